@@ -1,0 +1,70 @@
+"""The two ways a request ends without an answer: bad input, or a refusal."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class SymudrlError(Exception):
+    """Base of every error that symudrl raises on purpose."""
+
+    exit_status = 2
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.places: list[str] = []
+
+    def __str__(self) -> str:
+        return ": ".join([*self.places, self.cause])
+
+
+class InputError(SymudrlError, ValueError):
+    """A model or a request is wrong."""
+
+
+class Refusal(SymudrlError):
+    """The request is valid, but no exact or certified answer was reached."""
+
+    exit_status = 3
+
+
+class TooLarge(Refusal):
+    """The work or the input exceeds the budget."""
+
+
+class Undecided(Refusal):
+    """The methods at hand settle the question neither way."""
+
+
+@contextmanager
+def place(where: str) -> Iterator[None]:
+    """Prefix `where` to any error raised inside."""
+    try:
+        yield
+    except SymudrlError as error:
+        error.places.insert(0, where)
+        raise
+
+
+def brief(text: object, width: int = 80) -> str:
+    """Shorten users' text for a message."""
+    text = str(text)
+    return text if len(text) <= width else f"{text[: width - 21]}…{text[-20:]}"
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that does not exist, with the nearest one that does."""
+    names = list(known)
+    folded = {other.casefold(): other for other in names}
+    nearest = difflib.get_close_matches(name.casefold()[:200], folded, n=1, cutoff=0.5)
+    if nearest:
+        hint = f"did you mean {brief(folded[nearest[0]])!r}?"
+    elif names:
+        listed = ", ".join(repr(brief(other)) for other in names[:12])
+        hint = f"choose from {listed}{', …' if len(names) > 12 else ''}"
+    else:
+        hint = "there are none"
+    return InputError(f"unknown {kind} {brief(name)!r}; {hint}")

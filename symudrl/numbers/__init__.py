@@ -1,0 +1,1 @@
+"""Exact numbers, number systems and sign decisions. Nothing here knows about RL."""

@@ -1,0 +1,74 @@
+"""The closed box in which the parameters live."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from flint import fmpq
+
+from symudrl.errors import InputError, brief, place, unknown
+from symudrl.numbers.functions import RationalFunction
+from symudrl.numbers.parsing import parameter_name, to_rational
+
+Range = tuple[fmpq, fmpq]
+
+
+class Box(Mapping[str, Range]):
+    """An immutable map from each parameter to its range (low, high)."""
+
+    def __init__(self, ranges: Mapping[Any, Any] | None = None) -> None:
+        if not isinstance(ranges, Mapping | None):
+            raise InputError("expected a table such as { alpha = [0, 1] }")
+        self._ranges: dict[str, Range] = {}
+        for key, ends in (ranges or {}).items():
+            name = parameter_name(key)
+            with place(name):
+                if name in self._ranges:
+                    raise InputError("is declared twice")
+                if isinstance(ends, str) or not isinstance(ends, Sequence) or len(ends) != 2:
+                    raise InputError("expected a range [low, high]")
+                low, high = map(to_rational, ends)
+                if not low < high:
+                    raise InputError(f"the range [{brief(low)}, {brief(high)}] needs low < high")
+            self._ranges[name] = low, high
+
+    def __getitem__(self, name: str) -> Range:
+        return self._ranges[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._ranges)
+
+    def __len__(self) -> int:
+        return len(self._ranges)
+
+    def __repr__(self) -> str:
+        return ", ".join(f"{name} in [{low}, {high}]" for name, (low, high) in self.items())
+
+    def __and__(self, other: Box) -> Box:
+        """Where the parameters of both are valid."""
+        if not other or other is self:
+            return self
+        ranges = dict(self)
+        for name, (low, high) in other.items():
+            own_low, own_high = ranges.get(name, (low, high))
+            ranges[name] = max(low, own_low), min(high, own_high)
+            if not ranges[name][0] < ranges[name][1]:
+                raise InputError(f"the ranges declared for {name} do not overlap")
+        return Box(ranges)
+
+    def without(self, names: Iterable[str]) -> Box:
+        gone = set(names)
+        return Box({name: ends for name, ends in self.items() if name not in gone})
+
+    def name(self, parameter: object) -> str:
+        """The declared name that `parameter` spells."""
+        name = parameter_name(parameter)
+        if name not in self:
+            raise unknown("parameter", name, self)
+        return name
+
+    def require_declared(self, function: RationalFunction) -> None:
+        for name in function.names:
+            if name not in self:
+                raise unknown("parameter", name, self)

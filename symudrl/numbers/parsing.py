@@ -1,0 +1,250 @@
+"""Turn what users type into rational functions. Text is parsed, never evaluated.
+
+Python's own parser does not serve: it rejects `3α/4`, `lambda` and integers of more than 4,300
+digits, rounds decimals, and binds `^` more loosely than `+`.
+"""
+
+from __future__ import annotations
+
+import numbers
+import re
+import unicodedata
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from flint import fmpq, fmpz
+
+from symudrl.errors import InputError, TooLarge, brief
+from symudrl.numbers.budget import RAISE_IT, meter, metered
+from symudrl.numbers.functions import ONE, RationalFunction
+from symudrl.numbers.polynomials import product_bits, ring
+
+MOST_BITS = 2**22
+HIGHEST_DEGREE = 1000
+DEEPEST_NESTING = 100
+
+_SUPERSCRIPTS = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
+_VULGAR = "¼-¾⅐-⅞"
+_SIGNS = str.maketrans("−–×·⋅÷⁄∕", "--***///")
+_DIGITS = r"[0-9]+(?:_[0-9]+)*"
+_NAME = rf"[^\W\d{_SUPERSCRIPTS}{_VULGAR}][^\W{_SUPERSCRIPTS}{_VULGAR}]*"
+_TOKEN = re.compile(
+    rf"(?P<number>(?:{_DIGITS}\.?(?:{_DIGITS})?|\.{_DIGITS})(?:[eE][-+]?{_DIGITS})?)"
+    rf"|(?P<vulgar>[{_VULGAR}])|(?P<name>{_NAME})|(?P<superscript>[{_SUPERSCRIPTS}]+)"
+    r"|(?P<sign>\*\*|[-+*/^()%])|(?P<other>\S)"
+)
+_NOT_NUMBERS = {"nan", "inf", "infinity", "oo", "true", "false", "none", "null"}
+
+
+def parameter_name(name: object) -> str:
+    """The ASCII spelling of a parameter: `α` is `alpha`, `ε` and `ϵ` are `epsilon`."""
+    text = str(name).strip()
+    spelled = "".join(map(_spell, unicodedata.normalize("NFKC", text)))
+    if not (re.fullmatch(_NAME, text) and spelled.isascii()) or spelled.lower() in _NOT_NUMBERS:
+        raise InputError(f"{brief(text)!r} is neither a finite number nor a parameter's name")
+    return spelled
+
+
+def _spell(letter: str) -> str:
+    greek = re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(letter, ""))
+    if not greek:
+        return letter
+    word = greek[2].lower().replace("lamda", "lambda")
+    return word if greek[1] == "SMALL" else word.capitalize()
+
+
+def to_function(value: Any) -> RationalFunction:
+    """Any exact input as a rational function. A float means its `repr`, so 0.1 is 1/10."""
+    if isinstance(value, RationalFunction):
+        return value
+    if isinstance(value, str):
+        return _parse(value)
+    if isinstance(value, fmpq | fmpz):
+        return RationalFunction.constant(value)
+    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
+        return RationalFunction.constant(fmpq(int(value.numerator), int(value.denominator)))
+    if type(value).__module__.startswith("sympy."):
+        return _from_sympy(value)
+    if isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool):
+        return _parse(str(value))
+    raise InputError(f"expected a number or an expression, not {brief(repr(value))}")
+
+
+def to_rational(value: Any) -> fmpq:
+    function = to_function(value)
+    if function.names:
+        raise InputError(f"expected a number, not {brief(function)}")
+    return function.rational()
+
+
+def to_count(value: Any, what: str, least: int = 0) -> int:
+    """A whole number, however it is spelled."""
+    try:
+        number = to_rational(value)
+    except InputError:
+        number = None
+    if number is None or number.q != 1 or number < least:
+        shown = brief(repr(value) if number is None else number)
+        raise InputError(f"{what} must be a whole number, at least {least}, not {shown}")
+    if number > 10**15:
+        raise TooLarge(f"{what} is {brief(number)}, and the limit is 10^15")
+    return int(number.p)
+
+
+def _from_sympy(expression: Any) -> RationalFunction:
+    if getattr(expression, "is_Symbol", False):
+        return RationalFunction.variable(parameter_name(expression.name))
+    if getattr(expression, "is_Float", False):
+        # A SymPy float of machine precision came from a Python float, and means the same.
+        return _parse(repr(float(expression)) if expression._prec <= 53 else str(expression))
+    if getattr(expression, "is_Pow", False):
+        return _power(to_function(expression.base), to_function(expression.exp))
+    if getattr(expression, "is_Add", False) or getattr(expression, "is_Mul", False):
+        result, *rest = map(to_function, expression.args)
+        for part in rest:
+            result = _apply("+" if expression.is_Add else "*", result, part)
+        return result
+    raise InputError(f"{brief(expression)} is not a rational function with rational coefficients")
+
+
+def _too_large() -> TooLarge:
+    return TooLarge(
+        f"the expression is too large: the limits are {MOST_BITS:,} bits and degree "
+        f"{HIGHEST_DEGREE:,}. `enclose` and `limit` need their inputs exactly too, so "
+        f"simplify it or {RAISE_IT}"
+    )
+
+
+def _apply(sign: str, left: RationalFunction, right: RationalFunction) -> RationalFunction:
+    context, budget = ring(left.names + right.names), meter().budget
+    (a, b), (c, d) = left.over(context), right.over(context)
+    products = [(a, c), (b, d)] if sign == "*" else [(a, d), (b, c), (b, d)]
+    for x, y in products:
+        degree = int(x.total_degree() + y.total_degree())
+        if product_bits(x, y) > MOST_BITS * budget or degree > HIGHEST_DEGREE * budget:
+            raise _too_large()
+    if sign == "/":
+        if right.is_zero():
+            raise InputError("division by zero")
+        return left / right
+    return left * right if sign == "*" else left + right if sign == "+" else left - right
+
+
+def _power(base: RationalFunction, exponent: RationalFunction) -> RationalFunction:
+    if exponent.names or exponent.rational().q != 1:
+        raise InputError(
+            f"the exponent {brief(exponent)} is not a whole number; only rational functions "
+            "are allowed, so no roots"
+        )
+    count = exponent.rational().p
+    if count.bit_length() > 64:
+        raise _too_large()
+    result = ONE
+    for bit in f"{abs(int(count)):b}":
+        result = _apply("*", result, result)
+        if bit == "1":
+            result = _apply("*", result, base)
+    return result if count >= 0 else _apply("/", ONE, result)
+
+
+def _decimal(text: str) -> RationalFunction:
+    mantissa, _, exponent = text.replace("_", "").lower().partition("e")
+    whole, _, fraction = mantissa.partition(".")
+    shift = fmpz(exponent.lstrip("+") or "0") - len(fraction)
+    if (len(mantissa) + abs(int(shift))) * 10 > 3 * MOST_BITS * meter().budget:
+        raise _too_large()
+    return RationalFunction.constant(fmpz(whole + fraction) * fmpq(10) ** int(shift))
+
+
+def _parse(text: str) -> RationalFunction:
+    return _parse_within(text, meter().budget)
+
+
+@lru_cache(maxsize=4096)
+def _parse_within(text: str, budget: float) -> RationalFunction:
+    try:
+        with metered(budget):
+            return _Parser(text).expression()
+    except (InputError, TooLarge) as error:
+        error.cause = f"in {brief(text)!r}, {error.cause}"
+        raise
+
+
+class _Parser:
+    """Recursive descent over: sum of products of signed powers of atoms."""
+
+    def __init__(self, text: str) -> None:
+        found = _TOKEN.finditer(text.translate(_SIGNS))
+        self.tokens = [("end", ""), *reversed([(m.lastgroup or "", m[0]) for m in found])]
+        self.depth = 0
+
+    def take(self, *signs: str) -> str:
+        return self.tokens.pop()[1] if self.tokens[-1][1] in signs else ""
+
+    def unexpected(self) -> InputError:
+        kind, text = self.tokens[-1]
+        if kind == "end":
+            return InputError("the expression ends too soon")
+        hint = "; write decimals with a point" if text == "," else ""
+        return InputError(f"{brief(text)!r} is unexpected{hint}")
+
+    def expression(self) -> RationalFunction:
+        result = self.sum()
+        if self.tokens[-1][0] != "end":
+            raise self.unexpected()
+        return result
+
+    def sum(self) -> RationalFunction:
+        result = self.product()
+        while sign := self.take("+", "-"):
+            result = _apply(sign, result, self.product())
+        return result
+
+    def product(self) -> RationalFunction:
+        result, sign = self.signed(), ""
+        while True:
+            if self.tokens[-1][0] == "name" or self.tokens[-1][1] == "(":
+                if sign == "/":
+                    raise InputError("a product after a division is ambiguous; add * or brackets")
+                sign = "*"
+            elif not (sign := self.take("*", "/")):
+                return result
+            result = _apply(sign, result, self.signed())
+
+    def signed(self) -> RationalFunction:
+        self.depth += 1
+        if self.depth > DEEPEST_NESTING:
+            raise TooLarge(f"the nesting is deeper than {DEEPEST_NESTING}")
+        if sign := self.take("+", "-"):
+            result = self.signed() if sign == "+" else -self.signed()
+        else:
+            result = self.atom()
+            if self.take("**", "^"):
+                result = _power(result, self.signed())
+            elif self.tokens[-1][0] == "superscript":
+                exponent = unicodedata.normalize("NFKC", self.tokens.pop()[1])
+                result = _power(result, _parse(exponent))
+        self.depth -= 1
+        return result
+
+    def atom(self) -> RationalFunction:
+        if self.take("("):
+            result = self.sum()
+            if not self.take(")"):
+                raise self.unexpected()
+            return result
+        kind, text = self.tokens[-1]
+        if kind not in ("number", "vulgar", "name"):
+            raise self.unexpected()
+        self.tokens.pop()
+        if kind == "vulgar":
+            return _parse(unicodedata.normalize("NFKC", text))
+        if kind == "number":
+            return _decimal(text) / _decimal("100") if self.take("%") else _decimal(text)
+        if self.tokens[-1][1] == "(":
+            raise InputError(
+                f"{brief(text)}(…) is a function call; only + - * / and whole powers are "
+                "allowed (for a product, write *)"
+            )
+        return RationalFunction.variable(parameter_name(text))

@@ -1,0 +1,52 @@
+"""Integer polynomials in named variables, on FLINT's types."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from flint import fmpz_mpoly, fmpz_mpoly_ctx, fmpz_poly
+
+
+def ring(names: Iterable[str]) -> fmpz_mpoly_ctx:
+    return fmpz_mpoly_ctx.get(tuple(sorted(set(names))), "lex")
+
+
+def variables(polynomial: fmpz_mpoly) -> tuple[str, ...]:
+    """The names that really occur."""
+    pairs = zip(polynomial.context().names(), polynomial.degrees())
+    return tuple(name for name, degree in pairs if degree > 0)
+
+
+def dense(polynomial: fmpz_mpoly) -> fmpz_poly:
+    """A polynomial in at most one variable, in FLINT's faster univariate type."""
+    coefficients: list[Any] = [0] * (int(polynomial.total_degree()) + 1)
+    for powers, coefficient in polynomial.terms():
+        coefficients[sum(powers)] = coefficient
+    return fmpz_poly(coefficients)
+
+
+def sparse(polynomial: fmpz_poly, name: str) -> fmpz_mpoly:
+    return ring([name]).from_dict({(k,): c for k, c in enumerate(polynomial.coeffs()) if c})
+
+
+def height(polynomial: Any) -> int:
+    """Bits of the longest coefficient."""
+    if isinstance(polynomial, fmpz_poly):
+        return polynomial.height_bits()
+    return max((c.bit_length() for c in polynomial.coeffs()), default=0)
+
+
+def product_bits(left: Any, right: Any) -> int:
+    """About how many bits left * right takes, without computing it."""
+    if isinstance(left, fmpz_poly):
+        return (len(left) + len(right)) * (left.height_bits() + right.height_bits())
+    box = math.prod(int(i + j + 1) for i, j in zip(left.degrees(), right.degrees()))
+    # A term's exponents take a word too.
+    return min(len(left) * len(right), abs(box)) * (height(left) + height(right) + 64)
+
+
+def polynomial_text(polynomial: fmpz_mpoly) -> str:
+    """Python syntax. FLINT prints integers of any length, which `int` refuses to."""
+    return str(polynomial).replace("^", "**")

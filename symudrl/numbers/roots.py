@@ -1,0 +1,120 @@
+"""Real algebraic numbers, isolated exactly by Descartes' rule of signs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import total_ordering
+from itertools import pairwise
+
+from flint import fmpq, fmpq_poly, fmpz_poly
+
+from symudrl.numbers.budget import charge_polynomials
+
+
+@total_ordering
+class Algebraic:
+    """The only root in [low, high] of an irreducible polynomial. A rational has low = high."""
+
+    def __init__(self, polynomial: fmpz_poly, low: fmpq, high: fmpq) -> None:
+        self.polynomial, self.low, self.high = polynomial, low, high
+
+    @staticmethod
+    def of(value: fmpq) -> Algebraic:
+        return Algebraic(fmpz_poly([-value.p, value.q]), value, value)
+
+    @property
+    def is_rational(self) -> bool:
+        return self.low == self.high
+
+    def bisect(self) -> None:
+        middle = (self.low + self.high) / 2
+        if self._changes_sign(self.low, middle):
+            self.high = middle
+        else:
+            self.low = middle
+
+    def narrow(self, width: fmpq) -> None:
+        while self.high - self.low > width:
+            self.bisect()
+
+    def _changes_sign(self, low: fmpq, high: fmpq) -> bool:
+        return (self.polynomial(low) > 0) != (self.polynomial(high) > 0)
+
+    def index(self) -> int:
+        """How many real roots of the polynomial are smaller."""
+        bound = fmpq(2) ** (self.polynomial.height_bits() + 1)
+        return len(real_roots(self.polynomial, min(-bound, self.low), self.low))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Algebraic) or self.polynomial != other.polynomial:
+            return False
+        low, high = max(self.low, other.low), min(self.high, other.high)
+        return self.is_rational or (low < high and self._changes_sign(low, high))
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.polynomial.coeffs()))
+
+    def __lt__(self, other: Algebraic) -> bool:
+        if self == other:
+            return False
+        while not (self.high < other.low or other.high < self.low):
+            self.bisect()
+            other.bisect()
+        return self.high < other.low
+
+    def __str__(self) -> str:
+        if self.is_rational:
+            return str(self.low)
+        return f"CRootOf({str(self.polynomial).replace('^', '**')}, {self.index()})"
+
+
+def rational_between(left: Algebraic, right: Algebraic) -> fmpq:
+    """A short rational strictly between two numbers, left < right."""
+    if not left < right:
+        raise ValueError("the interval is empty")
+    scale = 1
+    while (point := fmpq((left.high * scale).floor() + 1, scale)) >= right.low:
+        scale *= 2
+    return point
+
+
+def real_roots(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> list[Algebraic]:
+    """The distinct roots in [low, high] of a non-zero polynomial, in order."""
+    roots = [Algebraic.of(end) for end in {low, high} if polynomial(end) == 0]
+    if low < high and _sign_changes(_on_unit_interval(polynomial, low, high)):
+        # Factoring costs about as much as one product for each degree.
+        charge_polynomials(len(polynomial), len(polynomial) * polynomial.height_bits())
+        for factor, _ in polynomial.factor()[1]:
+            if factor.degree() > 1:
+                roots += _isolate(factor, low, high)
+            elif low < (root := fmpq(-factor[0], factor[1])) < high:
+                roots.append(Algebraic.of(root))
+    return sorted(roots)
+
+
+def _on_unit_interval(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> fmpz_poly:
+    if (low, high) == (0, 1):
+        return polynomial
+    growth = len(polynomial) * (low.height_bits() + high.height_bits())
+    charge_polynomials(10, len(polynomial) * (polynomial.height_bits() + growth))
+    return fmpq_poly(polynomial)(fmpq_poly([low, high - low])).numer()
+
+
+def _sign_changes(polynomial: fmpz_poly) -> int:
+    """A bound on the number of roots in (0, 1) that is exact when it is 0 or 1."""
+    charge_polynomials(10, len(polynomial) * (polynomial.height_bits() + len(polynomial)))
+    shifted = fmpz_poly(polynomial.coeffs()[::-1])(fmpz_poly([1, 1]))
+    return sum(a != b for a, b in pairwise(c > 0 for c in shifted.coeffs() if c))
+
+
+def _isolate(irreducible: fmpz_poly, low: fmpq, high: fmpq) -> Iterator[Algebraic]:
+    # There is no rational root, so no bisection point can hit one.
+    pending = [(low, high)]
+    while pending:
+        low, high = pending.pop()
+        changes = _sign_changes(_on_unit_interval(irreducible, low, high))
+        if changes == 1:
+            yield Algebraic(irreducible, low, high)
+        elif changes:
+            middle = (low + high) / 2
+            pending += [(low, middle), (middle, high)]

@@ -1,0 +1,1 @@
+"""The number systems that one recursion runs on."""

@@ -1,0 +1,121 @@
+"""What a number system supplies: scalars with + and *, and a few array operations."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from flint import fmpq
+
+from symudrl.errors import InputError
+from symudrl.numbers.functions import RationalFunction, Values
+
+Scalar = Any
+Row = list[Scalar]
+# Indices and weights: one row of a sparse matrix.
+Combination = tuple[Sequence[int], Sequence[Scalar]]
+
+
+class Imprecise(ArithmeticError):
+    """Too few bits or terms were carried; the caller tries again with more."""
+
+
+class System(ABC):
+    """Arithmetic without subtraction on inputs at which `values` are substituted."""
+
+    zero: Scalar
+    one: Scalar
+    # The cost of one short operation, where a 128-bit ball's is 1.
+    weight: float = 1
+
+    def __init__(self, values: Values) -> None:
+        self.values = values
+        self._converted: dict[RationalFunction, Scalar] = {}
+
+    @abstractmethod
+    def embed(self, function: RationalFunction) -> Scalar:
+        """The scalar for a function at which the values are already substituted."""
+
+    def convert(self, function: RationalFunction) -> Scalar:
+        if function not in self._converted:
+            self._converted[function] = self.embed(function.substitute(self.values))
+        return self._converted[function]
+
+    def export(self, scalar: Scalar) -> Scalar:
+        """The scalar as an element of the field in which results are combined."""
+        return scalar
+
+    def is_zero(self, scalar: Scalar) -> bool:
+        """Exactly zero. A ball that merely contains zero is not."""
+        return scalar.is_zero()
+
+    def dot(self, left: Sequence[Scalar], right: Sequence[Scalar]) -> Scalar:
+        total = self.zero
+        for x, y in zip(left, right):
+            total = total + x * y
+        return total
+
+    def total(self, row: Sequence[Scalar]) -> Scalar:
+        return self.dot(row, [self.one] * len(row))
+
+    def normalise(self, row: Sequence[Scalar]) -> Row | None:
+        """Divide non-negative entries by their sum; None if all are zero."""
+        total = self.total(row)
+        return None if self.is_zero(total) else [entry / total for entry in row]
+
+    def align(self, rows: list[Row]) -> list[Row]:
+        """The same rows, in the form in which they are cheapest to add to one another."""
+        return rows
+
+    def matrix(self, rows: Sequence[Sequence[Scalar]]) -> Any:
+        """An object with +, * (the matrix product) and tolist()."""
+        return Matrix(self, rows)
+
+    def combine(self, combinations: Sequence[Combination], rows: dict[int, Row]) -> list[Row]:
+        """A sparse matrix times equally long rows."""
+        return [
+            [self.dot(weights, column) for column in zip(*[rows[k] for k in indices])]
+            for indices, weights in combinations
+        ]
+
+
+class Field(System):
+    """A system whose scalars also subtract, divide and compare."""
+
+    def divide(self, top: Scalar, bottom: Scalar) -> Scalar:
+        """Raises ZeroDivisionError for a certain zero and Imprecise for a possible one."""
+        return top / bottom
+
+    @abstractmethod
+    def maximum(self, left: Scalar, right: Scalar) -> Scalar: ...
+
+
+class Matrix:
+    """Dense rows over any system."""
+
+    def __init__(self, system: System, rows: Sequence[Sequence[Scalar]]) -> None:
+        self.system, self.rows = system, rows
+
+    def __add__(self, other: Matrix) -> Matrix:
+        pairs = zip(self.rows, other.rows)
+        return Matrix(self.system, [[x + y for x, y in zip(a, b)] for a, b in pairs])
+
+    def __mul__(self, other: Matrix) -> Matrix:
+        system, result = self.system, []
+        for row in self.rows:
+            used = [k for k, entry in enumerate(row) if entry is not system.zero] or [0]
+            weights = [row[k] for k in used]
+            columns = zip(*[other.rows[k] for k in used])
+            result.append([system.dot(weights, column) for column in columns])
+        return Matrix(system, result)
+
+    def tolist(self) -> list[Row]:
+        return [list(row) for row in self.rows]
+
+
+def require_number(function: RationalFunction) -> fmpq:
+    if function.names:
+        name = function.names[0]
+        raise InputError(f'{name} needs a value, as in {name}="1/10" or --set {name}=1/10')
+    return function.rational()

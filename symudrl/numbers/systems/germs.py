@@ -1,0 +1,243 @@
+"""Germs at one side of a point: x^k times a truncated series in the distance x from it.
+
+Sums of non-negative germs cannot cancel, so the recursion keeps every term that it starts with,
+and one term gives the exact limit. Differences do cancel; a germ knows how many terms are left.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from flint import arb, fmpq, fmpz_mpoly
+
+from symudrl.errors import Undecided, brief
+from symudrl.numbers.box import Box
+from symudrl.numbers.functions import ONE, ZERO, RationalFunction, Values
+from symudrl.numbers.polynomials import variables
+from symudrl.numbers.signs import sign, sign_inside
+from symudrl.numbers.systems.base import Field, Imprecise, Row, Scalar, System
+
+
+@dataclass(frozen=True)
+class Approach:
+    """A parameter tends to a point from above (side 1) or below (side -1)."""
+
+    name: str
+    point: fmpq
+    side: int
+
+    def __str__(self) -> str:
+        return f"{self.name} -> {self.point}{'+' if self.side > 0 else '-'}"
+
+    def expand(self, function: RationalFunction) -> list[dict[int, RationalFunction]]:
+        """The coefficients of numerator and denominator, by power of the distance."""
+        distance, point = RationalFunction.variable(self.name), RationalFunction.constant(self.point)
+        if self.point or self.side < 0:
+            moved = point + distance if self.side > 0 else point - distance
+            function = function.substitute({self.name: moved})
+        return [self._by_power(function.numerator), self._by_power(function.denominator)]
+
+    def _by_power(self, polynomial: fmpz_mpoly) -> dict[int, RationalFunction]:
+        if self.name not in variables(polynomial):
+            return {0: RationalFunction.polynomial(polynomial)}
+        context = polynomial.context()
+        axis = context.variable_to_index(self.name)
+        groups: dict[int, dict[Any, Any]] = {}
+        for powers, coefficient in polynomial.terms():
+            rest = (*powers[:axis], 0, *powers[axis + 1 :])
+            groups.setdefault(int(powers[axis]), {})[rest] = coefficient
+        return {k: RationalFunction.polynomial(context.from_dict(g)) for k, g in groups.items()}
+
+    def leading_coefficient(self, function: RationalFunction) -> RationalFunction:
+        top, bottom = self.expand(function)
+        return top[min(top)] / bottom[min(bottom)]
+
+
+def coefficient_sign(coefficient: Scalar, box: Box) -> int:
+    """The sign of a fraction, a ball, or a function of free parameters on their open box."""
+    if isinstance(coefficient, arb):
+        if coefficient > 0 or coefficient < 0:
+            return 1 if coefficient > 0 else -1
+        raise Imprecise
+    if isinstance(coefficient, fmpq):
+        return sign(coefficient)
+    side = sign_inside(coefficient, box)
+    if side is None:
+        raise Undecided(
+            f"the answer may change with the free parameters: the leading coefficient "
+            f"{brief(coefficient)} is not shown to keep one sign for {box}; give them values"
+        )
+    return side
+
+
+class Coefficients(System):
+    """Reduced rational functions of the parameters that stay free in a limit."""
+
+    zero, one = ZERO, ONE
+    weight = 200
+
+    def embed(self, function: RationalFunction) -> RationalFunction:
+        return function
+
+
+class Germ:
+    """x^order · (terms[0] + terms[1]·x + … + O(x^len(terms))). Exact zero has order infinity."""
+
+    __slots__ = ("germs", "order", "terms")
+
+    def __init__(self, germs: Germs, order: Any, terms: Sequence[Scalar]) -> None:
+        self.germs, self.order, self.terms = germs, order, terms
+
+    @property
+    def known(self) -> Any:
+        """The first power whose coefficient is not known."""
+        return self.order + len(self.terms)
+
+    def is_zero(self) -> bool:
+        return self.order is math.inf
+
+    def coefficient(self, power: int) -> Scalar:
+        if power >= self.known:
+            raise Imprecise
+        return self.terms[power - self.order] if power >= self.order else self.germs.base.zero
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Germ) and (self.order, self.terms) == (other.order, other.terms)
+
+    def __add__(self, other: Germ) -> Germ:
+        if self.is_zero() or other.is_zero():
+            return other if self.is_zero() else self
+        first, second = (self, other) if self.order <= other.order else (other, self)
+        if second.order >= first.known:
+            return first
+        powers = range(first.order, min(first.known, second.known))
+        return self.germs.germ(
+            first.order, [first.coefficient(k) + second.coefficient(k) for k in powers]
+        )
+
+    def __neg__(self) -> Germ:
+        return Germ(self.germs, self.order, [-term for term in self.terms])
+
+    def __sub__(self, other: Germ) -> Germ:
+        return self + -other
+
+    def __mul__(self, other: Germ) -> Germ:
+        return self.germs.dot([self], [other])
+
+    def __truediv__(self, other: Germ) -> Germ:
+        """For a divisor whose leading coefficient is known not to vanish."""
+        if self.is_zero():
+            return self
+        base, terms = self.germs.base, list[Scalar]()
+        for term in self.terms[: len(other.terms)]:
+            terms.append((term - base.dot(terms[::-1], other.terms[1:])) / other.terms[0])
+        return Germ(self.germs, self.order - other.order, terms)
+
+
+class Germs(Field):
+    """Germs of `length` terms with coefficients in `base`. `box` holds the free parameters."""
+
+    def __init__(
+        self, values: Values, approach: Approach, length: int, base: System, box: Box
+    ) -> None:
+        super().__init__(values)
+        self.approach, self.length, self.base, self.box = approach, length, base, box
+        self.weight = (4 + base.weight) * (length * (length + 1) // 2)
+        self.zero = Germ(self, math.inf, [])
+        self.one = Germ(self, 0, [base.one] + [base.zero] * (length - 1))
+
+    def germ(self, order: int, terms: list[Scalar]) -> Germ:
+        """A germ from terms whose first ones may have cancelled."""
+        cancelled = 0
+        while cancelled < len(terms) and terms[cancelled].is_zero():
+            cancelled += 1
+        return Germ(self, order + cancelled, terms[cancelled:] if cancelled else terms)
+
+    def embed(self, function: RationalFunction) -> Germ:
+        if function.is_zero():
+            return self.zero
+
+        def truncated(part: dict[int, RationalFunction]) -> Germ:
+            powers = range(min(part), min(part) + self.length)
+            return Germ(self, powers[0], [self.base.embed(part.get(k, ZERO)) for k in powers])
+
+        top, bottom = map(truncated, self.approach.expand(function))
+        return top / bottom
+
+    def dot(self, left: Sequence[Germ], right: Sequence[Germ]) -> Germ:
+        pairs = [(x.order + y.order, x.terms, y.terms) for x, y in zip(left, right)
+                 if x.order is not math.inf and y.order is not math.inf]  # fmt: skip
+        if not pairs:
+            return self.zero
+        order = min([k for k, _, _ in pairs])
+        known = min([k + min(len(a), len(b)) for k, a, b in pairs])
+        terms = []
+        for power in range(order, known):
+            xs: Row = []
+            ys: Row = []
+            for k, a, b in pairs:
+                if k <= power:
+                    xs += a[: power - k + 1]
+                    ys += b[power - k :: -1]
+            terms.append(self.base.dot(xs, ys))
+        return self.germ(order, terms)
+
+    def sign(self, germ: Germ) -> int:
+        """The sign close to the point."""
+        if germ.is_zero():
+            return 0
+        return coefficient_sign(germ.coefficient(germ.order), self.box)
+
+    def divide(self, top: Germ, bottom: Germ) -> Germ:
+        if self.sign(bottom) == 0:
+            raise ZeroDivisionError
+        return top / bottom
+
+    def maximum(self, left: Germ, right: Germ) -> Germ:
+        gap = left - right
+        if gap.terms and isinstance(lead := gap.terms[0], arb) and not (lead > 0 or lead < 0):
+            # max(gap, 0) has this leading term whichever the sign; the later ones depend on it.
+            return right + Germ(self, gap.order, [lead.max(arb(0))])
+        if not gap.terms:
+            # The two agree as far as they are known, so the tie need not be decided.
+            return right + gap
+        return left if self.sign(gap) > 0 else right
+
+
+class InputGerms(Germs):
+    """Germs for the recursion, whose inputs must stay positive whatever the free parameters."""
+
+    def embed(self, function: RationalFunction) -> Germ:
+        germ = super().embed(function)
+        if isinstance(self.base, Coefficients):
+            self.sign(germ)
+        return germ
+
+
+class NearbyFormulas(Field):
+    """Whole formulas, ordered as they are close to a point: for germs that keep cancelling."""
+
+    zero, one = ZERO, ONE
+
+    def __init__(self, values: Values, approach: Approach, box: Box) -> None:
+        super().__init__(values)
+        self.approach, self.box = approach, box
+
+    def embed(self, function: RationalFunction) -> RationalFunction:
+        return function
+
+    def sign(self, function: RationalFunction) -> int:
+        if function.is_zero():
+            return 0
+        return coefficient_sign(self.approach.leading_coefficient(function), self.box)
+
+    def divide(self, top: RationalFunction, bottom: RationalFunction) -> RationalFunction:
+        if self.sign(bottom) == 0:
+            raise ZeroDivisionError
+        return top / bottom
+
+    def maximum(self, left: RationalFunction, right: RationalFunction) -> RationalFunction:
+        return left if self.sign(left - right) >= 0 else right
