@@ -47,8 +47,10 @@ class Box(Mapping[str, Range]):
 
     def __and__(self, other: Box) -> Box:
         """Where the parameters of both are valid."""
-        if not other or other is self:
+        if not other._ranges or other._ranges == self._ranges:
             return self
+        if not self._ranges:
+            return other
         ranges = dict(self)
         for name, (low, high) in other.items():
             own_low, own_high = ranges.get(name, (low, high))
@@ -68,7 +70,14 @@ class Box(Mapping[str, Range]):
             raise unknown("parameter", name, self)
         return name
 
+    def including(self, names: Iterable[str]) -> Box:
+        """With the range [0, 1] for each name that has none yet."""
+        new = {name: (0, 1) for name in names if name not in self}
+        return Box({**self, **new}) if new else self
+
     def require_declared(self, function: RationalFunction) -> None:
         for name in function.names:
             if name not in self:
-                raise unknown("parameter", name, self)
+                error = unknown("parameter", name, self)
+                error.cause += f" (to declare it: parameters = {{ {brief(name)} = [0, 1] }})"
+                raise error

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ WORK = 1e10
 LONGEST_NUMBER_BITS = 2**28
 SHORT_BITS = 4096
 
-RAISE_IT = "raise the budget (budget=10, or --budget 10, is ten times the default)"
+RAISE_IT = "raise the budget (tenfold: --budget 10, or `with symudrl.budget(10):`)"
 ALTERNATIVES = (
     "`enclose` gives certified digits and `limit` (with digits, if need be) gives one-sided "
     f"limits without this growth; or {RAISE_IT}"
@@ -58,6 +58,11 @@ def metered(budget: float | None = None) -> Iterator[None]:
         yield
     finally:
         _meter.reset(token)
+
+
+def budget(factor: float) -> AbstractContextManager[None]:
+    """Within this context, every limit on size and work is `factor` times its default."""
+    return metered(checked_budget(factor))
 
 
 def charge(work: float, bits: float = 0) -> None:

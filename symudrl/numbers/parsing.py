@@ -30,7 +30,9 @@ _SIGNS = str.maketrans("−–×·⋅÷⁄∕", "--***///")
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"
 _NAME = rf"[^\W\d{_SUPERSCRIPTS}{_VULGAR}][^\W{_SUPERSCRIPTS}{_VULGAR}]*"
 _TOKEN = re.compile(
-    rf"(?P<number>(?:{_DIGITS}\.?(?:{_DIGITS})?|\.{_DIGITS})(?:[eE][-+]?{_DIGITS})?)"
+    # Without the first pattern, 0x10 would be the product of 0 and x10.
+    r"(?P<radix>0[xXoObB][0-9A-Fa-f]+\b)"
+    rf"|(?P<number>(?:{_DIGITS}\.?(?:{_DIGITS})?|\.{_DIGITS})(?:[eE][-+]?{_DIGITS})?)"
     rf"|(?P<vulgar>[{_VULGAR}])|(?P<name>{_NAME})|(?P<superscript>[{_SUPERSCRIPTS}]+)"
     r"|(?P<sign>\*\*|[-+*/^()%])|(?P<other>\S)"
 )

@@ -24,11 +24,12 @@ BLOCK = 16
 
 class Balls(Field):
     zero, one = arb(0), arb(1)
+    is_exact = False
 
     def __init__(self, values: Values, bits: int) -> None:
         super().__init__(values)
         require_within(bits, HIGHEST_PRECISION, "bits of precision")
-        self.weight = max(1, (bits / 256) ** 1.5)
+        self.weight, self.size = max(1, (bits / 256) ** 1.5), 1 + bits / 512
 
     def embed(self, function: RationalFunction) -> arb:
         value = require_number(function)
@@ -36,6 +37,10 @@ class Balls(Field):
 
     def dot(self, left: Sequence[arb], right: Sequence[arb]) -> arb:
         return sum(map(mul, left, right), self.zero)
+
+    def spread(self, totals: dict[int, arb], keys: Sequence[int], by: arb, row: Row) -> None:
+        for key, entry in zip(keys, row):
+            totals[key] += by * entry
 
     def normalise(self, row: Sequence[arb]) -> Row | None:
         total = sum(row[1:], row[0])
@@ -49,7 +54,7 @@ class Balls(Field):
         return arb_mat(rows)
 
     def combine(self, combinations: Sequence[Combination], rows: dict[int, Row]) -> list[Row]:
-        if len(next(iter(rows.values()))) < 4:
+        if len(next(iter(rows.values()), ())) < 4:
             return super().combine(combinations, rows)
         result: list[Row] = []
         for start in range(0, len(combinations), BLOCK):

@@ -28,6 +28,10 @@ class System(ABC):
     one: Scalar
     # The cost of one short operation, where a 128-bit ball's is 1.
     weight: float = 1
+    # The memory that a short scalar takes, in the same unit.
+    size: float = 1
+    # Whether scalars that are equal have equal futures, so that an iteration may stop there.
+    is_exact = True
 
     def __init__(self, values: Values) -> None:
         self.values = values
@@ -59,6 +63,11 @@ class System(ABC):
     def total(self, row: Sequence[Scalar]) -> Scalar:
         return self.dot(row, [self.one] * len(row))
 
+    def spread(self, totals: dict[int, Scalar], keys: Sequence[int], by: Scalar, row: Row) -> None:
+        """Add a multiple of a sparse row to `totals`."""
+        for key, entry in zip(keys, row):
+            totals[key] = totals[key] + self.dot([by], [entry])
+
     def normalise(self, row: Sequence[Scalar]) -> Row | None:
         """Divide non-negative entries by their sum; None if all are zero."""
         total = self.total(row)
@@ -82,6 +91,10 @@ class System(ABC):
 
 class Field(System):
     """A system whose scalars also subtract, divide and compare."""
+
+    def multiply(self, left: Scalar, right: Scalar) -> Scalar:
+        """A product that the budget sees, as repeated squaring explodes too."""
+        return self.dot([left], [right])
 
     def divide(self, top: Scalar, bottom: Scalar) -> Scalar:
         """Raises ZeroDivisionError for a certain zero and Imprecise for a possible one."""

@@ -146,13 +146,14 @@ class Germs(Field):
         super().__init__(values)
         self.approach, self.length, self.base, self.box = approach, length, base, box
         self.weight = (4 + base.weight) * (length * (length + 1) // 2)
+        self.size, self.is_exact = 2 + length * base.size, base.is_exact
         self.zero = Germ(self, math.inf, [])
         self.one = Germ(self, 0, [base.one] + [base.zero] * (length - 1))
 
     def germ(self, order: int, terms: list[Scalar]) -> Germ:
         """A germ from terms whose first ones may have cancelled."""
         cancelled = 0
-        while cancelled < len(terms) and terms[cancelled].is_zero():
+        while cancelled < len(terms) and self.base.is_zero(terms[cancelled]):
             cancelled += 1
         return Germ(self, order + cancelled, terms[cancelled:] if cancelled else terms)
 

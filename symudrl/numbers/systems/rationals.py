@@ -18,6 +18,10 @@ class Rationals(Field):
     def embed(self, function: RationalFunction) -> fmpq:
         return require_number(function)
 
+    def is_zero(self, scalar: fmpq) -> bool:
+        # In python-flint 0.9, fmpq(0).is_zero() is False.
+        return not scalar
+
     def dot(self, left: Sequence[fmpq], right: Sequence[fmpq]) -> fmpq:
         total = self.zero
         for x, y in zip(left, right):
@@ -29,6 +33,10 @@ class Rationals(Field):
     def normalise(self, row: Sequence[fmpq]) -> Row | None:
         charge_fractions(2 * len(row), max(map(fmpq.height_bits, row)))
         return super().normalise(row)
+
+    def divide(self, top: fmpq, bottom: fmpq) -> fmpq:
+        charge_fractions(1, top.height_bits() + bottom.height_bits())
+        return top / bottom
 
     def maximum(self, left: fmpq, right: fmpq) -> fmpq:
         return max(left, right)

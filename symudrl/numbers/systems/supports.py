@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from enum import Enum
 
 from symudrl.numbers.functions import RationalFunction
-from symudrl.numbers.systems.base import System, require_number
+from symudrl.numbers.systems.base import System
 
 
 class Support(Enum):
@@ -30,10 +30,12 @@ _ZERO, _POSITIVE = Support.ZERO, Support.POSITIVE
 
 
 class Supports(System):
+    """Parameters without a value stand for any point at which no input vanishes."""
+
     zero, one = _ZERO, _POSITIVE
 
     def embed(self, function: RationalFunction) -> Support:
-        return _POSITIVE if require_number(function) else _ZERO
+        return _ZERO if function.is_zero() else _POSITIVE
 
     def dot(self, left: Sequence[Support], right: Sequence[Support]) -> Support:
         return _POSITIVE if (_POSITIVE, _POSITIVE) in zip(left, right) else _ZERO

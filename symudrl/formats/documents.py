@@ -1,0 +1,112 @@
+"""TOML and JSON files as nested tables. Numbers stay text, so that no float rounds them."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import tempfile
+import tomllib
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from symudrl.errors import InputError, TooLarge, brief
+from symudrl.numbers.budget import require_within
+
+MOST_BYTES = 50_000_000
+SUFFIXES = (".toml", ".json")
+# Python's TOML reader takes quadratic time and memory in the parts of a dotted key.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
+
+
+def read_text(path: Path) -> str:
+    try:
+        if not path.is_file():
+            raise InputError("is not a file" if path.exists() else "no such file")
+        require_within(path.stat().st_size, MOST_BYTES, "bytes")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(error.strerror or str(error)) from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace the file in one step, so that a failure leaves the old one whole."""
+    try:
+        target = path.resolve()
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            draft = Path(folder, "draft")
+            draft.write_text(text, encoding="utf-8")
+            if target.exists():
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def suffix_of(path: Path) -> str:
+    if (suffix := path.suffix.lower()) not in SUFFIXES:
+        raise InputError("the name must end in .toml or .json")
+    return suffix
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = dict(pairs)
+    if len(table) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        keys = brief(", ".join(table))
+        raise InputError(f"the key {brief(key)!r} is given twice in the table of {keys}")
+    return table
+
+
+class Number(str):
+    """A number as the file spells it."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def parse(text: str, suffix: str) -> Any:
+    try:
+        if suffix == ".json":
+            numbers: Any = dict.fromkeys(["parse_float", "parse_int", "parse_constant"], Number)
+            return json.loads(text, object_pairs_hook=_unique, **numbers)
+        if _DEEP_KEY.search(text):
+            raise RecursionError
+        return tomllib.loads(text, parse_float=Number)
+    except RecursionError:
+        raise TooLarge("the nesting is too deep; a model needs four levels") from None
+    except json.JSONDecodeError as error:
+        raise _syntax_error("JSON", error.msg, text, error.lineno, error.colno) from None
+    except tomllib.TOMLDecodeError as error:
+        if found := re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error), re.DOTALL):
+            raise _syntax_error("TOML", found[1], text, int(found[2]), int(found[3])) from None
+        raise InputError(f"not valid TOML: {brief(error, 200)}") from None
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError("put quotes around an integer of more than 4,300 digits") from None
+
+
+def _syntax_error(kind: str, cause: str, text: str, line: int, column: int) -> InputError:
+    near = text.split("\n", line)[line - 1][max(0, column - 30) : column + 30].strip()
+    hint = ""
+    if re.search(r"""[=:]\s*(?:[\d.]+\s*[-+*/^]|\(|α|alpha)""", near):
+        hint = '; put quotes around a fraction or an expression, as in "1/3"'
+    return InputError(f"line {line}, column {column}: not valid {kind} near {near!r}: {cause}{hint}")
+
+
+def read(path: Path) -> Any:
+    return parse(read_text(path), suffix_of(path))
+
+
+def render(document: dict[str, Any], suffix: str) -> str:
+    if suffix == ".json":
+        return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    return tomli_w.dumps(document)

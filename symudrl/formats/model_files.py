@@ -1,0 +1,74 @@
+"""Tasks and initial policies in files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from symudrl.errors import InputError, brief, place, unknown
+from symudrl.formats import documents
+from symudrl.formats.examples import EXAMPLES
+from symudrl.models.labels import fields
+from symudrl.models.mdp import MDP
+from symudrl.models.task import Task
+from symudrl.numbers.budget import metered
+
+OPTIONAL = ("terminal", "parameters", "goals", "commands", "initial")
+
+
+def load(model: str | os.PathLike[str]) -> Task:
+    """A built-in model by name, or a TOML or JSON file."""
+    if not isinstance(model, str | os.PathLike):
+        raise InputError(f"expected a file or the name of a built-in model, not {brief(repr(model))}")
+    path = Path(model)
+    if isinstance(model, str) and (name := model.strip().lower()) in EXAMPLES:
+        return EXAMPLES[name].build()
+    if not path.suffix and len(path.parts) < 2 and not os.path.exists(path):
+        raise unknown("model", str(model), EXAMPLES)
+    with place(str(path)), metered():
+        return from_document(documents.read(path))
+
+
+def save(task: Task, path: str | os.PathLike[str]) -> None:
+    """Write a task as TOML or JSON, by the file's ending. `load` gives an equal task back."""
+    if not isinstance(task, Task):
+        raise InputError(f"expected a Task and then a file, not {brief(repr(task))}")
+    with place(str(path)):
+        text = documents.render(to_document(task), documents.suffix_of(Path(path)))
+    documents.write_text(Path(path), text)
+
+
+def from_document(document: Any) -> Task:
+    found = fields(document, ["horizon", "transitions"], OPTIONAL)
+    terminal = found.get("terminal")
+    mdp = MDP(found["transitions"], () if terminal is None else terminal, found.get("parameters"))
+    return Task(mdp, found["horizon"], *map(found.get, ["goals", "commands", "initial"]))
+
+
+def to_document(task: Task) -> dict[str, Any]:
+    commands = [] if task.has_default_commands else task.commands.items()
+    document = {
+        "horizon": task.horizon,
+        "terminal": list(task.mdp.terminal),
+        "parameters": task.parameters,
+        "transitions": task.mdp.transitions,
+        "goals": {state: goal for state, goal in task.goal_map.items() if state != goal},
+        "commands": [command._asdict() | {"probability": p} for command, p in commands],
+        "initial": task.initial.rules(),
+    }
+    return _plain({key: value for key, value in document.items() if value})
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    return value if isinstance(value, int) else str(value)
+
+
+def read_initial(path: Path) -> Any:
+    """The rules in a file that holds `initial` alone."""
+    return fields(documents.read(path), ["initial"])["initial"]

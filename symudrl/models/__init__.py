@@ -1,0 +1,1 @@
+"""MDPs, tasks and policies: validated once, immutable afterwards."""

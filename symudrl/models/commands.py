@@ -1,0 +1,111 @@
+"""Commands (state, horizon, goal): their coordinates, and which of them can occur."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, NamedTuple
+
+from symudrl.errors import InputError, brief
+from symudrl.models.labels import Label, Labels
+from symudrl.numbers.budget import require_within
+from symudrl.numbers.parsing import to_count
+
+MOST_COMMANDS = 2_000_000
+
+# A command by position: (state, horizon, goal).
+Triple = tuple[int, int, int]
+# Commands that share (horizon, goal) form a layer, which steps into (horizon - 1, goal).
+Layer = tuple[int, int]
+Layers = dict[Layer, tuple[int, ...]]
+
+
+class Command(NamedTuple):
+    state: Label
+    horizon: int
+    goal: Label
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """Translates between the labels that users write and positions."""
+
+    states: Labels
+    horizon: int
+    goals: Labels
+    actions: Labels
+
+    def position(self, axis: str, value: Any) -> int:
+        if axis != "horizon":
+            return self._labels(axis).position(value)
+        horizon = to_count(value, "the horizon", 1)
+        if horizon > self.horizon:
+            raise InputError(f"the horizon {horizon} exceeds the task's horizon, {self.horizon}")
+        return horizon
+
+    def label(self, axis: str, position: int) -> Any:
+        return position if axis == "horizon" else self._labels(axis)[position]
+
+    def positions(self, axis: str) -> range:
+        return range(1, self.horizon + 1) if axis == "horizon" else range(len(self._labels(axis)))
+
+    def _labels(self, axis: str) -> Labels:
+        return {"state": self.states, "goal": self.goals, "action": self.actions}[axis]
+
+    def triple(self, command: Any) -> Triple:
+        state, horizon, goal = map(self.position, Command._fields, three(command))
+        return state, horizon, goal
+
+    def command(self, triple: Triple) -> Command:
+        state, horizon, goal = triple
+        return Command(self.states[state], horizon, self.goals[goal])
+
+    def text(self, triple: Triple) -> str:
+        return "state {}, horizon {}, goal {}".format(*map(brief, self.command(triple)))
+
+    def triples(self) -> Iterator[Triple]:
+        require_within(len(self.states) * self.horizon * len(self.goals), MOST_COMMANDS, "commands")
+        states, horizons, goals = map(self.positions, Command._fields)
+        return product(states, horizons, goals)
+
+
+def three(command: Any) -> Sequence[Any]:
+    if not isinstance(command, tuple | list) or len(command) != 3:
+        raise InputError(f"expected (state, horizon, goal), not {brief(repr(command))}")
+    return command
+
+
+def layers_of(triples: Iterable[Triple]) -> Layers:
+    groups: dict[Layer, set[int]] = {}
+    for state, horizon, goal in triples:
+        groups.setdefault((horizon, goal), set()).add(state)
+    return {layer: tuple(sorted(states)) for layer, states in groups.items()}
+
+
+def triples_of(layers: Any) -> Iterator[Triple]:
+    return ((state, *layer) for layer, states in layers.items() for state in states)
+
+
+def reachable(starts: Iterable[Triple], successors: Callable[[int], Iterable[int]]) -> Layers:
+    """The commands that some policy reaches, by goal and then by falling horizon."""
+    given = layers_of(starts)
+    longest: dict[int, int] = {}
+    for horizon, goal in given:
+        longest[goal] = max(horizon, longest.get(goal, 0))
+    require_within(sum(longest.values()), MOST_COMMANDS / 10, "pairs of a horizon and a goal")
+    layers: Layers = {}
+    below: dict[tuple[int, ...], tuple[int, ...]] = {(): ()}
+    count = 0
+    for goal in sorted(longest):
+        states: tuple[int, ...] = ()
+        for horizon in range(longest[goal], 0, -1):
+            if states not in below:
+                below[states] = tuple(sorted({t for state in states for t in successors(state)}))
+            states = below[states]
+            if (horizon, goal) in given:
+                states = tuple(sorted({*states, *given[horizon, goal]}))
+            layers[horizon, goal] = states
+            count += len(states)
+            require_within(count, MOST_COMMANDS, "or more reachable commands")
+    return layers

@@ -1,0 +1,48 @@
+"""Tasks made from other tasks."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from symudrl.models.labels import Labels
+from symudrl.models.mdp import MDP
+from symudrl.models.task import Task
+from symudrl.numbers.budget import require_within
+from symudrl.numbers.parsing import to_count
+
+MOST_REMEMBERED = 500_000
+
+
+def with_history(task: Task, length: Any) -> Task:
+    """The task whose states are the last `length` states visited, as a transformer sees them.
+
+    A history is labelled oldest first, as in "a>b>c", and is shorter early in an episode. Its
+    goal and its initial policy are those of its last state.
+    """
+    length = to_count(length, "the length of a history", 1)
+    histories: list[tuple[int, ...]] = [(state,) for state in range(len(task.states))]
+    remembered = 0
+    for history in histories:
+        if len(history) < length:
+            successors = task.mdp.successors[history[-1]]
+            histories += [(*history, state) for state in successors]
+            remembered += len(successors) * (len(history) + 1)
+            require_within(remembered, MOST_REMEMBERED, "or more states within histories")
+    names = Labels("state", (">".join(task.states[s] for s in history) for history in histories))
+    name = dict(zip(histories, names))
+    transitions = {
+        name[history]: {
+            action: {name[(*history, state)[-length:]]: p for state, p in row.items()}
+            for action, row in zip(task.actions, task.mdp.kernel[history[-1]])
+        }
+        for history in histories
+    }
+    ending: dict[str, list[str]] = {}
+    for history in histories:
+        ending.setdefault(task.states[history[-1]], []).append(name[history])
+    rules = []
+    for rule in task.initial.rules():
+        rules += [rule | {"state": s} for s in ending[rule["state"]]] if "state" in rule else [rule]
+    goals = {name[history]: task.goals[task.goal_of[history[-1]]] for history in histories}
+    mdp = MDP(transitions, parameters=task.parameters)
+    return Task(mdp, task.horizon, goals, task.commands, rules)

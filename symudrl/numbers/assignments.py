@@ -1,0 +1,52 @@
+"""Values that users give to parameters, checked against the box."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from symudrl.errors import InputError, brief, place
+from symudrl.numbers.box import Box
+from symudrl.numbers.functions import RationalFunction, Values
+from symudrl.numbers.parsing import to_function
+from symudrl.numbers.signs import require_between
+
+
+def read_values(box: Box, *tables: Mapping[Any, Any] | None) -> dict[str, RationalFunction]:
+    """Each value is a number, or an expression in the parameters that stay free."""
+    values: dict[str, RationalFunction] = {}
+    for table in tables:
+        if not isinstance(table, Mapping | None):
+            raise InputError(f'give values by name, as in alpha="1/10", not {brief(repr(table))}')
+        for key, value in (table or {}).items():
+            name = box.name(key)
+            with place(name):
+                if name in values:
+                    raise InputError("is given two values")
+                values[name] = to_function(value)
+                box.require_declared(values[name])
+    return values
+
+
+def resolved(values: Values) -> dict[str, RationalFunction]:
+    """Put the given numbers into the given expressions."""
+    numbers = {name: value for name, value in values.items() if not value.names}
+    result = {}
+    for name, value in values.items():
+        with place(name):
+            try:
+                result[name] = value.substitute(numbers)
+            except ZeroDivisionError:
+                raise InputError(f"{brief(value)} divides by zero") from None
+            if any(other in values for other in result[name].names):
+                raise InputError(f"{brief(value)} uses a parameter that is itself replaced")
+    return result
+
+
+def assignment(box: Box, *tables: Mapping[Any, Any] | None) -> dict[str, RationalFunction]:
+    """Values that stay in their ranges wherever the free parameters are."""
+    values = resolved(read_values(box, *tables))
+    for name, value in values.items():
+        with place(name):
+            require_between(value, *box[name], box)
+    return values

@@ -1,0 +1,49 @@
+"""Refuse an iteration early, from the growth of its steps so far."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from symudrl.errors import TooLarge
+from symudrl.numbers.budget import ALTERNATIVES, meter
+
+# No step is cut short before this much work, as small steps say little about growth.
+GRACE = 1e9
+
+
+class Growth:
+    def __init__(self) -> None:
+        self._works: list[float] = []
+
+    @contextmanager
+    def step(self, number: int, left: int) -> Iterator[None]:
+        """Run one step; `left` counts it and those that must follow."""
+        running = meter()
+        start, remaining = running.spent, running.remaining
+        before, last = [0.0, 0.0, *self._works][-2:]
+        if before > GRACE / 1000 and last > GRACE / 10 and last * last / before > remaining:
+            raise self._refusal(number, f"would take about {last / before:,.0f} times")
+        if last and math.isfinite(remaining):
+            # A step that grows by more than this, with all later ones growing alike, cannot fit.
+            fits = last * (remaining / last) ** (1 / left) if remaining > 0 else 0
+            running.ceiling = start + max(fits, 2 * last, GRACE * running.budget)
+        elif left > 2:
+            running.ceiling = start + remaining / left + GRACE * running.budget
+        try:
+            yield
+        except TooLarge:
+            if not last or running.spent - start < 2 * last:
+                raise
+            growth = (running.spent - start) / last
+            raise self._refusal(number, f"takes over {growth:,.0f} times") from None
+        finally:
+            running.ceiling = math.inf
+        self._works.append(running.spent - start)
+
+    def _refusal(self, number: int, how: str) -> TooLarge:
+        return TooLarge(
+            f"the exact numbers explode: iteration {number} {how} the work of iteration "
+            f"{number - 1}. {ALTERNATIVES}"
+        )

@@ -1,0 +1,1 @@
+"""What users ask and get back: lazy quantities, their evaluation, and results."""

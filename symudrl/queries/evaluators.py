@@ -1,0 +1,140 @@
+"""For each kind of question: the system in which orbits run, and the field in which leaves combine."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from symudrl.models.commands import layers_of
+from symudrl.numbers.functions import RationalFunction, Values
+from symudrl.numbers.systems.balls import Balls
+from symudrl.numbers.systems.base import Field, Row, Scalar, System
+from symudrl.numbers.systems.germs import Germ, Germs, InputGerms, NearbyFormulas
+from symudrl.numbers.systems.piecewise import Formulas
+from symudrl.numbers.systems.quotients import Quotients
+from symudrl.numbers.systems.rationals import Rationals
+from symudrl.numbers.systems.supports import Supports
+from symudrl.queries.engine import Engine
+from symudrl.queries.expression import Source
+from symudrl.udrl.dynamics import Dynamics
+from symudrl.udrl.orbit import Iterate, Orbit
+from symudrl.udrl.values import Induction, OptimalValues
+
+Positions = Sequence[Any]
+
+
+def relevant(values: Values, engine: Engine) -> dict[str, RationalFunction]:
+    return {name: values[name] for name in sorted(engine.names) if name in values}
+
+
+def free_names(names: frozenset[str], values: Values) -> list[str]:
+    """The parameters that are left once the values are in."""
+    return sorted({x for name in names for x in (values[name].names if name in values else [name])})
+
+
+def support_orbit(engine: Engine, values: Values) -> Orbit:
+    own = relevant(values, engine)
+    return engine.keep(("supports", *own.items()), lambda: Orbit(engine.algorithm, Supports(own)))
+
+
+class OrbitEvaluator:
+    """Runs orbits in the field itself. `kind` tells its orbits from those of other evaluators."""
+
+    def __init__(self, field: Field, kind: Hashable) -> None:
+        self.field, self.kind = field, kind
+
+    def system(self, engine: Engine) -> System:
+        return self.field
+
+    def lift(self, scalar: Scalar, system: System) -> Scalar:
+        return scalar
+
+    def key(self, engine: Engine) -> Hashable:
+        return self.kind, *relevant(self.field.values, engine).items()
+
+    def orbit(self, engine: Engine) -> Orbit:
+        return engine.keep(self.key(engine), lambda: Orbit(engine.algorithm, self.system(engine)))
+
+    def optimal(self, engine: Engine) -> OptimalValues:
+        key = "optimal", type(self.field), self.key(engine), repr(getattr(self.field, "box", ""))
+        return engine.keep(key, lambda: OptimalValues(Dynamics(engine.algorithm.task, self.field)))
+
+    def leaves(self, source: Source, positions: Positions) -> list[Scalar]:
+        if source.n is None:
+            optimal = self.optimal(source.engine)
+            if source.kind == "objective":
+                return [optimal.objective()] * len(positions)
+            return _values(optimal, source.kind, positions)
+        orbit = self.orbit(source.engine)
+        scalars = _entries(orbit[source.n], source.kind, positions)
+        return [self.lift(scalar, orbit.system) for scalar in scalars]
+
+    def fallbacks(self, source: Source, positions: Positions) -> list[bool]:
+        orbit = self.orbit(source.engine)
+        return [row is orbit.uniform for row in policy_rows(orbit[source.n or 0], positions)]
+
+
+def policy_rows(iterate: Iterate, positions: Positions) -> list[Row]:
+    rows = iterate.rows(layers_of(position[:3] for position in positions))
+    return [rows[horizon, goal][state] for state, horizon, goal, *_ in positions]
+
+
+def _values(induction: Induction, kind: str, positions: Positions) -> list[Scalar]:
+    induction.fill(position[:3] for position in positions)
+    if kind == "value":
+        return [induction.values[h, g][s] for s, h, g in positions]
+    return [induction.action_values[h, g][s][a] for s, h, g, a in positions]
+
+
+def _entries(iterate: Iterate, kind: str, positions: Positions) -> list[Scalar]:
+    system = iterate.orbit.system
+    if kind == "objective":
+        return [iterate.flow.objective] * len(positions)
+    if kind == "visits":
+        return [iterate.flow.visits.get((h, g), {}).get(s, system.zero) for s, h, g in positions]
+    if kind in ("value", "action_value"):
+        return _values(iterate.values, kind, positions)
+    if kind == "policy":
+        rows = policy_rows(iterate, positions)
+    else:
+        rows = iterate.numerators([position[:3] for position in positions])
+    if kind == "denominator":
+        return [system.total(row) for row in rows]
+    return [row[position[3]] for row, position in zip(rows, positions)]
+
+
+def exact(values: Values) -> OrbitEvaluator:
+    return OrbitEvaluator(Rationals(values), "rationals")
+
+
+def enclosed(values: Values, bits: int) -> OrbitEvaluator:
+    return OrbitEvaluator(Balls(values, bits), ("balls", bits))
+
+
+class FormulaEvaluator(OrbitEvaluator):
+    def __init__(self, field: Formulas | NearbyFormulas) -> None:
+        super().__init__(field, "formulas")
+
+    def system(self, engine: Engine) -> System:
+        names = free_names(engine.names, self.field.values)
+        return Quotients(self.field.values, names) if names else Rationals(self.field.values)
+
+    def lift(self, scalar: Scalar, system: System) -> Scalar:
+        if isinstance(system, Rationals):
+            return self.field.embed(RationalFunction.constant(scalar))
+        return self.field.embed(system.export(scalar))
+
+
+class GermEvaluator(OrbitEvaluator):
+    field: Germs
+
+    def __init__(self, field: Germs, bits: int | None = None) -> None:
+        kind = "germs", field.approach, field.length, type(field.base), repr(field.box), bits
+        super().__init__(field, kind)
+
+    def system(self, engine: Engine) -> System:
+        germs = self.field
+        return InputGerms(germs.values, germs.approach, germs.length, germs.base, germs.box)
+
+    def lift(self, scalar: Germ, system: System) -> Germ:
+        return Germ(self.field, scalar.order, scalar.terms)

@@ -1,0 +1,107 @@
+"""Expressions whose leaves are entries of a recursion, and their evaluation."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from symudrl.numbers.box import Box
+from symudrl.numbers.functions import RationalFunction
+from symudrl.numbers.systems.base import Field, Scalar
+from symudrl.queries.engine import Engine
+
+_NO_BOX = Box()
+
+
+class Source(NamedTuple):
+    """A family of leaves, such as the values under π_n. `n` is None for optimal values."""
+
+    engine: Engine
+    kind: str
+    n: int | None
+
+
+@dataclass(frozen=True, eq=False, slots=True, repr=False)
+class Node:
+    """A leaf holds (source, positions), a constant holds a function, the others hold nodes."""
+
+    operation: str
+    operands: tuple[Any, ...]
+    box: Box
+    names: frozenset[str]
+
+
+def leaf(source: Source, positions: tuple[int, ...]) -> Node:
+    engine = source.engine
+    names = engine.algorithm.task.names if source.n is None else engine.names
+    return Node("leaf", (source, positions), engine.box, names)
+
+
+def constant(function: RationalFunction, box: Box = _NO_BOX) -> Node:
+    return Node("constant", (function,), box, frozenset(function.names))
+
+
+def combined(operation: str, left: Node, right: Node) -> Node:
+    names = left.names if right.names <= left.names else left.names | right.names
+    return Node(operation, (left, right), left.box & right.box, names)
+
+
+class Evaluator(Protocol):
+    field: Field
+
+    def leaves(self, source: Source, positions: Sequence[tuple[int, ...]]) -> list[Scalar]: ...
+
+
+class Expression:
+    """Several nodes that are evaluated together, so that they share their leaves' work."""
+
+    def __init__(self, roots: Sequence[Node], box: Box = _NO_BOX) -> None:
+        self.roots = roots
+        self.nodes = list(_operands_first(roots))
+        self.names = frozenset[str]().union(*{root.names for root in roots})
+        for root in roots:
+            box &= root.box
+        self.box = box.including(sorted(self.names))
+        self.sources: dict[Source, list[Node]] = {}
+        for node in self.nodes:
+            if node.operation == "leaf":
+                self.sources.setdefault(node.operands[0], []).append(node)
+
+    def evaluate(self, evaluator: Evaluator) -> list[Scalar]:
+        field = evaluator.field
+        known: dict[Node, Scalar] = {}
+        # The latest iterate comes first: if it is out of reach, that shows soonest.
+        for source in sorted(self.sources, key=lambda source: -(source.n or 0)):
+            nodes = self.sources[source]
+            known.update(zip(nodes, evaluator.leaves(source, [x.operands[1] for x in nodes])))
+        operations = {
+            "+": operator.add,
+            "-": operator.sub,
+            "*": field.multiply,
+            "/": field.divide,
+            "max": field.maximum,
+        }
+        for node in self.nodes:
+            if node.operation == "constant":
+                known[node] = field.convert(node.operands[0])
+            elif node.operation != "leaf":
+                left, right = node.operands
+                known[node] = operations[node.operation](known[left], known[right])
+        return [known[root] for root in self.roots]
+
+
+def _operands_first(roots: Sequence[Node]) -> Iterator[Node]:
+    # No recursion: a sum over a large table is a very deep tree.
+    seen: set[Node] = set()
+    pending = [(root, False) for root in reversed(roots)]
+    while pending:
+        node, expanded = pending.pop()
+        if expanded:
+            yield node
+        elif node not in seen:
+            seen.add(node)
+            pending.append((node, True))
+            if node.operation not in ("leaf", "constant"):
+                pending += [(operand, False) for operand in node.operands]

@@ -1,0 +1,121 @@
+"""A number that depends on the parameters, and is computed only when it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import Any, NoReturn
+
+from symudrl.errors import InputError, brief
+from symudrl.numbers.parsing import to_function, to_rational
+from symudrl.queries.askable import Askable
+from symudrl.queries.expression import Expression, Node, combined, constant
+from symudrl.queries.requests import Request
+from symudrl.queries.results import to_sympy
+
+
+class Quantity(Askable):
+    """Ask it with `at`, `formula`, `limit`, `series` or `enclose`; combine it with + − × ÷."""
+
+    # NumPy's scalars must leave arithmetic with a quantity to it.
+    __array_ufunc__ = None
+
+    def __init__(self, node: Node, text: str) -> None:
+        self.node, self.text = node, text
+
+    @staticmethod
+    def of(value: Any) -> Quantity:
+        """A number, or an expression in the parameters, as a quantity."""
+        if isinstance(value, Quantity):
+            return value
+        function = to_function(value)
+        text = brief(function)
+        return Quantity(constant(function), f"({text})" if " " in text or "/" in text else text)
+
+    def named(self, text: str) -> Quantity:
+        """The same quantity, shown as `text`."""
+        return Quantity(self.node, text)
+
+    def expression(self) -> Expression:
+        return Expression([self.node])
+
+    def _result(self, request: Request) -> Any:
+        return to_sympy(request.answer(self.expression()).values[0])
+
+    def _with(self, operation: str, other: Any) -> Quantity:
+        other = Quantity.of(other)
+        parts = self.text, other.text
+        text = "max({}, {})".format(*parts) if operation == "max" else f" {operation} ".join(parts)
+        text = text if operation == "max" else f"({text})"
+        return Quantity(combined(operation, self.node, other.node), brief(text, 120))
+
+    def __add__(self, other: Any) -> Quantity:
+        return self._with("+", other)
+
+    def __sub__(self, other: Any) -> Quantity:
+        return self._with("-", other)
+
+    def __mul__(self, other: Any) -> Quantity:
+        return self._with("*", other)
+
+    def __truediv__(self, other: Any) -> Quantity:
+        return self._with("/", other)
+
+    def __radd__(self, other: Any) -> Quantity:
+        return Quantity.of(other) + self
+
+    def __rsub__(self, other: Any) -> Quantity:
+        return Quantity.of(other) - self
+
+    def __rmul__(self, other: Any) -> Quantity:
+        return Quantity.of(other) * self
+
+    def __rtruediv__(self, other: Any) -> Quantity:
+        return Quantity.of(other) / self
+
+    def __neg__(self) -> Quantity:
+        return (0 - self).named(f"-{self.text}")
+
+    def __abs__(self) -> Quantity:
+        return maximum(self, -self).named(f"|{self.text}|")
+
+    def __pow__(self, exponent: Any) -> Quantity:
+        power = to_rational(exponent)
+        if power.q != 1 or abs(power) > 10**6:
+            raise InputError(f"the exponent {brief(power)} is not a whole number within ±10^6")
+        result = self if power else 0 * self + 1
+        for bit in f"{abs(int(power.p)):b}"[1:]:
+            result = result * result * self if bit == "1" else result * result
+        return (result if power >= 0 else 1 / result).named(f"{self.text}**{power}")
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a quantity has no truth value; ask for `at`, `limit` or `enclose` first")
+
+    def __eq__(self, other: object) -> NoReturn:
+        raise TypeError("a quantity is not computed yet; compare its `at`, `limit` or `formula`")
+
+    __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        return f"<Quantity {self.text}: ask at, formula, limit, series or enclose>"
+
+
+def _quantities(arguments: tuple[Any, ...]) -> list[Quantity]:
+    if len(arguments) == 1 and isinstance(arguments[0], Iterable) and not isinstance(arguments[0], str):
+        (items,) = arguments
+        arguments = tuple(items.values() if hasattr(items, "values") else items)
+    if not arguments:
+        raise InputError("there is nothing to take an extreme of")
+    return [Quantity.of(argument) for argument in arguments]
+
+
+def maximum(*arguments: Any) -> Quantity:
+    """The greatest of some quantities, or of a list or table of them."""
+    return reduce(lambda x, y: x._with("max", y), _quantities(arguments))
+
+
+def minimum(*arguments: Any) -> Quantity:
+    """The least of some quantities, or of a list or table of them."""
+    quantities = _quantities(arguments)
+    text = brief(f"min({', '.join(x.text for x in quantities[:20])})", 120)
+    return (-maximum([-x for x in quantities])).named(text)

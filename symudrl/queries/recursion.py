@@ -1,0 +1,259 @@
+"""The eUDRL recursion on a task, as a source of quantities."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from itertools import product
+from math import prod
+from typing import Any
+
+from flint import fmpq
+
+from symudrl.errors import InputError, Refusal, brief, place, unknown
+from symudrl.models.commands import Command, Triple, triples_of
+from symudrl.models.labels import Label
+from symudrl.models.policy import Policy
+from symudrl.models.task import Task
+from symudrl.numbers.assignments import assignment
+from symudrl.numbers.box import Box
+from symudrl.numbers.budget import metered, require_within
+from symudrl.numbers.parsing import to_count, to_function
+from symudrl.numbers.signs import require_between
+from symudrl.queries.base_point import BasePoint
+from symudrl.queries.engine import Engine
+from symudrl.queries.evaluators import policy_rows, support_orbit
+from symudrl.queries.expression import Source, constant, leaf
+from symudrl.queries.quantity import Quantity
+from symudrl.queries.tables import CommandSet, Positions, QuantityTable
+from symudrl.udrl.algorithm import SEGMENTS, Algorithm
+
+MOST_ENTRIES = 1_000_000
+AXES = (*Command._fields, "action")
+
+
+class Recursion:
+    """π_(n+1) = (1 − ε) · num / den + ε / |A|, from π_0.
+
+    `segments` is "all" (eUDRL, GCSL), "trailing" (ODT) or "diagonal" (reward-weighted
+    regression). `epsilon` may be symbolic. `initial` is the task's own by default, and else
+    "uniform", a table {(state, horizon, goal): {action: p}} or a function of those three.
+    `parameters` gives ranges to names that only `epsilon` or `initial` use.
+
+    Coordinates that are left out give a table of quantities.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        segments: str = "all",
+        epsilon: Any = 0,
+        initial: Any = None,
+        parameters: Mapping[Any, Any] | None = None,
+    ) -> None:
+        if not isinstance(task, Task):
+            raise InputError(f"expected a Task, as from load(…), not {brief(repr(task))}")
+        if (kind := str(segments).strip().lower()) not in SEGMENTS:
+            raise unknown("kind of segments", kind, SEGMENTS)
+        with place("parameters"):
+            box = task.parameters & Box(parameters)
+        with place("epsilon"):
+            rate = to_function(epsilon)
+            box = box.including(rate.names)
+            require_between(rate, fmpq(0), fmpq(1), box)
+        policy = task.initial
+        if initial is not None:
+            with place("initial"):
+                policy = Policy(initial, task.coordinates, box, task.occurring())
+        self.engine = Engine(Algorithm(task, kind, rate, policy), box & policy.parameters)
+        self._bases: dict[Any, BasePoint] = {}
+
+    @property
+    def task(self) -> Task:
+        return self.engine.algorithm.task
+
+    @property
+    def segments(self) -> str:
+        return self.engine.algorithm.segments
+
+    @property
+    def epsilon(self) -> Quantity:
+        return Quantity(constant(self.engine.algorithm.epsilon, self.parameters), "epsilon")
+
+    @property
+    def parameters(self) -> Box:
+        return self.engine.box
+
+    def settings(self) -> dict[str, str]:
+        """The segments, ε and π_0, as text."""
+        algorithm = self.engine.algorithm
+        epsilon, initial = str(algorithm.epsilon), str(algorithm.initial)
+        return {"segments": algorithm.segments, "epsilon": epsilon, "initial": initial}
+
+    def __repr__(self) -> str:
+        return f"<Recursion on {self.task}: {', '.join(map(' '.join, self.settings().items()))}>"
+
+    def objective(self, n: Any) -> Quantity:
+        """J_n: the probability of reaching the commanded goal under π_n."""
+        return self._leaves("objective", "J", _iteration(n))
+
+    def policy(
+        self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None, action: Any = None
+    ) -> Any:
+        """π_n(action | state, horizon, goal)."""
+        return self._leaves("policy", "pi", _iteration(n), state, horizon, goal, action)
+
+    def value(self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None) -> Any:
+        """V under π_n: the probability of the goal after `horizon` steps."""
+        return self._leaves("value", "V", _iteration(n), state, horizon, goal)
+
+    def action_value(
+        self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None, action: Any = None
+    ) -> Any:
+        """Q under π_n."""
+        return self._leaves("action_value", "Q", _iteration(n), state, horizon, goal, action)
+
+    def visits(self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None) -> Any:
+        """w under π_n: the expected number of visits to a command."""
+        return self._leaves("visits", "w", _iteration(n), state, horizon, goal)
+
+    def visitation(self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None) -> Any:
+        """ν under π_n (Štrupl et al., Definition 5): the visits, normalised."""
+        source = Source(self.engine, "visits", _iteration(n))
+        steps = cache(lambda: self._mean_over_commands(lambda h: h))
+        return self._select(
+            f"nu_{source.n}",
+            (state, horizon, goal),
+            lambda position: Quantity(leaf(source, position), "") / steps(),
+        )
+
+    def numerator(
+        self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None, action: Any = None
+    ) -> Any:
+        """num under π_n: the expected number of matching segments that start with the action."""
+        return self._leaves("numerator", "num", _iteration(n), state, horizon, goal, action)
+
+    def denominator(self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None) -> Any:
+        """den under π_n: the expected number of segments that match the command."""
+        return self._leaves("denominator", "den", _iteration(n), state, horizon, goal)
+
+    def segment_count(self) -> Quantity:
+        """c (Štrupl et al., equation 2.4): the expected number of all segments in an episode."""
+        return self._mean_over_commands(lambda h: h * (h + 1) // 2).named("c")
+
+    def optimal_objective(self) -> Quantity:
+        """J*."""
+        return self._leaves("objective", "J", None)
+
+    def optimal_value(self, state: Any = None, horizon: Any = None, goal: Any = None) -> Any:
+        """V*."""
+        return self._leaves("value", "V", None, state, horizon, goal)
+
+    def optimal_action_value(
+        self, state: Any = None, horizon: Any = None, goal: Any = None, action: Any = None
+    ) -> Any:
+        """Q*."""
+        return self._leaves("action_value", "Q", None, state, horizon, goal, action)
+
+    def optimal_actions(
+        self, state: Any, horizon: Any, goal: Any, base: Any = None, **values: Any
+    ) -> tuple[Label, ...]:
+        """O(state, horizon, goal) at a base point: every action that attains V*."""
+        triple = self.task.coordinates.triple((state, horizon, goal))
+        with metered():
+            return tuple(self.task.actions[a] for a in self._base(base, values).optimal(triple))
+
+    def critical_states(self, base: Any = None, **values: Any) -> CommandSet:
+        """supp den ∩ supp ν under a positive policy, at a base point (Definition 5)."""
+        return CommandSet(self.task.coordinates, self._base(base, values).critical)
+
+    def optimal_mass(
+        self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None, *, base: Any = None
+    ) -> Any:
+        """π_n(O(x) | x), with O taken at `base`. A table runs over the critical states there."""
+        source, point = Source(self.engine, "policy", _iteration(n)), self._base(base, {})
+
+        def mass(triple: Any) -> Quantity:
+            with metered():
+                actions = point.optimal(triple)
+            first, *rest = (Quantity(leaf(source, (*triple, a)), "") for a in actions)
+            return sum(rest, first)
+
+        return self._select(f"pi_{source.n}(O)", (state, horizon, goal), mass, lambda: point.critical)
+
+    def fallback(self, n: Any, values: Any = None, /, **named: Any) -> CommandSet:
+        """The commands at which π_n is the uniform fallback.
+
+        Without a parameter's value, the answer holds wherever no input vanishes.
+        """
+        orbit = support_orbit(self.engine, assignment(self.parameters, values, named))
+        triples = list(self.task.coordinates.triples())
+        rows = policy_rows(orbit[_iteration(n)], triples)
+        used = (triple for triple, row in zip(triples, rows) if row is orbit.uniform)
+        return CommandSet(self.task.coordinates, used)
+
+    def reachable_commands(self) -> CommandSet:
+        """The commands that some policy visits. Only they feed back into the recursion."""
+        return CommandSet(self.task.coordinates, triples_of(self.task.layers))
+
+    def _base(self, base: Any, named: Mapping[str, Any]) -> BasePoint:
+        if isinstance(base, Task):
+            if base.coordinates != self.task.coordinates or base.goal_of != self.task.goal_of:
+                raise InputError("the base task has other states, actions, goals or horizon")
+            task, values = base, assignment(base.parameters, named)
+        else:
+            task, values = self.task, assignment(self.parameters, base, named)
+        key = id(task), *sorted(values.items())
+        if key not in self._bases:
+            self._bases = {key: BasePoint(task, self.segments, values)}
+        return self._bases[key]
+
+    def _mean_over_commands(self, function: Callable[[int], int]) -> Quantity:
+        terms = (p * to_function(function(h)) for (_, h, _), p in self.task.starts.items())
+        return Quantity(constant(sum(terms, to_function(0)), self.parameters), "")
+
+    def _leaves(self, kind: str, symbol: str, n: int | None, *given: Any) -> Any:
+        source = Source(self.engine, kind, n)
+        title = f"{symbol}*" if n is None else f"{symbol}_{n}"
+        return self._select(title, given, lambda position: Quantity(leaf(source, position), ""))
+
+    def _select(
+        self,
+        title: str,
+        given: tuple[Any, ...],
+        entry: Callable[[Positions], Quantity],
+        within: Callable[[], Iterable[Triple]] | None = None,
+    ) -> Any:
+        """One quantity if every coordinate is given, and else a table over the others."""
+        coordinates, axes = self.task.coordinates, AXES[: len(given)]
+        fixed = {x: coordinates.position(x, v) for x, v in zip(axes, given) if v is not None}
+        free = tuple(axis for axis in axes if axis not in fixed)
+
+        def described(known: Mapping[str, int]) -> str:
+            parts = [f"{x}={coordinates.label(x, known[x])}" for x in axes if x in known]
+            return f"{title}({', '.join(parts)})" if parts else title
+
+        def quantity(position: Positions) -> Quantity:
+            known = fixed | dict(zip(free, position))
+            return entry(tuple(known[axis] for axis in axes)).named(described(known))
+
+        def positions() -> Iterator[Positions]:
+            if within:
+                for triple in within():
+                    known = dict(zip(axes, triple))
+                    if fixed.items() <= known.items():
+                        yield tuple(known[axis] for axis in free)
+                return
+            ranges = [coordinates.positions(axis) for axis in free]
+            require_within(prod(map(len, ranges)), MOST_ENTRIES, "entries in one table")
+            yield from product(*ranges)
+
+        if not free:
+            return quantity(())
+        return QuantityTable(described(fixed), coordinates, free, positions, quantity, self.parameters)
+
+
+def _iteration(n: Any) -> int:
+    if str(n).strip().lower() in ("oo", "inf", "infinity", "∞"):
+        raise Refusal("limits in n are not available; a long orbit proves nothing about them")
+    return to_count(n, "n")

@@ -1,0 +1,183 @@
+"""Answers as FLINT holds them, their text, and their conversion to SymPy.
+
+Text comes from FLINT, which prints integers of any length. SymPy is imported only to convert.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from flint import fmpq, fmpz, fmpz_mpoly
+
+from symudrl.numbers.functions import RationalFunction
+from symudrl.numbers.parsing import to_rational
+from symudrl.numbers.roots import Algebraic
+from symudrl.numbers.systems.germs import Approach
+from symudrl.numbers.systems.piecewise import Piecewise
+
+
+class Enclosure:
+    """A proven interval: lower ≤ the true value ≤ upper. Both ends are exact decimals."""
+
+    def __init__(self, low: fmpq, high: fmpq, places: int) -> None:
+        scale = fmpz(10) ** places
+        self.ends = fmpq((low * scale).floor(), scale), fmpq((high * scale).ceil(), scale)
+        self._places = places
+
+    @property
+    def lower(self) -> Any:
+        return to_sympy(self.ends[0])
+
+    @property
+    def upper(self) -> Any:
+        return to_sympy(self.ends[1])
+
+    @property
+    def width(self) -> Any:
+        return to_sympy(self.ends[1] - self.ends[0])
+
+    @property
+    def decimals(self) -> tuple[str, str]:
+        return decimal_text(self.ends[0], self._places), decimal_text(self.ends[1], self._places)
+
+    @property
+    def _mpi_(self) -> tuple[Any, Any]:
+        from mpmath.libmp import from_rational
+
+        low, high = self.ends
+        bits = max(low.height_bits(), high.height_bits(), 4 * self._places) + 64
+        return (
+            from_rational(int(low.p), int(low.q), bits, "f"),
+            from_rational(int(high.p), int(high.q), bits, "c"),
+        )
+
+    def to_mpmath(self) -> Any:
+        """An mpmath interval that contains this one, whatever mpmath's precision is."""
+        from mpmath import iv
+
+        return iv.make_mpf(self._mpi_)
+
+    def __contains__(self, value: Any) -> bool:
+        low, high = value.ends if isinstance(value, Enclosure) else [to_rational(value)] * 2
+        return self.ends[0] <= low and high <= self.ends[1]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Enclosure):
+            raise TypeError("an enclosure is not a number; ask `x in enclosure`, or use its ends")
+        return self.ends == other.ends
+
+    def __hash__(self) -> int:
+        return hash(self.ends)
+
+    def __bool__(self) -> bool:
+        raise TypeError("an enclosure is neither true nor false; use its ends")
+
+    def __repr__(self) -> str:
+        return "[{}, {}]".format(*self.decimals)
+
+
+def decimal_text(value: fmpq, places: int) -> str:
+    """The value rounded down to so many places."""
+    scaled = (value * fmpz(10) ** places).floor()
+    digits = str(abs(scaled)).rjust(places + 1, "0")
+    point = len(digits) - places
+    return f"{'-' * (scaled < 0)}{digits[:point]}.{digits[point:]}".rstrip(".")
+
+
+@dataclass(frozen=True)
+class Infinite:
+    sign: int
+
+    def __str__(self) -> str:
+        return "oo" if self.sign > 0 else "-oo"
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """Σ coefficients[k] · (parameter − point)^k + O((parameter − point)^order)."""
+
+    approach: Approach
+    coefficients: Mapping[int, Any]
+    order: int
+
+    def __str__(self) -> str:
+        name, point = self.approach.name, self.approach.point
+        base = f"({name} {'-' if point > 0 else '+'} {abs(point)})" if point else name
+
+        def power(k: int) -> str:
+            return base if k == 1 else f"{base}**{k}" if k > 0 else f"{base}**({k})"
+
+        terms = []
+        for k, coefficient in self.coefficients.items():
+            text = f"({coefficient})" if getattr(coefficient, "names", ()) else str(coefficient)
+            if text != "0":
+                terms.append(f"{text}*{power(k)}" if k else text)
+        return " + ".join([*terms, f"O({power(self.order)})"]).replace("+ -", "- ")
+
+
+def _integer(value: fmpz) -> int:
+    # A result must print, and Python refuses to print integers beyond a settable length.
+    digits = value.bit_length() // 3 + 1
+    if 0 < sys.get_int_max_str_digits() < digits:
+        sys.set_int_max_str_digits(2 * digits)
+    return int(value)
+
+
+def _polynomial(polynomial: fmpz_mpoly) -> Any:
+    import sympy
+
+    symbols = [sympy.Symbol(name) for name in polynomial.context().names()]
+    return sympy.Add(
+        *(
+            sympy.Mul(_integer(coefficient), *(x ** int(k) for x, k in zip(symbols, powers) if k))
+            for powers, coefficient in polynomial.terms()
+        )
+    )
+
+
+def to_sympy(answer: Any) -> Any:
+    """An answer as users get it. Enclosures stay as they are."""
+    import sympy
+
+    match answer:
+        case fmpq():
+            if answer.q == 1:
+                return sympy.Integer(_integer(answer.p))
+            return sympy.Rational.from_coprime_ints(_integer(answer.p), _integer(answer.q))
+        case RationalFunction():
+            if not answer.names:
+                return to_sympy(answer.rational())
+            return _polynomial(answer.numerator) / _polynomial(answer.denominator)
+        case Algebraic():
+            if answer.is_rational:
+                return to_sympy(answer.low)
+            coefficients = [_integer(c) for c in reversed(answer.polynomial.coeffs())]
+            # The polynomial is irreducible and the index is known, so SymPy need not search.
+            return sympy.CRootOf._new(sympy.PurePoly(coefficients, sympy.Symbol("x")), answer.index())
+        case Piecewise():
+            if not answer.breaks:
+                return to_sympy(answer.pieces[0])
+            parameter = sympy.Symbol(answer.name)
+            conditions = [sympy.Le(parameter, to_sympy(x), evaluate=False) for x in answer.breaks]
+            cases = zip(map(to_sympy, answer.pieces), [*conditions, True])
+            return sympy.Piecewise(*cases, evaluate=False)
+        case Infinite():
+            return answer.sign * sympy.oo
+        case Expansion():
+            return _expansion(answer)
+    return answer
+
+
+def _expansion(expansion: Expansion) -> Any:
+    import sympy
+
+    if any(isinstance(c, Enclosure) for c in expansion.coefficients.values()):
+        return dict(expansion.coefficients)
+    parameter, point = sympy.Symbol(expansion.approach.name), to_sympy(expansion.approach.point)
+    terms = [to_sympy(c) * (parameter - point) ** k for k, c in expansion.coefficients.items()]
+    remainder = sympy.Order((parameter - point) ** expansion.order, (parameter, point))
+    # Every term is known to lie outside the remainder. SymPy would test each one, slowly.
+    return sympy.Add._from_args([*sympy.Add.make_args(sympy.Add(*terms)), remainder]) if any(terms) else remainder

@@ -1,0 +1,1 @@
+"""The eUDRL recursion and the quantities derived from it, over any number system."""

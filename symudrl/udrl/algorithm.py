@@ -1,0 +1,35 @@
+"""Which recursion runs on a task: its segments, its regularisation and its first policy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from symudrl.models.distributions import names_in
+from symudrl.models.policy import Policy
+from symudrl.models.task import Task
+from symudrl.numbers.functions import ONE, RationalFunction
+
+SEGMENTS = ("all", "trailing", "diagonal")
+
+
+@dataclass(frozen=True, eq=False)
+class Algorithm:
+    task: Task
+    segments: str
+    epsilon: RationalFunction
+    initial: Policy
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The parameters on which iterates may depend."""
+        return self.task.names | self.initial.names | set(self.epsilon.names)
+
+    def inputs(self) -> set[RationalFunction]:
+        """The entries with parameters that feed the step. Where one vanishes, a denominator may."""
+        states = {state for states in self.task.layers.values() for state in states}
+        rows = [row for state in states for row in self.task.mdp.kernel[state]]
+        rows += [self.task.starts]  # type: ignore[list-item]
+        if self.initial.names:
+            rows += map(self.initial.row, self.task.occurring())
+        found = {p for row in rows for p in row.values()} if names_in(rows) else set()
+        return {p for p in (*found, self.epsilon, ONE - self.epsilon) if p.names}
