@@ -1,0 +1,6 @@
+"""The ledger: claims of published papers, checked with symudrl's public names alone.
+
+The ids that start with `eudrl/` are of Štrupl et al., "On the Convergence and Stability of
+Upside-Down Reinforcement Learning, Goal-Conditioned Supervised Learning, and Online Decision
+Transformers". Each module also runs as a script.
+"""

@@ -99,7 +99,9 @@ def _syntax_error(kind: str, cause: str, text: str, line: int, column: int) -> I
     hint = ""
     if re.search(r"""[=:]\s*(?:[\d.]+\s*[-+*/^]|\(|α|alpha)""", near):
         hint = '; put quotes around a fraction or an expression, as in "1/3"'
-    return InputError(f"line {line}, column {column}: not valid {kind} near {near!r}: {cause}{hint}")
+    return InputError(
+        f"line {line}, column {column}: not valid {kind} near {near!r}: {cause}{hint}"
+    )
 
 
 def read(path: Path) -> Any:

@@ -21,7 +21,9 @@ OPTIONAL = ("terminal", "parameters", "goals", "commands", "initial")
 def load(model: str | os.PathLike[str]) -> Task:
     """A built-in model by name, or a TOML or JSON file."""
     if not isinstance(model, str | os.PathLike):
-        raise InputError(f"expected a file or the name of a built-in model, not {brief(repr(model))}")
+        raise InputError(
+            f"expected a file or the name of a built-in model, not {brief(repr(model))}"
+        )
     path = Path(model)
     if isinstance(model, str) and (name := model.strip().lower()) in EXAMPLES:
         return EXAMPLES[name].build()

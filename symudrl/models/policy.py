@@ -47,7 +47,9 @@ class Policy:
         self.parameters = self._validator.box
         # What a function has yet to return may hold any declared parameter, but no new one.
         self._validator.close()
-        self.names = frozenset(self.parameters) if self._function else names_in(self._rules.values())
+        self.names = (
+            frozenset(self.parameters) if self._function else names_in(self._rules.values())
+        )
 
     def _listed(self, given: Any) -> Iterable[tuple[str, Any, Any]]:
         if not isinstance(given, Mapping):

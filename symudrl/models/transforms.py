@@ -40,7 +40,7 @@ def with_history(task: Task, length: Any) -> Task:
     ending: dict[str, list[str]] = {}
     for history in histories:
         ending.setdefault(task.states[history[-1]], []).append(name[history])
-    rules = []
+    rules: list[dict[str, Any]] = []
     for rule in task.initial.rules():
         rules += [rule | {"state": s} for s in ending[rule["state"]]] if "state" in rule else [rule]
     goals = {name[history]: task.goals[task.goal_of[history[-1]]] for history in histories}

@@ -145,9 +145,10 @@ class RationalFunction:
     def __str__(self) -> str:
         if not self.names:
             return str(self.rational())
-        top, bottom = polynomial_text(self.numerator), polynomial_text(self.denominator)
         if self.denominator.is_one():
-            return top
+            return polynomial_text(self.numerator)
+        side = 1 if self.denominator.coeffs()[-1] > 0 else -1
+        top, bottom = (polynomial_text(side * part) for part in (self.numerator, self.denominator))
         top = f"({top})" if len(self.numerator) > 1 else top
         return f"{top}/{bottom}" if self.denominator.is_constant() else f"{top}/({bottom})"
 

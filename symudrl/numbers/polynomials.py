@@ -48,5 +48,12 @@ def product_bits(left: Any, right: Any) -> int:
 
 
 def polynomial_text(polynomial: fmpz_mpoly) -> str:
-    """Python syntax. FLINT prints integers of any length, which `int` refuses to."""
-    return str(polynomial).replace("^", "**")
+    """Python syntax, lowest terms first. FLINT prints integers of any length; `int` refuses to."""
+    names, terms = polynomial.context().names(), []
+    for powers, coefficient in polynomial.terms():
+        factors = [x if k == 1 else f"{x}**{k}" for x, k in zip(names, powers) if k]
+        if abs(coefficient) != 1 or not factors:
+            factors.insert(0, str(abs(coefficient)))
+        terms.append(f" {'-' if coefficient < 0 else '+'} {'*'.join(factors)}")
+    text = "".join(reversed(terms)) or " + 0"
+    return text[3:] if text[1] == "+" else f"-{text[3:]}"

@@ -36,7 +36,13 @@ class Askable(ABC):
         return self._ask(At([values, named]), budget)
 
     def enclose(
-        self, values: Point = None, /, *, digits: int = 15, budget: float | None = None, **named: Any
+        self,
+        values: Point = None,
+        /,
+        *,
+        digits: int = 15,
+        budget: float | None = None,
+        **named: Any,
     ) -> Any:
         """Proven bounds on the value at this point, at most 10^-digits apart."""
         return self._ask(Enclose([values, named], digits), budget)

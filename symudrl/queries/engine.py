@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from symudrl.numbers.box import Box
@@ -11,15 +11,16 @@ from symudrl.udrl.algorithm import Algorithm
 MOST_ORBITS = 16
 
 Kept = TypeVar("Kept")
+Key = tuple[Any, ...]
 
 
 class Engine:
     def __init__(self, algorithm: Algorithm, box: Box) -> None:
         self.algorithm, self.box = algorithm, box
         self.names = algorithm.names
-        self.kept: dict[Hashable, Any] = {}
+        self.kept: dict[Key, Any] = {}
 
-    def keep(self, key: Hashable, build: Callable[[], Kept]) -> Kept:
+    def keep(self, key: Key, build: Callable[[], Kept]) -> Kept:
         """What was built for this key, unless it is among the least recently used."""
         found = self.kept.pop(key, None) or build()
         self.kept = dict([*self.kept.items()][1 - MOST_ORBITS :]) | {key: found}

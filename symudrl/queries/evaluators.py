@@ -1,4 +1,4 @@
-"""For each kind of question: the system in which orbits run, and the field in which leaves combine."""
+"""For each kind of question: the system that runs orbits, and the field that combines leaves."""
 
 from __future__ import annotations
 
@@ -40,8 +40,8 @@ def support_orbit(engine: Engine, values: Values) -> Orbit:
 class OrbitEvaluator:
     """Runs orbits in the field itself. `kind` tells its orbits from those of other evaluators."""
 
-    def __init__(self, field: Field, kind: Hashable) -> None:
-        self.field, self.kind = field, kind
+    def __init__(self, field: Field, kind: Hashable, bits: int = 0) -> None:
+        self.field, self.kind, self.bits = field, kind, bits
 
     def system(self, engine: Engine) -> System:
         return self.field
@@ -49,8 +49,13 @@ class OrbitEvaluator:
     def lift(self, scalar: Scalar, system: System) -> Scalar:
         return scalar
 
-    def key(self, engine: Engine) -> Hashable:
-        return self.kind, *relevant(self.field.values, engine).items()
+    def key(self, engine: Engine) -> tuple[Hashable, ...]:
+        return self.bits, self.kind, *relevant(self.field.values, engine).items()
+
+    def precision_held(self, engine: Engine) -> int:
+        """The highest precision at which the engine has an orbit of this kind, or 0."""
+        family = self.key(engine)[1:]
+        return max((key[0] for key in engine.kept if key[1:] == family), default=0)
 
     def orbit(self, engine: Engine) -> Orbit:
         return engine.keep(self.key(engine), lambda: Orbit(engine.algorithm, self.system(engine)))
@@ -108,7 +113,7 @@ def exact(values: Values) -> OrbitEvaluator:
 
 
 def enclosed(values: Values, bits: int) -> OrbitEvaluator:
-    return OrbitEvaluator(Balls(values, bits), ("balls", bits))
+    return OrbitEvaluator(Balls(values, bits), "balls", bits)
 
 
 class FormulaEvaluator(OrbitEvaluator):
@@ -128,9 +133,9 @@ class FormulaEvaluator(OrbitEvaluator):
 class GermEvaluator(OrbitEvaluator):
     field: Germs
 
-    def __init__(self, field: Germs, bits: int | None = None) -> None:
-        kind = "germs", field.approach, field.length, type(field.base), repr(field.box), bits
-        super().__init__(field, kind)
+    def __init__(self, field: Germs, bits: int = 0) -> None:
+        kind = "germs", field.approach, field.length, type(field.base), repr(field.box)
+        super().__init__(field, kind, bits)
 
     def system(self, engine: Engine) -> System:
         germs = self.field

@@ -21,7 +21,7 @@ from symudrl.queries.results import to_sympy
 
 @dataclass(frozen=True)
 class Exclusions:
-    """With one free parameter, its excluded values; with several, polynomials that must not be 0."""
+    """The excluded values of one free parameter, or polynomials in several that must not be 0."""
 
     name: str | None
     points: list[Algebraic]

@@ -49,7 +49,8 @@ def combined(operation: str, left: Node, right: Node) -> Node:
 
 
 class Evaluator(Protocol):
-    field: Field
+    @property
+    def field(self) -> Field: ...
 
     def leaves(self, source: Source, positions: Sequence[tuple[int, ...]]) -> list[Scalar]: ...
 

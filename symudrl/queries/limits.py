@@ -169,7 +169,7 @@ def _enclosed(
     def evaluator(bits: int, spare: int = 0) -> GermEvaluator:
         return GermEvaluator(path.germs(terms + spare, bits), bits)
 
-    bits = precision.first_precision(expression, digits, evaluator)
+    bits = precision.first_precision(expression, digits, evaluator(64))
     spares = list(SPARE_TERMS[:3])
     while spares:
         attempt = evaluator(bits, spares[0])
@@ -203,4 +203,6 @@ def _exactly(
     except TooLarge as error:
         if not cancels:
             raise
-        raise Undecided(f"the leading terms cancel, and further ones cost too much: {error}") from None
+        raise Undecided(
+            f"the leading terms cancel, and further ones cost too much: {error}"
+        ) from None

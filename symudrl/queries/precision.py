@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -41,31 +41,23 @@ def digit_count(digits: Any) -> int:
     return count
 
 
-def level(bits: float) -> int:
-    """The next of 128, 192, 256, 384, 512, …, so that nearby requests share an orbit."""
-    power = 2 ** max(7, math.ceil(math.log2(bits)))
-    return power * 3 // 4 if power > 128 and bits <= power * 3 // 4 else power
-
-
-def first_precision(
-    expression: Expression, digits: int, evaluator: Callable[[int], OrbitEvaluator]
-) -> int:
-    """Enough for the bits that each step loses, or more if such an orbit is at hand."""
+def first_precision(expression: Expression, digits: int, family: OrbitEvaluator) -> int:
+    """Enough for the bits that the steps lose. `family` is the evaluator at any precision."""
     lost = 0.0
     for engine, _, n in expression.sources:
-        horizon = engine.algorithm.task.horizon
-        lost = max(lost, (n or 0) * math.log2(2 * horizon) * LOSS + math.log2(2 * horizon))
-    bits = higher = level(digits * math.log2(10) + lost + 8)
-    engines = {source.engine for source in expression.sources}
-    while higher <= max(bits, min(8 * bits, HIGHEST_PRECISION)):
-        if all(evaluator(higher).key(engine) in engine.kept for engine in engines):
-            return higher
-        higher = level(higher + 1)
-    return bits
+        # A step is a quotient of polynomials of degree N, so relative errors grow 2N-fold.
+        loss = math.log2(2 * engine.algorithm.task.horizon) + 0.1
+        lost = max(lost, ((n or 0) + 1) * loss)
+    bits = max(64, math.ceil(digits * math.log2(10) + lost) + 6)
+    held = max((family.precision_held(source.engine) for source in expression.sources), default=0)
+    if held > 16 * bits:
+        return bits
+    # Doubling keeps a loop over growing n linear.
+    return held if held >= bits else max(bits, min(2 * held, HIGHEST_PRECISION))
 
 
 def next_precision(bits: int, failure: Imprecise) -> int:
-    return level(bits + failure.missing + 16 if isinstance(failure, TooWide) else 2 * bits)
+    return bits + bits // 8 + failure.missing + 16 if isinstance(failure, TooWide) else 2 * bits
 
 
 def enclosure(value: arb | fmpq, digits: int) -> Enclosure:
@@ -76,4 +68,3 @@ def enclosure(value: arb | fmpq, digits: int) -> Enclosure:
     if excess > 1:
         raise TooWide(excess.ceil().bit_length())
     return result
-LOSS = 1.0

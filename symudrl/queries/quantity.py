@@ -101,7 +101,11 @@ class Quantity(Askable):
 
 
 def _quantities(arguments: tuple[Any, ...]) -> list[Quantity]:
-    if len(arguments) == 1 and isinstance(arguments[0], Iterable) and not isinstance(arguments[0], str):
+    if (
+        len(arguments) == 1
+        and isinstance(arguments[0], Iterable)
+        and not isinstance(arguments[0], str)
+    ):
         (items,) = arguments
         arguments = tuple(items.values() if hasattr(items, "values") else items)
     if not arguments:

@@ -179,7 +179,9 @@ class Recursion:
             first, *rest = (Quantity(leaf(source, (*triple, a)), "") for a in actions)
             return sum(rest, first)
 
-        return self._select(f"pi_{source.n}(O)", (state, horizon, goal), mass, lambda: point.critical)
+        return self._select(
+            f"pi_{source.n}(O)", (state, horizon, goal), mass, lambda: point.critical
+        )
 
     def fallback(self, n: Any, values: Any = None, /, **named: Any) -> CommandSet:
         """The commands at which π_n is the uniform fallback.
@@ -250,7 +252,9 @@ class Recursion:
 
         if not free:
             return quantity(())
-        return QuantityTable(described(fixed), coordinates, free, positions, quantity, self.parameters)
+        return QuantityTable(
+            described(fixed), coordinates, free, positions, quantity, self.parameters
+        )
 
 
 def _iteration(n: Any) -> int:

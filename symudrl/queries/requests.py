@@ -15,7 +15,7 @@ from symudrl.numbers.systems.base import Imprecise, require_number
 from symudrl.numbers.systems.piecewise import Formulas
 from symudrl.queries import precision
 from symudrl.queries.evaluators import FormulaEvaluator, OrbitEvaluator, enclosed, exact
-from symudrl.queries.expression import Expression
+from symudrl.queries.expression import Expression, Node
 
 Given = Sequence[Mapping[Any, Any] | None]
 
@@ -33,7 +33,7 @@ class Answers:
 
     def fallbacks(self, expression: Expression) -> list[bool]:
         """For each root, whether it is a policy's entry that the uniform fallback gave."""
-        marked = {}
+        marked: dict[Node, bool] = {}
         for source, nodes in expression.sources.items():
             if source.kind == "policy":
                 marks = self.evaluator.fallbacks(source, [node.operands[1] for node in nodes])
@@ -42,6 +42,9 @@ class Answers:
 
 
 class Request(Protocol):
+    @property
+    def given(self) -> Given: ...
+
     def answer(self, expression: Expression) -> Answers: ...
 
 
@@ -82,7 +85,7 @@ class Enclose:
 
     def answer(self, expression: Expression) -> Answers:
         values, digits = point_of(expression, self.given), precision.digit_count(self.digits)
-        bits = precision.first_precision(expression, digits, lambda bits: enclosed(values, bits))
+        bits = precision.first_precision(expression, digits, enclosed(values, 64))
         doublings = 0
         while doublings <= DOUBLINGS:
             evaluator = enclosed(values, bits)

@@ -156,7 +156,9 @@ def to_sympy(answer: Any) -> Any:
                 return to_sympy(answer.low)
             coefficients = [_integer(c) for c in reversed(answer.polynomial.coeffs())]
             # The polynomial is irreducible and the index is known, so SymPy need not search.
-            return sympy.CRootOf._new(sympy.PurePoly(coefficients, sympy.Symbol("x")), answer.index())
+            return sympy.CRootOf._new(
+                sympy.PurePoly(coefficients, sympy.Symbol("x")), answer.index()
+            )
         case Piecewise():
             if not answer.breaks:
                 return to_sympy(answer.pieces[0])
@@ -177,7 +179,15 @@ def _expansion(expansion: Expansion) -> Any:
     if any(isinstance(c, Enclosure) for c in expansion.coefficients.values()):
         return dict(expansion.coefficients)
     parameter, point = sympy.Symbol(expansion.approach.name), to_sympy(expansion.approach.point)
-    terms = [to_sympy(c) * (parameter - point) ** k for k, c in expansion.coefficients.items()]
     remainder = sympy.Order((parameter - point) ** expansion.order, (parameter, point))
+    terms = []
+    for k, coefficient in expansion.coefficients.items():
+        factor, power = to_sympy(coefficient), (parameter - point) ** k
+        # SymPy would multiply c·(x − point) out, and so hide the constant term.
+        spreads = power.is_Add and factor.is_Rational and factor not in (0, 1)
+        terms.append(sympy.Mul(factor, power, evaluate=not spreads))
+    total = sympy.Add(*terms)
+    if total == 0:
+        return remainder
     # Every term is known to lie outside the remainder. SymPy would test each one, slowly.
-    return sympy.Add._from_args([*sympy.Add.make_args(sympy.Add(*terms)), remainder]) if any(terms) else remainder
+    return sympy.Add(*sympy.Add.make_args(total), remainder, evaluate=False)

@@ -13,7 +13,7 @@ from symudrl.numbers.box import Box
 from symudrl.queries.askable import Askable
 from symudrl.queries.expression import Expression
 from symudrl.queries.quantity import Quantity, maximum, minimum
-from symudrl.queries.requests import Request
+from symudrl.queries.requests import Answers, Request
 from symudrl.queries.results import to_sympy
 
 Positions = tuple[int, ...]
@@ -150,7 +150,9 @@ class QuantityTable(Labelled[Quantity], Askable):
 
     def _result(self, request: Request) -> Table:
         expression = self.expression()
-        answers = request.answer(expression)
+        return self.answered(expression, request.answer(expression))
+
+    def answered(self, expression: Expression, answers: Answers) -> Table:
         marks = answers.fallbacks(expression)
         return Table(self, f"{self.title} {answers.question}".strip(), answers.values, marks)
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
+from operator import add
 from typing import Any
 
 from symudrl.models.commands import Layer, Layers, Triple, reachable
 from symudrl.models.task import Task
 from symudrl.numbers.functions import ZERO
 from symudrl.numbers.systems.base import Row, Scalar, System
+from symudrl.numbers.systems.matrices import Pattern
 
 # Something for each command: by layer, then by state.
 Sheet = dict[Layer, dict[int, Any]]
@@ -25,8 +27,19 @@ class Moves:
             target: [system.convert(row.get(target, ZERO)) for row in given]
             for target in task.mdp.successors[state]
         }
-        self.successors = [t for t, column in columns.items() if not all(map(system.is_zero, column))]
+        self.successors = [
+            t for t, column in columns.items() if not all(map(system.is_zero, column))
+        ]
         self.rows = system.align([list(row) for row in zip(*map(columns.get, self.successors))])
+        self.goals = [task.goal_of[target] for target in self.successors]
+
+    @cached_property
+    def hits(self) -> dict[int, Row]:
+        """For each goal that one step can reach, its probability after each action."""
+        found: dict[int, Row] = {}
+        for goal, column in zip(self.goals, zip(*self.rows)):
+            found[goal] = [*map(add, found[goal], column)] if goal in found else [*column]
+        return found
 
     @cached_property
     def matrix(self) -> Any:
@@ -48,10 +61,18 @@ class Dynamics(dict[int, Moves]):
     def __init__(self, task: Task, system: System) -> None:
         super().__init__()
         self.task, self.system = task, system
+        self._patterns: dict[tuple[int, ...], Pattern] = {}
 
     def __missing__(self, state: int) -> Moves:
         self[state] = Moves(self.task, state, self.system)
         return self[state]
+
+    def pattern(self, layer: Layer) -> Pattern:
+        """The transitions out of a layer. Most layers hold the same states, and share them."""
+        states = self.layers[layer]
+        if states not in self._patterns:
+            self._patterns[states] = Pattern({state: self[state].successors for state in states})
+        return self._patterns[states]
 
     def closure(self, triples: Iterable[Triple]) -> Layers:
         return reachable(triples, lambda state: self[state].successors)
@@ -60,6 +81,14 @@ class Dynamics(dict[int, Moves]):
     def starts(self) -> dict[Triple, Scalar]:
         pairs = ((triple, self.system.convert(p)) for triple, p in self.task.starts.items())
         return {triple: p for triple, p in pairs if not self.system.is_zero(p)}
+
+    @cached_property
+    def issued(self) -> Sheet:
+        """The initial commands by layer."""
+        sheet: Sheet = {}
+        for (state, horizon, goal), probability in self.starts.items():
+            sheet.setdefault((horizon, goal), {})[state] = probability
+        return sheet
 
     @cached_property
     def layers(self) -> Layers:
@@ -96,4 +125,5 @@ class Dynamics(dict[int, Moves]):
         return found
 
     def aligned(self, rows: dict[int, Row]) -> dict[int, Row]:
-        return dict(zip(rows, self.system.align([*rows.values()])))
+        given = [*rows.values()]
+        return rows if (found := self.system.align(given)) is given else dict(zip(rows, found))

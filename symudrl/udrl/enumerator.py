@@ -9,31 +9,34 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 from symudrl.models.commands import Triple
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction
 from symudrl.udrl.algorithm import Algorithm
-
-MOST_TRAJECTORIES = 300_000
 
 # The states from first to last, the actions between them, and the probability.
 Trajectory = tuple[tuple[int, ...], tuple[int, ...], Any]
 
 
 class Enumerator:
-    """`number` turns an input of the model into a number."""
+    """`number` turns an input of the model into a number, and `larger` picks one of two."""
 
-    def __init__(self, algorithm: Algorithm, number: Callable[[RationalFunction], Any]) -> None:
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        number: Callable[[RationalFunction], Any],
+        larger: Callable[[Any, Any], Any] = max,
+    ) -> None:
+        self.larger = larger
         self.algorithm, self.task, self.number = algorithm, algorithm.task, cache(number)
         self.zero, self.one = number(ZERO), number(ONE)
         self.actions = range(len(self.task.actions))
         self.policy = cache(self._policy)
         self.optimal_value = cache(self._optimal_value)
+        self.visits = cache(self._visits)
         self._segments: list[dict[tuple[Triple, int], Any]] = []
-        self._listed = 0
 
     def _policy(self, n: int, command: Triple) -> list[Any]:
         if n == 0:
@@ -44,23 +47,26 @@ class Enumerator:
             return [uniform for _ in self.actions]
         epsilon = self.number(self.algorithm.epsilon)
         return [
-            (self.one - epsilon) * self.numerator(n - 1, command, action) / total + epsilon * uniform
+            (self.one - epsilon) * self.numerator(n - 1, command, action) / total
+            + epsilon * uniform
             for action in self.actions
         ]
 
-    def trajectories(self, n: int, command: Triple, first: int | None = None) -> Iterator[Trajectory]:
+    def trajectories(
+        self, n: int, command: Triple, first: int | None = None
+    ) -> Iterator[Trajectory]:
         """All that follow the command under π_n, or under π_n after a given first action."""
         start, horizon, goal = command
         pending: list[Trajectory] = [((start,), (), self.one)]
         while pending:
             states, actions, probability = pending.pop()
             if len(actions) == horizon:
-                self._listed += 1
-                require_within(self._listed, MOST_TRAJECTORIES, "or more trajectories")
                 yield states, actions, probability
                 continue
             if first is None or actions:
-                choices = list(enumerate(self.policy(n, (states[-1], horizon - len(actions), goal))))
+                choices = list(
+                    enumerate(self.policy(n, (states[-1], horizon - len(actions), goal)))
+                )
             else:
                 choices = [(first, self.one)]
             for action, chosen in choices:
@@ -105,7 +111,7 @@ class Enumerator:
         goal_of, episodes = self.task.goal_of, self.episodes(n)
         return sum((p for g, (states, _, p) in episodes if goal_of[states[-1]] == g), self.zero)
 
-    def visits(self, n: int) -> dict[Triple, Any]:
+    def _visits(self, n: int) -> dict[Triple, Any]:
         masses: dict[Triple, Any] = defaultdict(lambda: self.zero)
         for goal, (states, actions, probability) in self.episodes(n):
             for time, state in enumerate(states[:-1]):
@@ -117,7 +123,7 @@ class Enumerator:
         if horizon == 0:
             return self.one if self.task.goal_of[state] == goal else self.zero
         if first is None:
-            return max(self.optimal_value(command, action) for action in self.actions)
+            return reduce(self.larger, (self.optimal_value(command, a) for a in self.actions))
         row = self.task.mdp.kernel[state][first].items()
         terms = (self.number(p) * self.optimal_value((t, horizon - 1, goal)) for t, p in row)
         return sum(terms, self.zero)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from symudrl.models.commands import Layer
 from symudrl.numbers.systems.base import Scalar
+from symudrl.numbers.systems.matrices import Sparse
 from symudrl.udrl.dynamics import Dynamics, Sheet
 
 
@@ -13,7 +15,8 @@ class Flow:
 
     def __init__(self, dynamics: Dynamics, policy: Sheet) -> None:
         self.dynamics = dynamics
-        self.policy = {layer: dynamics.aligned(rows) for layer, rows in policy.items()}
+        self.policy = {layer: dynamics.aligned(policy[layer]) for layer in dynamics.layers}
+        self._transitions: dict[Layer, Sparse] = {}
 
     @cached_property
     def chain(self) -> Sheet:
@@ -26,20 +29,33 @@ class Flow:
                 chain[layer][state] = row
         return {layer: dynamics.aligned(rows) for layer, rows in chain.items()}
 
+    def transitions(self, layer: Layer) -> Sparse:
+        """The chain from one layer into the next, as a matrix."""
+        if layer not in self._transitions:
+            pattern = self.dynamics.pattern(layer)
+            self._transitions[layer] = self.dynamics.system.sparse(pattern, self.chain[layer])
+        return self._transitions[layer]
+
     @cached_property
     def visits(self) -> Sheet:
         """w(s, h, g): the probability that a trajectory passes through the command."""
-        dynamics, system, chain = self.dynamics, self.dynamics.system, self.chain
-        layers = dynamics.layers.items()
-        visits = {layer: dict.fromkeys(states, system.zero) for layer, states in layers}
-        for (state, horizon, goal), probability in dynamics.starts.items():
-            visits[horizon, goal][state] = probability
-        for (horizon, goal), here in visits.items():
-            if horizon > 1:
-                below, rows = visits[horizon - 1, goal], chain[horizon, goal]
-                for state, weight in here.items():
-                    system.spread(below, dynamics[state].successors, weight, rows[state])
+        visits: Sheet = {}
+        for horizon, goal in self.dynamics.layers:
+            above = horizon + 1, goal
+            here = self.transitions(above).push(visits[above]) if above in visits else {}
+            for state, probability in self.dynamics.issued.get((horizon, goal), {}).items():
+                here[state] = here[state] + probability if state in here else probability
+            visits[horizon, goal] = here
         return visits
+
+    @cached_property
+    def choices(self) -> Sheet:
+        """w(s, h, g) · π(a | s, h, g), for the commands that are visited."""
+        is_zero = self.dynamics.system.is_zero
+        return {
+            layer: {s: [w * p for p in rows[s]] for s, w in visits.items() if not is_zero(w)}
+            for (layer, visits), rows in zip(self.visits.items(), self.policy.values())
+        }
 
     @cached_property
     def objective(self) -> Scalar:
@@ -50,8 +66,8 @@ class Flow:
                 pairs = [
                     (weight, p)
                     for state, weight in here.items()
-                    for target, p in zip(dynamics[state].successors, self.chain[1, goal][state])
-                    if dynamics.task.goal_of[target] == goal
+                    for end, p in zip(dynamics[state].goals, self.chain[1, goal][state])
+                    if end == goal
                 ]
                 if pairs:
                     arrivals.append(dynamics.system.dot(*zip(*pairs)))

@@ -107,12 +107,13 @@ class Orbit:
         return [kept * p + floor for p in row]
 
     def advance(self, flow: Flow) -> Sheet:
-        numerators, update = self.step.numerators(flow), self.update
-        none: dict[int, Row] = {}
-        return {
-            layer: dict(zip(states, map(update, map(numerators.get(layer, none).get, states))))
-            for layer, states in self.dynamics.layers.items()
-        }
+        sample = (p for rows in flow.policy.values() for p in next(iter(rows.values())))
+        with self.system.tapered(sample):
+            numerators, update = self.step.numerators(flow), self.update
+            return {
+                layer: dict(zip(states, map(update, map(numerators.get(layer, {}).get, states))))
+                for layer, states in self.dynamics.layers.items()
+            }
 
     def require_time_for(self, step: Step, count: int) -> None:
         operations = step.operations * count * self.system.weight
@@ -158,9 +159,14 @@ class Orbit:
         self._policies[n] = policy
         entries = sum(map(len, policy.values())) * len(self.uniform) * self.system.size
         if len(self._policies) > 3 + MOST_CACHED_ENTRIES / entries:
-            if sum(k % self._stride == 0 for k in self._policies) * entries > MOST_CACHED_ENTRIES / 2:
+            if (
+                sum(k % self._stride == 0 for k in self._policies) * entries
+                > MOST_CACHED_ENTRIES / 2
+            ):
                 self._stride *= 2
             kept = {n, n - 1, self._fixed_from}
             self._policies = {
-                k: sheet for k, sheet in self._policies.items() if k % self._stride == 0 or k in kept
+                k: sheet
+                for k, sheet in self._policies.items()
+                if k % self._stride == 0 or k in kept
             }

@@ -51,7 +51,9 @@ class PolicyValues(Induction):
 
     def _chooser(self, layers: Layers) -> Callable[[Layer, int, Row], Scalar]:
         dot = self.dynamics.system.dot
-        policy = {layer: self.dynamics.aligned(rows) for layer, rows in self._policy(layers).items()}
+        policy = {
+            layer: self.dynamics.aligned(rows) for layer, rows in self._policy(layers).items()
+        }
         return lambda layer, state, row: dot(policy[layer][state], row)
 
 

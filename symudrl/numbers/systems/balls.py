@@ -6,20 +6,25 @@ pattern of a computation without subtraction is exact too.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from operator import mul
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain, product, repeat
+from operator import mul, setitem
 from typing import Any
 
-from flint import arb, arb_mat, fmpq
+from flint import arb, arb_mat, ctx, fmpq
 
 from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import RationalFunction, Values
-from symudrl.numbers.systems.base import Combination, Field, Imprecise, Row, require_number
+from symudrl.numbers.systems.base import Field, Imprecise, Row, require_number
+from symudrl.numbers.systems.matrices import Pattern, Sparse
 
 HIGHEST_PRECISION = 2**20
-# Rows that share one matrix product. More rows share the conversion of their operands, but
-# bring more zeros with them.
-BLOCK = 16
+# Bits carried beyond the accuracy of the operands.
+GUARD_BITS = 6
+
+Cell = tuple[int, int]
 
 
 class Balls(Field):
@@ -38,9 +43,14 @@ class Balls(Field):
     def dot(self, left: Sequence[arb], right: Sequence[arb]) -> arb:
         return sum(map(mul, left, right), self.zero)
 
-    def spread(self, totals: dict[int, arb], keys: Sequence[int], by: arb, row: Row) -> None:
-        for key, entry in zip(keys, row):
-            totals[key] += by * entry
+    def total(self, row: Sequence[arb]) -> arb:
+        return sum(row[1:], row[0]) if row else self.zero
+
+    @contextmanager
+    def tapered(self, scalars: Iterable[arb]) -> Iterator[None]:
+        accuracy = min(map(arb.rel_accuracy_bits, scalars))
+        with ctx.workprec(min(ctx.prec, max(64, accuracy + GUARD_BITS))):
+            yield
 
     def normalise(self, row: Sequence[arb]) -> Row | None:
         total = sum(row[1:], row[0])
@@ -50,19 +60,16 @@ class Balls(Field):
             return None
         raise Imprecise
 
-    def matrix(self, rows: Sequence[Sequence[arb]]) -> Any:
-        return arb_mat(rows)
+    def matrix(self, rows: Sequence[Sequence[arb]], width: int = 0) -> Any:
+        entries = [*chain.from_iterable(rows)]
+        width = width or max(map(len, rows))
+        cells: Iterable[Cell] = product(range(len(rows)), range(width))
+        if len(entries) < len(rows) * width:
+            cells = chain.from_iterable([product((i,), range(len(x))) for i, x in enumerate(rows)])
+        return _filled(len(rows), width, cells, entries)
 
-    def combine(self, combinations: Sequence[Combination], rows: dict[int, Row]) -> list[Row]:
-        if len(next(iter(rows.values()), ())) < 4:
-            return super().combine(combinations, rows)
-        result: list[Row] = []
-        for start in range(0, len(combinations), BLOCK):
-            block = combinations[start : start + BLOCK]
-            used = dict.fromkeys([k for indices, _ in block for k in indices], self.zero)
-            weights = [[*(used | dict(zip(*combination))).values()] for combination in block]
-            result += (self.matrix(weights) * self.matrix([rows[k] for k in used])).tolist()
-        return result
+    def sparse(self, pattern: Pattern, entries: Mapping[int, Row]) -> Sparse:
+        return _Blocks(self, pattern, entries)
 
     def divide(self, top: arb, bottom: arb) -> arb:
         if bottom.is_zero():
@@ -73,6 +80,39 @@ class Balls(Field):
 
     def maximum(self, left: arb, right: arb) -> arb:
         return left.max(right)
+
+
+class _Blocks(Sparse):
+    """A sparse matrix as a few dense ones, so that its products run in C."""
+
+    def __init__(self, system: Balls, pattern: Pattern, entries: Mapping[int, Row]) -> None:
+        super().__init__(system, pattern, entries)
+        self._blocks = []
+        for rows, columns, cells in pattern.blocks:
+            flat = chain.from_iterable(map(entries.__getitem__, rows))
+            self._blocks.append((rows, columns, _filled(len(rows), len(columns), cells, flat)))
+
+    def push(self, vector: Mapping[int, arb]) -> dict[int, arb]:
+        result: dict[int, arb] = {}
+        for rows, columns, block in self._blocks:
+            pushed = self.system.matrix([[vector[row] for row in rows]]) * block
+            for key, entry in zip(columns, pushed.entries()):
+                result[key] = result[key] + entry if key in result else entry
+        return result
+
+    def pull(self, rows: Mapping[int, Row]) -> dict[int, Row]:
+        result: dict[int, Row] = {}
+        for keys, columns, block in self._blocks:
+            if any(found := [rows.get(key, ()) for key in columns]):
+                result.update(zip(keys, (block * self.system.matrix(found)).tolist()))
+        return result
+
+
+def _filled(height: int, width: int, cells: Iterable[Cell], entries: Iterable[arb]) -> arb_mat:
+    # Twice as fast as arb_mat(rows), which copies every entry twice and cannot skip zeros.
+    matrix = arb_mat(height, width)
+    deque(map(setitem, repeat(matrix), cells, entries), maxlen=0)  # type: ignore[arg-type]
+    return matrix
 
 
 def endpoints(ball: arb, bits: int) -> tuple[fmpq, fmpq]:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from flint import fmpq
 
 from symudrl.errors import InputError
 from symudrl.numbers.functions import RationalFunction, Values
+from symudrl.numbers.systems.matrices import Matrix, Pattern, Sparse
 
 Scalar = Any
 Row = list[Scalar]
-# Indices and weights: one row of a sparse matrix.
-Combination = tuple[Sequence[int], Sequence[Scalar]]
 
 
 class Imprecise(ArithmeticError):
@@ -63,10 +63,9 @@ class System(ABC):
     def total(self, row: Sequence[Scalar]) -> Scalar:
         return self.dot(row, [self.one] * len(row))
 
-    def spread(self, totals: dict[int, Scalar], keys: Sequence[int], by: Scalar, row: Row) -> None:
-        """Add a multiple of a sparse row to `totals`."""
-        for key, entry in zip(keys, row):
-            totals[key] = totals[key] + self.dot([by], [entry])
+    def tapered(self, scalars: Iterable[Scalar]) -> AbstractContextManager[None]:
+        """A context that computes no more precisely than these operands deserve."""
+        return nullcontext()
 
     def normalise(self, row: Sequence[Scalar]) -> Row | None:
         """Divide non-negative entries by their sum; None if all are zero."""
@@ -77,16 +76,13 @@ class System(ABC):
         """The same rows, in the form in which they are cheapest to add to one another."""
         return rows
 
-    def matrix(self, rows: Sequence[Sequence[Scalar]]) -> Any:
-        """An object with +, * (the matrix product) and tolist()."""
-        return Matrix(self, rows)
+    def matrix(self, rows: Sequence[Sequence[Scalar]], width: int = 0) -> Any:
+        """An object with +, * (the matrix product) and tolist(). Short rows end in zeros."""
+        padding = [self.zero] * width
+        return Matrix(self, [[*row, *padding[len(row) :]] for row in rows] if width else rows)
 
-    def combine(self, combinations: Sequence[Combination], rows: dict[int, Row]) -> list[Row]:
-        """A sparse matrix times equally long rows."""
-        return [
-            [self.dot(weights, column) for column in zip(*[rows[k] for k in indices])]
-            for indices, weights in combinations
-        ]
+    def sparse(self, pattern: Pattern, entries: Mapping[int, Row]) -> Sparse:
+        return Sparse(self, pattern, entries)
 
 
 class Field(System):
@@ -102,29 +98,6 @@ class Field(System):
 
     @abstractmethod
     def maximum(self, left: Scalar, right: Scalar) -> Scalar: ...
-
-
-class Matrix:
-    """Dense rows over any system."""
-
-    def __init__(self, system: System, rows: Sequence[Sequence[Scalar]]) -> None:
-        self.system, self.rows = system, rows
-
-    def __add__(self, other: Matrix) -> Matrix:
-        pairs = zip(self.rows, other.rows)
-        return Matrix(self.system, [[x + y for x, y in zip(a, b)] for a, b in pairs])
-
-    def __mul__(self, other: Matrix) -> Matrix:
-        system, result = self.system, []
-        for row in self.rows:
-            used = [k for k, entry in enumerate(row) if entry is not system.zero] or [0]
-            weights = [row[k] for k in used]
-            columns = zip(*[other.rows[k] for k in used])
-            result.append([system.dot(weights, column) for column in columns])
-        return Matrix(system, result)
-
-    def tolist(self) -> list[Row]:
-        return [list(row) for row in self.rows]
 
 
 def require_number(function: RationalFunction) -> fmpq:

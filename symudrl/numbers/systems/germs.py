@@ -34,7 +34,10 @@ class Approach:
 
     def expand(self, function: RationalFunction) -> list[dict[int, RationalFunction]]:
         """The coefficients of numerator and denominator, by power of the distance."""
-        distance, point = RationalFunction.variable(self.name), RationalFunction.constant(self.point)
+        distance, point = (
+            RationalFunction.variable(self.name),
+            RationalFunction.constant(self.point),
+        )
         if self.point or self.side < 0:
             moved = point + distance if self.side > 0 else point - distance
             function = function.substitute({self.name: moved})

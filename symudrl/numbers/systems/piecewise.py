@@ -40,9 +40,7 @@ class Piecewise:
     def right_of(self, point: Algebraic) -> RationalFunction:
         return self.pieces[sum(own <= point for own in self.breaks)]
 
-    def cells(
-        self, name: str, box: Box
-    ) -> Iterator[tuple[Algebraic, Algebraic, RationalFunction]]:
+    def cells(self, name: str, box: Box) -> Iterator[tuple[Algebraic, Algebraic, RationalFunction]]:
         low, high = map(Algebraic.of, box[name])
         for (left, right), piece in zip(pairwise([low, *self.breaks, high]), self.pieces):
             yield left, right, piece

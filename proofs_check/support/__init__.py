@@ -1,0 +1,1 @@
+"""The papers' notation, which several modules of the ledger share."""

@@ -1,0 +1,5 @@
+import sys
+
+from symudrl.cli.main import main
+
+sys.exit(main())

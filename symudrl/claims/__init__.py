@@ -1,0 +1,1 @@
+"""Claims, the evidence for them, and the verdicts that follow from it."""

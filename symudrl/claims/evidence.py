@@ -1,0 +1,49 @@
+"""Verdicts, and the pieces of evidence from which they are computed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, NoReturn
+
+
+class Verdict(Enum):
+    """From the strongest support to the weakest; a claim gets the last that its evidence has."""
+
+    REPRODUCED = "reproduced"
+    PROVED = "proved"
+    CHECKED = "checked"
+    UNCHECKED = "unchecked"
+    UNDECIDED = "undecided"
+    REFUTED = "refuted"
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a verdict is neither true nor false; compare it with a named one")
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What one check found. `details` holds text for reports, such as a witness's model file."""
+
+    verdict: Verdict
+    text: str
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("evidence is neither true nor false; look at its verdict")
+
+    def __repr__(self) -> str:
+        return f"{self.verdict}: {self.text}"
+
+
+def verdict_of(evidence: Iterable[Evidence]) -> Verdict:
+    return max((piece.verdict for piece in evidence), key=list(Verdict).index)
+
+
+def unchecked(reason: str) -> Evidence:
+    """Say why no finite check exists."""
+    return Evidence(Verdict.UNCHECKED, reason)

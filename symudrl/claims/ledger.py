@@ -1,0 +1,99 @@
+"""Claims: a statement, the check that gathers evidence for it, and the verdict that is expected."""
+
+from __future__ import annotations
+
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from symudrl.claims.evidence import Evidence, Verdict, verdict_of
+from symudrl.errors import InputError, Refusal, brief, unknown
+
+Check = Callable[..., Evidence | Iterable[Evidence]]
+# The list of its claims that a module gets, so that one with a reused name is not lost.
+REGISTRY = "__claims__"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A claim after its run. The verdict is None if the check raised; `error` then says how."""
+
+    id: str
+    statement: str
+    scope: str
+    expected: Verdict
+    verdict: Verdict | None
+    evidence: tuple[Evidence, ...]
+    error: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict is self.expected
+
+    @property
+    def word(self) -> str:
+        return "error" if self.verdict is None else self.verdict.value
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    id: str
+    statement: str
+    scope: str
+    expected: Verdict
+    check: Check
+    wrong: Mapping[str, Any] = field(default_factory=dict)
+
+    def run(self, **arguments: Any) -> Outcome:
+        """Gather the evidence. `run(**claim.wrong)` runs the deliberately wrong variant."""
+        evidence: list[Evidence] = []
+        verdict, error = None, ""
+        try:
+            try:
+                found = self.check(**arguments)
+                for piece in found if isinstance(found, Iterable) else [found]:
+                    if not isinstance(piece, Evidence):
+                        raise TypeError(f"a check must give evidence, not {brief(repr(piece))}")
+                    evidence.append(piece)
+            except Refusal as refusal:
+                evidence.append(Evidence(Verdict.UNDECIDED, str(refusal)))
+            if not evidence:
+                raise ValueError("the check gave no evidence")
+            verdict = verdict_of(evidence)
+        except (Exception, SystemExit):
+            error = traceback.format_exc()
+        heading = self.id, self.statement, self.scope, self.expected
+        return Outcome(*heading, verdict, tuple(evidence), error)
+
+
+def claim(
+    id: str, statement: str, *, scope: str, expect: str, wrong: Mapping[str, Any] | None = None
+) -> Callable[[Check], Claim]:
+    """Make a claim of a function that returns or yields evidence.
+
+    `expect` is the verdict that passes. `wrong` gives arguments to the function with which the
+    claim is false, to show that the check can fail.
+    """
+    words = [verdict.value for verdict in Verdict]
+    if (word := str(expect).strip().lower()) not in words:
+        raise unknown("verdict", word, words)
+    if not (isinstance(id, str) and id.isprintable() and id.strip()):
+        raise InputError(f"a claim's id is a line of text, not {brief(repr(id))}")
+    registry = sys._getframe(1).f_globals.setdefault(REGISTRY, [])
+
+    def register(check: Check) -> Claim:
+        texts = (" ".join(str(text).split()) for text in (id, statement, scope))
+        registry.append(
+            Claim(next(texts), next(texts), next(texts), Verdict(word), check, wrong or {})
+        )
+        return registry[-1]
+
+    return register
+
+
+def claims_in(namespace: Mapping[str, Any]) -> list[Claim]:
+    """The claims that a module makes or imports, in order."""
+    found = [*namespace.get(REGISTRY, ()), *(x for x in namespace.values() if isinstance(x, Claim))]
+    return list(dict.fromkeys(found))

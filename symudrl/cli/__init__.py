@@ -1,0 +1,1 @@
+"""The commands `symudrl` and `proofs-check`. They hold no mathematics."""

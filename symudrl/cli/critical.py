@@ -1,0 +1,27 @@
+"""`symudrl critical`."""
+
+from __future__ import annotations
+
+import argparse
+
+from symudrl.cli.options import assignments
+from symudrl.cli.process import print_json
+from symudrl.display.terminal import console, print_table
+from symudrl.formats.model_files import load
+from symudrl.queries.recursion import Recursion
+
+
+def main(options: argparse.Namespace) -> None:
+    run, base = Recursion(load(options.model)), assignments(options.base)
+    found = {command: run.optimal_actions(*command, base) for command in run.critical_states(base)}
+    if options.json:
+        entries = [
+            {"state": state, "horizon": str(horizon), "goal": goal, "optimal_actions": actions}
+            for (state, horizon, goal), actions in found.items()
+        ]
+        print_json({"critical_states": entries, "model": options.model, "base": base})
+        return
+    out = console()
+    out.print(f"critical states: {len(found)}", style="bold")
+    rows = ([*map(str, command), ", ".join(actions)] for command, actions in found.items())
+    print_table(out, ["state", "horizon", "goal", "optimal actions"], rows)

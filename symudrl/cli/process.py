@@ -1,0 +1,53 @@
+"""What both commands do at their edge: errors become one message and an exit status."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import json
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from symudrl.errors import SymudrlError
+
+EXIT_STATUS = "exit status: 0 answered, 1 a claim failed, 2 bad input, 3 undecided or too large"
+
+
+def add_common_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON; numbers are strings")
+    parser.add_argument(
+        "--budget", type=float, default=1, metavar="K", help="allow K times the default work"
+    )
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, indent=2))
+
+
+def prepare_streams() -> None:
+    # A narrow encoding must not turn π into a crash.
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def run(program: str, options: argparse.Namespace, job: Callable[[], int | None]) -> int:
+    from symudrl.numbers.budget import budget
+
+    try:
+        with budget(options.budget):
+            status = job() or 0
+        sys.stdout.flush()
+        return status
+    except SymudrlError as error:
+        message = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(error))
+        print(f"{program}: {message}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        print(f"{program}: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

@@ -1,0 +1,87 @@
+"""The outcomes of claims, for a terminal or as JSON."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from rich.console import Console
+from rich.text import Text
+
+from symudrl.claims.evidence import Evidence, Verdict
+from symudrl.claims.ledger import Outcome
+
+STYLES = {"reproduced": "green", "proved": "green", "checked": "cyan", "refuted": "magenta"}
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Control characters, which would drive a terminal or break XML, as escapes."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def summary(outcomes: Sequence[Outcome]) -> str:
+    counts = Counter(outcome.word for outcome in outcomes)
+    words = [word for word in [*map(str, Verdict), "error"] if counts[word]]
+    failed = [outcome.id for outcome in outcomes if not outcome.passed]
+    ending = f"Not as expected: {', '.join(failed)}." if failed else "All are as expected."
+    listed = ", ".join(f"{counts[word]} {word}" for word in words)
+    return f"{len(outcomes)} claim{'s' * (len(outcomes) != 1)}: {listed}. {ending}"
+
+
+def as_json(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    claims = [
+        {
+            "id": outcome.id,
+            "verdict": outcome.word,
+            "expected": str(outcome.expected),
+            "statement": outcome.statement,
+            "scope": outcome.scope,
+            "evidence": [
+                {"verdict": str(piece.verdict), "text": piece.text, **piece.details}
+                for piece in outcome.evidence
+            ],
+        }
+        | ({"traceback": outcome.error} if outcome.error else {})
+        for outcome in outcomes
+    ]
+    return {"claims": claims, "passed": all(outcome.passed for outcome in outcomes)}
+
+
+def show(out: Console, outcome: Outcome) -> None:
+    note = "" if outcome.passed else f"  FAILED: expected {outcome.expected}"
+    verdict = outcome.word, STYLES.get(outcome.word, "yellow")
+    out.print(Text.assemble((outcome.id, "bold"), "  ", verdict, (note, "bold red")))
+    _paragraph(out, outcome.statement)
+    _paragraph(out, f"Scope: {outcome.scope}", "dim")
+    for is_number, pieces in groupby(outcome.evidence, lambda piece: "paper" in piece.details):
+        if is_number:
+            _numbers(out, list(pieces))
+            continue
+        for piece in pieces:
+            _paragraph(out, f"- {piece.verdict}: {piece.text}", hanging="  ")
+    if outcome.error:
+        out.print(textwrap.indent(printable(outcome.error.rstrip()), "  "), style="red")
+    out.print()
+
+
+def _paragraph(out: Console, text: str, style: str = "", hanging: str = "") -> None:
+    options: Any = {"break_long_words": False, "break_on_hyphens": False}
+    width = min(out.width, 100) if out.is_terminal else 100
+    lines = textwrap.wrap(printable(text), width - 2, subsequent_indent=hanging, **options)
+    out.print(textwrap.indent("\n".join(lines), "  "), style=style)
+
+
+def _numbers(out: Console, pieces: Sequence[Evidence]) -> None:
+    header = ["quantity", "paper", "computed"]
+    rows = [[printable(piece.details[key]) for key in header] for piece in pieces]
+    widths = [min(44, max(map(len, column))) for column in zip(header, *rows)]
+    out.print("    " + "   ".join(map(str.ljust, header, widths)).rstrip(), style="dim")
+    for piece, row in zip(pieces, rows):
+        agrees = piece.verdict is Verdict.REPRODUCED
+        line = "   ".join([*map(str.ljust, row, widths), "" if agrees else f"<- {piece.verdict}"])
+        out.print(f"    {line.rstrip()}", style="" if agrees else "magenta")

@@ -1,0 +1,117 @@
+"""Evaluate an expression again with the naive implementation, and without FLINT's arithmetic."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from flint import fmpq
+
+from symudrl.errors import Undecided
+from symudrl.numbers.functions import RationalFunction, Values
+from symudrl.queries.engine import Engine
+from symudrl.queries.expression import Expression, Source
+from symudrl.queries.limits import Path
+from symudrl.udrl.enumerator import Enumerator
+from symudrl.udrl.marginals import Marginals, trajectory_count
+
+MOST_TRAJECTORIES = 5000
+
+
+class Disagreement(RuntimeError):
+    """The two implementations differ, so one of them has a bug."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"the two implementations disagree on {what}; please report this bug")
+
+
+class Naive:
+    """Both the evaluator and its field. `point` gives each parameter as a number of that field."""
+
+    def __init__(
+        self,
+        integer: Callable[[int], Any],
+        point: Mapping[str, Any],
+        maximum: Callable[[Any, Any], Any] = max,
+    ) -> None:
+        self.field: Any = self
+        self.integer, self.point, self.maximum = integer, dict(point), maximum
+        self.enumerator = cache(self._enumerator)
+
+    def convert(self, function: RationalFunction) -> Any:
+        def evaluated(polynomial: Any) -> Any:
+            names, total = polynomial.context().names(), self.integer(0)
+            for powers, coefficient in polynomial.terms():
+                factors = (self.point[x] ** int(k) for x, k in zip(names, powers) if k)
+                total += math.prod(factors, start=self.integer(int(coefficient)))
+            return total
+
+        return self.divide(evaluated(function.numerator), evaluated(function.denominator))
+
+    def multiply(self, left: Any, right: Any) -> Any:
+        return left * right
+
+    def divide(self, top: Any, bottom: Any) -> Any:
+        return top / bottom
+
+    def _enumerator(self, engine: Engine) -> Enumerator:
+        few = trajectory_count(engine.algorithm.task) <= MOST_TRAJECTORIES
+        return (Enumerator if few else Marginals)(engine.algorithm, self.convert, self.maximum)
+
+    def leaves(self, source: Source, positions: Sequence[Any]) -> list[Any]:
+        naive, kind, n = self.enumerator(source.engine), source.kind, source.n
+
+        def leaf(command: Any, action: Any = None) -> Any:
+            if n is None:
+                return (
+                    naive.optimal_value(command, action) if command else naive.optimal_objective()
+                )
+            questions = {
+                "objective": lambda: naive.objective(n),
+                "policy": lambda: naive.policy(n, command)[action],
+                "value": lambda: naive.value(n, command),
+                "action_value": lambda: naive.value(n, command, action),
+                "visits": lambda: naive.visits(n).get(command, naive.zero),
+                "numerator": lambda: naive.numerator(n, command, action),
+                "denominator": lambda: naive.denominator(n, command),
+            }
+            return questions[kind]()
+
+        return [leaf(position[:3], *position[3:]) for position in positions]
+
+
+def fraction(value: fmpq) -> Fraction:
+    return Fraction(int(value.p), int(value.q))
+
+
+def at(expression: Expression, values: Values) -> list[Fraction]:
+    point = {name: fraction(value.rational()) for name, value in values.items()}
+    return expression.evaluate(Naive(Fraction, point))
+
+
+def limit(expression: Expression, path: Path) -> list[Fraction | float]:
+    """From the whole formula in SymPy's field of fractions, so for small tasks only."""
+    from sympy import QQ, field
+
+    if path.free:
+        raise Undecided("a limit with free parameters cannot be rechecked; give them values")
+    functions, distance = field("x", QQ)
+
+    def leading(function: Any) -> tuple[int, Fraction]:
+        if not function:
+            return 1, Fraction(0)
+        ((i,), top), ((j,), bottom) = min(function.numer.terms()), min(function.denom.terms())
+        ratio = top / bottom
+        return i - j, Fraction(int(ratio.numerator), int(ratio.denominator))
+
+    approach = path.approach
+    moving = functions(int(approach.point.p)) / int(approach.point.q) + approach.side * distance
+    naive = Naive(
+        functions, {approach.name: moving}, lambda x, y: x if leading(x - y)[1] > 0 else y
+    )
+    naive.point |= {name: naive.convert(value) for name, value in path.values.items()}
+    found = map(leading, expression.evaluate(naive))
+    return [c if k == 0 else Fraction(0) if k > 0 else math.copysign(math.inf, c) for k, c in found]

@@ -1,0 +1,53 @@
+"""Seeded small tasks with mixed horizons, sparse kernels, many-to-one goals and zeros in π_0."""
+
+import random
+from fractions import Fraction
+
+from symudrl import MDP, Recursion, Task, alpha
+
+SEGMENTS = ["all", "trailing", "diagonal"]
+
+
+def weights(rng, keys):
+    chosen = rng.sample(list(keys), rng.randint(1, min(3, len(keys))))
+    sizes = [rng.randint(1, 3) for _ in chosen]
+    return {key: Fraction(size, sum(sizes)) for key, size in zip(chosen, sizes)}
+
+
+def ray(rng, keys):
+    """A distribution that moves with alpha, at various orders, or not at all."""
+    start, end = weights(rng, keys), weights(rng, keys)
+    share = rng.choice([0, 0, alpha, alpha, alpha**2, alpha / (1 + alpha), (2 * alpha - 1) ** 2])
+    return {key: (1 - share) * start.get(key, 0) + share * end.get(key, 0) for key in start | end}
+
+
+def random_run(seed, longest=3):
+    rng = random.Random(seed)
+    states, actions = range(rng.randint(2, 3)), range(rng.randint(1, 2) + (seed % 5 > 0))
+    horizon = rng.randint(1, longest if len(actions) < 3 else min(longest, 2))
+    terminal = [states[-1]] if rng.random() < 0.3 else []
+    mdp = MDP.from_function(
+        states, actions, lambda s, a: ray(rng, states), terminal, {"alpha": [0, 1]}
+    )
+    goals = {state: rng.choice("xy") for state in states} if rng.random() < 0.5 else None
+    commands = [
+        (state, h, goal)
+        for state in states
+        for h in range(1, horizon + 1)
+        for goal in Task(mdp, horizon, goals).goals
+    ]
+    task = Task(mdp, horizon, goals, ray(rng, commands) if rng.random() < 0.8 else None)
+    initial = {x: rng.choice([weights, weights, ray])(rng, actions) for x in commands}
+    epsilon = rng.choice([0, 0, 0, "1/3", "alpha/2"])
+    return Recursion(task, SEGMENTS[seed % 3], epsilon, initial if rng.random() < 0.6 else None)
+
+
+def everything(run, n):
+    """Every entry of every quantity of iterate n."""
+    tables = [run.policy, run.value, run.action_value, run.visits, run.numerator, run.denominator]
+    return [run.objective(n), *(x for table in tables for x in table(n).values())]
+
+
+def optimal(run):
+    tables = run.optimal_value(), run.optimal_action_value()
+    return [run.optimal_objective(), *(x for table in tables for x in table.values())]

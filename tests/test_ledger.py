@@ -1,0 +1,35 @@
+"""The papers' claims: each check can fail, and each module runs as a script."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import proofs_check
+from symudrl import Verdict
+from symudrl.claims.collection import in_module
+
+CLAIMS = in_module("proofs_check")
+SUPPORTED = [x for x in CLAIMS if x.expected not in (Verdict.REFUTED, Verdict.UNCHECKED)]
+FOLDER = Path(proofs_check.__file__).parent
+
+
+@pytest.mark.parametrize("claim", SUPPORTED, ids=lambda claim: claim.id)
+def test_a_wrong_variant_is_refuted(claim):
+    assert claim.wrong
+    outcome = claim.run(**claim.wrong)
+    assert outcome.verdict is Verdict.REFUTED, outcome.error or outcome.evidence
+
+
+def test_what_is_false_as_printed_is_also_repaired():
+    refuted = {claim.id for claim in CLAIMS if claim.expected is Verdict.REFUTED}
+    assert refuted
+    assert {f"{name}:repaired" for name in refuted} <= {claim.id for claim in SUPPORTED}
+
+
+def test_a_module_prints_its_numbers_as_a_script(tmp_path):
+    command = [sys.executable, FOLDER / "eudrl_example_1.py"]
+    out = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path).stdout
+    assert all(number in out for number in ("17/19", "9/19", "7/16", "6/13"))
+    assert any("3/2" in line and "2/3" in line and "refuted" in line for line in out.splitlines())

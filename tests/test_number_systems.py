@@ -1,0 +1,120 @@
+"""Every number system against the trajectory enumerator, and against the others."""
+
+from fractions import Fraction
+
+import pytest
+from flint import fmpq
+from random_tasks import everything, optimal, random_run
+
+from symudrl import Recursion, load
+from symudrl.numbers.parsing import to_function
+from symudrl.numbers.roots import Algebraic
+from symudrl.numbers.signs import value_at
+from symudrl.numbers.systems.germs import Germs
+from symudrl.numbers.systems.rationals import Rationals
+from symudrl.queries import recheck
+from symudrl.queries.exclusions import exclusions
+from symudrl.queries.expression import Expression
+from symudrl.queries.limits import Limit, Series
+from symudrl.queries.requests import At, Enclose, Formula
+from symudrl.udrl import step
+from symudrl.udrl.enumerator import Enumerator
+from symudrl.udrl.marginals import Marginals
+
+POINTS = ["0", "1/3", "1/2", "1"]
+
+
+def together(quantities):
+    return Expression([quantity.node for quantity in quantities])
+
+
+def enumerated(expression, point, kind=Enumerator):
+    naive = recheck.Naive(Fraction, {"alpha": Fraction(point)})
+    engine = next(iter(expression.sources)).engine
+    enumerator = kind(engine.algorithm, naive.convert)
+    naive.enumerator = lambda engine: enumerator
+    return [fmpq(x.numerator, x.denominator) for x in expression.evaluate(naive)]
+
+
+@pytest.mark.parametrize("seed", range(90))
+def test_fractions_balls_and_supports_match_the_enumerator(seed):
+    run, point = random_run(seed), POINTS[seed % 4]
+    expression = together([x for n in range(3) for x in everything(run, n)] + optimal(run))
+    expected = enumerated(expression, point)
+    assert At([{"alpha": point}]).answer(expression).values == expected
+    boxes = Enclose([{"alpha": point}], 25).answer(expression).values
+    assert all(x in box for x, box in zip(expected, boxes, strict=True))
+    assert all(box.ends[1] - box.ends[0] <= fmpq(1, 10**25) for box in boxes)
+    table = run.denominator(1)
+    unseen = {x for x, d in zip(table, enumerated(table.expression(), point)) if d == 0}
+    assert run.fallback(2, alpha=point) == unseen
+    assert {key[:3] for key in run.policy(2).enclose(alpha=point).fallback} == unseen
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_merging_trajectories_changes_nothing(seed):
+    expression = together(everything(random_run(seed), 2))
+    point = POINTS[seed % 4]
+    assert enumerated(expression, point, Marginals) == enumerated(expression, point)
+
+
+@pytest.mark.parametrize("seed", range(100, 145))
+def test_formulas_match_the_enumerator_off_their_excluded_points(seed):
+    run = random_run(seed)
+    expression = together(everything(run, 1) + run.policy(2).values() + optimal(run))
+    formulas = Formula([]).answer(expression).values
+    excluded = exclusions(expression, []).points
+    for point in POINTS:
+        x = Algebraic.of(fmpq(point))
+        if x not in excluded:
+            values = [value_at(formula.right_of(x), {"alpha": x.low}) for formula in formulas]
+            assert values == enumerated(expression, point)
+    assert Algebraic.of(fmpq(1, 3)) not in excluded
+
+
+@pytest.mark.parametrize("seed", range(200, 245))
+def test_limits_and_series_are_those_of_the_formula(seed):
+    run = random_run(seed, longest=2)
+    point, side = [(0, "+"), (0, "+"), (1, "-"), ("1/2", "-"), ("1/2", "+")][seed % 5]
+    expression = together(everything(run, 2) + optimal(run))
+    request = Limit([], "alpha", point, side)
+    approach = request.path(expression).approach
+    nearby = Algebraic.of(approach.point + fmpq(approach.side, 10**30))
+    germs = Germs({}, approach, 3, Rationals({}), None)
+    expected = [germs.embed(f.right_of(nearby)) for f in Formula([]).answer(expression).values]
+    limits = [germ.coefficient(0) for germ in expected]
+    assert request.answer(expression).values == limits
+    boxes = Limit([], "alpha", point, side, 20).answer(expression).values
+    assert all(x in box for x, box in zip(limits, boxes, strict=True))
+    found = Series([], "alpha", point, side, None, 3).answer(expression).values
+    for series, germ in zip(found, expected, strict=True):
+        assert series.coefficients == {k: germ.coefficient(k) * approach.side**k for k in range(3)}
+
+
+@pytest.mark.parametrize("seed", range(300, 312))
+def test_limits_match_the_enumerator_over_sympy(seed):
+    run = random_run(seed, longest=2)
+    expression = together([*run.policy(1).values(), run.objective(1), run.optimal_objective()])
+    request = Limit([])
+    expected = recheck.limit(expression, request.path(expression))
+    assert [*map(recheck.fraction, request.answer(expression).values)] == expected
+
+
+@pytest.mark.parametrize("seed", range(400, 412))
+def test_a_symbolic_epsilon_specialises(seed):
+    task = random_run(seed, longest=2).task
+    formulas = Formula([]).answer(Recursion(task, epsilon="e").policy(2).expression()).values
+    point = {"alpha": to_function("1/3"), "e": to_function("1/5")}
+    expected = enumerated(Recursion(task, epsilon="1/5").policy(2).expression(), "1/3")
+    assert [f.pieces[0].substitute(point).rational() for f in formulas] == expected
+
+
+@pytest.mark.parametrize("segments", ["all", "trailing", "diagonal"])
+def test_batches_and_blocks_of_any_size_give_the_same_step(segments, monkeypatch):
+    task = load("cycle").replace(horizon=4)
+    expected = enumerated(Recursion(task, segments).policy(2).expression(), "1/3")
+    monkeypatch.setattr(step, "BATCH", 2)
+    monkeypatch.setattr("symudrl.numbers.systems.matrices.BLOCK", 2)
+    table = Recursion(task, segments).policy(2)
+    assert table.at(alpha="1/3").answers == expected
+    assert all(x in box for x, box in zip(expected, table.enclose(alpha="1/3").answers))

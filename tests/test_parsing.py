@@ -1,0 +1,111 @@
+"""Expressions and signs on a box."""
+
+import random
+
+import pytest
+import sympy
+from flint import fmpq, fmpz_poly
+
+from symudrl import InputError, TooLarge
+from symudrl.numbers.box import Box
+from symudrl.numbers.parsing import to_function
+from symudrl.numbers.roots import real_roots
+from symudrl.numbers.signs import require_nonnegative
+from symudrl.queries.results import to_sympy
+
+BOX = Box({"a": [0, 1], "b": [0, 1]})
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1 − α²", "1 - alpha**2"),
+        ("3α/4", "3*alpha/4"),
+        ("1 - a^2 + 1", "2 - a**2"),
+        ("-2^2", "-4"),
+        ("2^3^2", "512"),
+        ("2**-1", "1/2"),
+        ("(1-a)(1+a)", "1 - a**2"),
+        ("½", "1/2"),
+        (".5e-1", "1/20"),
+        ("0.30000000000000004", "7500000000000001/25000000000000000"),
+        ("1/(2 - a)", "1/(2 - a)"),
+        ("007", "7"),
+    ],
+)
+def test_spellings(text, expected):
+    assert str(to_function(text)) == expected
+    assert to_function(expected) == to_function(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "exp(a)",
+        "__import__('os')",
+        "a**0.5",
+        "2^a",
+        "1/0",
+        "0,5",
+        "1/2a",
+        "nan",
+        "",
+        "1 2",
+        "0x10",
+        "a.b",
+        True,
+        None,
+    ],
+)
+def test_bad_expressions(text):
+    with pytest.raises(InputError):
+        to_function(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["9**9**9**9", "1e999999999", "(1+a)^100000", "(" * 500 + "1", "-" * 500 + "1"]
+)
+def test_huge_expressions_are_refused(text):
+    with pytest.raises(TooLarge):
+        to_function(text)
+
+
+def test_integers_of_any_length():
+    assert to_function("1" + "0" * 5000) == to_function("10^5000")
+
+
+@pytest.mark.parametrize(
+    "text", ["(2a-1)^2", "a*b", "1 - a*b", "(a-b)^2", "a + b - a*b", "a/(1+b)"]
+)
+def test_non_negative_entries(text):
+    assert require_nonnegative(to_function(text), BOX) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("(3a-1)^2 - 10^-30", "negative at a ="),
+        ("1 - a - b", "negative at a = 1, b = 1"),
+        ("(a-1/2)^2 + (b-1/2)^2 - 1/10000", "negative at"),
+        ("1/(2a^2-1)^2", "pole"),
+        ("a/(a+b)", "pole"),
+        ("c", "unknown parameter"),
+    ],
+)
+def test_bad_entries(text, message):
+    with pytest.raises(InputError, match=message):
+        require_nonnegative(to_function(text), BOX)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_roots_match_sympy(seed):
+    rng, polynomial = random.Random(seed), fmpz_poly([1])
+    for _ in range(3):
+        factor = fmpz_poly(
+            [rng.randint(-4, 4) for _ in range(rng.randint(1, 3))] + [rng.randint(1, 5)]
+        )
+        polynomial *= factor ** rng.randint(1, 2)
+    known = sympy.Poly([int(c) for c in reversed(polynomial.coeffs())], sympy.Symbol("x"))
+    expected = sorted({x for x in known.real_roots() if -1 <= x <= 1})
+    found = [to_sympy(root) for root in real_roots(polynomial, fmpq(-1), fmpq(1))]
+    assert [x.evalf(25) for x in found] == [x.evalf(25) for x in expected]
