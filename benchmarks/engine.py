@@ -43,30 +43,26 @@ def certified_digits() -> None:
 
 
 def formulas() -> None:
-    def ours(model: str, ask: Any) -> float:
-        return seconds(lambda: ask(Recursion(load(model))), 3)
+    def in_sympy(model: str) -> Orbit:
+        return Orbit(Recursion(load(model)).engine.algorithm, SympyFractions())
 
-    def in_sympy(model: str, ask: Any) -> float:
-        return seconds(
-            lambda: ask(Orbit(Recursion(load(model)).engine.algorithm, SympyFractions()))
-        )
+    def grid(n: int) -> Any:
+        return Recursion(load("grid")).policy(n).formula()
 
-    cycle = ours("cycle", lambda run: run.objective(2).formula())
-    first, second = (
-        ours("grid", lambda run, n=n: [*run.policy(n).formula().values()]) for n in (1, 2)
-    )
-    bare = [ours("grid", lambda run, n=n: run.policy(n).formula()) for n in (1, 2)]
-    slow_cycle = in_sympy("cycle", lambda orbit: orbit[2].flow.objective)
-    slow_first = in_sympy("grid", lambda orbit: orbit[1].policy)
-    for name, time, slow, least in [
-        ("cycle, J_2", cycle, slow_cycle, 50),
-        ("grid, π_1", bare[0], slow_first, 50),
-        ("grid, π_2 (SymPy: π_1)", bare[1], slow_first, 1),
-    ]:
+    def compare(name: str, theirs: Any, ours: Any, least: int) -> None:
+        slow, time = side_by_side(theirs, ours, 3)
         measured = f"{time:.3f} s, {slow / time:.1f} times faster than SymPy's {slow:.1f} s"
-        report(f"{name} as a formula", measured, f"at least {least}", slow >= least * time)
-    report(
-        "grid, π_1 and π_2 with all 1,024 entries converted", f"{first:.2f} s and {second:.1f} s"
+        report(name, measured, f"at least {least}", slow >= least * time)
+
+    compare(
+        "cycle, J_2 as a formula",
+        lambda: in_sympy("cycle")[2].flow.objective,
+        lambda: Recursion(load("cycle")).objective(2).formula(),
+        50,
+    )
+    compare("grid, π_1 as a formula", lambda: in_sympy("grid")[1], lambda: grid(1), 50)
+    compare(
+        "grid, π_2 beside SymPy's π_1", lambda: in_sympy("grid")[1], lambda: [*grid(2).values()], 1
     )
 
 

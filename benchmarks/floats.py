@@ -35,14 +35,12 @@ def every_command(kernel: np.ndarray, horizon: int, steps: int) -> float:
             visits[h] += (visits[h + 1][:, None] @ chain[h + 1])[:, 0]
         if step == steps:
             break
-        flows = (visits[:, :, None, :, None] * joint).reshape(horizon, states, -1, states)
-        counts = np.empty((horizon, actions * states, states))
-        counts[0], reach = flows.sum((0, 1)), chain[:-1]
-        for length in range(1, horizon):
-            counts[length] = (flows[length:] @ reach).sum((0, 1))
-            reach = chain[length:-1] @ reach[:-1]
-        policy = _normalised(counts.reshape(horizon, actions, states, states), 1)
-        policy = policy.transpose(0, 3, 1, 2)
+        flows, counts = visits[:, :, None, :, None] * joint, []
+        reach = np.tile(np.eye(states), (horizon, states, 1, 1))
+        for skipped in range(horizon):
+            counts.append((flows[skipped:] @ reach[:, :, None]).sum((0, 1)))
+            reach = chain[skipped:-1] @ reach[:-1]
+        policy = _normalised(np.stack(counts), 1).transpose(0, 3, 1, 2)
     return float(np.einsum("gs,gsg->", visits[0], chain[0]) / visits.size)
 
 

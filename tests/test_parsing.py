@@ -9,6 +9,7 @@ from flint import fmpq, fmpz_poly
 from symudrl import InputError, TooLarge
 from symudrl.numbers.box import Box
 from symudrl.numbers.parsing import to_function
+from symudrl.numbers.polynomials import ring
 from symudrl.numbers.roots import real_roots
 from symudrl.numbers.signs import require_nonnegative
 from symudrl.queries.results import to_sympy
@@ -109,3 +110,16 @@ def test_roots_match_sympy(seed):
     expected = sorted({x for x in known.real_roots() if -1 <= x <= 1})
     found = [to_sympy(root) for root in real_roots(polynomial, fmpq(-1), fmpq(1))]
     assert [x.evalf(25) for x in found] == [x.evalf(25) for x in expected]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_formulas_are_in_sympy_s_own_canonical_form(seed):
+    rng, (a, b) = random.Random(seed), sympy.symbols("a b")
+
+    def polynomial():
+        powers = [(rng.randint(0, 3), rng.randint(0, seed % 3)) for _ in range(rng.randint(1, 8))]
+        return sum(rng.choice([1, 1, -1, 2, 3]) * a**i * b**j for i, j in powers) or 1
+
+    function = to_function(polynomial()) / to_function(polynomial())
+    top, bottom = (sympy.parse_expr(str(x).replace("^", "**")) for x in function.over(ring("ab")))
+    assert to_sympy(function) == top / bottom

@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import count
 from typing import Any
 
 from flint import fmpz_mpoly, fmpz_mpoly_ctx, fmpz_poly
 
 
 def ring(names: Iterable[str]) -> fmpz_mpoly_ctx:
-    return fmpz_mpoly_ctx.get(tuple(sorted(set(names))), "lex")
+    return _ring(frozenset(names))
+
+
+@lru_cache(maxsize=256)
+def _ring(names: frozenset[str]) -> fmpz_mpoly_ctx:
+    return fmpz_mpoly_ctx.get(tuple(sorted(names)), "lex")
 
 
 def variables(polynomial: fmpz_mpoly) -> tuple[str, ...]:
@@ -28,7 +35,7 @@ def dense(polynomial: fmpz_mpoly) -> fmpz_poly:
 
 
 def sparse(polynomial: fmpz_poly, name: str) -> fmpz_mpoly:
-    return ring([name]).from_dict({(k,): c for k, c in enumerate(polynomial.coeffs()) if c})
+    return ring([name]).from_dict(dict(zip(zip(count()), polynomial.coeffs())))
 
 
 def height(polynomial: Any) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial, reduce
 from itertools import product
 from math import prod
 from typing import Any
@@ -23,7 +23,7 @@ from symudrl.numbers.signs import require_between
 from symudrl.queries.base_point import BasePoint
 from symudrl.queries.engine import Engine
 from symudrl.queries.evaluators import policy_rows, support_orbit
-from symudrl.queries.expression import Source, constant, leaf
+from symudrl.queries.expression import Node, Source, combined, constant, leaf
 from symudrl.queries.quantity import Quantity
 from symudrl.queries.tables import CommandSet, Positions, QuantityTable
 from symudrl.udrl.algorithm import SEGMENTS, Algorithm
@@ -124,7 +124,7 @@ class Recursion:
         return self._select(
             f"nu_{source.n}",
             (state, horizon, goal),
-            lambda position: Quantity(leaf(source, position), "") / steps(),
+            lambda position: combined("/", leaf(source, position), steps().node),
         )
 
     def numerator(
@@ -173,11 +173,10 @@ class Recursion:
         """π_n(O(x) | x), with O taken at `base`. A table runs over the critical states there."""
         source, point = Source(self.engine, "policy", _iteration(n)), self._base(base, {})
 
-        def mass(triple: Any) -> Quantity:
+        def mass(triple: Any) -> Node:
             with metered():
                 actions = point.optimal(triple)
-            first, *rest = (Quantity(leaf(source, (*triple, a)), "") for a in actions)
-            return sum(rest, first)
+            return reduce(partial(combined, "+"), (leaf(source, (*triple, a)) for a in actions))
 
         return self._select(
             f"pi_{source.n}(O)", (state, horizon, goal), mass, lambda: point.critical
@@ -217,13 +216,13 @@ class Recursion:
     def _leaves(self, kind: str, symbol: str, n: int | None, *given: Any) -> Any:
         source = Source(self.engine, kind, n)
         title = f"{symbol}*" if n is None else f"{symbol}_{n}"
-        return self._select(title, given, lambda position: Quantity(leaf(source, position), ""))
+        return self._select(title, given, partial(leaf, source))
 
     def _select(
         self,
         title: str,
         given: tuple[Any, ...],
-        entry: Callable[[Positions], Quantity],
+        entry: Callable[[Positions], Node],
         within: Callable[[], Iterable[Triple]] | None = None,
     ) -> Any:
         """One quantity if every coordinate is given, and else a table over the others."""
@@ -235,9 +234,13 @@ class Recursion:
             parts = [f"{x}={coordinates.label(x, known[x])}" for x in axes if x in known]
             return f"{title}({', '.join(parts)})" if parts else title
 
+        def node(position: Positions) -> Node:
+            if fixed:
+                position = tuple(map((fixed | dict(zip(free, position))).__getitem__, axes))
+            return entry(position)
+
         def quantity(position: Positions) -> Quantity:
-            known = fixed | dict(zip(free, position))
-            return entry(tuple(known[axis] for axis in axes)).named(described(known))
+            return Quantity(node(position), described(fixed | dict(zip(free, position))))
 
         def positions() -> Iterator[Positions]:
             if within:
@@ -253,7 +256,7 @@ class Recursion:
         if not free:
             return quantity(())
         return QuantityTable(
-            described(fixed), coordinates, free, positions, quantity, self.parameters
+            described(fixed), coordinates, free, positions, node, quantity, self.parameters
         )
 
 

@@ -8,12 +8,15 @@ from __future__ import annotations
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cmp_to_key, lru_cache
+from operator import itemgetter
 from typing import Any
 
 from flint import fmpq, fmpz, fmpz_mpoly
 
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.parsing import to_rational
+from symudrl.numbers.polynomials import height
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.germs import Approach
 from symudrl.numbers.systems.piecewise import Piecewise
@@ -118,24 +121,50 @@ class Expansion:
         return " + ".join([*terms, f"O({power(self.order)})"]).replace("+ -", "- ")
 
 
+def _allow_printing(bits: int) -> None:
+    """A result must print, and Python refuses to print integers beyond a settable length."""
+    if 0 < sys.get_int_max_str_digits() < bits // 3:
+        sys.set_int_max_str_digits(bits)
+
+
 def _integer(value: fmpz) -> int:
-    # A result must print, and Python refuses to print integers beyond a settable length.
-    digits = value.bit_length() // 3 + 1
-    if 0 < sys.get_int_max_str_digits() < digits:
-        sys.set_int_max_str_digits(2 * digits)
+    _allow_printing(value.bit_length())
     return int(value)
 
 
-def _polynomial(polynomial: fmpz_mpoly) -> Any:
+@lru_cache(maxsize=20_000)
+def _monomial(names: tuple[str, ...], powers: tuple[Any, ...]) -> tuple[Any, ...]:
     import sympy
 
-    symbols = [sympy.Symbol(name) for name in polynomial.context().names()]
-    return sympy.Add(
-        *(
-            sympy.Mul(_integer(coefficient), *(x ** int(k) for x, k in zip(symbols, powers) if k))
-            for powers, coefficient in polynomial.terms()
-        )
-    )
+    factors = (sympy.Symbol(name) ** int(k) for name, k in zip(names, powers))
+    return sympy.Mul.make_args(sympy.Mul(*factors))
+
+
+def _polynomial(polynomial: fmpz_mpoly) -> Any:
+    """What sympy.Add of the terms gives, without its slow search for like terms."""
+    from sympy import Add, Basic, Integer, Mul
+
+    _allow_printing(height(polynomial))
+    names, constant, terms = polynomial.context().names(), [], []
+    # SymPy orders terms by coefficient first, so its own sort will find little to do.
+    for powers, coefficient in sorted(polynomial.terms(), key=itemgetter(1)):
+        factor = [Integer(int(coefficient))]
+        if any(powers):
+            factors = (*factor * (coefficient != 1), *_monomial(names, powers))
+            terms.append(Mul._from_args(factors, is_commutative=True))
+        else:
+            constant = factor
+    terms.sort(key=cmp_to_key(Basic.compare))
+    return Add._from_args((*constant, *terms), is_commutative=True)
+
+
+def _quotient(function: RationalFunction) -> Any:
+    from sympy import Mul, Pow
+
+    top, bottom = _polynomial(function.numerator), _polynomial(function.denominator)
+    if not (top.is_Add and bottom.is_Add):
+        return top / bottom
+    return Mul._from_args((Pow(bottom, -1, evaluate=False), top), is_commutative=True)
 
 
 def to_sympy(answer: Any) -> Any:
@@ -150,7 +179,7 @@ def to_sympy(answer: Any) -> Any:
         case RationalFunction():
             if not answer.names:
                 return to_sympy(answer.rational())
-            return _polynomial(answer.numerator) / _polynomial(answer.denominator)
+            return _quotient(answer)
         case Algebraic():
             if answer.is_rational:
                 return to_sympy(answer.low)

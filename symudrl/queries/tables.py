@@ -11,7 +11,7 @@ from symudrl.errors import InputError, brief
 from symudrl.models.commands import Command, Coordinates, Triple
 from symudrl.numbers.box import Box
 from symudrl.queries.askable import Askable
-from symudrl.queries.expression import Expression
+from symudrl.queries.expression import Expression, Node
 from symudrl.queries.quantity import Quantity, maximum, minimum
 from symudrl.queries.requests import Answers, Request
 from symudrl.queries.results import to_sympy
@@ -133,11 +133,12 @@ class QuantityTable(Labelled[Quantity], Askable):
         coordinates: Coordinates,
         axes: tuple[str, ...],
         positions: Callable[[], Iterable[Positions]],
+        node: Callable[[Positions], Node],
         entry: Callable[[Positions], Quantity],
         box: Box,
     ) -> None:
         super().__init__(title, coordinates, axes, positions)
-        self._make, self._box = entry, box
+        self._node, self._make, self._box = node, entry, box
 
     def _entry(self, position: Positions) -> Quantity:
         return self._make(position)
@@ -146,7 +147,7 @@ class QuantityTable(Labelled[Quantity], Askable):
         return [self._make(position) for position in self.positions]
 
     def expression(self) -> Expression:
-        return Expression([quantity.node for quantity in self.values()], self._box)
+        return Expression([*map(self._node, self.positions)], self._box)
 
     def _result(self, request: Request) -> Table:
         expression = self.expression()

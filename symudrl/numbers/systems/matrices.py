@@ -23,14 +23,26 @@ class Matrix:
         pairs = zip(self.rows, other.rows)
         return Matrix(self.system, [[x + y for x, y in zip(a, b)] for a, b in pairs])
 
+    @cached_property
+    def _columns(self) -> list[tuple[list[int], Row]]:
+        """Each column's entries that are not plainly zero, with their rows."""
+        zero = self.system.zero
+        return [
+            (used := [k for k, x in enumerate(column) if x is not zero], [column[k] for k in used])
+            for column in zip(*self.rows)
+        ]
+
     def __mul__(self, other: Matrix) -> Matrix:
-        system, result = self.system, []
+        zero, dot, result = self.system.zero, self.system.dot, []
         for row in self.rows:
-            used = [k for k, entry in enumerate(row) if entry is not system.zero] or [0]
-            weights = [row[k] for k in used]
-            columns = zip(*[other.rows[k] for k in used])
-            result.append([system.dot(weights, column) for column in columns])
-        return Matrix(system, result)
+            used = [k for k, entry in enumerate(row) if entry is not zero]
+            if len(used) == 1:
+                weight = [row[used[0]]]
+                result.append([x if x is zero else dot(weight, [x]) for x in other.rows[used[0]]])
+            else:
+                columns = other._columns
+                result.append([dot([row[k] for k in ks], xs) if ks else zero for ks, xs in columns])
+        return Matrix(self.system, result)
 
     def tolist(self) -> list[Row]:
         return [list(row) for row in self.rows]
