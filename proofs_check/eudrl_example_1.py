@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 
 from proofs_check.support.one_step import OneStep
-from symudrl import Evidence, check_claims, claim
+from symudrl import Evidence, check_claims, claim, prove
 
 SCOPE = "every number printed in this part, from uniform π_0"
 KERNEL = "1, 0, 0", "0, 1, 0", "1/2, 1/2, 0"
@@ -30,6 +30,25 @@ def ray_a(objective: str = "9/19") -> Iterator[Evidence]:
     yield from ray.fraction_for_goal_0("17/24, 0, 1/12", "19/24")
     yield from ray.policy(2, "17/19, 0, 2/19", "0, 3/5, 2/5")
     yield from ray.values({0: "18/19", 2: "0"}, objective)
+
+
+@claim(
+    "eudrl/example-1.formulas",
+    "Along ray A, π_1 is the printed matrix of formulas in α.",
+    scope="every α in (0, 1]",
+    expect="proved",
+    wrong={"interval": "[0, 1]"},
+)
+def first_iterate(interval: str = "(0, 1]") -> Evidence:
+    run = OneStep("boundary-a", "limit").run
+    first, second = "(1 - α + 3α/4 + 1/2)", "(α/4 + 1 - α + 1/2)"
+    rows = [
+        [f"(1 - α)/{first}", f"(α/4)/{second}", "3/4"],
+        [f"(3α/4)/{first}", f"(1 - α)/{second}", "1/4"],
+        [f"(1/2)/{first}", f"(1/2)/{second}", "0"],
+    ]
+    entries = [run.policy(1, 0, 1, goal, a) == rows[a][goal] for a in range(3) for goal in range(3)]
+    return prove(entries, on=interval)
 
 
 @claim(

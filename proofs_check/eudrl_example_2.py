@@ -53,6 +53,7 @@ def deterministic_point(column: str = "0, 1/2, 1/2") -> Iterator[Evidence]:
     scope=SCOPE,
     expect="reproduced",
     wrong={"column": "0, 3/4, 1/4"},
+    note="The kernel is labelled (a|g) for (g|a).",
 )
 def ray_c(column: str = "0, 1/3, 2/3") -> Iterator[Evidence]:
     ray = OneStep("deterministic-c", "limit")

@@ -1,7 +1,14 @@
+from .claims.collection import claims_of as claims_of
 from .claims.evidence import Evidence as Evidence, Verdict as Verdict, unchecked as unchecked
+from .claims.instances import Family as Family, Instance as Instance
 from .claims.ledger import Claim as Claim, claim as claim
 from .claims.printed import printed as printed
+from .claims.proving import prove as prove
+from .claims.scalars import prove_scalar as prove_scalar
+from .claims.searching import search as search
+from .claims.witness import Witness as Witness
 from .cli.proofs import check_claims as check_claims
+from .display.escaping import escape_markdown as escape_markdown
 from .errors import (
     InputError as InputError,
     Refusal as Refusal,
@@ -15,9 +22,14 @@ from .models.mdp import MDP as MDP
 from .models.task import Task as Task
 from .models.transforms import with_history as with_history
 from .numbers.budget import budget as budget
+from .queries.bounds import Bound as Bound, bounds as bounds
 from .queries.distance import kernel_distance as kernel_distance
+from .queries.maps import f_map as f_map, h_map as h_map, z_map as z_map
 from .queries.quantity import Quantity as Quantity, maximum as maximum, minimum as minimum
 from .queries.recursion import Recursion as Recursion
+from .queries.regions import Region as Region
+from .queries.relations import Relation as Relation
 from .queries.results import Enclosure as Enclosure
 from .queries.symbols import alpha as alpha, epsilon as epsilon, oo as oo
 from .queries.tables import QuantityTable as QuantityTable, Table as Table
+from .queries.trajectories import Trajectory as Trajectory

@@ -1,7 +1,10 @@
 """The claim runner: verdicts follow from evidence, and failures show."""
 
 import json
+import subprocess
+import sys
 import textwrap
+from xml.etree import ElementTree
 
 import pytest
 
@@ -95,3 +98,57 @@ def test_a_refutation_needs_both_implementations(monkeypatch):
     monkeypatch.setattr("symudrl.udrl.enumerator.Enumerator.objective", lambda self, n: self.one)
     with pytest.raises(recheck.Disagreement):
         printed("J", "1/2", Recursion(load("boundary-a")).objective(2), alpha=0)
+
+
+ODD = r"""
+@claim("mine/[red]", "a_b% <b>&amp; | `x` $\\input{y} \x1b[0m μ̄ ≥ 1", scope="=1+1", expect="proved")
+def odd():
+    print("noise")
+    return prove(J >= "1/2")
+"""
+
+
+def test_reports_keep_text_as_text(check, tmp_path):
+    files = {name: tmp_path / name for name in ("junit", "markdown", "latex")}
+    options = [str(x) for name, path in files.items() for x in (f"--{name}", path)]
+    status, shown = check(ODD, *options, "--witnesses", str(tmp_path / "found"))
+    assert status == 1
+    assert "mine/[red]" in shown and "\x1b" not in shown
+    (case,) = ElementTree.parse(files["junit"]).iter("testcase")
+    assert "<b>&amp;" in case.find("failure").text
+    assert r"a_b% \<b\>\&amp; \| \`x\` \$\\input{y}" in files["markdown"].read_text()
+    latex = files["latex"].read_text(encoding="ascii")
+    assert r"a\_b\%" in latex and r"\input" not in latex
+    assert load(tmp_path / "found" / "mine-red.toml") == load("boundary-a")
+
+
+def test_processes_give_the_same_output_and_survive_a_crash(check):
+    body = ODD + claim_text(
+        "return search(lambda i: i.run.objective(1) >= i.run.objective(2))", "refuted"
+    )
+    assert check(body, "--json", "--jobs", "2") == check(body, "--json")
+    crash = claim_text("import os; os._exit(1)", "proved", "crash")
+    status, claims = check(crash + body, "--json", "--jobs", "2")
+    assert (status, [x["verdict"] for x in claims]) == (1, ["error", "refuted", "refuted"])
+
+
+def test_claims_run_under_pytest(tmp_path):
+    (tmp_path / "paper.py").write_text(
+        HEADER
+        + claim_text("return prove(J > 0)", "proved", "first")
+        + claim_text("return prove(J > 1)", "proved")
+    )
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "paper.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "1 failed, 1 passed" in done.stdout
+    assert "refuted, but expected proved" in done.stdout
+
+
+def test_rounded_decimals():
+    objective = Recursion(load("cycle")).objective(20)
+    verdicts = [
+        printed("J", x, objective, "enclose", alpha=0.1).verdict
+        for x in ("0.7147", "0.71473", "0.7146")
+    ]
+    assert verdicts == [Verdict.REPRODUCED, Verdict.REPRODUCED, Verdict.REFUTED]

@@ -127,3 +127,12 @@ def test_progress_goes_to_a_terminal_only():
             shown += os.read(controller, 4096)
         assert process.stdout.read() == piped.stdout
     os.close(controller)
+
+
+def test_a_closed_pipe_is_not_a_failed_claim():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "symudrl", "limit", "bandit", "-n", "1"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")

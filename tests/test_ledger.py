@@ -1,5 +1,6 @@
 """The papers' claims: each check can fail, and each module runs as a script."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,10 +8,11 @@ from pathlib import Path
 import pytest
 
 import proofs_check
+from proofs_check.support.errata import errata
 from symudrl import Verdict
-from symudrl.claims.collection import in_module
+from symudrl.claims.collection import claims_of
 
-CLAIMS = in_module("proofs_check")
+CLAIMS = claims_of("proofs_check")
 SUPPORTED = [x for x in CLAIMS if x.expected not in (Verdict.REFUTED, Verdict.UNCHECKED)]
 FOLDER = Path(proofs_check.__file__).parent
 
@@ -33,3 +35,14 @@ def test_a_module_prints_its_numbers_as_a_script(tmp_path):
     out = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path).stdout
     assert all(number in out for number in ("17/19", "9/19", "7/16", "6/13"))
     assert any("3/2" in line and "2/3" in line and "refuted" in line for line in out.splitlines())
+
+
+def test_the_errata_page_is_current():
+    page = Path(__file__).parent.parent / "docs" / "errata.md"
+    assert page.read_text(encoding="utf-8") == errata()
+
+
+def test_every_numbered_item_of_the_eudrl_paper_has_a_claim():
+    pattern = r"eudrl/(?:lemma|theorem|corollary|remark|definition)-(\d+)"
+    found = {int(match[1]) for claim in CLAIMS if (match := re.match(pattern, claim.id))}
+    assert found == set(range(3, 48))

@@ -192,3 +192,14 @@ def test_a_history_of_one_state_changes_nothing_and_longer_ones_keep_values():
     assert longer.value(0, "0>1", 2, 2).formula() == plain.value(0, 1, 2, 2).formula()
     with pytest.raises(TooLarge):
         with_history(task, 40)
+
+
+def test_a_policy_function_follows_its_task():
+    def first(state, horizon, goal):
+        return {0: "alpha", 1: "1 - alpha"}
+
+    task = load("bandit").replace(initial=first)
+    longer = task.replace(horizon=2).substitute(alpha="1/5")
+    assert Recursion(longer).policy(0, 1, 2, 0, 0).at() == Rational(1, 5)
+    assert Recursion(with_history(longer, 2)).policy(0, "0>1", 2, 0, 0).at() == Rational(1, 5)
+    assert load("cycle") == load("cycle").replace(commands=load("cycle").commands)

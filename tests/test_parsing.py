@@ -14,7 +14,7 @@ from symudrl.numbers.roots import real_roots
 from symudrl.numbers.signs import require_nonnegative
 from symudrl.queries.results import to_sympy
 
-BOX = Box({"a": [0, 1], "b": [0, 1]})
+BOX = Box({"a": [0, 1], "b": [0, 1], "d": [0, 1]})
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_integers_of_any_length():
 
 
 @pytest.mark.parametrize(
-    "text", ["(2a-1)^2", "a*b", "1 - a*b", "(a-b)^2", "a + b - a*b", "a/(1+b)"]
+    "text", ["(2a-1)^2", "a*b", "1 - a*b", "(a-b)^2", "a + b - a*b", "a/(1+b)", "d + (a-b)^2"]
 )
 def test_non_negative_entries(text):
     assert require_nonnegative(to_function(text), BOX) is None

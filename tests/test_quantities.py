@@ -252,3 +252,20 @@ def test_tables_by_label(run):
 def test_a_recursion_pickles_after_use(run):
     expected = run.objective(2).limit()
     assert pickle.loads(pickle.dumps(run.objective(2))).limit() == expected
+
+
+@pytest.mark.parametrize(
+    "factor",
+    [
+        "α/(α + (2e - 1)^2)",
+        "(2e - 1)^2/(α + (2e - 1)^2)",
+        "1/(2e - 1)^2",
+        "(α^9 + α^10)/(α^9*(α + (2e - 1)^2))",
+    ],
+)
+def test_a_divisor_within_an_expression_may_switch_a_limit_too(factor):
+    objective = Recursion(load("bandit"), epsilon="e").objective(1)
+    for ask in Quantity.limit, Quantity.series:
+        with pytest.raises(Undecided, match="free parameters"):
+            ask(objective * factor)
+    assert (objective * "α/(α + (2e - 1)^2)").limit(e="1/2") == Rational(3, 4)

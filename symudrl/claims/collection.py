@@ -16,13 +16,13 @@ from symudrl.claims.ledger import Claim, claims_in
 from symudrl.errors import InputError, place, unknown
 
 
-def in_module(name: str) -> list[Claim]:
+def claims_of(name: str) -> list[Claim]:
     """The claims of a module, or of the modules directly within a package."""
     module = importlib.import_module(name)
     found = claims_in(vars(module))
     for member in pkgutil.iter_modules(getattr(module, "__path__", [])):
         if not (member.ispkg or member.name.startswith("_")):
-            found += in_module(f"{name}.{member.name}")
+            found += claims_of(f"{name}.{member.name}")
     return found
 
 
@@ -54,7 +54,7 @@ def collect(ledger: str, targets: Sequence[str]) -> list[Claim]:
     files = list(dict.fromkeys(Path(x) for x in targets if x.lower().endswith(".py")))
     prefixes = [target for target in targets if not target.lower().endswith(".py")]
     own = [claim for path in files for claim in in_file(path)]
-    known = in_module(ledger) if prefixes or not files else []
+    known = claims_of(ledger) if prefixes or not files else []
     for prefix in prefixes:
         if not any(matches(claim, prefix) for claim in own + known):
             raise unknown("claim", prefix, [claim.id for claim in own + known])

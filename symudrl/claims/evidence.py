@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NoReturn
 
+from symudrl.claims.witness import Witness
+
 
 class Verdict(Enum):
     """From the strongest support to the weakest; a claim gets the last that its evidence has."""
@@ -27,11 +29,12 @@ class Verdict(Enum):
 
 @dataclass(frozen=True)
 class Evidence:
-    """What one check found. `details` holds text for reports, such as a witness's model file."""
+    """What one check found. `details` holds text for reports; a refutation may have a witness."""
 
     verdict: Verdict
     text: str
     details: Mapping[str, Any] = field(default_factory=dict)
+    witness: Witness | None = None
 
     def __bool__(self) -> NoReturn:
         raise TypeError("evidence is neither true nor false; look at its verdict")

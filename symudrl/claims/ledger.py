@@ -23,6 +23,7 @@ class Outcome:
     id: str
     statement: str
     scope: str
+    note: str
     expected: Verdict
     verdict: Verdict | None
     evidence: tuple[Evidence, ...]
@@ -42,6 +43,7 @@ class Claim:
     id: str
     statement: str
     scope: str
+    note: str
     expected: Verdict
     check: Check
     wrong: Mapping[str, Any] = field(default_factory=dict)
@@ -64,17 +66,28 @@ class Claim:
             verdict = verdict_of(evidence)
         except (Exception, SystemExit):
             error = traceback.format_exc()
-        heading = self.id, self.statement, self.scope, self.expected
-        return Outcome(*heading, verdict, tuple(evidence), error)
+        return self.outcome(verdict, tuple(evidence), error)
+
+    def outcome(
+        self, verdict: Verdict | None, evidence: tuple[Evidence, ...], error: str
+    ) -> Outcome:
+        heading = self.id, self.statement, self.scope, self.note, self.expected
+        return Outcome(*heading, verdict, evidence, error)
 
 
 def claim(
-    id: str, statement: str, *, scope: str, expect: str, wrong: Mapping[str, Any] | None = None
+    id: str,
+    statement: str,
+    *,
+    scope: str,
+    expect: str,
+    wrong: Mapping[str, Any] | None = None,
+    note: str = "",
 ) -> Callable[[Check], Claim]:
     """Make a claim of a function that returns or yields evidence.
 
     `expect` is the verdict that passes. `wrong` gives arguments to the function with which the
-    claim is false, to show that the check can fail.
+    claim is false, to show that the check can fail. `note` records a slip that has no witness.
     """
     words = [verdict.value for verdict in Verdict]
     if (word := str(expect).strip().lower()) not in words:
@@ -84,10 +97,8 @@ def claim(
     registry = sys._getframe(1).f_globals.setdefault(REGISTRY, [])
 
     def register(check: Check) -> Claim:
-        texts = (" ".join(str(text).split()) for text in (id, statement, scope))
-        registry.append(
-            Claim(next(texts), next(texts), next(texts), Verdict(word), check, wrong or {})
-        )
+        name, said, within, noted = (" ".join(str(x).split()) for x in (id, statement, scope, note))
+        registry.append(Claim(name, said, within, noted, Verdict(word), check, wrong or {}))
         return registry[-1]
 
     return register

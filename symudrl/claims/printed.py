@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from flint import fmpq
 
 from symudrl.claims.evidence import Evidence, Verdict
-from symudrl.errors import InputError, place, unknown
+from symudrl.claims.failures import first_failure
+from symudrl.errors import InputError, brief, place, unknown
 from symudrl.numbers.budget import metered
+from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.parsing import to_rational
 from symudrl.queries import recheck
 from symudrl.queries.expression import Expression
@@ -23,41 +28,64 @@ LIMIT_ARGUMENTS = ("parameter", "point", "side")
 def printed(
     label: str, paper: Any, computed: Any, question: str = "at", **arguments: Any
 ) -> Evidence:
-    """Whether `computed`, asked `at` or `limit` with these arguments, gives what `paper` prints.
+    """Whether `computed`, asked `at`, `limit` or `enclose`, gives the number that `paper` prints.
 
     Several numbers may be compared at once: "1/2, 1/4, 1/4" with a list or a table of quantities.
+    With `enclose`, the paper's are decimals that may be off by less than one in the last place.
     """
-    if question not in ("at", "limit"):
-        raise unknown("question", question, ["at", "limit"])
+    if question not in ("at", "limit", "enclose"):
+        raise unknown("question", question, ["at", "limit", "enclose"])
     texts = [x.strip() for x in paper.split(",")] if isinstance(paper, str) else _listed(paper)
-    expression = Expression([Quantity.of(x).node for x in _listed(computed)])
-    if len(texts) != len(expression.roots) or not texts:
-        raise InputError(f"{label}: {len(texts)} numbers for {len(expression.roots)} quantities")
+    quantities = [Quantity.of(x) for x in _listed(computed)]
+    if len(texts) != len(quantities) or not texts:
+        raise InputError(f"{label}: {len(texts)} numbers for {len(quantities)} quantities")
     with place(label), metered():
-        expected = [to_rational(text) for text in texts]
-        if question == "at":
-            found = At([arguments]).answer(expression).values
-        else:
-            options = [arguments.pop(name, None) for name in LIMIT_ARGUMENTS]
-            request = Limit([arguments], *options)
-            found = request.answer(expression).values
+        compare = _rounded if question == "enclose" else partial(_exact, question == "limit")
+        found, agrees = compare(texts, quantities, arguments)
     details = {
         "quantity": label,
         "paper": ", ".join(map(str, texts)),
         "computed": ", ".join(map(str, found)),
     }
     text = "{quantity}: the paper prints {paper}; computed {computed}".format(**details)
-    if found == expected:
+    if agrees:
         return Evidence(Verdict.REPRODUCED, text, details)
-    if question == "at" or not expression.box:
-        again: list[Any] = recheck.at(expression, point_of(expression, [arguments]))
-    else:
-        again = recheck.limit(expression, request.path(expression))
-    if again != [
-        recheck.fraction(x) if isinstance(x, fmpq) else x.sign * float("inf") for x in found
-    ]:
-        raise recheck.Disagreement(label)
     return Evidence(Verdict.REFUTED, f"{text}, and the naive implementation agrees", details)
+
+
+def _exact(
+    is_limit: bool, texts: list[Any], quantities: list[Quantity], arguments: dict[str, Any]
+) -> tuple[list[Any], bool]:
+    expression = Expression([quantity.node for quantity in quantities])
+    path = [arguments.pop(name, None) for name in LIMIT_ARGUMENTS if is_limit]
+    request = Limit([arguments], *path) if is_limit else At([arguments])
+    found = request.answer(expression).values
+    if any(isinstance(x, RationalFunction) for x in found):
+        raise InputError("give a value to every parameter that does not move")
+    if found == [to_rational(text) for text in texts]:
+        return found, True
+    own = [recheck.fraction(x) if isinstance(x, fmpq) else x.sign * math.inf for x in found]
+    if recheck.answers(request, expression) != own:
+        raise recheck.Disagreement(brief(found))
+    return found, False
+
+
+def _rounded(
+    texts: list[Any], quantities: list[Quantity], arguments: dict[str, Any]
+) -> tuple[list[Any], bool]:
+    found, relations = [], []
+    for text, quantity in zip(texts, quantities):
+        if not (isinstance(text, str) and (match := re.fullmatch(r"[-−+]?\d*\.(\d+)", text))):
+            raise InputError(
+                f'expected a decimal in quotes, as in "0.540", not {brief(repr(text))}'
+            )
+        found.append(quantity.enclose(arguments, digits=len(match[1]) + 2))
+        relations.append(abs(quantity - text) < fmpq(1, 10) ** len(match[1]))
+    values = point_of(Expression([quantity.node for quantity in quantities]), [arguments])
+    failure = first_failure(relations, values)
+    if failure:
+        failure.confirm()
+    return found, not failure
 
 
 def _listed(items: Any) -> list[Any]:

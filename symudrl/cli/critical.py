@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import argparse
 
-from symudrl.cli.options import assignments
+from symudrl.cli.options import assignments, recursion
 from symudrl.cli.process import print_json
 from symudrl.display.terminal import console, print_table
-from symudrl.formats.model_files import load
-from symudrl.queries.recursion import Recursion
 
 
 def main(options: argparse.Namespace) -> None:
-    run, base = Recursion(load(options.model)), assignments(options.base)
+    run, base = recursion(options), assignments(options.base)
     found = {command: run.optimal_actions(*command, base) for command in run.critical_states(base)}
     if options.json:
         entries = [

@@ -24,6 +24,10 @@ QUESTIONS = {
 }
 OTHERS = {
     "critical": ("the critical states and their optimal actions", "odt-grid --base alpha=0"),
+    "bounds": (
+        "the paper's long-run bounds beside certified values",
+        "bandit --set alpha=1/20 -n 40",
+    ),
     "examples": ("list the built-in models, or print one as a model file", "bandit"),
 }
 
@@ -105,8 +109,17 @@ def parser() -> argparse.ArgumentParser:
     for name in QUESTIONS:
         _add_question(commands, name)
     critical = _command(commands, "critical", "critical")
-    _add_model(critical)
+    _add_recursion(critical)
     _add_assignments(critical, "--base", "give a parameter its value at the base point")
+    limits = _command(commands, "bounds", "bounds")
+    _add_recursion(limits)
+    _add_assignments(limits, "--set", "give a parameter a value; may be repeated")
+    _add_assignments(
+        limits, "--base", "the base point; by default the nearest deterministic kernel"
+    )
+    limits.add_argument("-n", metavar="N", default="20", help="the iterate to show; by default 20")
+    limits.add_argument("--delta", help="a larger radius than the distance from the base kernel")
+    limits.add_argument("--digits", default="12", help="of enclosures; by default 12")
     listing = _command(commands, "examples", "examples")
     listing.add_argument("name", nargs="?", metavar="NAME", help="the model to print")
     return top

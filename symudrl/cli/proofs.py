@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 
 from symudrl.cli.process import EXIT_STATUS, add_common_options, prepare_streams, print_json, run
 
+REPORTS = {"junit": "JUnit XML", "markdown": "Markdown", "latex": "a LaTeX document"}
 EXAMPLES = """examples:
   proofs-check                      every claim
+  proofs-check eudrl --jobs 2       one paper, in two processes
   proofs-check eudrl/example-1      the claims whose id starts so
   proofs-check my_paper.py --json   your own claims
 """
@@ -25,17 +28,24 @@ def parser() -> argparse.ArgumentParser:
     add = found.add_argument
     add("targets", nargs="*", metavar="ID-PREFIX | FILE.py", help="by default, every claim")
     add("--list", action="store_true", help="print the ids and statements without checking")
+    add("--jobs", type=int, default=1, metavar="K", help="use K processes; the output is the same")
+    add("--effort", type=float, default=1, metavar="K", help="search K times as many instances")
+    for name, kind in REPORTS.items():
+        add(f"--{name}", metavar="FILE", help=f"also write a report as {kind}")
+    add("--witnesses", metavar="DIR", help="save each refuting model as a file in DIR")
     add_common_options(found)
     return found
 
 
 def _check(ledger: str, options: argparse.Namespace) -> int:
-    from symudrl.claims.collection import collect
     from symudrl.claims.evidence import Verdict
-    from symudrl.display import outcomes as display
+    from symudrl.claims.runner import Plan, save_witnesses
+    from symudrl.display import outcomes as display, reports
     from symudrl.display.terminal import console
+    from symudrl.formats.documents import write_text
 
-    claims, out = collect(ledger, options.targets), console()
+    plan = Plan(ledger, tuple(options.targets), options.budget, options.effort)
+    claims, out = plan.claims(), console()
     if options.list:
         if options.json:
             print_json({"claims": [{"id": x.id, "statement": x.statement} for x in claims]})
@@ -43,14 +53,19 @@ def _check(ledger: str, options: argparse.Namespace) -> int:
             out.print(display.printable(f"{claim.id}  {claim.statement}"))
         return 0
     outcomes = []
-    for claim in claims:
-        outcomes.append(claim.run())
+    for outcome in plan.run(claims, options.jobs):
+        outcomes.append(outcome)
         if not options.json:
-            display.show(out, outcomes[-1])
+            display.show(out, outcome)
     if options.json:
         print_json(display.as_json(outcomes))
     else:
         out.print(display.summary(outcomes), style="bold")
+    for name in REPORTS:
+        if path := getattr(options, name):
+            write_text(Path(path), getattr(reports, name)(outcomes))
+    if options.witnesses:
+        save_witnesses(outcomes, Path(options.witnesses))
     failures = {outcome.verdict for outcome in outcomes if not outcome.passed}
     return 0 if not failures else 3 if failures == {Verdict.UNDECIDED} else 1
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
@@ -14,14 +13,10 @@ from rich.text import Text
 
 from symudrl.claims.evidence import Evidence, Verdict
 from symudrl.claims.ledger import Outcome
+from symudrl.display.escaping import printable
+from symudrl.formats.model_files import to_document
 
 STYLES = {"reproduced": "green", "proved": "green", "checked": "cyan", "refuted": "magenta"}
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(text: str) -> str:
-    """Control characters, which would drive a terminal or break XML, as escapes."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def summary(outcomes: Sequence[Outcome]) -> str:
@@ -33,6 +28,15 @@ def summary(outcomes: Sequence[Outcome]) -> str:
     return f"{len(outcomes)} claim{'s' * (len(outcomes) != 1)}: {listed}. {ending}"
 
 
+def _evidence_json(piece: Evidence) -> dict[str, Any]:
+    found = {"verdict": str(piece.verdict), "text": piece.text, **piece.details}
+    if witness := piece.witness:
+        point = {name: str(value) for name, value in witness.point.items()}
+        model = {"model": to_document(witness.task)} if witness.task else {}
+        found["witness"] = {"point": point, **witness.settings, **model}
+    return found
+
+
 def as_json(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     claims = [
         {
@@ -41,11 +45,9 @@ def as_json(outcomes: Sequence[Outcome]) -> dict[str, Any]:
             "expected": str(outcome.expected),
             "statement": outcome.statement,
             "scope": outcome.scope,
-            "evidence": [
-                {"verdict": str(piece.verdict), "text": piece.text, **piece.details}
-                for piece in outcome.evidence
-            ],
+            "evidence": [_evidence_json(piece) for piece in outcome.evidence],
         }
+        | ({"note": outcome.note} if outcome.note else {})
         | ({"traceback": outcome.error} if outcome.error else {})
         for outcome in outcomes
     ]
@@ -58,6 +60,8 @@ def show(out: Console, outcome: Outcome) -> None:
     out.print(Text.assemble((outcome.id, "bold"), "  ", verdict, (note, "bold red")))
     _paragraph(out, outcome.statement)
     _paragraph(out, f"Scope: {outcome.scope}", "dim")
+    if outcome.note:
+        _paragraph(out, f"Note: {outcome.note}", "dim")
     for is_number, pieces in groupby(outcome.evidence, lambda piece: "paper" in piece.details):
         if is_number:
             _numbers(out, list(pieces))

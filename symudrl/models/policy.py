@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -33,9 +34,9 @@ class Policy:
         self._coordinates, self._validator = coordinates, Validator(box)
         share = RationalFunction.constant(fmpq(1, len(coordinates.actions)))
         self._uniform = dict.fromkeys(range(len(coordinates.actions)), share)
-        self._function = given if callable(given) else None
+        self.function = cache(given) if callable(given) else None
         self._rules: dict[Pattern, Distribution] = {}
-        if self._function:
+        if self.function:
             for triple in needed:
                 self.row(triple)
         elif not (given is None or (isinstance(given, str) and given.lower() == "uniform")):
@@ -47,9 +48,7 @@ class Policy:
         self.parameters = self._validator.box
         # What a function has yet to return may hold any declared parameter, but no new one.
         self._validator.close()
-        self.names = (
-            frozenset(self.parameters) if self._function else names_in(self._rules.values())
-        )
+        self.names = frozenset(self.parameters) if self.function else names_in(self._rules.values())
 
     def _listed(self, given: Any) -> Iterable[tuple[str, Any, Any]]:
         if not isinstance(given, Mapping):
@@ -59,7 +58,9 @@ class Policy:
                     found = fields(rule, ["actions"], Command._fields)
                 yield f"rule {number}", [*map(found.get, Command._fields)], found["actions"]
             return
-        if getattr(given, "axes", None) == (*Command._fields, "action"):
+        if hasattr(given, "axes"):
+            if given.axes != (*Command._fields, "action"):
+                raise InputError("expected a whole policy, as from run.policy(n).at(…)")
             nested: dict[Any, dict[Any, Any]] = {}
             for key, value in given.items():
                 nested.setdefault(key[:3], {})[key[3]] = value
@@ -107,10 +108,10 @@ class Policy:
                         raise InputError(f"two rules disagree at {where}; add a rule for it")
 
     def row(self, triple: Triple) -> Distribution:
-        if self._function:
+        if self.function:
             if triple not in self._rules:
                 with place(self._coordinates.text(triple)):
-                    given = self._function(*self._coordinates.command(triple))
+                    given = self.function(*self._coordinates.command(triple))
                     self._rules[triple] = self._checked(given)
             return self._rules[triple]
         for mask in reversed(self._masks):
@@ -121,7 +122,7 @@ class Policy:
     @property
     def is_uniform(self) -> bool:
         """Whether nothing but the default was given."""
-        return not (self._function or self._rules)
+        return not (self.function or self._rules)
 
     def _named(self, pattern: Pattern) -> dict[str, Any]:
         pairs = zip(Command._fields, pattern)
@@ -130,7 +131,7 @@ class Policy:
     def rules(self) -> list[dict[str, Any]]:
         """The policy in the shape of a model file. A function is tabulated."""
         rules = self._rules
-        if self._function:
+        if self.function:
             rules = {triple: self.row(triple) for triple in self._coordinates.triples()}
         actions = self._coordinates.actions
         return [
@@ -138,8 +139,24 @@ class Policy:
             for pattern, row in rules.items()
         ]
 
+    def given(self) -> Any:
+        """What builds this policy again, for the same or a larger task."""
+        return self.function or self.rules()
+
+    def rebuilt(self, change: Callable[[Any], Any]) -> Any:
+        """The same with every row, a table by action, changed."""
+        if not self.function:
+            return [rule | {"actions": change(rule["actions"])} for rule in self.rules()]
+        coordinates = self._coordinates
+
+        def function(*command: Any) -> Any:
+            row = self.row(coordinates.triple(command))
+            return change({coordinates.actions[a]: p for a, p in row.items()})
+
+        return function
+
     def __str__(self) -> str:
-        if self._function:
+        if self.function:
             return "a function"
         if list(self._rules) == [(None, None, None)]:
             return brief(", ".join(f"{a}: {p}" for a, p in self.rules()[0]["actions"].items()))

@@ -119,25 +119,37 @@ class Task(Frozen):
     def replace(self, **changes: Any) -> Task:
         """A task with another `mdp`, `horizon`, `goals`, `commands` or `initial`."""
         keys = "mdp", "horizon", "goals", "commands", "initial"
-        return Task(**dict(zip(keys, self._arguments())) | changes)
+        commands = None if self._starts is None else self.commands
+        parts: Any = self.mdp, self.horizon, self.goal_map, commands, self.initial.given()
+        return Task(**dict(zip(keys, parts)) | changes)
+
+    def starting_from(self, policy: Policy) -> Task:
+        """The task with this π_0, and with any parameters that it adds."""
+        if policy is self.initial:
+            return self
+        mdp = MDP(self.mdp.transitions, self.mdp.terminal, self.parameters & policy.parameters)
+        return self.replace(mdp=mdp, initial=policy.rules())
 
     def substitute(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Task:
         """The task with these parameters fixed."""
         fixed = assignment(self.parameters, values, named)
         mdp = MDP(self.mdp.transitions, self.mdp.terminal, self.parameters).substitute(fixed)
         commands = None if self._starts is None else substituted(self.commands, fixed)
-        rules = [r | {"actions": substituted(r["actions"], fixed)} for r in self.initial.rules()]
-        return Task(mdp, self.horizon, self.goal_map, commands, rules)
+        initial = self.initial.rebuilt(lambda row: substituted(row, fixed))
+        return Task(mdp, self.horizon, self.goal_map, commands, initial)
 
     def _arguments(self) -> tuple[Any, ...]:
         commands = None if self._starts is None else self.commands
         return self.mdp, self.horizon, self.goal_map, commands, self.initial.rules()
 
     def _identity(self) -> tuple[Any, ...]:
-        return self.coordinates, self.mdp.transitions, self.parameters, self._arguments()[2:]
+        parts = self.goal_of, self.parameters, self.initial.rules()
+        return self.coordinates, self.mdp.transitions, *parts
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Task) and self._identity() == other._identity()
+        if not (isinstance(other, Task) and self._identity() == other._identity()):
+            return False
+        return self._starts is other._starts or self.starts == other.starts
 
     def __hash__(self) -> int:
         return hash(self.coordinates)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from symudrl.models.labels import Labels
+from symudrl.models.labels import Label, Labels
 from symudrl.models.mdp import MDP
+from symudrl.models.policy import Policy
 from symudrl.models.task import Task
 from symudrl.numbers.budget import require_within
 from symudrl.numbers.parsing import to_count
@@ -37,12 +38,20 @@ def with_history(task: Task, length: Any) -> Task:
         }
         for history in histories
     }
-    ending: dict[str, list[str]] = {}
-    for history in histories:
-        ending.setdefault(task.states[history[-1]], []).append(name[history])
-    rules: list[dict[str, Any]] = []
-    for rule in task.initial.rules():
-        rules += [rule | {"state": s} for s in ending[rule["state"]]] if "state" in rule else [rule]
+    last = {name[history]: task.states[history[-1]] for history in histories}
     goals = {name[history]: task.goals[task.goal_of[history[-1]]] for history in histories}
     mdp = MDP(transitions, parameters=task.parameters)
-    return Task(mdp, task.horizon, goals, task.commands, rules)
+    return Task(mdp, task.horizon, goals, task.commands, _carried(task.initial, last))
+
+
+def _carried(policy: Policy, origin: dict[Label, Label]) -> Any:
+    """The policy for new states, each of which acts as the old state that is its origin."""
+    if function := policy.function:
+        return lambda state, horizon, goal: function(origin[state], horizon, goal)
+    heirs: dict[str, list[str]] = {}
+    for new, old in origin.items():
+        heirs.setdefault(old, []).append(new)
+    rules: list[dict[str, Any]] = []
+    for rule in policy.rules():
+        rules += [rule | {"state": s} for s in heirs[rule["state"]]] if "state" in rule else [rule]
+    return rules

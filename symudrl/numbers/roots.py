@@ -40,6 +40,20 @@ class Algebraic:
     def _changes_sign(self, low: fmpq, high: fmpq) -> bool:
         return (self.polynomial(low) > 0) != (self.polynomial(high) > 0)
 
+    def is_root_of(self, polynomial: fmpz_poly) -> bool:
+        return not fmpq_poly(polynomial) % fmpq_poly(self.polynomial)
+
+    def sign_of(self, polynomial: fmpz_poly) -> int:
+        """The sign of a polynomial at this number."""
+        if self.is_root_of(polynomial):
+            return 0
+        while not self.is_rational and (
+            polynomial(self.low) == 0
+            or _sign_changes(_on_unit_interval(polynomial, self.low, self.high))
+        ):
+            self.narrow((self.high - self.low) ** 2 / (1 + self.high - self.low))
+        return 1 if polynomial(self.low) > 0 else -1
+
     def index(self) -> int:
         """How many real roots of the polynomial are smaller."""
         bound = fmpq(2) ** (self.polynomial.height_bits() + 1)

@@ -124,8 +124,19 @@ def _negative_point(polynomial: fmpz_mpoly, box: Box) -> Point | None:
         if min(patch.coefficients.values()) < 0:
             search.split(patch)
     if search.gave_up:
+        if linear := next((x for x in names if polynomial.derivative(x).derivative(x) == 0), None):
+            return _negative_at_ends(RationalFunction.polynomial(polynomial), linear, box)
         shown = brief(polynomial_text(polynomial))
         raise Undecided(f"could not decide whether {shown} is ever negative for {box}")
+    return None
+
+
+def _negative_at_ends(function: RationalFunction, name: str, box: Box) -> Point | None:
+    """A function that is linear in one parameter is least at an end of that one's range."""
+    for end in box[name]:
+        point = negative_point(function.substitute({name: RationalFunction.constant(end)}), box)
+        if point is not None:
+            return point | {name: end}
     return None
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from symudrl.models.commands import layers_of
 from symudrl.numbers.functions import RationalFunction, Values
+from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.balls import Balls
 from symudrl.numbers.systems.base import Field, Row, Scalar, System
 from symudrl.numbers.systems.germs import Germ, Germs, InputGerms, NearbyFormulas
@@ -15,7 +16,7 @@ from symudrl.numbers.systems.quotients import Quotients
 from symudrl.numbers.systems.rationals import Rationals
 from symudrl.numbers.systems.supports import Supports
 from symudrl.queries.engine import Engine
-from symudrl.queries.expression import Source
+from symudrl.queries.expression import Expression, Source
 from symudrl.udrl.dynamics import Dynamics
 from symudrl.udrl.orbit import Iterate, Orbit
 from symudrl.udrl.values import Induction, OptimalValues
@@ -30,11 +31,6 @@ def relevant(values: Values, engine: Engine) -> dict[str, RationalFunction]:
 def free_names(names: frozenset[str], values: Values) -> list[str]:
     """The parameters that are left once the values are in."""
     return sorted({x for name in names for x in (values[name].names if name in values else [name])})
-
-
-def support_orbit(engine: Engine, values: Values) -> Orbit:
-    own = relevant(values, engine)
-    return engine.keep(("supports", *own.items()), lambda: Orbit(engine.algorithm, Supports(own)))
 
 
 class OrbitEvaluator:
@@ -74,6 +70,9 @@ class OrbitEvaluator:
         scalars = _entries(orbit[source.n], source.kind, positions)
         return [self.lift(scalar, orbit.system) for scalar in scalars]
 
+    def settle(self, question: Any, inner: Expression) -> list[Scalar]:
+        return [self.field.convert(RationalFunction.constant(x)) for x in question.numbers(inner)]
+
     def fallbacks(self, source: Source, positions: Positions) -> list[bool]:
         orbit = self.orbit(source.engine)
         return [row is orbit.uniform for row in policy_rows(orbit[source.n or 0], positions)]
@@ -110,6 +109,10 @@ def _entries(iterate: Iterate, kind: str, positions: Positions) -> list[Scalar]:
 
 def exact(values: Values) -> OrbitEvaluator:
     return OrbitEvaluator(Rationals(values), "rationals")
+
+
+def supports(values: Values, point: Algebraic | None = None) -> OrbitEvaluator:
+    return OrbitEvaluator(Supports(values, point), ("supports", str(point)))
 
 
 def enclosed(values: Values, bits: int) -> OrbitEvaluator:

@@ -15,7 +15,7 @@ from symudrl.numbers.signs import may_vanish, roots_in
 from symudrl.numbers.systems.piecewise import Formulas, Piecewise
 from symudrl.queries.evaluators import free_names
 from symudrl.queries.expression import Expression
-from symudrl.queries.requests import Formula, Given
+from symudrl.queries.requests import Formula, Given, division_by_zero
 from symudrl.queries.results import to_sympy
 
 
@@ -43,6 +43,14 @@ def vanishing_inputs(expression: Expression, values: Values) -> list[RationalFun
     return sorted((p for p in inputs if p.names), key=str)
 
 
+def vanishing_points(expression: Expression, values: Values) -> list[Algebraic]:
+    """Where an input or a constant of the expression vanishes, in the one free parameter."""
+    functions = {p for engine in expression.engines() for p in engine.algorithm.inputs()}
+    functions |= {node.operands[0] for node in expression.nodes if node.operation == "constant"}
+    fixed = (function.substitute(values) for function in functions)
+    return [x for p in fixed if p.names for x in roots_in(p.numerator, expression.box)]
+
+
 def exclusions(expression: Expression, given: Given) -> Exclusions:
     box, values = expression.box, assignment(expression.box, *given)
     guards = [Piecewise((p,)) for p in vanishing_inputs(expression, values)]
@@ -50,6 +58,8 @@ def exclusions(expression: Expression, given: Given) -> Exclusions:
         if node.operation == "constant":
             denominator = node.operands[0].denominator
             guards.append(Piecewise((RationalFunction.polynomial(denominator).substitute(values),)))
+    if any(guard.is_zero() for guard in guards):
+        raise division_by_zero("on a whole interval")
     if any(node.operation == "/" and node.operands[1].names for node in expression.nodes):
         field = Formula(given).answer(expression).evaluator.field
         assert isinstance(field, Formulas)

@@ -13,6 +13,7 @@ from symudrl.numbers.systems.base import Field, Scalar
 from symudrl.queries.engine import Engine
 
 _NO_BOX = Box()
+BINARY = frozenset(["+", "-", "*", "/", "max"])
 
 
 class Source(NamedTuple):
@@ -25,7 +26,10 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True, eq=False, slots=True, repr=False)
 class Node:
-    """A leaf holds (source, positions), a constant holds a function, the others hold nodes."""
+    """A leaf holds (source, positions), a constant a function, and an operation two nodes.
+
+    A settled node holds a question and another node, whose answer to it is a constant.
+    """
 
     operation: str
     operands: tuple[Any, ...]
@@ -43,6 +47,10 @@ def constant(function: RationalFunction, box: Box = _NO_BOX) -> Node:
     return Node("constant", (function,), box, frozenset(function.names))
 
 
+def settled(question: Any, node: Node) -> Node:
+    return Node("settled", (question, node), node.box, frozenset())
+
+
 def combined(operation: str, left: Node, right: Node) -> Node:
     names = left.names if right.names <= left.names else left.names | right.names
     return Node(operation, (left, right), left.box & right.box, names)
@@ -53,6 +61,8 @@ class Evaluator(Protocol):
     def field(self) -> Field: ...
 
     def leaves(self, source: Source, positions: Sequence[tuple[int, ...]]) -> list[Scalar]: ...
+
+    def settle(self, question: Any, inner: Expression) -> list[Scalar]: ...
 
 
 class Expression:
@@ -66,9 +76,31 @@ class Expression:
             box &= root.box
         self.box = box.including(sorted(self.names))
         self.sources: dict[Source, list[Node]] = {}
+        self.questions: dict[Any, list[Node]] = {}
         for node in self.nodes:
             if node.operation == "leaf":
                 self.sources.setdefault(node.operands[0], []).append(node)
+            elif node.operation == "settled":
+                self.questions.setdefault(node.operands[0], []).append(node)
+
+    def engines(self) -> list[Engine]:
+        """Every engine that is used, in order."""
+        found = [source.engine for source in self.sources]
+        for nodes in self.questions.values():
+            found += Expression([node.operands[1] for node in nodes]).engines()
+        return list(dict.fromkeys(found))
+
+    def shifted(self, steps: int) -> Expression:
+        """The same expression, so many iterations later."""
+        moved: dict[Node, Node] = {}
+        for node in self.nodes:
+            if node.operation == "leaf" and (source := node.operands[0]).n is not None:
+                moved[node] = leaf(source._replace(n=source.n + steps), node.operands[1])
+            elif node.operation in BINARY:
+                moved[node] = combined(node.operation, *map(moved.__getitem__, node.operands))
+            else:
+                moved[node] = node
+        return Expression([moved[root] for root in self.roots], self.box)
 
     def evaluate(self, evaluator: Evaluator) -> list[Scalar]:
         field = evaluator.field
@@ -77,6 +109,9 @@ class Expression:
         for source in sorted(self.sources, key=lambda source: -(source.n or 0)):
             nodes = self.sources[source]
             known.update(zip(nodes, evaluator.leaves(source, [x.operands[1] for x in nodes])))
+        for question, nodes in self.questions.items():
+            inner = Expression([node.operands[1] for node in nodes])
+            known.update(zip(nodes, evaluator.settle(question, inner)))
         operations = {
             "+": operator.add,
             "-": operator.sub,
@@ -87,7 +122,7 @@ class Expression:
         for node in self.nodes:
             if node.operation == "constant":
                 known[node] = field.convert(node.operands[0])
-            elif node.operation != "leaf":
+            elif node.operation in BINARY:
                 left, right = node.operands
                 known[node] = operations[node.operation](known[left], known[right])
         return [known[root] for root in self.roots]
@@ -104,5 +139,5 @@ def _operands_first(roots: Sequence[Node]) -> Iterator[Node]:
         elif node not in seen:
             seen.add(node)
             pending.append((node, True))
-            if node.operation not in ("leaf", "constant"):
+            if node.operation in BINARY:
                 pending += [(operand, False) for operand in node.operands]

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from flint import arb, ctx, fmpq
 
+from symudrl.errors import Undecided
 from symudrl.numbers.budget import require_within
 from symudrl.numbers.parsing import to_count
 from symudrl.numbers.systems.balls import HIGHEST_PRECISION, endpoints
@@ -17,6 +18,9 @@ from symudrl.numbers.systems.base import Imprecise
 from symudrl.queries.evaluators import OrbitEvaluator
 from symudrl.queries.expression import Expression
 from symudrl.queries.results import Enclosure
+
+Result = TypeVar("Result")
+MOST_ATTEMPTS = 8
 
 # FLINT's precision is one setting for all threads.
 _LOCK = threading.RLock()
@@ -41,14 +45,19 @@ def digit_count(digits: Any) -> int:
     return count
 
 
-def first_precision(expression: Expression, digits: int, family: OrbitEvaluator) -> int:
-    """Enough for the bits that the steps lose. `family` is the evaluator at any precision."""
+def bits_for(expression: Expression, digits: int) -> int:
+    """Enough for the digits, and for the bits that the steps lose."""
     lost = 0.0
     for engine, _, n in expression.sources:
         # A step is a quotient of polynomials of degree N, so relative errors grow 2N-fold.
         loss = math.log2(2 * engine.algorithm.task.horizon) + 0.1
         lost = max(lost, ((n or 0) + 1) * loss)
-    bits = max(64, math.ceil(digits * math.log2(10) + lost) + 6)
+    return max(64, math.ceil(digits * math.log2(10) + lost) + 6)
+
+
+def first_precision(expression: Expression, digits: int, family: OrbitEvaluator) -> int:
+    """That of an orbit at hand, if it serves. `family` is the evaluator at any precision."""
+    bits = bits_for(expression, digits)
     held = max((family.precision_held(source.engine) for source in expression.sources), default=0)
     if held > 16 * bits:
         return bits
@@ -68,3 +77,28 @@ def enclosure(value: arb | fmpq, digits: int) -> Enclosure:
     if excess > 1:
         raise TooWide(excess.ceil().bit_length())
     return result
+
+
+def decided(compute: Callable[[], Result], bits: int) -> Result:
+    """Run a short computation in balls at ever higher precision, until it is precise enough."""
+    for _ in range(MOST_ATTEMPTS):
+        try:
+            with working_precision(bits):
+                return compute()
+        except Imprecise as failure:
+            bits = next_precision(bits, failure)
+    raise Undecided(f"two numbers could not be told apart at {bits:,} bits")
+
+
+def certified(compute: Callable[[], Any], digits: Any) -> Any:
+    """The fractions and balls that `compute` gives, nested in lists or tables; balls enclosed."""
+    count = digit_count(digits)
+
+    def settle(found: Any) -> Any:
+        if isinstance(found, dict):
+            return {key: settle(value) for key, value in found.items()}
+        if isinstance(found, list):
+            return [settle(value) for value in found]
+        return enclosure(found, count) if isinstance(found, arb) else found
+
+    return decided(lambda: settle(compute()), 4 * count + 32)

@@ -8,10 +8,12 @@ from typing import Any, NoReturn
 
 from symudrl.errors import InputError, brief
 from symudrl.numbers.parsing import to_function, to_rational
-from symudrl.queries.askable import Askable
-from symudrl.queries.expression import Expression, Node, combined, constant
+from symudrl.queries.askable import Askable, Point
+from symudrl.queries.expression import Expression, Node, combined, constant, settled
+from symudrl.queries.relations import Relation
 from symudrl.queries.requests import Request
 from symudrl.queries.results import to_sympy
+from symudrl.queries.settled import Question
 
 
 class Quantity(Askable):
@@ -30,11 +32,23 @@ class Quantity(Askable):
             return value
         function = to_function(value)
         text = brief(function)
-        return Quantity(constant(function), f"({text})" if " " in text or "/" in text else text)
+        return Quantity(constant(function), f"({text})" if " " in text else text)
 
     def named(self, text: str) -> Quantity:
         """The same quantity, shown as `text`."""
         return Quantity(self.node, text)
+
+    def fixed_at(self, values: Point = None, /, **named: Any) -> Quantity:
+        """What `at` would answer, as a constant quantity."""
+        question = Question.at(self.node.box, values, named)
+        return Quantity(settled(question, self.node), f"{self.text} {question}")
+
+    def in_limit(
+        self, parameter: Any = None, point: Any = None, side: Any = None, **named: Any
+    ) -> Quantity:
+        """What `limit` would answer, as a constant quantity."""
+        question = Question.limit(self.node.box, named, parameter, point, side)
+        return Quantity(settled(question, self.node), f"lim {self.text}")
 
     def expression(self) -> Expression:
         return Expression([self.node])
@@ -44,7 +58,8 @@ class Quantity(Askable):
 
     def _with(self, operation: str, other: Any) -> Quantity:
         other = Quantity.of(other)
-        parts = self.text, other.text
+        is_ratio = operation == "/" and other.node.operation == "constant" and "/" in other.text
+        parts = self.text, f"({other.text})" if is_ratio else other.text
         text = "max({}, {})".format(*parts) if operation == "max" else f" {operation} ".join(parts)
         text = text if operation == "max" else f"({text})"
         return Quantity(combined(operation, self.node, other.node), brief(text, 120))
@@ -91,8 +106,27 @@ class Quantity(Askable):
     def __bool__(self) -> NoReturn:
         raise TypeError("a quantity has no truth value; ask for `at`, `limit` or `enclose` first")
 
-    def __eq__(self, other: object) -> NoReturn:
-        raise TypeError("a quantity is not computed yet; compare its `at`, `limit` or `formula`")
+    def _related(self, symbol: str, other: Any) -> Relation:
+        other = Quantity.of(other)
+        return Relation(self.node, symbol, other.node, f"{self.text} {symbol} {other.text}")
+
+    def __lt__(self, other: Any) -> Relation:
+        return self._related("<", other)
+
+    def __le__(self, other: Any) -> Relation:
+        return self._related("<=", other)
+
+    def __gt__(self, other: Any) -> Relation:
+        return self._related(">", other)
+
+    def __ge__(self, other: Any) -> Relation:
+        return self._related(">=", other)
+
+    def __eq__(self, other: Any) -> Relation:  # type: ignore[override]
+        return self._related("==", other)
+
+    def __ne__(self, other: Any) -> Relation:  # type: ignore[override]
+        return self._related("!=", other)
 
     __hash__ = object.__hash__
 

@@ -12,9 +12,12 @@ from flint import fmpq
 
 from symudrl.errors import Undecided
 from symudrl.numbers.functions import RationalFunction, Values
+from symudrl.numbers.roots import Algebraic
 from symudrl.queries.engine import Engine
 from symudrl.queries.expression import Expression, Source
-from symudrl.queries.limits import Path
+from symudrl.queries.limits import Limit, Path
+from symudrl.queries.requests import At, point_of
+from symudrl.queries.results import to_sympy
 from symudrl.udrl.enumerator import Enumerator
 from symudrl.udrl.marginals import Marginals, trajectory_count
 
@@ -55,7 +58,13 @@ class Naive:
         return left * right
 
     def divide(self, top: Any, bottom: Any) -> Any:
+        if not bottom:
+            raise ZeroDivisionError
         return top / bottom
+
+    def settle(self, question: Any, inner: Expression) -> list[Any]:
+        found = answers(question.request, inner)
+        return [self.integer(x.numerator) / self.integer(x.denominator) for x in found]
 
     def _enumerator(self, engine: Engine) -> Enumerator:
         few = trajectory_count(engine.algorithm.task) <= MOST_TRAJECTORIES
@@ -87,9 +96,72 @@ def fraction(value: fmpq) -> Fraction:
     return Fraction(int(value.p), int(value.q))
 
 
-def at(expression: Expression, values: Values) -> list[Fraction]:
-    point = {name: fraction(value.rational()) for name, value in values.items()}
-    return expression.evaluate(Naive(Fraction, point))
+def in_fractions(values: Values) -> Naive:
+    return Naive(Fraction, {name: fraction(value.rational()) for name, value in values.items()})
+
+
+def answers(request: At | Limit, expression: Expression) -> list[Any]:
+    if isinstance(request, At) or not expression.box:
+        return expression.evaluate(in_fractions(point_of(expression, request.given)))
+    return limit(expression, request.path(expression))
+
+
+class Interval:
+    """An interval of mpmath's that is false only if it is exactly zero."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __bool__(self) -> bool:
+        return not (self.value.a == 0 and self.value.b == 0)
+
+    def __add__(self, other: Interval) -> Interval:
+        return Interval(self.value + other.value)
+
+    def __sub__(self, other: Interval) -> Interval:
+        return Interval(self.value - other.value)
+
+    def __mul__(self, other: Interval) -> Interval:
+        return Interval(self.value * other.value)
+
+    def __truediv__(self, other: Interval | int) -> Interval:
+        return Interval(self.value / getattr(other, "value", other))
+
+    def __pow__(self, exponent: int) -> Interval:
+        return Interval(self.value**exponent)
+
+
+def interval_sign(expression: Expression, values: Values, bits: int) -> int | None:
+    """The sign of one quantity in mpmath's interval arithmetic, or None if it is not certain."""
+    from mpmath.ctx_iv import MPIntervalContext
+
+    context = MPIntervalContext()
+    context.prec = bits
+
+    def larger(x: Interval, y: Interval) -> Interval:
+        return Interval(context.mpf([max(x.value.a, y.value.a), max(x.value.b, y.value.b)]))
+
+    naive = Naive(lambda k: Interval(context.mpf(k)), {}, larger)
+    naive.point = {name: naive.convert(value) for name, value in values.items()}
+    (found,) = expression.evaluate(naive)
+    return 0 if not found else 1 if found.value.a > 0 else -1 if found.value.b < 0 else None
+
+
+def algebraic_sign(expression: Expression, values: Values, name: str, point: Algebraic) -> int:
+    """The sign of one quantity at an irrational point, in SymPy's algebraic numbers."""
+    from sympy import QQ
+
+    root = to_sympy(point)
+    field = QQ.algebraic_field((root.poly, root))
+
+    def sign(number: Any) -> int:
+        return 0 if not number else 1 if field.to_sympy(number).evalf(30, strict=True) > 0 else -1
+
+    naive = Naive(
+        field.convert, {name: field.new([1, 0])}, lambda x, y: x if sign(x - y) > 0 else y
+    )
+    naive.point |= {other: naive.convert(value) for other, value in values.items()}
+    return sign(expression.evaluate(naive)[0])
 
 
 def limit(expression: Expression, path: Path) -> list[Fraction | float]:

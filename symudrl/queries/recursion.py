@@ -22,10 +22,12 @@ from symudrl.numbers.parsing import to_count, to_function
 from symudrl.numbers.signs import require_between
 from symudrl.queries.base_point import BasePoint
 from symudrl.queries.engine import Engine
-from symudrl.queries.evaluators import policy_rows, support_orbit
+from symudrl.queries.evaluators import policy_rows, supports
 from symudrl.queries.expression import Node, Source, combined, constant, leaf
 from symudrl.queries.quantity import Quantity
+from symudrl.queries.requests import point_of
 from symudrl.queries.tables import CommandSet, Positions, QuantityTable
+from symudrl.queries.trajectories import Trajectory, listed
 from symudrl.udrl.algorithm import SEGMENTS, Algorithm
 
 MOST_ENTRIES = 1_000_000
@@ -187,7 +189,7 @@ class Recursion:
 
         Without a parameter's value, the answer holds wherever no input vanishes.
         """
-        orbit = support_orbit(self.engine, assignment(self.parameters, values, named))
+        orbit = supports(assignment(self.parameters, values, named)).orbit(self.engine)
         triples = list(self.task.coordinates.triples())
         rows = policy_rows(orbit[_iteration(n)], triples)
         used = (triple for triple, row in zip(triples, rows) if row is orbit.uniform)
@@ -196,6 +198,17 @@ class Recursion:
     def reachable_commands(self) -> CommandSet:
         """The commands that some policy visits. Only they feed back into the recursion."""
         return CommandSet(self.task.coordinates, triples_of(self.task.layers))
+
+    def trajectories(
+        self, n: Any, start: Any = None, first: Any = None, values: Any = None, **named: Any
+    ) -> list[Trajectory]:
+        """Every trajectory under π_n, from the naive implementation, so for small tasks only.
+
+        They follow the initial commands, or the command `start`, after the action `first` if
+        one is given.
+        """
+        point = point_of(self.objective(n).expression(), [values, named])
+        return listed(self.engine, _iteration(n), start, first, point)
 
     def _base(self, base: Any, named: Mapping[str, Any]) -> BasePoint:
         if isinstance(base, Task):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import count
+from typing import Any
 
 from flint import fmpq
 
@@ -115,8 +117,8 @@ class Orbit:
                 for layer, states in self.dynamics.layers.items()
             }
 
-    def require_time_for(self, step: Step, count: int) -> None:
-        operations = step.operations * count * self.system.weight
+    def require_time_for(self, step: Step, times: int) -> None:
+        operations = step.operations * times * self.system.weight
         require_within(operations, MOST_OPERATIONS, "operations")
 
     def __getitem__(self, n: int) -> Iterate:
@@ -125,6 +127,16 @@ class Orbit:
             self._recent = dict([*self._recent.items()][-2:])
             self._recent[n] = Iterate(self, n, policy)
         return self._recent[n]
+
+    def cycle(self) -> tuple[int, int]:
+        """The first iterate that recurs, and its period. For a finite number system."""
+        seen: dict[tuple[Any, ...], int] = {}
+        for n in count():
+            self.require_time_for(self.step, n)
+            state = tuple(tuple(row) for rows in self[n].policy.values() for row in rows.values())
+            if (first := seen.setdefault(state, n)) < n:
+                break
+        return first, n - first
 
     def _policy(self, target: int) -> Sheet:
         if not self._policies:

@@ -169,7 +169,7 @@ class Germs(Field):
             return Germ(self, powers[0], [self.base.embed(part.get(k, ZERO)) for k in powers])
 
         top, bottom = map(truncated, self.approach.expand(function))
-        return top / bottom
+        return self.divide(top, bottom)
 
     def dot(self, left: Sequence[Germ], right: Sequence[Germ]) -> Germ:
         pairs = [(x.order + y.order, x.terms, y.terms) for x, y in zip(left, right)
@@ -231,7 +231,9 @@ class NearbyFormulas(Field):
         self.approach, self.box = approach, box
 
     def embed(self, function: RationalFunction) -> RationalFunction:
-        return function
+        return self.divide(
+            *map(RationalFunction.polynomial, (function.numerator, function.denominator))
+        )
 
     def sign(self, function: RationalFunction) -> int:
         if function.is_zero():

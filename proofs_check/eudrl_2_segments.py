@@ -1,0 +1,214 @@
+"""Štrupl et al., section 2 and appendix A: values, and the law of segments.
+
+Each claim sets the recursion's quantities against trajectories that are listed one by one.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+from math import prod
+from typing import Any
+
+from proofs_check.support.notation import GENERAL, SMALL, total, transient
+from proofs_check.support.segments import arrivals, marginal, segments
+from symudrl import Evidence, Instance, Quantity, Relation, check_claims, claim, search, unchecked
+
+SCOPE = f"any kernel and policy, on {SMALL}"
+
+
+@claim(
+    "eudrl/equation-2.1",
+    "V and Q are the probabilities that the goal is met after exactly h steps.",
+    scope=SCOPE,
+    expect="checked",
+    wrong={"early": 1},
+    note="It is printed for h > 1, and holds for h = 1 too.",
+)
+def values_are_probabilities(early: int = 0) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        for x in i.run.reachable_commands():
+            end = x.horizon - early, x.goal
+            yield i.run.value(0, *x) == arrivals(i, x)[end]
+            yield from (
+                i.run.action_value(0, *x, a) == arrivals(i, x, a)[end] for a in i.task.actions
+            )
+
+    return search(relations, GENERAL, instances=40)
+
+
+@claim(
+    "eudrl/equation-2.2",
+    "The objective is the mean of V over the initial commands.",
+    scope=SCOPE,
+    expect="checked",
+    wrong={"weighted": False},
+    note="The sum is printed with μ, the law of states, for μ̄, the law of commands.",
+)
+def objective_is_mean_value(weighted: bool = True) -> Evidence:
+    def relation(i: Instance) -> Relation:
+        starts = i.task.commands
+        weights = {x: p if weighted else Fraction(1, len(starts)) for x, p in starts.items()}
+        return i.run.objective(0) == total(i.run.value(0, *x) * p for x, p in weights.items())
+
+    return search(relation, GENERAL)
+
+
+@claim(
+    "eudrl/equation-2.3",
+    "No initial command has horizon 0.",
+    scope="a standing assumption",
+    expect="unchecked",
+    note="Remark 2 orders the triple as (s, g, h) for (s, h, g).",
+)
+def no_absorbing_start() -> Evidence:
+    return unchecked("It is an assumption, not a result. A task that breaks it is rejected.")
+
+
+@claim(
+    "eudrl/equation-2.4",
+    "The expected number c of segments is E[H(H+1)/2], so 0 < c ≤ N(N+1)/2.",
+    scope=SCOPE,
+    expect="checked",
+    wrong={"after": 0},
+)
+def segment_count(after: int = 1) -> Evidence:
+    def relations(i: Instance) -> list[Relation]:
+        count, horizon = i.run.segment_count(), i.task.horizon
+        return [
+            count == sum(segments(i).values()),
+            count > 0,
+            2 * count <= horizon * (horizon + after),
+        ]
+
+    return search(relations, GENERAL, instances=40)
+
+
+def conditionals(i: Instance, offset: int) -> set[tuple[Any, ...]]:
+    """Within segments s_0, a_0, s_1, …: the law of each action (offset 1) or state (offset 2)."""
+    counts: dict[Any, Fraction] = defaultdict(Fraction)
+    for segment, count in segments(i).items():
+        story = [item for pair in zip(segment.states, segment.actions) for item in pair]
+        for end in range(1, len(story) + 2):
+            counts[segment.command, len(segment.actions), (*story, segment.states[-1])[:end]] += (
+                count
+            )
+    return {
+        (x, story, count / counts[x, length, story[:-1]])
+        for (x, length, story), count in counts.items()
+        if len(story) > 1 and (len(story) - 1) % 2 == offset % 2
+    }
+
+
+@claim(
+    "eudrl/equation-2.5",
+    "Within a segment, given all before it, action i follows π(·|s_i, h_0 − i, g_0). Also A.1.",
+    scope=SCOPE,
+    expect="checked",
+    wrong={"countdown": 0},
+    note="It is printed with h and g for h_0 and g_0, and for i ≤ k, though there is no action k.",
+)
+def actions_follow_the_policy(countdown: int = 1) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        for x, story, probability in sorted(conditionals(i, 1)):
+            horizon = x.horizon - countdown * (len(story) // 2 - 1)
+            yield i.run.policy(0, story[-2], horizon, x.goal, story[-1]) == probability
+
+    return search(relations, GENERAL, instances=40)
+
+
+@claim(
+    "eudrl/equation-2.6",
+    "Within a segment, given all before it, the next state follows the kernel. Also A.2.",
+    scope=SCOPE,
+    expect="checked",
+    wrong={"origin": 0},
+)
+def states_follow_the_kernel(origin: int = -3) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        kernel = i.task.mdp.transitions
+        for _, story, probability in sorted(conditionals(i, 2)):
+            yield Quantity.of(kernel[story[origin]][story[-2]].get(story[-1], 0)) == probability
+
+    return search(relations, GENERAL, instances=40)
+
+
+@claim(
+    "eudrl/equation-2.7",
+    "The next policy maximises the expected log-likelihood of the segments' first actions.",
+    scope=(
+        f"the optimality condition num(a) ≤ den · π_1(a), which suffices as log is concave; {SCOPE}"
+    ),
+    expect="checked",
+    wrong={"n": 0},
+)
+def maximum_likelihood(n: int = 1) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        matching = marginal(segments(i), lambda segment: segment.hindsight)
+        chosen = marginal(segments(i), lambda segment: (segment.hindsight, segment.actions[0]))
+        return (
+            i.run.policy(n, *x, action=a) * matching[x] >= count for (x, a), count in chosen.items()
+        )
+
+    return search(relations, GENERAL, instances=40)
+
+
+@claim(
+    "eudrl/equation-2.8",
+    "The next policy is the law of a segment's first action, given its start, length and end goal.",
+    scope=SCOPE,
+    expect="checked",
+    wrong={"action": -1},
+)
+def hindsight_conditional(action: int = 0) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        matching = marginal(segments(i), lambda segment: segment.hindsight)
+        chosen = marginal(segments(i), lambda segment: (segment.hindsight, segment.actions[action]))
+        for x, count in matching.items():
+            yield from (
+                i.run.policy(1, *x, action=a) == chosen[x, a] / count for a in i.task.actions
+            )
+
+    return search(relations, GENERAL, instances=40)
+
+
+@claim(
+    "eudrl/appendix-a.marginal",
+    "Segments of length k ≤ h start at the command x as often as episodes visit x.",
+    scope=SCOPE,
+    expect="checked",
+    wrong={"any_length": True},
+    note="The condition k ≤ h is left implicit.",
+)
+def segment_starts(any_length: bool = False) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        starts = marginal(segments(i), lambda segment: (segment.command, len(segment.actions)))
+        for x in transient(i.task):
+            for length in range(1, (i.task.horizon if any_length else x.horizon) + 1):
+                yield i.run.visits(0, *x) == starts[x, length]
+
+    return search(relations, GENERAL, instances=40)
+
+
+@claim(
+    "eudrl/appendix-a.product",
+    "A segment's frequency is the visits to its start times its policy and kernel factors.",
+    scope=SCOPE,
+    expect="checked",
+    wrong={"countdown": 0},
+)
+def segment_factorises(countdown: int = 1) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        kernel = i.task.mdp.transitions
+        for (x, states, actions, _), count in list(segments(i).items())[:40]:
+            factors = (
+                i.run.policy(0, s, x.horizon - countdown * k, x.goal, a) * kernel[s][a][t]
+                for k, (s, a, t) in enumerate(zip(states, actions, states[1:]))
+            )
+            yield prod(factors, start=i.run.visits(0, *x)) == count
+
+    return search(relations, GENERAL, instances=30)
+
+
+if __name__ == "__main__":
+    sys.exit(check_claims(__name__))

@@ -1,0 +1,248 @@
+"""Štrupl et al., section 4: supports are stable near a deterministic kernel λ_0.
+
+C is the set of critical states: those in the supports of both den and ν at λ_0, for π_0 > 0.
+"""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from sympy import Eq, symbols
+
+from proofs_check.support import stability
+from proofs_check.support.notation import (
+    EVERY_N,
+    GENERAL,
+    SMALL,
+    SUBSPACES,
+    WHOLE,
+    numerators,
+    transient,
+)
+from proofs_check.support.segments import marginal, segments
+from proofs_check.support.stability import FAR
+from symudrl import (
+    Evidence,
+    Instance,
+    Quantity,
+    Recursion,
+    Relation,
+    check_claims,
+    claim,
+    prove_scalar,
+    search,
+    unchecked,
+)
+
+
+@claim(
+    "eudrl/definition-4",
+    "In a compatible family of tasks, only the kernel varies.",
+    scope="a definition",
+    expect="unchecked",
+)
+def compatible_family() -> Evidence:
+    return unchecked("It defines a term. Each ray in this ledger is such a family.")
+
+
+@claim(
+    "eudrl/definition-5",
+    "The set C of critical states is the same for every positive π_0.",
+    scope=f"any base kernel, on {SMALL}",
+    expect="checked",
+    wrong={"initial": "any"},
+)
+def critical_states(initial: str = "positive") -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        for x in transient(i.task):
+            both = i.base.denominator(0, *x) * i.base.visits(0, *x)
+            yield both > 0 if x in i.critical else both == 0
+
+    return search(relations, GENERAL.but(initial=initial))
+
+
+@claim(
+    "eudrl/equation-4.1",
+    "The next policy is num / den where den > 0, and uniform elsewhere.",
+    scope=f"num and den counted from listed trajectories, on {SMALL}",
+    expect="checked",
+    wrong={"keeps_old": True},
+)
+def quotient_or_uniform(keeps_old: bool = False) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        num = marginal(segments(i), lambda segment: (segment.hindsight, segment.actions[0]))
+        for x in transient(i.task):
+            den = sum(num[x, a] for a in i.task.actions)
+            for a in i.task.actions:
+                other = i.run.policy(0, *x, a) if keeps_old else f"1/{len(i.task.actions)}"
+                yield i.run.numerator(0, *x, a) == num[x, a]
+                yield i.run.policy(1, *x, a) == (num[x, a] / den if den else other)
+
+    return search(relations, GENERAL, instances=40)
+
+
+@claim(
+    "eudrl/equation-4.2",
+    "A row at distance less than 2 from a deterministic row keeps that row's successor.",
+    scope="rows of up to 6 states, for all probabilities",
+    expect="proved",
+    wrong={"radius": "2.1"},
+)
+def support_of_the_kernel(radius: str = "2") -> Evidence:
+    kept, *rest = row = symbols("p0:6")
+    distance = abs(kept - 1) + sum(map(abs, rest))
+    premises = [*(p >= 0 for p in row), Eq(sum(row), 1), distance < float(radius)]
+    return prove_scalar(
+        [Eq(distance, 2 * (1 - kept)), kept > 0],
+        premises,
+        label="The distance is 2(1 − p0), and p0 > 0",
+    )
+
+
+@claim(
+    "eudrl/equation-4.3",
+    "A trajectory that meets its goal under λ_0 keeps a positive probability under every iterate.",
+    scope=EVERY_N,
+    expect="checked",
+    wrong={"any_end": True},
+)
+def successes_persist(any_end: bool = False) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        steps = {
+            (state, len(actions) - k, goal, action)
+            for states, actions, goal, _ in i.base.trajectories(0)
+            if any_end or i.task.goal_map[states[-1]] == goal
+            for k, (state, action) in enumerate(zip(states, actions))
+        }
+        return ((i.run.policy(0, *step) > 0).for_every_n() for step in sorted(steps))
+
+    return search(relations, WHOLE.but(noise=FAR))
+
+
+@claim(
+    "eudrl/lemma-6.1",
+    "For δ < 2, visited pairs (a, x) with num > 0 at λ_0 stay so; at λ_0 itself no others appear.",
+    scope=EVERY_N,
+    expect="checked",
+    wrong={"noise": 1},
+)
+def choices_persist(noise: Any = FAR) -> Evidence:
+    return search(stability.choices_persist, WHOLE.but(noise=noise))
+
+
+@claim(
+    "eudrl/lemma-6.2",
+    "For δ < 2, C stays within the supports of den and ν; at λ_0 it equals their intersection.",
+    scope=EVERY_N,
+    expect="checked",
+    wrong={"noise": 1},
+)
+def critical_states_persist(noise: Any = FAR) -> Evidence:
+    return search(stability.critical_states_persist, WHOLE.but(noise=noise))
+
+
+@claim(
+    "eudrl/lemma-6.3",
+    "For δ < 2, each critical state starts a diagonal segment of positive probability.",
+    scope=EVERY_N,
+    expect="checked",
+    wrong={"noise": 1},
+)
+def diagonal_segments_persist(noise: Any = FAR) -> Evidence:
+    return search(stability.diagonal_segments_persist, WHOLE.but(noise=noise))
+
+
+@claim(
+    "eudrl/lemma-6.4",
+    "At λ_0, an action with num > 0 at a critical state with h > 1 leads to a critical state.",
+    scope=SMALL,
+    expect="checked",
+    wrong={"any_action": True},
+)
+def choices_stay_critical(any_action: bool = False) -> Evidence:
+    return search(lambda i: stability.choices_stay_critical(i, any_action), WHOLE.but(noise=FAR))
+
+
+@claim(
+    "eudrl/lemma-6.5",
+    "At λ_0, where den > 0, an action with num = 0 has Q = 0 under every policy.",
+    scope=f"every policy, through Q*, on {SMALL}",
+    expect="checked",
+    wrong={"any_command": True},
+)
+def other_choices_fail(any_command: bool = False) -> Evidence:
+    return search(lambda i: stability.other_choices_fail(i, any_command), WHOLE.but(noise=FAR))
+
+
+@claim(
+    "eudrl/lemma-7",
+    "Lemma 6 holds on trailing and on diagonal segments, with the same C.",
+    scope=EVERY_N,
+    expect="checked",
+    wrong={"noise": 1},
+)
+def subspaces(noise: Any = None) -> Iterator[Evidence]:
+    return stability.all_five(SUBSPACES, noise)
+
+
+@claim(
+    "eudrl/equation-4.4",
+    "At λ_0, the visited pairs (a, x) with num > 0 are the same in all three segment spaces.",
+    scope=SMALL,
+    expect="checked",
+    wrong={"visited_only": False},
+)
+def same_choices(visited_only: bool = True) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        for x in i.base.reachable_commands() if visited_only else transient(i.task):
+            for a in i.task.actions:
+                own = i.base.numerator(0, *x, a)
+                yield own > 0 if a in numerators(i, "all").get(x, ()) else own == 0
+
+    return search(relations, SUBSPACES)
+
+
+def diagonal_denominators(i: Instance, through_goal_map: bool) -> Iterator[Relation]:
+    """Each critical state has a diagonal segment that ends in its goal, or the state so named."""
+    whole = Recursion(i.base.task)
+    for x in (x for x in i.critical if x in numerators(i, "all")):
+        counts = (
+            count
+            for segment, count in segments(i, 0).items()
+            if segment.command == segment.hindsight == x
+            and (through_goal_map or segment.states[-1] == x.goal)
+        )
+        place = ", ".join(map(str, x))
+        yield whole.denominator(0, *x) * whole.visits(0, *x) > 0
+        yield Quantity.of(sum(counts)).named(f"den^diag({place})") > 0
+
+
+@claim(
+    "eudrl/equation-4.5",
+    "C is the same on diagonal segments, with num and den defined by the printed event S_h = g.",
+    scope=f"a search over {SMALL}",
+    expect="refuted",
+)
+def same_critical_states_as_printed() -> Evidence:
+    return search(lambda i: diagonal_denominators(i, False), WHOLE)
+
+
+@claim(
+    "eudrl/equation-4.5:repaired",
+    "With the event ρ(S_h) = g in section 4.2, as everywhere else in the paper, C is the same.",
+    scope=SMALL,
+    expect="checked",
+    wrong={"through_goal_map": False},
+)
+def same_critical_states(through_goal_map: bool = True) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        yield from diagonal_denominators(i, through_goal_map)
+        for x in i.base.reachable_commands():
+            own = i.base.denominator(0, *x)
+            yield own > 0 if x in numerators(i, "all") else own == 0
+
+    return search(relations, SUBSPACES)
+
+
+if __name__ == "__main__":
+    sys.exit(check_claims(__name__))

@@ -1,0 +1,317 @@
+"""Štrupl et al., section 6: continuity at a deterministic kernel, for finitely many iterations.
+
+`i.run` moves along a ray of kernels, and `i.base` sits at its end λ_0. Continuity is checked as
+equality of the exact limit with the value there. Rays are not all the ways to approach λ_0.
+"""
+
+import sys
+from collections.abc import Iterator
+from itertools import product
+
+from sympy import symbols
+
+from proofs_check.support.notation import (
+    GENERAL,
+    NEAR,
+    RAYS,
+    SMALL,
+    SUBSPACES,
+    WHOLE,
+    others,
+    share,
+    transient,
+)
+from proofs_check.support.segments import arrivals
+from symudrl import (
+    Evidence,
+    Instance,
+    Recursion,
+    Relation,
+    check_claims,
+    claim,
+    prove_scalar,
+    search,
+    unchecked,
+)
+
+ITERATES = range(4)
+FIRST_FOUR = f"n = 0 to 3; {RAYS}"
+
+
+def moving_policy(i: Instance) -> Recursion:
+    """A policy that tends to π_0 as the kernel tends to λ_0."""
+    old = i.run.policy(0).at(alpha=0)
+    first = i.task.actions[0]
+
+    def row(*x: object) -> dict[str, str]:
+        return {
+            a: f"(1 - alpha) * {old[*x, a]} + alpha * {int(a == first)}" for a in i.task.actions
+        }
+
+    return Recursion(i.task, initial=row)
+
+
+@claim(
+    "eudrl/lemma-12.1",
+    "V and Q are continuous in the kernel and the policy together, and V* and Q* in the kernel.",
+    scope=f"any base kernel; {RAYS}",
+    expect="checked",
+    wrong={"n": 2},
+)
+def values_are_continuous(n: int = 0) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        run = moving_policy(i)
+        for x in i.run.reachable_commands():
+            yield run.value(n, *x).in_limit() == i.base.value(n, *x)
+            yield run.optimal_value(*x).in_limit() == i.base.optimal_value(*x)
+            for a in i.task.actions:
+                yield run.action_value(n, *x, a).in_limit() == i.base.action_value(n, *x, a)
+                yield run.optimal_action_value(*x, a).in_limit() == i.base.optimal_action_value(
+                    *x, a
+                )
+
+    return search(relations, GENERAL, instances=30)
+
+
+@claim(
+    "eudrl/lemma-12.2",
+    "Under any longer command, the chance of meeting g after h steps is at most Q*((s,h,g), a).",
+    scope=f"any kernel and policy, on {SMALL}",
+    expect="checked",
+    wrong={"optimal": False},
+)
+def other_commands_do_no_better(optimal: bool = True) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        for y, a in product(i.run.reachable_commands(), i.task.actions):
+            for (length, goal), probability in list(arrivals(i, y, a).items()):
+                if length:
+                    x = y.state, length, goal, a
+                    best = i.run.optimal_action_value(*x) if optimal else i.run.action_value(0, *x)
+                    yield best >= probability
+
+    return search(relations, GENERAL, instances=40)
+
+
+@claim(
+    "eudrl/lemma-12.3",
+    "Where a positive policy has V = 0 at λ_0, V tends to 0 whatever policies go with the kernels.",
+    scope=f"any base kernel, with the policies π_1 and π_2; {RAYS}",
+    expect="checked",
+    wrong={"initial": "any"},
+)
+def zero_values_are_continuous(initial: str = "positive") -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        for x in (x for x, value in i.base.value(0).at().items() if value == 0):
+            for n in 1, 2:
+                yield i.run.value(n, *x).in_limit() == 0
+                yield i.base.value(n, *x) == 0
+
+    return search(relations, GENERAL.but(initial=initial), instances=30)
+
+
+@claim(
+    "eudrl/lemma-12.4",
+    "The marginals of the segment law, and its constant c, are continuous in kernel and policy.",
+    scope=f"any base kernel, for the marginals num and w; {RAYS}",
+    expect="checked",
+    wrong={"n": 1},
+)
+def marginals_are_continuous(n: int = 0) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        run = moving_policy(i)
+        yield run.denominator(n).sum().in_limit() == i.base.segment_count()
+        for x in transient(i.task):
+            yield run.visits(n, *x).in_limit() == i.base.visits(n, *x)
+            for a in i.task.actions:
+                yield run.numerator(n, *x, a).in_limit() == i.base.numerator(n, *x, a)
+
+    return search(relations, GENERAL, instances=30)
+
+
+@claim(
+    "eudrl/definition-13",
+    "Distributions converge relative to a set F if they converge off F, and in total mass on F.",
+    scope="a definition",
+    expect="unchecked",
+)
+def relative_convergence() -> Evidence:
+    return unchecked("It defines a term, which the claim on Theorem 16.1 applies.")
+
+
+@claim(
+    "eudrl/remark-14",
+    "Relative continuity may be stated with sequences or with limits of functions.",
+    scope="all metric spaces",
+    expect="unchecked",
+)
+def sequences_or_limits() -> Evidence:
+    return unchecked(
+        "It is the standard equivalence in metric spaces, which has no finite instance."
+    )
+
+
+@claim(
+    "eudrl/lemma-15",
+    """The estimate that makes Σ f·h continuous when h tends to a constant c on F: on F, the sum is
+    within Σ f·|h − c| + |c|·|Σ f − m| of c·m.""",
+    scope="sets F of up to 3 points, for all values",
+    expect="proved",
+    wrong={"signed": True},
+    note="The proof has c where it needs |c|.",
+)
+def weighted_sums(signed: bool = False) -> Evidence:
+    f, error, (c, m) = symbols("f0:3"), symbols("e0:3"), symbols("c m")
+    deviation = sum(p * (c + e) for p, e in zip(f, error)) - c * m
+    bound = sum(p * abs(e) for p, e in zip(f, error)) + (c if signed else abs(c)) * abs(sum(f) - m)
+    return prove_scalar(
+        abs(deviation) <= bound, [p >= 0 for p in f], label="The estimate, with e = h − c"
+    )
+
+
+def policies_converge(i: Instance, relative: bool) -> Iterator[Relation]:
+    for n, x in product(ITERATES, i.critical):
+        for a in others(i, x) if relative else i.task.actions:
+            yield i.run.policy(n, *x, a).in_limit() == i.base.policy(n, *x, a)
+        yield i.mass(n, x).in_limit() == i.base.optimal_mass(n, *x)
+
+
+def values_converge(i: Instance, on_critical: bool) -> Iterator[Relation]:
+    for n, x in product(ITERATES, i.critical if on_critical else transient(i.task)):
+        yield i.run.value(n, *x).in_limit() == i.base.value(n, *x)
+        for a in i.task.actions:
+            yield i.run.action_value(n, *x, a).in_limit() == i.base.action_value(n, *x, a)
+
+
+def factors_stay_positive(i: Instance, optimal_only: bool) -> Iterator[Relation]:
+    for n, x in product(ITERATES, i.critical):
+        yield share(i.run, n, x).in_limit() > 0
+        for a in i.optimal(x) if optimal_only else i.task.actions:
+            yield i.run.policy(n, *x, a).in_limit() > 0
+
+
+@claim(
+    "eudrl/theorem-16.1",
+    "On C, π_n is continuous at λ_0 relative to the optimal actions.",
+    scope=FIRST_FOUR,
+    expect="checked",
+    wrong={"relative": False},
+)
+def policies(relative: bool = True) -> Evidence:
+    return search(lambda i: policies_converge(i, relative), WHOLE, instances=40)
+
+
+@claim(
+    "eudrl/theorem-16.2",
+    "On C, V and Q under π_n are continuous at λ_0.",
+    scope=FIRST_FOUR,
+    expect="checked",
+    wrong={"on_critical": False},
+)
+def values(on_critical: bool = True) -> Evidence:
+    return search(lambda i: values_converge(i, on_critical), WHOLE, instances=40)
+
+
+@claim(
+    "eudrl/theorem-16.3",
+    "On C, π_n of each optimal action, and the share v of the command, stay away from 0 near λ_0.",
+    scope=FIRST_FOUR,
+    expect="checked",
+    wrong={"optimal_only": False},
+)
+def factors(optimal_only: bool = True) -> Evidence:
+    return search(lambda i: factors_stay_positive(i, optimal_only), WHOLE, instances=40)
+
+
+@claim(
+    "eudrl/theorem-16.proof",
+    "A step of the induction: near λ_0, each optimal action on C has Q ≥ 1/2 under π_n, for n ≥ 0.",
+    scope=f"a search over {SMALL}",
+    expect="refuted",
+)
+def half_as_printed() -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        for x in i.critical:
+            yield from (i.run.action_value(0, *x, a).in_limit() >= "1/2" for a in i.optimal(x))
+
+    return search(relations, WHOLE)
+
+
+@claim(
+    "eudrl/theorem-16.proof:repaired",
+    "Such a Q exceeds half its positive value at λ_0, which is all that the induction needs.",
+    scope=FIRST_FOUR,
+    expect="checked",
+    wrong={"part": "1"},
+)
+def half_of_its_value(part: str = "1/2") -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        for n, x in product(ITERATES, i.critical):
+            for a in i.optimal(x):
+                yield i.base.action_value(n, *x, a) > 0
+                yield i.run.action_value(n, *x, a).in_limit() > i.base.action_value(n, *x, a) * part
+
+    return search(relations, WHOLE, instances=40)
+
+
+@claim(
+    "eudrl/theorem-17",
+    "Theorem 16 holds on trailing and on diagonal segments.",
+    scope=FIRST_FOUR,
+    expect="checked",
+    wrong={"as_stated": False},
+)
+def subspaces(as_stated: bool = True) -> Iterator[Evidence]:
+    yield search(
+        lambda i: policies_converge(i, as_stated), SUBSPACES, instances=40, label="Point 1"
+    )
+    yield search(lambda i: values_converge(i, as_stated), SUBSPACES, instances=40, label="Point 2")
+    yield search(
+        lambda i: factors_stay_positive(i, as_stated), SUBSPACES, instances=40, label="Point 3"
+    )
+
+
+@claim(
+    "eudrl/corollary-18",
+    "J under π_n is continuous at λ_0, for every n ≥ 0.",
+    scope=f"all three segment spaces; {FIRST_FOUR}",
+    expect="checked",
+    wrong={"initial": "any"},
+)
+def objective(initial: str = "positive") -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        return (i.run.objective(n).in_limit() == i.base.objective(n) for n in ITERATES)
+
+    return search(relations, NEAR.but(initial=initial))
+
+
+def nearly_optimal(first: int) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        best = i.run.optimal_objective().in_limit()
+        return (i.run.objective(n).in_limit() == best for n in ITERATES[first:])
+
+    return search(relations, NEAR)
+
+
+@claim(
+    "eudrl/corollary-19",
+    "For any fixed n, J under π_n is as close to optimal as one likes near λ_0.",
+    scope=f"a search over {SMALL}",
+    expect="refuted",
+)
+def near_optimality_as_printed() -> Evidence:
+    return nearly_optimal(0)
+
+
+@claim(
+    "eudrl/corollary-19:repaired",
+    "It holds for n ≥ 1, as the proof assumes. The initial policy need not be good.",
+    scope=f"n = 1 to 3, in all three segment spaces; {RAYS}",
+    expect="checked",
+    wrong={"first": 0},
+)
+def near_optimality(first: int = 1) -> Evidence:
+    return nearly_optimal(first)
+
+
+if __name__ == "__main__":
+    sys.exit(check_claims(__name__))

@@ -1,0 +1,121 @@
+"""Štrupl et al., Examples 3 to 7. Their figures show no numbers, so their words are checked."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from proofs_check.support.notation import least_start
+from symudrl import (
+    Evidence,
+    Quantity,
+    Recursion,
+    Relation,
+    alpha,
+    check_claims,
+    claim,
+    kernel_distance,
+    load,
+    maximum,
+    prove,
+)
+
+
+def alternating(state: Any, horizon: int, goal: Any) -> list[str]:
+    """Mostly stay at odd horizons, and mostly step at even ones."""
+    return ["9/10", "1/10"] if horizon % 2 else ["1/10", "9/10"]
+
+
+def distance_is_twice_the_noise(model: str) -> Evidence:
+    task = load(model)
+    return prove(kernel_distance(task, task.substitute(alpha=0)) == 2 * alpha)
+
+
+def optimal_counts(model: str) -> list[Quantity]:
+    """At λ_0, Q* is 1 on optimal actions and 0 on the others, so its sum on C counts them."""
+    run = Recursion(load(model).substitute(alpha=0))
+    return [run.optimal_action_value(*x).sum() for x in run.critical_states()]
+
+
+def least_critical_start(model: str) -> Quantity:
+    task = load(model)
+    critical = Recursion(task).critical_states(alpha=0)
+    return Quantity.of(least_start(task, critical)).named(
+        f"the least μ̄ on the {len(critical)} critical states"
+    )
+
+
+@claim(
+    "eudrl/example-3",
+    "On the cycle, J can peak at iteration 2 or 3 and then fall, yet it is continuous at λ_0.",
+    scope=(
+        "α = 1/8 and n ≤ 20, from one π_0 of ours, since the paper's is not given; limits for n ≤ 3"
+    ),
+    expect="proved",
+    wrong={"peak": 20},
+    note="The uniform initial commands must leave out horizon 0, as in Example 5.",
+)
+def cycle(peak: int = 3) -> Iterator[Evidence]:
+    run = Recursion(load("cycle"), initial=alternating)
+    others: list[Relation] = [
+        run.objective(peak) > run.objective(n) for n in range(21) if n != peak
+    ]
+    yield prove(others, alpha="1/8")
+    objectives = [run.objective(n) for n in range(4)]
+    yield prove([J.in_limit() == J.fixed_at(alpha=0) for J in objectives], alpha=0)
+    yield distance_is_twice_the_noise("cycle")
+
+
+@claim(
+    "eudrl/example-4",
+    """The bandit has one optimal action at each critical state, and all of those are initial. From
+    the uniform policy, π_1 = π_2 picks it with probability 1 − α, and J = 1 − 2α + 2α².""",
+    scope="every α",
+    expect="proved",
+    wrong={"noise": 2 * alpha},
+)
+def bandit(noise: Any = alpha) -> Iterator[Evidence]:
+    run = Recursion(load("bandit"))
+    yield prove([count == 1 for count in optimal_counts("bandit")])
+    yield prove(least_critical_start("bandit") > 0)
+    yield prove([run.policy(n, 0, 1, goal, goal) == 1 - noise for n in (1, 2) for goal in (0, 1)])
+    yield prove([run.objective(n) == 1 - 2 * noise + 2 * noise**2 for n in (1, 2)])
+
+
+@claim(
+    "eudrl/example-5",
+    "On the grid every critical state is initial, so Corollary 27 applies, with δ = 2α.",
+    scope="the wall at (1,2), which the paper shows only in a figure; every α",
+    expect="proved",
+    wrong={"model": "odt-grid"},
+)
+def grid(model: str = "grid") -> Iterator[Evidence]:
+    yield prove(least_critical_start(model) > 0)
+    yield distance_is_twice_the_noise(model)
+
+
+@claim(
+    "eudrl/example-6",
+    "From (2,2), each critical state has one optimal action, so Corollary 33 applies.",
+    scope="histories of up to 3 cells, with the wall at (1,2)",
+    expect="proved",
+    wrong={"model": "odt-grid-tied"},
+    note="The right column is said to hold no critical state. That is true of the left one.",
+)
+def unique_path(model: str = "odt-grid") -> Evidence:
+    return prove([count == 1 for count in optimal_counts(model)])
+
+
+@claim(
+    "eudrl/example-7",
+    "From (2,0), some critical state has two optimal actions and some is not initial.",
+    scope="histories of up to 3 cells, with the wall at (1,2)",
+    expect="proved",
+    wrong={"model": "bandit"},
+)
+def tied_paths(model: str = "odt-grid-tied") -> Iterator[Evidence]:
+    yield prove(maximum(optimal_counts(model)).named("the most optimal actions") == 2)
+    yield prove(least_critical_start(model) == 0)
+
+
+if __name__ == "__main__":
+    sys.exit(check_claims(__name__))

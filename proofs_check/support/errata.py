@@ -1,0 +1,54 @@
+"""Print docs/errata.md from the ledger: python -m proofs_check.support.errata"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from symudrl import Claim, Verdict, claims_of, escape_markdown
+
+INTRODUCTION = """# Errata
+
+This page is generated from the ledger by `python -m proofs_check.support.errata`. Each witness is
+exact, and a second implementation has confirmed it. `proofs-check ID` shows the evidence for a
+statement and for its repair, and `--witnesses DIR` saves the models.
+"""
+PAPERS = {
+    "eudrl/": """## Štrupl et al.
+
+*On the Convergence and Stability of Upside-Down Reinforcement Learning, Goal-Conditioned Supervised
+Learning, and Online Decision Transformers.* No main theorem is known to fall. The items below are
+misprints, missing side conditions and steps of proofs, and each has a small repair that passes its
+check.
+""",
+}
+
+
+def _erratum(claim: Claim, repair: Claim) -> Iterator[str]:
+    outcome = claim.run()
+    if not outcome.passed:
+        raise RuntimeError(f"{claim.id} is {outcome.word}. {outcome.error}")
+    yield f"### `{claim.id}`\n"
+    yield f"- **As printed.** {escape_markdown(claim.statement)}"
+    yield f"- **Where.** {escape_markdown(claim.scope[0].upper() + claim.scope[1:])}."
+    for piece in outcome.evidence:
+        if piece.verdict is Verdict.REFUTED:
+            yield f"- **Witness.** {escape_markdown(piece.text)}"
+    yield f"- **Repair** ({repair.expected}). {escape_markdown(repair.statement)}\n"
+
+
+def errata() -> str:
+    lines = [INTRODUCTION]
+    for prefix, heading in PAPERS.items():
+        claims = {x.id: x for x in claims_of("proofs_check") if x.id.startswith(prefix)}
+        lines.append(heading)
+        for claim in claims.values():
+            if claim.expected is Verdict.REFUTED:
+                lines += _erratum(claim, claims[f"{claim.id}:repaired"])
+        lines += ["### Slips of notation, found by reading\n", "| Claim | Slip |", "|---|---|"]
+        lines += [f"| `{x.id}` | {escape_markdown(x.note)} |" for x in claims.values() if x.note]
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    print(errata(), end="")

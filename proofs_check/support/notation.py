@@ -1,0 +1,100 @@
+"""The notation of Štrupl et al. on an instance, and the families of instances that claims use.
+
+A command x = (s, h, g) is the paper's extended state. C is the set of critical states of the base
+kernel λ_0, O(x) its optimal actions, and δ the distance of the kernel from λ_0.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache
+from itertools import product
+from typing import Any
+
+from symudrl import Command, Family, Instance, Quantity, Recursion, Task, maximum, minimum
+
+SMALL = "seeded tasks with 2 to 4 states, 2 or 3 actions and a horizon of 1 to 3"
+RAYS = f"exact limits along rays of kernels, on {SMALL}"
+EVERY_N = f"every n, by following the supports until they repeat, on {SMALL}"
+ONE_STEP = (
+    f"the exact one-step inequality on {SMALL}, with its scalar lemma for all values; the passage "
+    "to the limit in n is the paper's, and is not mechanised"
+)
+
+# A deterministic λ_0 and a positive π_0, on all three segment spaces.
+NEAR = Family()
+WHOLE = NEAR.but(segments="all")
+SUBSPACES = NEAR.but(segments=["trailing", "diagonal"])
+# Any kernel and any policy, zeros included.
+GENERAL = Family(base="any", initial="any", segments="all")
+EPSILONS = ["1/10", "1/2"]
+
+
+def transient(task: Task) -> Iterator[Command]:
+    return map(Command._make, product(task.states, range(1, task.horizon + 1), task.goals))
+
+
+def total(quantities: Any) -> Quantity:
+    return sum(quantities, Quantity.of(0))
+
+
+def number(value: Any) -> Fraction:
+    return Fraction(str(value))
+
+
+def share(run: Recursion, n: int, x: Command) -> Quantity:
+    """v(x): of the segments of length h from s, the share whose episode has the command x."""
+    later = [y for y in run.reachable_commands() if y.state == x.state and y.horizon >= x.horizon]
+    everything = total(run.visits(n, *y) for y in later)
+    return (run.visits(n, *x) / everything).named(f"v({', '.join(map(str, x))})")
+
+
+def least_start(task: Task, commands: Any = None) -> Fraction:
+    """The least probability under μ̄ of these commands, by default of the initial ones."""
+    starts = task.commands
+    return min(number(starts.get(x, 0)) for x in (starts if commands is None else commands))
+
+
+def pairs(task: Task) -> Fraction:
+    return Fraction(task.horizon * (task.horizon + 1), 2)
+
+
+def others(instance: Instance, x: Command) -> list[Any]:
+    """The actions that are not optimal at x."""
+    return [a for a in instance.task.actions if a not in instance.optimal(x)]
+
+
+def most_mass(instance: Instance, x: Command) -> Fraction:
+    """c_M: the most that an ε-regular policy can put on O(x)."""
+    return 1 - instance.epsilon * Fraction(len(others(instance, x)), len(instance.task.actions))
+
+
+@lru_cache(maxsize=300)
+def numerators(instance: Instance, segments: str) -> dict[Command, list[Any]]:
+    """supp num(·, x) at (λ_0, π_0), for each x in supp den."""
+    found: dict[Command, list[Any]] = {}
+    for key, value in Recursion(instance.base.task, segments).numerator(0).at().items():
+        if value > 0:
+            found.setdefault(Command(*key[:3]), []).append(key[3])
+    return found
+
+
+def row_distance(instance: Instance, state: Any, action: Any) -> Quantity:
+    """‖λ(·|s,a) − λ_0(·|s,a)‖ for a deterministic λ_0, by equation 4.2."""
+    (kept,) = instance.base.task.mdp.transitions[state][action]
+    return 2 * (1 - Quantity.of(instance.task.mdp.transitions[state][action].get(kept, 0)))
+
+
+def rate(instance: Instance, x: Command, alpha: Any) -> Quantity:
+    """The least γ that the proofs allow at x: the best other Q*, over α · the worst optimal Q."""
+    run = instance.run
+    stray = maximum(0, *(run.optimal_action_value(*x, a) for a in others(instance, x)))
+    return stray / (minimum(run.action_value(0, *x, a) for a in instance.optimal(x)) * alpha)
+
+
+def least_share(instance: Instance) -> Quantity:
+    """α(δ, ε) of Lemma 42."""
+    task = instance.task
+    step = (1 - instance.distance / 2) * instance.epsilon / len(task.actions)
+    return (step**task.horizon * least_start(task) / pairs(task)).named("α(δ, ε)")

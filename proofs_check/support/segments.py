@@ -1,0 +1,56 @@
+"""The law of segments, cut from listed trajectories (Štrupl et al., section 2.3)."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from symudrl import Command, Instance
+
+
+class Segment(NamedTuple):
+    """With the command that the episode had at its start, and the goal that it achieves."""
+
+    command: Command
+    states: tuple[Any, ...]
+    actions: tuple[Any, ...]
+    achieved: Any
+
+    @property
+    def hindsight(self) -> Command:
+        return Command(self.states[0], len(self.actions), self.achieved)
+
+
+@lru_cache(maxsize=100)
+def segments(instance: Instance, noise: Any = None) -> dict[Segment, Fraction]:
+    """The expected number of each segment in an episode under π_0. They sum to c."""
+    counts: dict[Segment, Fraction] = defaultdict(Fraction)
+    goal_of, alpha = instance.task.goal_map, instance.noise if noise is None else noise
+    for states, actions, goal, probability in instance.run.trajectories(0, alpha=alpha):
+        for end in range(1, len(states)):
+            for begin in range(end):
+                command = Command(states[begin], len(actions) - begin, goal)
+                piece = states[begin : end + 1], actions[begin:end], goal_of[states[end]]
+                counts[Segment(command, *piece)] += probability
+    return counts
+
+
+def marginal(law: dict[Segment, Fraction], key: Callable[[Segment], Any]) -> dict[Any, Fraction]:
+    counts: dict[Any, Fraction] = defaultdict(Fraction)
+    for segment, count in law.items():
+        counts[key(segment)] += count
+    return counts
+
+
+@lru_cache(maxsize=20_000)
+def arrivals(instance: Instance, start: Command, first: Any = None) -> dict[Any, Fraction]:
+    """P(ρ(S_l) = g | start, first action) under π_0, by (l, g)."""
+    counts: dict[Any, Fraction] = defaultdict(Fraction)
+    goal_of = instance.task.goal_map
+    for path in instance.run.trajectories(0, start, first, alpha=instance.noise):
+        for length, state in enumerate(path.states):
+            counts[length, goal_of[state]] += path.probability
+    return counts

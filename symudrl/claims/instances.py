@@ -1,0 +1,201 @@
+"""Families of small tasks, each with a ray of kernels that starts at a base kernel λ_0."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from typing import Any
+
+from symudrl.claims import sketches
+from symudrl.claims.sketches import Sketch
+from symudrl.errors import InputError, unknown
+from symudrl.models.commands import Command
+from symudrl.models.labels import Label
+from symudrl.models.mdp import MDP
+from symudrl.models.task import Task
+from symudrl.numbers.functions import ONE, RationalFunction
+from symudrl.numbers.parsing import to_count, to_function, to_rational
+from symudrl.queries.distance import kernel_distance
+from symudrl.queries.quantity import Quantity
+from symudrl.queries.recheck import fraction
+from symudrl.queries.recursion import Recursion
+from symudrl.queries.relations import Relation
+from symudrl.queries.tables import CommandSet
+from symudrl.udrl.algorithm import SEGMENTS
+
+
+class Unmet(Exception):
+    """An instance misses a premise, and so is no evidence."""
+
+
+class Instance:
+    """`run` has the parameter alpha, and relations are checked at alpha = `noise`.
+
+    `base` is the same recursion at alpha = 0.
+    """
+
+    def __init__(self, task: Task, segments: str, epsilon: Any, noise: Any) -> None:
+        self.task, self.segments = task, segments
+        self.epsilon, self.noise = fraction(to_rational(epsilon)), fraction(to_rational(noise))
+        self.run = Recursion(task, segments, epsilon)
+
+    @cached_property
+    def base(self) -> Recursion:
+        return Recursion(self.task.substitute(alpha=0), self.segments, self.epsilon)
+
+    @cached_property
+    def critical(self) -> CommandSet:
+        """The critical states of λ_0."""
+        return self.base.critical_states()
+
+    def optimal(self, command: Command) -> tuple[Label, ...]:
+        """O(command) under λ_0."""
+        return self.base.optimal_actions(*command)
+
+    def mass(self, n: int, command: Command) -> Quantity:
+        """π_n(O(command) | command) along the ray."""
+        return self.run.optimal_mass(n, *command, base=self.base.task)
+
+    @cached_property
+    def distance(self) -> Quantity:
+        """δ between the ray and λ_0."""
+        return kernel_distance(self.task, self.base.task)
+
+    def require(self, premise: Any) -> None:
+        """Set this instance aside unless the premise, a truth value or a relation, holds."""
+        if not (premise.at(self.point([premise])) if isinstance(premise, Relation) else premise):
+            raise Unmet
+
+    def point(self, relations: Sequence[Relation]) -> dict[str, RationalFunction]:
+        """The values at which these relations are checked."""
+        nodes = [relation.difference for relation in relations]
+        moves = any("alpha" in node.box or "alpha" in node.names for node in nodes)
+        return {"alpha": to_function(self.noise)} if moves else {}
+
+    def replace(self, **changes: Any) -> Instance:
+        """With other `segments`, `epsilon` or `noise`, or other parts of the task."""
+        own = [changes.pop(key, getattr(self, key)) for key in ("segments", "epsilon", "noise")]
+        return Instance(self.task.replace(**changes) if changes else self.task, *own)
+
+    def __repr__(self) -> str:
+        task = self.task
+        counts = [
+            (task.states, "state"),
+            (task.actions, "action"),
+            (task.starts, "initial command"),
+        ]
+        sizes = ", ".join(f"{len(items)} {noun}{'s' * (len(items) > 1)}" for items, noun in counts)
+        regularised = f", ε = {self.epsilon}" if self.epsilon else ""
+        return f"{sizes}, horizon {task.horizon}, {self.segments} segments{regularised}"
+
+
+def _options(given: Any) -> tuple[Any, ...]:
+    options = (
+        tuple(given) if isinstance(given, Sequence) and not isinstance(given, str) else (given,)
+    )
+    if not options:
+        raise InputError("a family needs at least one choice for each of its parts")
+    return options
+
+
+@dataclass(frozen=True)
+class Family:
+    """Each of the first six parts is one value, or a list of values to draw from.
+
+    `base` is "deterministic", "positive" or "any"; `initial` is "positive", "any" or "uniform".
+    With `cover`, every critical state is also an initial command. `adjust` then turns each
+    instance into one that meets further premises.
+    """
+
+    states: Any = (2, 3, 3, 4)
+    actions: Any = (2, 2, 3)
+    horizon: Any = (1, 2, 2, 3)
+    segments: Any = SEGMENTS
+    epsilon: Any = 0
+    noise: Any = ("1/10", "1/100", "1/2")
+    base: str = "deterministic"
+    initial: str = "positive"
+    cover: bool = False
+    adjust: Callable[[Instance], Instance] | None = None
+
+    def __post_init__(self) -> None:
+        for name, known in ("base", "deterministic"), ("initial", "uniform"):
+            if getattr(self, name) not in (choices := [known, "positive", "any"]):
+                raise unknown(f"kind of {name}", str(getattr(self, name)), choices)
+        for name in "states", "actions", "horizon":
+            sizes = tuple(to_count(size, name, 1) for size in _options(getattr(self, name)))
+            if max(sizes) > 20:
+                raise InputError(f"a family's tasks are small: {name} is at most 20")
+            object.__setattr__(self, name, sizes)
+        for name in "epsilon", "noise":
+            shares = tuple(fraction(to_rational(x)) for x in _options(getattr(self, name)))
+            if not all(0 <= share <= 1 for share in shares):
+                raise InputError(f"{name} lies outside [0, 1]")
+            object.__setattr__(self, name, shares)
+        object.__setattr__(self, "segments", _options(self.segments))
+
+    def but(self, **changes: Any) -> Family:
+        return replace(self, **changes)
+
+    def sketch(self, seed: Any, index: int) -> Sketch:
+        rng = random.Random(f"{seed}/{index}")
+        states, actions, horizon = map(rng.choice, (self.states, self.actions, self.horizon))
+        drawn = sketches.draw(rng, states, actions, horizon, self.base, self.initial)
+        segments = self.segments[index % len(self.segments)]
+        return replace(
+            drawn, segments=segments, epsilon=rng.choice(self.epsilon), noise=rng.choice(self.noise)
+        )
+
+    def smaller(self, sketch: Sketch) -> Iterator[Sketch]:
+        """Simpler sketches, no smaller than the family's least sizes."""
+        first = {name: getattr(self, name)[0] for name in ("segments", "epsilon", "noise")}
+        yield from (replace(sketch, **{k: v}) for k, v in first.items() if getattr(sketch, k) != v)
+        least = min(self.states), min(self.actions), min(self.horizon)
+        for x in sketches.smaller(sketch):
+            if all(size >= k for size, k in zip((len(x.rows), len(x.rows[0]), x.horizon), least)):
+                yield x
+
+    def instance(self, sketch: Sketch) -> Instance:
+        built = _built(sketch, self.cover)
+        return self.adjust(built) if self.adjust else built
+
+
+@lru_cache(maxsize=4096)
+def _entry(start: Fraction, leak: Fraction, order: int) -> RationalFunction:
+    share = to_function(f"alpha^{order}" if order else 0)
+    return (ONE - share) * to_function(start) + share * to_function(leak)
+
+
+def _shares(weights: Sequence[int]) -> list[Fraction]:
+    return [Fraction(weight, sum(weights)) for weight in weights]
+
+
+# Claims draw the same instances, and then share their orbits.
+@lru_cache(maxsize=600)
+def _built(sketch: Sketch, cover: bool) -> Instance:
+    weights: dict[Any, int] = dict(sketch.commands)
+    if cover:
+        plain = _built(sketch, False)
+        weights = {(int(s), h, int(g)): 1 for s, h, g in plain.critical} | weights
+        return plain.replace(commands=dict(zip(weights, _shares([*weights.values()]))))
+    transitions = {
+        state: {
+            action: {
+                t: _entry(p, q, row.order)
+                for t, (p, q) in enumerate(zip(_shares(row.start), _shares(row.leak)))
+            }
+            for action, row in enumerate(rows)
+        }
+        for state, rows in enumerate(sketch.rows)
+    }
+    task = Task(
+        MDP(transitions, parameters={"alpha": (0, 1)}),
+        sketch.horizon,
+        dict(enumerate(sketch.goals)),
+        dict(zip(weights, _shares([*weights.values()]))),
+        {triple: _shares(row) for triple, row in sketch.initial},
+    )
+    return Instance(task, sketch.segments, sketch.epsilon, sketch.noise)

@@ -1,0 +1,93 @@
+"""Run claims, in this process or in several, and give their outcomes in order."""
+
+from __future__ import annotations
+
+import math
+import re
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from functools import cache
+from multiprocessing import active_children, get_context
+from pathlib import Path
+
+from symudrl.claims import searching
+from symudrl.claims.collection import collect
+from symudrl.claims.ledger import Claim, Outcome
+from symudrl.errors import InputError
+from symudrl.numbers.budget import metered
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a worker needs to find the same claims and run them alike."""
+
+    ledger: str
+    targets: tuple[str, ...]
+    budget: float = 1
+    effort: float = 1
+
+    def claims(self) -> list[Claim]:
+        # What users' code prints must not end up within the JSON.
+        with redirect_stdout(sys.stderr):
+            return collect(self.ledger, self.targets)
+
+    def check(self, claim: Claim) -> Outcome:
+        token = searching.effort.set(self.effort)
+        try:
+            with metered(self.budget), redirect_stdout(sys.stderr):
+                return claim.run()
+        finally:
+            searching.effort.reset(token)
+
+    def run(self, claims: Sequence[Claim], jobs: int) -> Iterator[Outcome]:
+        if not (jobs >= 1 and 0 < self.effort < math.inf):
+            raise InputError("--jobs and --effort must be positive")
+        if min(jobs, len(claims)) == 1:
+            yield from map(self.check, claims)
+            return
+        # A worker that dies takes the pool with it, so each claim that is lost runs again alone.
+        for claim, outcome in zip(claims, self._in_processes(claims, jobs)):
+            (again,) = [outcome] if outcome else self._in_processes([claim], 1)
+            yield again or claim.outcome(None, (), "its process died")
+
+    def _in_processes(self, claims: Sequence[Claim], jobs: int) -> Iterator[Outcome | None]:
+        others = set(active_children())
+        pool = ProcessPoolExecutor(min(jobs, len(claims)), get_context("spawn"), _ignore_interrupts)
+        try:
+            for future in [pool.submit(_check_in_worker, self, claim.id) for claim in claims]:
+                yield None if future.exception() else future.result()
+        finally:
+            # After Ctrl-C, a worker must not go on with a long claim.
+            for worker in set(active_children()) - others:
+                worker.terminate()
+            pool.shutdown(cancel_futures=True)
+
+
+def _ignore_interrupts() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@cache
+def _by_id(plan: Plan) -> dict[str, Claim]:
+    return {claim.id: claim for claim in plan.claims()}
+
+
+def _check_in_worker(plan: Plan, name: str) -> Outcome:
+    return plan.check(_by_id(plan)[name])
+
+
+def save_witnesses(outcomes: Sequence[Outcome], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    used: set[str] = set()
+    for outcome in outcomes:
+        for witness in (piece.witness for piece in outcome.evidence):
+            if witness and witness.task:
+                name = re.sub(r"[^\w.-]+", "-", outcome.id.lower()).strip(".-")[:100]
+                while name in used:
+                    name += "+"
+                used.add(name)
+                witness.save(folder / f"{name}.toml")

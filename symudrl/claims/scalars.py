@@ -1,0 +1,97 @@
+"""Prove statements about real numbers, written in SymPy, with z3's decision procedure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from symudrl.claims.evidence import Evidence, Verdict
+from symudrl.claims.witness import Witness
+from symudrl.errors import InputError, Undecided, brief
+from symudrl.numbers.budget import meter, metered
+from symudrl.queries.recheck import Disagreement
+
+# z3's own count of its steps, so that a verdict does not depend on the machine.
+RESOURCES = 20_000_000
+
+
+def prove_scalar(
+    goal: Any, premises: Any = (), *, label: str = "", budget: float | None = None
+) -> Evidence:
+    """Decide whether the goal is defined and true for all real values that meet the premises.
+
+    Both are SymPy relations, or And, Or, Not, Implies and Equivalent of them, or lists.
+    """
+    from symudrl.claims.smt import Translation, conditions
+
+    goals, given = conditions(goal), conditions(premises)
+    if not goals:
+        raise InputError("there is no goal to prove")
+    said = label or brief(" and ".join(map(str, goals)), 200)
+    with metered(budget):
+        resources = int(min(RESOURCES * meter().budget, 2**32 - 1))
+    try:
+        problem = Translation(given, goals, resources)
+        example = problem.example()
+        if example is None:
+            raise InputError(f"the premises of {said} contradict one another")
+        if not _hold(problem.premises, example):
+            raise Disagreement(f"the premises at {_text(example)}")
+        for single in goals:
+            if (found := problem.counterexample(single)) is not None:
+                if not _hold(problem.premises, found) or _hold([single], found):
+                    raise Disagreement(f"{single} at {_text(found)}")
+                how = "is false" if _is_defined(single, found) else "is undefined"
+                text = f"{said} {how} {_text(found)}".strip() + ". SymPy agrees."
+                return Evidence(
+                    Verdict.REFUTED, text, witness=Witness({str(k): v for k, v in found.items()})
+                )
+    except Undecided as refusal:
+        return Evidence(Verdict.UNDECIDED, f"{said}: {refusal}")
+    details = {"premises": " and ".join(map(str, problem.premises)), "example": _text(example)}
+    names = ", ".join(map(str, example))
+    within = f", for all {names} that meet the premises" if names else ""
+    return Evidence(Verdict.PROVED, f"{said}{within}, by z3.", details)
+
+
+def _text(point: Mapping[Any, Any]) -> str:
+    return "at " * bool(point) + ", ".join(f"{name} = {value}" for name, value in point.items())
+
+
+def _sign(number: Any) -> int:
+    """Of a real algebraic number, exactly."""
+    from sympy import Dummy, PrecisionExhausted, minimal_polynomial
+
+    if not number.is_Rational:
+        try:
+            number = number.evalf(30, strict=True)
+        except PrecisionExhausted:
+            if minimal_polynomial(number, x := Dummy()) == x:
+                return 0
+            number = number.evalf(30, maxn=100_000, strict=True)
+    return int(bool(number > 0)) - int(bool(number < 0))
+
+
+def _is_defined(condition: Any, point: Mapping[Any, Any]) -> bool:
+    from sympy import Pow, postorder_traversal
+
+    for part in postorder_traversal(condition):
+        if isinstance(part, Pow) and (part.exp < 0 or not part.exp.is_Integer):
+            side = _sign(part.base.xreplace(point))
+            if (side == 0 and part.exp < 0) or (side < 0 and not part.exp.is_Integer):
+                return False
+    return True
+
+
+def _hold(conditions: Iterable[Any], point: Mapping[Any, Any]) -> bool:
+    """Evaluate again, without z3."""
+    from sympy import Integer
+    from sympy.core.relational import Relational
+
+    def truth(relation: Any) -> Any:
+        return relation.func(Integer(_sign((relation.lhs - relation.rhs).xreplace(point))), 0)
+
+    return all(
+        _is_defined(x, point) and x.xreplace({atom: truth(atom) for atom in x.atoms(Relational)})
+        for x in conditions
+    )

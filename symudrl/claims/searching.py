@@ -1,0 +1,127 @@
+"""Check a statement on seeded instances, and shrink the first on which it fails."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import replace
+from typing import Any
+
+from symudrl.claims.evidence import Evidence, Verdict
+from symudrl.claims.failures import Failure, first_failure, relations_in
+from symudrl.claims.instances import Family, Instance, Unmet
+from symudrl.claims.proving import refutation
+from symudrl.claims.sketches import Sketch
+from symudrl.claims.witness import Witness
+from symudrl.errors import Refusal
+from symudrl.numbers.budget import metered
+from symudrl.numbers.parsing import to_count, to_function
+from symudrl.queries import recheck
+from symudrl.queries.expression import Expression
+from symudrl.queries.recursion import Recursion
+from symudrl.queries.results import to_sympy
+
+Statement = Callable[[Instance], Any]
+
+# Draws for each instance that is wanted, before the premises are given up as too rare.
+PATIENCE = 30
+effort: ContextVar[float] = ContextVar("effort", default=1)
+
+
+def search(
+    statement: Statement,
+    family: Family | None = None,
+    *,
+    instances: int = 60,
+    seed: Any = 0,
+    label: str = "",
+) -> Evidence:
+    """Look for an instance on which one of the relations from `statement(instance)` fails.
+
+    The verdict is checked or refuted, or undecided if no instance met the premises. An instance
+    that fails `instance.require`, or for which there is no relation, misses them.
+    """
+    wanted = math.ceil(to_count(instances, "instances", 1) * effort.get())
+    found = _search(statement, family or Family(), wanted, seed)
+    return replace(found, text=f"{label}. {found.text}") if label else found
+
+
+def _search(statement: Statement, family: Family, wanted: int, seed: Any) -> Evidence:
+    seen: set[Sketch] = set()
+    met = missed = refused = relations = 0
+    for index in range(PATIENCE * wanted):
+        if (sketch := family.sketch(seed, index)) in seen:
+            continue
+        seen.add(sketch)
+        try:
+            _, count, failure = _test(statement, family, sketch)
+        except Unmet:
+            missed += 1
+            continue
+        except Refusal as refusal:
+            if (refused := refused + 1) == 3:
+                return Evidence(
+                    Verdict.UNDECIDED, f"after {met} instances, too many were refused: {refusal}"
+                )
+            continue
+        met, relations = met + 1, relations + count
+        if failure:
+            return _refutation(statement, family, sketch, met)
+        if met == wanted:
+            break
+    apart = f" {missed:,} more missed the premises." * bool(missed)
+    apart += f" {refused} more could not be decided." * bool(refused)
+    details = {"instances": str(met), "relations": str(relations), "missed": str(missed)}
+    if not met:
+        return Evidence(Verdict.UNDECIDED, f"No instance met the premises.{apart}", details)
+    text = f"Holds exactly on {met:,} seeded instances, in {relations:,} relations.{apart}"
+    return Evidence(Verdict.CHECKED, text, details)
+
+
+def _test(
+    statement: Statement, family: Family, sketch: Sketch
+) -> tuple[Instance, int, Failure | None]:
+    with metered():
+        instance = family.instance(sketch)
+        relations = relations_in(statement(instance))
+        if not relations:
+            raise Unmet
+        return instance, len(relations), first_failure(relations, instance.point(relations))
+
+
+def _refutation(statement: Statement, family: Family, sketch: Sketch, number: int) -> Evidence:
+    def fails(candidate: Sketch) -> bool:
+        try:
+            return _test(statement, family, candidate)[2] is not None
+        except (Unmet, Refusal):
+            return False
+
+    while simpler := next(filter(fails, family.smaller(sketch)), None):
+        sketch = simpler
+    instance, _, failure = _test(statement, family, sketch)
+    assert failure
+    _confirm_base(instance)
+    if not failure.relation.difference.names:
+        failure = Failure(failure.relation, {})
+    found = refutation(failure, f"The search shrank instance {number} to {instance}.")
+    settings = {"segments": instance.segments, "epsilon": str(instance.epsilon)}
+    witness = Witness({"alpha": to_sympy(to_function(instance.noise))}, instance.task, settings)
+    return Evidence(found.verdict, found.text, witness=witness)
+
+
+def _confirm_base(instance: Instance) -> None:
+    """A statement's premises rest on the critical states and optimal actions, so recheck those."""
+    uniform = Recursion(instance.base.task, initial="uniform")
+
+    def naive(table: Any) -> dict[Any, Any]:
+        expression: Expression = table.expression()
+        return dict(zip(table, expression.evaluate(recheck.in_fractions({}))))
+
+    matched, visited = naive(uniform.denominator(0)), naive(uniform.visits(0))
+    best, each = naive(uniform.optimal_value()), naive(uniform.optimal_action_value())
+    for command in best:
+        optimal = tuple(a for a in instance.task.actions if each[*command, a] == best[command])
+        is_critical = bool(matched[command] and visited[command])
+        if (optimal, is_critical) != (instance.optimal(command), command in instance.critical):
+            raise recheck.Disagreement(f"the base kernel at {command}")

@@ -1,0 +1,137 @@
+"""Small tasks as plain data: drawn from a seed, and made smaller one change at a time.
+
+Hypothesis does not serve here: its draws depend on its version and on the constants in whatever
+modules are loaded, and a ledger must print the same on every run.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import product
+
+# Whole weights, which are normalised when the task is built.
+Weights = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Row:
+    """(1 − α^order) · start + α^order · leak. Order 0 does not move."""
+
+    start: Weights
+    leak: Weights
+    order: int
+
+
+@dataclass(frozen=True)
+class Sketch:
+    rows: tuple[tuple[Row, ...], ...]
+    goals: tuple[int, ...]
+    horizon: int
+    commands: tuple[tuple[tuple[int, int, int], int], ...]
+    initial: tuple[tuple[tuple[int, int, int], Weights], ...]
+    segments: str
+    epsilon: Fraction
+    noise: Fraction
+
+
+def _weights(rng: random.Random, size: int, kind: str) -> Weights:
+    count = {"deterministic": 1, "positive": size}.get(kind) or rng.randint(1, size)
+    chosen = rng.sample(range(size), count)
+    return tuple((rng.randint(1, 4) if count > 1 else 1) * (k in chosen) for k in range(size))
+
+
+def draw(
+    rng: random.Random, states: int, actions: int, horizon: int, base: str, initial: str
+) -> Sketch:
+    def row() -> Row:
+        order = rng.choice([0, 1, 1, 1, 2, 3])
+        return Row(_weights(rng, states, base), _weights(rng, states, "any"), order)
+
+    rows = tuple(tuple(row() for _ in range(actions)) for _ in range(states))
+    goals = (
+        tuple(rng.randrange(states) for _ in rows) if rng.random() < 0.5 else tuple(range(states))
+    )
+    triples = list(product(range(states), range(1, horizon + 1), sorted(set(goals))))
+    issued = {rng.choice([x for x in triples if x[1] == horizon])}
+    issued |= set(rng.choices(triples, k=rng.randint(0, 3)))
+    commands = tuple((triple, rng.randint(1, 3)) for triple in sorted(issued))
+    first = tuple((x, _weights(rng, actions, initial)) for x in triples if initial != "uniform")
+    return Sketch(rows, goals, horizon, commands, first, "all", Fraction(0), Fraction(0))
+
+
+def _without(items: Sequence, index: int) -> tuple:
+    return (*items[:index], *items[index + 1 :])
+
+
+def _flat(weights: Weights) -> Weights:
+    return tuple(min(weight, 1) for weight in weights)
+
+
+def _valid(sketch: Sketch) -> Sketch:
+    """Drop what refers to a goal or a horizon that is gone."""
+
+    def kept(pairs: tuple) -> tuple:
+        return tuple(x for x in pairs if x[0][1] <= sketch.horizon and x[0][2] in sketch.goals)
+
+    first = tuple(pair for pair in kept(sketch.initial) if any(pair[1]))
+    return replace(sketch, commands=kept(sketch.commands), initial=first)
+
+
+def _without_state(sketch: Sketch, gone: int, heir: int) -> Sketch:
+    def merged(weights: Weights) -> Weights:
+        return _without([w + weights[gone] * (k == heir) for k, w in enumerate(weights)], gone)
+
+    def moved(pairs: tuple) -> tuple:
+        return tuple(((s - (s > gone), h, g), x) for (s, h, g), x in pairs if s != gone)
+
+    rows = tuple(
+        tuple(Row(merged(row.start), merged(row.leak), row.order) for row in own)
+        for own in _without(sketch.rows, gone)
+    )
+    changes = {"commands": moved(sketch.commands), "initial": moved(sketch.initial)}
+    return replace(sketch, rows=rows, goals=_without(sketch.goals, gone), **changes)  # type: ignore[arg-type]
+
+
+def _simpler_rows(row: Row) -> Iterator[Row]:
+    yield Row(row.start, row.start, 0)
+    if row.order:
+        yield Row(row.start, row.leak, 1)
+        for k, weight in enumerate(row.leak):
+            if weight:
+                yield Row(row.start, tuple(int(j == k) for j in range(len(row.leak))), row.order)
+    yield Row(_flat(row.start), _flat(row.leak), row.order)
+
+
+def _changes(sketch: Sketch) -> Iterator[Sketch]:
+    states, actions = range(len(sketch.rows)), range(len(sketch.rows[0]))
+    yield replace(sketch, initial=())
+    if sketch.horizon > 1:
+        yield replace(sketch, horizon=sketch.horizon - 1)
+        lowered = {(s, max(1, h - 1), g): weight for (s, h, g), weight in sketch.commands}
+        yield replace(sketch, horizon=sketch.horizon - 1, commands=tuple(lowered.items()))
+    yield from (_without_state(sketch, s, t) for s in states for t in states if s != t)
+    for action in actions if len(actions) > 1 else ():
+        rows = tuple(_without(own, action) for own in sketch.rows)
+        first = tuple((x, _without(weights, action)) for x, weights in sketch.initial)
+        yield replace(sketch, rows=rows, initial=first)
+    for k in range(len(sketch.commands)):
+        yield replace(sketch, commands=_without(sketch.commands, k))
+    yield replace(sketch, commands=tuple((triple, 1) for triple, _ in sketch.commands))
+    if len(set(sketch.goals)) == len(states) and sketch.goals != tuple(states):
+        own = tuple(((s, h, sketch.goals.index(g)), w) for (s, h, g), w in sketch.commands)
+        yield replace(sketch, goals=tuple(states), commands=own, initial=())
+    yield from (
+        replace(sketch, initial=_without(sketch.initial, k)) for k in range(len(sketch.initial))
+    )
+    for state, action in product(states, actions):
+        for row in _simpler_rows(sketch.rows[state][action]):
+            changed = (*sketch.rows[state][:action], row, *sketch.rows[state][action + 1 :])
+            yield replace(sketch, rows=(*sketch.rows[:state], changed, *sketch.rows[state + 1 :]))
+
+
+def smaller(sketch: Sketch) -> Iterator[Sketch]:
+    """Simpler sketches, the boldest changes first. Repeating this always ends."""
+    return (x for x in map(_valid, _changes(sketch)) if x != sketch and x.commands)

@@ -1,0 +1,38 @@
+"""Where a statement fails: a point, and the model if it has one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from symudrl.errors import InputError
+from symudrl.formats import documents
+from symudrl.formats.model_files import save, to_document
+from symudrl.models.task import Task
+
+
+@dataclass(frozen=True)
+class Witness:
+    """`point` holds exact SymPy numbers. `task` includes π_0; `settings` has the segments and ε."""
+
+    point: Mapping[str, Any]
+    task: Task | None = None
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+    def options(self) -> str:
+        """The options of `symudrl at` that go with the saved model."""
+        settings = [f"--{key} {value.replace(' ', '')}" for key, value in self.settings.items()]
+        return " ".join(settings + [f"--set {name}={value}" for name, value in self.point.items()])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model. A TOML file starts with the options that reproduce the failure."""
+        if self.task is None:
+            raise InputError("this witness is a point, and has no model")
+        if Path(path).suffix.lower() == ".toml":
+            model = documents.render(to_document(self.task), ".toml")
+            documents.write_text(Path(path), f"# {self.options()}\n{model}")
+        else:
+            save(self.task, path)

@@ -1,0 +1,75 @@
+"""The outcomes of claims as documents: JUnit XML, Markdown and LaTeX."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from xml.etree import ElementTree
+
+from symudrl.claims.ledger import Outcome
+from symudrl.display import escaping
+from symudrl.display.outcomes import summary
+
+LATEX_PREAMBLE = r"""\documentclass{article}
+\usepackage[T1]{fontenc}
+\usepackage{amsmath,amssymb}
+\usepackage[margin=25mm]{geometry}
+\setlength{\parindent}{0pt}
+\begin{document}
+\raggedright"""
+
+
+def _verdict(outcome: Outcome) -> str:
+    return outcome.word + ("" if outcome.passed else f" (expected {outcome.expected})")
+
+
+def _points(outcome: Outcome) -> Iterator[str]:
+    yield f"Scope: {outcome.scope}"
+    if outcome.note:
+        yield f"Note: {outcome.note}"
+    yield from map(repr, outcome.evidence)
+    if outcome.error:
+        yield outcome.error
+
+
+def junit(outcomes: Sequence[Outcome]) -> str:
+    errors = sum(outcome.verdict is None for outcome in outcomes)
+    failures = sum(not outcome.passed for outcome in outcomes) - errors
+    counts = {"tests": str(len(outcomes)), "failures": str(failures), "errors": str(errors)}
+    root = ElementTree.Element("testsuites", counts)
+    suite = ElementTree.SubElement(root, "testsuite", {"name": "proofs-check", **counts})
+    for outcome in outcomes:
+        group = outcome.id.partition("/")[0]
+        case = ElementTree.SubElement(suite, "testcase", classname=group, name=outcome.id)
+        text = escaping.printable("\n".join([outcome.statement, *_points(outcome)]))
+        if not outcome.passed:
+            kind = "error" if outcome.verdict is None else "failure"
+            ElementTree.SubElement(case, kind, message=_verdict(outcome)).text = text
+        ElementTree.SubElement(case, "system-out").text = f"{_verdict(outcome)}: {text}"
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+
+
+def markdown(outcomes: Sequence[Outcome]) -> str:
+    text = escaping.escape_markdown
+    lines = ["# Claims", "", text(summary(outcomes)), "", "| Claim | Verdict |", "|---|---|"]
+    lines += [f"| {text(outcome.id)} | {_verdict(outcome)} |" for outcome in outcomes]
+    for outcome in outcomes:
+        lines += [
+            "",
+            f"## {text(outcome.id)}: {_verdict(outcome)}",
+            "",
+            text(outcome.statement),
+            "",
+        ]
+        lines += [f"- {text(point)}" for point in _points(outcome)]
+    return "\n".join([*lines, ""])
+
+
+def latex(outcomes: Sequence[Outcome]) -> str:
+    text = escaping.escape_latex
+    lines = [LATEX_PREAMBLE, r"\section*{Claims}", text(summary(outcomes))]
+    for outcome in outcomes:
+        heading = text(f"{outcome.id}: {_verdict(outcome)}")
+        lines += [rf"\subsection*{{{heading}}}", text(outcome.statement), r"\begin{itemize}"]
+        lines += [*(rf"\item {text(point)}" for point in _points(outcome)), r"\end{itemize}"]
+    return "\n".join([*lines, r"\end{document}", ""])

@@ -1,0 +1,68 @@
+"""The field ℚ(θ), for running the recursion at an irrational point θ."""
+
+from __future__ import annotations
+
+from flint import fmpq_poly
+
+from symudrl.numbers.budget import charge_polynomials
+from symudrl.numbers.functions import GCD_COST, RationalFunction, Values
+from symudrl.numbers.polynomials import dense, product_bits
+from symudrl.numbers.roots import Algebraic
+from symudrl.numbers.systems.base import Field
+
+
+class Residue:
+    """A polynomial in θ, reduced by θ's minimal polynomial."""
+
+    __slots__ = ("modulus", "polynomial")
+
+    def __init__(self, polynomial: fmpq_poly, modulus: fmpq_poly) -> None:
+        self.polynomial, self.modulus = polynomial % modulus, modulus
+
+    def is_zero(self) -> bool:
+        return not self.polynomial
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Residue) and self.polynomial == other.polynomial
+
+    def __add__(self, other: Residue) -> Residue:
+        return Residue(self.polynomial + other.polynomial, self.modulus)
+
+    def __sub__(self, other: Residue) -> Residue:
+        return Residue(self.polynomial - other.polynomial, self.modulus)
+
+    def __mul__(self, other: Residue) -> Residue:
+        charge_polynomials(
+            GCD_COST, product_bits(self.polynomial.numer(), other.polynomial.numer())
+        )
+        return Residue(self.polynomial * other.polynomial, self.modulus)
+
+    def __truediv__(self, other: Residue) -> Residue:
+        if other.is_zero():
+            raise ZeroDivisionError
+        size = product_bits(other.polynomial.numer(), self.modulus.numer())
+        charge_polynomials(GCD_COST, size * len(self.modulus))
+        _, inverse, _ = other.polynomial.xgcd(self.modulus)
+        return self * Residue(inverse, self.modulus)
+
+
+class Algebraics(Field):
+    """The one parameter that has no value stands for θ."""
+
+    weight = 100
+
+    def __init__(self, values: Values, point: Algebraic) -> None:
+        super().__init__(values)
+        self.point, self._modulus = point, fmpq_poly(point.polynomial)
+        self.zero, self.one = (Residue(fmpq_poly([k]), self._modulus) for k in (0, 1))
+
+    def embed(self, function: RationalFunction) -> Residue:
+        parts = function.numerator, function.denominator
+        top, bottom = (Residue(fmpq_poly(dense(part)), self._modulus) for part in parts)
+        return top / bottom
+
+    def sign(self, scalar: Residue) -> int:
+        return self.point.sign_of(scalar.polynomial.numer())
+
+    def maximum(self, left: Residue, right: Residue) -> Residue:
+        return left if self.sign(left - right) >= 0 else right

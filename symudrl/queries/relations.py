@@ -1,0 +1,93 @@
+"""An inequality or equation between quantities, decided only when it is asked."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NoReturn
+
+from symudrl.errors import InputError, brief
+from symudrl.numbers.assignments import assignment
+from symudrl.numbers.budget import metered
+from symudrl.numbers.functions import Values
+from symudrl.queries.comparisons import sign_chart, signs_at
+from symudrl.queries.evaluators import free_names
+from symudrl.queries.expression import Expression, Node, combined
+from symudrl.queries.regions import Region, Span
+from symudrl.queries.requests import point_of
+
+SIGNS = {"<": [-1], "<=": [-1, 0], ">": [1], ">=": [0, 1], "==": [0], "!=": [-1, 1]}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Relation:
+    """What comparing a quantity gives. Ask it `at` or `where`, or hand it to `prove`."""
+
+    left: Node
+    symbol: str
+    right: Node
+    text: str
+    every_n: bool = False
+
+    @cached_property
+    def difference(self) -> Node:
+        return combined("-", self.left, self.right)
+
+    def admits(self, sign: int | None) -> bool:
+        """Whether it holds where left − right has this sign. Where that is undefined, it fails."""
+        return sign in SIGNS[self.symbol]
+
+    def at(
+        self,
+        values: Mapping[Any, Any] | None = None,
+        /,
+        *,
+        budget: float | None = None,
+        **named: Any,
+    ) -> bool:
+        """Whether it holds at this point, exactly."""
+        expression = self._expression()
+        with metered(budget):
+            return self.admits(signs_at(expression, point_of(expression, [values, named]))[0])
+
+    def where(
+        self, on: Any = None, *, values: Any = None, budget: float | None = None, **named: Any
+    ) -> Region:
+        """The exact set of values of the one free parameter at which it holds."""
+        expression = self._expression()
+        with metered(budget):
+            fixed = assignment(expression.box, values, named)
+            name = free_parameter(expression, fixed)
+            if name is None:
+                raise InputError("no parameter is free; ask `at`")
+            chart = sign_chart(expression, fixed, name, Span.read(on, expression.box[name]))
+            return Region(cell for cell, sign in chart if self.admits(sign))
+
+    def for_every_n(self) -> Relation:
+        """The same of all later iterates too. It must compare a quantity with 0."""
+        return replace(self, every_n=True)
+
+    def named(self, text: str) -> Relation:
+        return replace(self, text=text)
+
+    def _expression(self) -> Expression:
+        if self.every_n:
+            raise InputError("a relation for every n is decided by `prove`")
+        return Expression([self.difference])
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a relation is not decided yet; ask `at` or `where`, or `prove` it")
+
+    def __str__(self) -> str:
+        return f"{self.text}, and so for every later iterate" if self.every_n else self.text
+
+    def __repr__(self) -> str:
+        return f"<Relation {brief(self, 200)}: ask at or where, or prove it>"
+
+
+def free_parameter(expression: Expression, values: Values) -> str | None:
+    names = free_names(expression.names, values) or [x for x in expression.box if x not in values]
+    if len(names) > 1 and free_names(expression.names, values):
+        raise InputError(f"{' and '.join(names)} are free; give values to all but one")
+    return names[0] if len(names) == 1 else None

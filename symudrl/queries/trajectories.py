@@ -1,0 +1,56 @@
+"""Whole trajectories by label, for checking statements about them directly."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from itertools import islice
+from typing import Any, NamedTuple
+
+from symudrl.errors import InputError
+from symudrl.models.labels import Label
+from symudrl.numbers.budget import meter, require_within
+from symudrl.numbers.functions import Values
+from symudrl.queries.engine import Engine
+from symudrl.queries.expression import Expression, Source, leaf
+from symudrl.queries.recheck import in_fractions
+from symudrl.queries.requests import At
+from symudrl.udrl.enumerator import Enumerator
+
+MOST_TRAJECTORIES = 100_000
+
+
+class Trajectory(NamedTuple):
+    """There is one state more than there are actions; the horizon is the number of actions."""
+
+    states: tuple[Label, ...]
+    actions: tuple[Label, ...]
+    goal: Label
+    probability: Fraction
+
+
+def listed(engine: Engine, n: int, start: Any, first: Any, values: Values) -> list[Trajectory]:
+    task = engine.algorithm.task
+    # Python's fractions have no budget, so the recursion first shows that π_n is within it.
+    At([values]).answer(Expression([leaf(Source(engine, "objective", n), ())]))
+    naive = in_fractions(values)
+    enumerator = Enumerator(engine.algorithm, naive.convert)
+    enumerator.policy = naive.enumerator(engine).policy
+    if start is None:
+        if first is not None:
+            raise InputError("a first action needs a start")
+        found = enumerator.episodes(n)
+    else:
+        triple = task.coordinates.triple(start)
+        action = None if first is None else task.actions.position(first)
+        found = ((triple[2], path) for path in enumerator.trajectories(n, triple, action))
+    paths = list(islice(found, int(min(MOST_TRAJECTORIES * meter().budget, 1e15)) + 1))
+    require_within(len(paths), MOST_TRAJECTORIES, "or more trajectories")
+    return [
+        Trajectory(
+            tuple(task.states[s] for s in states),
+            tuple(task.actions[a] for a in actions),
+            task.goals[goal],
+            probability,
+        )
+        for goal, (states, actions, probability) in paths
+    ]
