@@ -2,5 +2,6 @@
 
 The ids that start with `eudrl/` are of Štrupl et al., "On the Convergence and Stability of
 Upside-Down Reinforcement Learning, Goal-Conditioned Supervised Learning, and Online Decision
-Transformers". Each module also runs as a script.
+Transformers". Those with `rewards/` are of Kosoy, "Reinforcement learning with imperceptible
+rewards". Each module also runs as a script.
 """

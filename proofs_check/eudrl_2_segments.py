@@ -12,7 +12,17 @@ from typing import Any
 
 from proofs_check.support.notation import GENERAL, SMALL, total, transient
 from proofs_check.support.segments import arrivals, marginal, segments
-from symudrl import Evidence, Instance, Quantity, Relation, check_claims, claim, search, unchecked
+from symudrl import (
+    Command,
+    Evidence,
+    Instance,
+    Quantity,
+    Relation,
+    check_claims,
+    claim,
+    search,
+    unchecked,
+)
 
 SCOPE = f"any kernel and policy, on {SMALL}"
 
@@ -144,10 +154,11 @@ def states_follow_the_kernel(origin: int = -3) -> Evidence:
 )
 def maximum_likelihood(n: int = 1) -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
-        matching = marginal(segments(i), lambda segment: segment.hindsight)
+        matching: dict[Command, Fraction] = marginal(segments(i), lambda segment: segment.hindsight)
         chosen = marginal(segments(i), lambda segment: (segment.hindsight, segment.actions[0]))
         return (
-            i.run.policy(n, *x, action=a) * matching[x] >= count for (x, a), count in chosen.items()
+            i.run.policy(n, x.state, x.horizon, x.goal, a) * matching[x] >= count
+            for (x, a), count in chosen.items()
         )
 
     return search(relations, GENERAL, instances=40)
@@ -162,12 +173,10 @@ def maximum_likelihood(n: int = 1) -> Evidence:
 )
 def hindsight_conditional(action: int = 0) -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
-        matching = marginal(segments(i), lambda segment: segment.hindsight)
+        matching: dict[Command, Fraction] = marginal(segments(i), lambda segment: segment.hindsight)
         chosen = marginal(segments(i), lambda segment: (segment.hindsight, segment.actions[action]))
         for x, count in matching.items():
-            yield from (
-                i.run.policy(1, *x, action=a) == chosen[x, a] / count for a in i.task.actions
-            )
+            yield from (i.run.policy(1, *x, a) == chosen[x, a] / count for a in i.task.actions)
 
     return search(relations, GENERAL, instances=40)
 

@@ -2,18 +2,19 @@
 
 import sys
 from collections.abc import Iterator
+from fractions import Fraction
 
 from proofs_check.support.notation import GENERAL, NEAR, SMALL, total, transient
 from proofs_check.support.segments import arrivals, marginal, segments
-from symudrl import Evidence, Instance, Quantity, Relation, check_claims, claim, search
+from symudrl import Command, Evidence, Instance, Quantity, Relation, check_claims, claim, search
 
 SCOPE = f"any kernel and policy, on {SMALL}"
 
 
-def proportional(i: Instance, x: tuple, weights: dict) -> Iterator[Relation]:
+def proportional(i: Instance, x: Command, weights: dict) -> Iterator[Relation]:
     """π_1(·|x) is proportional to the weights, wherever they are not all zero."""
     whole = total(weights.values())
-    return (i.run.policy(1, *x, action=a) * whole == weight for a, weight in weights.items())
+    return (i.run.policy(1, *x, a) * whole == weight for a, weight in weights.items())
 
 
 def mixture(i: Instance, longer: bool) -> Iterator[Relation]:
@@ -98,12 +99,13 @@ def averages(averaged: bool = True) -> Evidence:
         met = marginal(law, lambda segment: (segment.hindsight, segment.actions[0]))
         starts = marginal(law, lambda segment: (segment.command, len(segment.actions)))
         for x in transient(i.task):
-            sources = {y: p for (y, length), p in starts.items() if (y.state, length) == x[:2]}
+            sources: dict[Command, Fraction] = {
+                y: p for (y, length), p in starts.items() if (y.state, length) == x[:2]
+            }
             weights = {a: Quantity.of(0) for a in i.task.actions}
             for a in (a for a in i.task.actions if begun[*x[:2], a]):
                 policies = (
-                    i.run.policy(0, *(y if averaged else x), action=a) * p
-                    for y, p in sources.items()
+                    i.run.policy(0, *(y if averaged else x), a) * p for y, p in sources.items()
                 )
                 weights[a] = total(policies) * (met[x, a] / begun[*x[:2], a])
             yield from proportional(i, x, weights)

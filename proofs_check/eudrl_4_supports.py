@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from sympy import Eq, symbols
+from sympy import Rational, symbols
 
 from proofs_check.support import stability
 from proofs_check.support.notation import (
@@ -16,6 +16,7 @@ from proofs_check.support.notation import (
     SMALL,
     SUBSPACES,
     WHOLE,
+    equal,
     numerators,
     transient,
 )
@@ -91,9 +92,9 @@ def quotient_or_uniform(keeps_old: bool = False) -> Evidence:
 def support_of_the_kernel(radius: str = "2") -> Evidence:
     kept, *rest = row = symbols("p0:6")
     distance = abs(kept - 1) + sum(map(abs, rest))
-    premises = [*(p >= 0 for p in row), Eq(sum(row), 1), distance < float(radius)]
+    premises = [*(p >= 0 for p in row), equal(sum(row), 1), distance < Rational(radius)]
     return prove_scalar(
-        [Eq(distance, 2 * (1 - kept)), kept > 0],
+        [equal(distance, 2 * (1 - kept)), kept > 0],
         premises,
         label="The distance is 2(1 − p0), and p0 > 0",
     )

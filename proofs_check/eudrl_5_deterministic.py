@@ -4,15 +4,15 @@ import sys
 from collections.abc import Iterator
 
 from proofs_check.support.notation import EVERY_N, SMALL, SUBSPACES, WHOLE, numerators, transient
-from symudrl import Evidence, Instance, Relation, check_claims, claim, search, unchecked
+from symudrl import Command, Evidence, Instance, Relation, check_claims, claim, search, unchecked
 
 FIRST_THREE = f"n = 1, 2, 3, on {SMALL}"
 
 
 def constant_support(i: Instance, everywhere: bool) -> Iterator[Relation]:
-    for (*x, a), p in i.base.policy(1).at().items():
-        if everywhere or tuple(x) in i.critical:
-            later = i.base.policy(2, *x, action=a)
+    for key, p in i.base.policy(1).at().items():
+        if everywhere or key[:3] in i.critical:
+            later = i.base.policy(2, *key)
             relation = later > 0 if p > 0 else later == 0
             yield relation.named(f"Like π_1, {relation.text}").for_every_n()
 
@@ -48,10 +48,10 @@ def optimal_actions() -> Evidence:
     return unchecked("It defines a term. This ledger computes O(x) as the maximisers of Q*.")
 
 
-def optimal_means_supported(i: Instance, commands: list) -> Iterator[Relation]:
+def optimal_means_supported(i: Instance, commands: list[Command]) -> Iterator[Relation]:
     for x in commands:
         for a in i.task.actions:
-            own = i.base.numerator(0, *x, action=a)
+            own = i.base.numerator(0, *x, a)
             yield own > 0 if a in i.optimal(x) else own == 0
 
 

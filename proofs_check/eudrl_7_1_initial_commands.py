@@ -9,13 +9,14 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from sympy import Eq, Equivalent, Rational, diff, symbols
+from sympy import Equivalent, Rational, diff, symbols
 
 from proofs_check.support import boxes
 from proofs_check.support.notation import (
     NEAR,
     ONE_STEP,
     SMALL,
+    equal,
     least_start,
     pairs,
     rate,
@@ -24,6 +25,7 @@ from proofs_check.support.notation import (
 )
 from symudrl import (
     MDP,
+    Command,
     Evidence,
     Family,
     Instance,
@@ -60,12 +62,9 @@ RATE = [gamma > 0, gamma < 1]
 )
 def zero_values_stay_small(divisor: int = 2) -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
-        for (*command, a), value in i.base.optimal_action_value().at().items():
+        for key, value in i.base.optimal_action_value().at().items():
             if value == 0:
-                yield (
-                    i.run.optimal_action_value(*command, action=a)
-                    <= i.distance * command[1] / divisor
-                )
+                yield (i.run.optimal_action_value(*key) <= i.distance * key[1] / divisor)
         for command, value in i.base.optimal_value().at().items():
             if value == 0:
                 yield i.run.optimal_value(*command) <= i.distance * command[1] / divisor
@@ -86,10 +85,10 @@ def zero_values_stay_small(divisor: int = 2) -> Evidence:
 )
 def action_values_are_close(weight: Any = 2) -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
-        def error(command: Any, action: Any) -> Any:
+        def error(command: Command, action: Any) -> Any:
             return abs(
-                i.run.action_value(0, *command, action=action)
-                - i.base.optimal_action_value(*command, action=action)
+                i.run.action_value(0, *command, action)
+                - i.base.optimal_action_value(*command, action)
             )
 
         gaps = {command: (1 - i.mass(0, command)) * weight for command in i.critical}
@@ -170,7 +169,7 @@ def f_lemma(power: int = 1) -> Iterator[Evidence]:
     signs = [Equivalent(f(x) > x, x < fixed), Equivalent(f(x) < x, x > fixed)]
     yield prove_scalar(signs, inside, label="Point 2")
     yield prove_scalar(
-        Eq(1 / f(x) - 1 / fixed, gamma * (1 / x - 1 / fixed)), inside, label="Point 3"
+        equal(1 / f(x) - 1 / fixed, gamma * (1 / x - 1 / fixed)), inside, label="Point 3"
     )
     yield prove_scalar(after >= f(x), [*inside, y >= x, after >= f(y)], label="The step of point 4")
 
@@ -230,7 +229,7 @@ def long_run_in_subspaces(scale: Any = 1) -> Iterator[Evidence]:
 )
 def constant_as_printed() -> Iterator[Evidence]:
     horizon = symbols("N")
-    yield prove_scalar(2 / (horizon * (horizon - 1)) > 0, Eq(horizon, 1), label="2/(N(N−1)) > 0")
+    yield prove_scalar(2 / (horizon * (horizon - 1)) > 0, equal(horizon, 1), label="2/(N(N−1)) > 0")
     sink = MDP({state: {"go": {0: 1}} for state in (0, 1)})
     task = Task(sink, 2, commands={(0, 1, 0): "1/4", (0, 2, 1): "3/4"})
     (command,) = Recursion(task).critical_states()
@@ -311,8 +310,8 @@ def objective(scale: Any = 1) -> Evidence:
     note="The ratio that defines the rate is 0/0 for an orbit that starts at the fixed point.",
 )
 def envelope(scale: Any = 1) -> Iterator[Evidence]:
-    goals = [Eq(f(x) - (1 - gamma), gamma / (x + gamma) * (x - 1 + gamma))]
-    goals.append(Eq(diff(f(x), x).subs(x, 1 - gamma), gamma * Rational(scale)))
+    goals = [equal(f(x) - (1 - gamma), gamma / (x + gamma) * (x - 1 + gamma))]
+    goals.append(equal(diff(f(x), x).subs(x, 1 - gamma), gamma * Rational(scale)))
     yield prove_scalar(
         goals, [*RATE, x > 0], label="The error shrinks by γ/(x + γ), which is γ at 1 − γ"
     )

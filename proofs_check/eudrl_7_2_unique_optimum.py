@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from sympy import Eq, Equivalent, Rational, diff, symbols
+from sympy import Equivalent, Rational, diff, symbols
 
 from proofs_check.support import boxes
-from proofs_check.support.notation import NEAR, ONE_STEP, least_start, pairs
+from proofs_check.support.notation import NEAR, ONE_STEP, equal, least_start, pairs
 from symudrl import (
     Evidence,
     Family,
@@ -85,7 +85,7 @@ def fixed_points(shift: int = 0) -> Iterator[Evidence]:
 def orbits(flipped: bool = False) -> Iterator[Evidence]:
     for n in HORIZONS:
         h = h_map(u(y, n), n)
-        goals = [Eq(h(y), y), Equivalent(h(x) > y, x < y if flipped else x > y)]
+        goals = [equal(h(y), y), Equivalent(h(x) > y, x < y if flipped else x > y)]
         yield prove_scalar(goals, [x > 0, x <= 1, y > 0, y < 1], label=f"N = {n}")
 
 
@@ -132,7 +132,7 @@ def contractions(scale: int = 1) -> Iterator[Evidence]:
         premises = below_the_peak(n, scale)
         yield prove_scalar(goals, [*premises, x >= peak(n), x <= 1], label=f"g_u, N = {n}")
         # y is g_l(x), whose slope is y / ((2N − 1)(1 − x)).
-        root = [y >= 0, Eq(y**power * (1 - x), b), x >= 0, x <= peak(n)]
+        root = [y >= 0, equal(y**power * (1 - x), b), x >= 0, x <= peak(n)]
         yield prove_scalar(
             [y <= peak(n), y < power * (1 - x)], premises + root, label=f"g_l, N = {n}"
         )
@@ -145,8 +145,8 @@ def contractions(scale: int = 1) -> Iterator[Evidence]:
     expect="refuted",
 )
 def exponent_as_printed() -> Evidence:
-    premises = [Eq(b, Rational(20, 81)), Eq(h_map(b, 1)(x), x), x > peak(1)]
-    return prove_scalar(Eq(b, x**2 * (1 - x)), premises, label="b = x²(1 − x)")
+    premises = [equal(b, Rational(20, 81)), equal(h_map(b, 1)(x), x), x > peak(1)]
+    return prove_scalar(equal(b, x**2 * (1 - x)), premises, label="b = x²(1 − x)")
 
 
 @claim(
@@ -158,8 +158,8 @@ def exponent_as_printed() -> Evidence:
 )
 def exponent(less: int = 1) -> Iterator[Evidence]:
     for n in HORIZONS:
-        premises = [b > 0, x > 0, Eq(h_map(b, n)(x), x)]
-        yield prove_scalar(Eq(b, x ** (2 * n - less) * (1 - x)), premises, label=f"N = {n}")
+        premises = [b > 0, x > 0, equal(h_map(b, n)(x), x)]
+        yield prove_scalar(equal(b, x ** (2 * n - less) * (1 - x)), premises, label=f"N = {n}")
 
 
 def least_mass(i: Instance, n: int) -> Quantity:
@@ -257,9 +257,9 @@ def envelope(scale: Any = 1) -> Iterator[Evidence]:
     for n in HORIZONS:
         slope = diff(h_map(b, n)(x), x)
         paper = 2 * n * b * x ** (2 * n - 1) / (x ** (2 * n) + b) ** 2
-        goals = [Eq(slope, paper), Eq(slope, 2 * n * (1 - x) * Rational(scale)), slope < 1]
+        goals = [equal(slope, paper), equal(slope, 2 * n * (1 - x) * Rational(scale)), slope < 1]
         yield prove_scalar(
-            goals, [Eq(b, u(x, n)), x > peak(n), x < 1], label=f"The rate for N = {n}"
+            goals, [equal(b, u(x, n)), x > peak(n), x < 1], label=f"The rate for N = {n}"
         )
 
     def relations(i: Instance) -> list[Relation]:

@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from sympy import Eq, Rational, diff, sqrt, symbols
+from sympy import Le, Rational, diff, sqrt, symbols
 
 from proofs_check.support import boxes
 from proofs_check.support.notation import (
@@ -18,6 +18,7 @@ from proofs_check.support.notation import (
     NEAR,
     ONE_STEP,
     SMALL,
+    equal,
     least_share,
     least_start,
     rate,
@@ -86,7 +87,7 @@ def one_step(family: Family, scale: Any) -> Iterator[Evidence]:
     "eudrl/theorem-34.1",
     """One step raises π(O) of an ε-regular policy to at least z_γ(π(O)). So liminf π_n(O) ≥ x*,
     which tends to c_M with δ → 0: accumulation points are relatively continuous at λ_0.""",
-    scope=ONE_STEP,
+    scope=f"each ε by itself, though the theorem lets ε move too; {ONE_STEP}",
     expect="checked",
     wrong={"scale": "1/1000"},
 )
@@ -109,13 +110,16 @@ def any_beta_as_printed() -> Iterator[Evidence]:
     yield prove_scalar([own + tenth < 1, bound > most], [delta > 0, delta < 2], label=label)
     run = Recursion(load("bandit"), epsilon=tenth)
     yield prove(run.policy(1, 0, 1, 0, 0) <= most)
-    yield prove_scalar(bound <= most, Eq(delta, Rational(1, 100)), label="x* ≤ c_M")
+    yield prove_scalar(bound <= most, equal(delta, Rational(1, 100)), label="x* ≤ c_M")
 
 
 @claim(
     "eudrl/theorem-34.2:repaired",
-    "With β < (1 − ε)^N, γ is positive, and x* lies in (c_M − γ, c_M). Corollary 36 requires that.",
-    scope="all values; the step is checked under point 1",
+    (
+        "The side condition β < (1 − ε)^N is implicit: Lemma 45 and Corollary 36 both ask "
+        "for γ > 0. With it, x* lies in (c_M − γ, c_M)."
+    ),
+    scope="that range of x*, for all values; the bound on the iterates is checked under point 1",
     expect="proved",
     wrong={"least": -1},
     note="γ uses δ before δ is chosen; read it as holding for every small δ.",
@@ -198,7 +202,7 @@ def constants_as_printed() -> Iterator[Evidence]:
         f"κ_1 ≤ κ_2, with κ_1 ≈ {kappa[0].n(4)} and κ_2 ≈ {kappa[1].n(4)} at ε = 1/2 and δ = "
         "1/10000,"
     )
-    yield prove_scalar(kappa[0] <= kappa[1], label=label)
+    yield prove_scalar(Le(kappa[0], kappa[1], evaluate=False), label=label)
 
 
 @claim(
@@ -278,8 +282,8 @@ def objective(scale: Any = 1) -> Evidence:
 def envelope(scale: Any = 1) -> Iterator[Evidence]:
     z = z_map(gamma, epsilon, part)
     slope = diff(z(x), x)
-    goals = [Eq(slope * Rational(scale), (1 - epsilon) * gamma / (x + gamma) ** 2), slope < 1]
-    yield prove_scalar(goals, [*RATES, x > 0, Eq(z(x), x)], label="The rate")
+    goals = [equal(slope * Rational(scale), (1 - epsilon) * gamma / (x + gamma) ** 2), slope < 1]
+    yield prove_scalar(goals, [*RATES, x > 0, equal(z(x), x)], label="The rate")
 
     def relations(i: Instance) -> Iterator[Relation]:
         own = boxes.lower(boxes.bound_of(i, 36)["gamma"][-1]) * Fraction(scale)

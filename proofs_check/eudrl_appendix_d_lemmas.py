@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
-from sympy import Eq, Equivalent, sqrt, symbols
+from sympy import Equivalent, sqrt, symbols
 
 from proofs_check.support import boxes, stability
 from proofs_check.support.notation import (
@@ -19,6 +19,7 @@ from proofs_check.support.notation import (
     EVERY_N,
     NEAR,
     SMALL,
+    equal,
     least_share,
     most_mass,
     others,
@@ -26,6 +27,7 @@ from proofs_check.support.notation import (
     share,
 )
 from symudrl import (
+    Command,
     Evidence,
     Family,
     Instance,
@@ -143,20 +145,23 @@ def distance_to_the_optimal_set(factor: int = 2) -> Iterator[Evidence]:
             q = [*symbols(f"q0:{optimal}"), *[floor] * (size - optimal)]
             lack = 1 - floor * (size - optimal) - sum(p[:optimal])
             nearest = [x + lack / optimal for x in p[:optimal]] + q[optimal:]
-            premises = [epsilon > 0, epsilon < 1, Eq(sum(p), 1), Eq(sum(q), 1)]
+            premises = [epsilon > 0, epsilon < 1, equal(sum(p), 1), equal(sum(q), 1)]
             premises += [x >= floor for x in (*p, *q[:optimal])]
             far, near = (sum(abs(x - y) for x, y in zip(p, row)) for row in (q, nearest))
-            goals = [far >= factor * lack, Eq(near, factor * lack), lack >= 0, Eq(sum(nearest), 1)]
+            goals = [
+                far >= factor * lack,
+                equal(near, factor * lack),
+                lack >= 0,
+                equal(sum(nearest), 1),
+            ]
             yield prove_scalar(goals, premises, label=f"|A| = {size}, M = {optimal}")
 
 
 def recursive_estimate(i: Instance, all_actions: bool) -> Iterator[Relation]:
     ideal = boxes.nearest_optimal(i)
 
-    def error(x: Any, action: Any) -> Any:
-        return abs(
-            i.run.action_value(0, *x, action=action) - ideal.action_value(0, *x, action=action)
-        )
+    def error(x: Command, action: Any) -> Any:
+        return abs(i.run.action_value(0, *x, action) - ideal.action_value(0, *x, action))
 
     for x in i.critical:
         if below := [y for y in i.critical if y[1:] == (x.horizon - 1, x.goal)]:
@@ -232,13 +237,13 @@ def z_lemma(four: int = 4) -> Iterator[Evidence]:
         [z(x) < z(y), z(x) >= 0, z(y) <= 1], [*inside, x < y, y <= 1], label="Point 1"
     )
     formula = (shifted + sqrt(shifted**2 + four * gamma * epsilon * part)) / 2
-    goals = [Eq(z(formula), formula), formula > 0, formula < 1, formula >= shifted]
+    goals = [equal(z(formula), formula), formula > 0, formula < 1, formula >= shifted]
     yield prove_scalar(goals, rates, label="Point 2, the formula")
-    fixed = [*inside, star > 0, Eq(z(star), star)]
+    fixed = [*inside, star > 0, equal(z(star), star)]
     signs = [Equivalent(z(x) > x, x < star), Equivalent(z(x) < x, x > star)]
     yield prove_scalar(signs, fixed, label="Point 2, the signs")
     factor = (1 - epsilon) / (star + gamma)
-    goals = [Eq(z(x) - star, factor * gamma / (x + gamma) * (x - star)), factor < 1]
+    goals = [equal(z(x) - star, factor * gamma / (x + gamma) * (x - star)), factor < 1]
     yield prove_scalar(goals, fixed, label="Point 3")
     yield prove_scalar(after >= z(x), [*inside, y >= x, after >= z(y)], label="The step of point 4")
 

@@ -83,7 +83,7 @@ def bandit(noise: Any = alpha) -> Iterator[Evidence]:
 
 @claim(
     "eudrl/example-5",
-    "On the grid every critical state is initial, so Corollary 27 applies, with δ = 2α.",
+    "On the grid δ = 2α, and every critical state is initial, as Corollary 27 needs for small δ.",
     scope="the wall at (1,2), which the paper shows only in a figure; every α",
     expect="proved",
     wrong={"model": "odt-grid"},
@@ -95,7 +95,7 @@ def grid(model: str = "grid") -> Iterator[Evidence]:
 
 @claim(
     "eudrl/example-6",
-    "From (2,2), each critical state has one optimal action, so Corollary 33 applies.",
+    "From (2,2), each critical state has one optimal action, as Corollary 33 needs for small δ.",
     scope="histories of up to 3 cells, with the wall at (1,2)",
     expect="proved",
     wrong={"model": "odt-grid-tied"},

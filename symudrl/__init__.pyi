@@ -4,6 +4,7 @@ from .claims.instances import Family as Family, Instance as Instance
 from .claims.ledger import Claim as Claim, claim as claim
 from .claims.printed import printed as printed
 from .claims.proving import prove as prove
+from .claims.sampling import sample as sample
 from .claims.scalars import prove_scalar as prove_scalar
 from .claims.searching import search as search
 from .claims.witness import Witness as Witness
@@ -17,8 +18,10 @@ from .errors import (
     Undecided as Undecided,
 )
 from .formats.model_files import load as load, save as save
+from .formats.repairs import ImportChange as ImportChange
 from .models.commands import Command as Command
 from .models.mdp import MDP as MDP
+from .models.pomdp import POMDP as POMDP
 from .models.task import Task as Task
 from .models.transforms import with_history as with_history
 from .numbers.budget import budget as budget

@@ -46,6 +46,7 @@ def claim_text(body, expect, name="mine"):
             1,
         ),
         ('raise TooLarge("out of budget")', "proved", "undecided", 3),
+        ("yield prove(J > 0); return prove(J > 2)", "proved", "refuted", 1),
         ("return []", "proved", "error", 1),
         ("return True", "proved", "error", 1),
         ("raise SystemExit(0)", "proved", "error", 1),

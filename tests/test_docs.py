@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-import symudrl
+import symudrl.instrumental
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -53,4 +53,5 @@ def test_examples_and_links(page, tmp_path, monkeypatch):
 
 def test_every_public_name_is_documented():
     text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    assert [name for name in symudrl.__all__ if not re.search(rf"\b{name}\b", text)] == []
+    public = [*symudrl.__all__, *symudrl.instrumental.__all__]
+    assert [name for name in public if not re.search(rf"\b{name}\b", text)] == []

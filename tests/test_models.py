@@ -47,9 +47,9 @@ def test_saving_loses_nothing(model, suffix, tmp_path):
     save(task, tmp_path / f"m{suffix}")
     again = load(tmp_path / f"m{suffix}")
     assert again == task == pickle.loads(pickle.dumps(task))
-    assert Recursion(again).objective(1).at(alpha="1/3") == Recursion(task).objective(1).at(
-        alpha="1/3"
-    )
+    if isinstance(task, Task):
+        first, second = (Recursion(x).objective(1).at(alpha="1/3") for x in (task, again))
+        assert first == second
 
 
 @pytest.mark.parametrize("suffix", [".toml", ".json"])

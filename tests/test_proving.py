@@ -50,6 +50,7 @@ def test_excluded_points_are_run_separately():
     assert str((winning_choice("(2α - 1)^2") == 1).where()) == "[0, 1/2) ∪ (1/2, 1]"
     choice = winning_choice("(2α^2 - 1)^2")
     assert (choice == "1/2").where().to_sympy().args[0].equals(sqrt(2) / 2)
+    assert sqrt(2) / 2 in (choice == "1/2").where() and sqrt(3) / 2 not in (choice < 1).where()
     found = prove(choice == 1)
     assert found.verdict is REFUTED
     assert found.witness.point["alpha"].equals(sqrt(2) / 2)
@@ -66,6 +67,14 @@ def test_a_relation_fails_where_it_divides_by_zero():
     ratio = Recursion(load("bandit")).objective(1) / (2 * alpha - 1) ** 2
     assert str((ratio > 0).where()) == "[0, 1/2) ∪ (1/2, 1]"
     assert "divides by zero" in prove(ratio > 0).text
+    assert "divides by zero" in prove([ratio * 0 + 1 > 0, ratio > 0], alpha="1/2").text
+
+
+def test_a_witness_keeps_the_ranges_and_the_point_of_a_fixed_quantity():
+    run = Recursion(load("boundary-a"), epsilon="e/4", parameters={"e": [0, 3]})
+    witness = prove(run.objective(2).fixed_at(alpha="1/10", e=2) > "2/5").witness
+    assert witness.options() == "--segments all --epsilon e/4 --set alpha=1/10 --set e=2"
+    assert witness.task.parameters == run.parameters
 
 
 def test_intervals_and_their_ends():
@@ -118,7 +127,10 @@ def test_for_every_n_needs_a_statement_about_supports():
         (y / x * y >= 0, [x >= 0], REFUTED),
         (sympy.Ne(x**3 - 3 * x, 1), [x > 0], REFUTED),
         (sympy.Max(x, y) >= abs(x - y) / 2 + (x + y) / 2, [], PROVED),
-        (x + 0.1 > 0.3, x > 0.2, PROVED),
+        (x > 0, [sympy.Implies(x > 0, 1 / x > 1), x >= 0], REFUTED),
+        (x >= 0, (x < 0) | (sqrt(x) > 1), REFUTED),
+        (sympy.Implies(x > 0, sqrt(x) > 0), [], PROVED),
+        (sympy.Equivalent(1 / x > 0, x > 0), [], REFUTED),
         (symbols("p", positive=True) + x > 0, x >= 0, PROVED),
         (Eq(x ** Rational(1, 3), 2), Eq(x, 8), PROVED),
     ],
@@ -132,6 +144,8 @@ def test_scalar_lemmas(goal, premises, verdict):
     [
         (x > 5, [x > 1, x < 0], "contradict"),
         (x == y, [], "Eq"),
+        (0.7 * x + 0.1 * x < 0.8 * x, [x > 0], "floats"),
+        (sympy.Max(sqrt(x), 1) > 0, [], "already reduced"),
         ("x > 0", [], "SymPy relation"),
         (sympy.exp(x) > x, [], "cannot be decided"),
         (symbols("k", integer=True) ** 2 >= symbols("k", integer=True), [], "reals"),

@@ -9,7 +9,7 @@ from symudrl import Claim, Verdict, claims_of, escape_markdown
 INTRODUCTION = """# Errata
 
 This page is generated from the ledger by `python -m proofs_check.support.errata`. Each witness is
-exact, and a second implementation has confirmed it. `proofs-check ID` shows the evidence for a
+exact or enclosed, and was computed in two ways. `proofs-check ID` shows the evidence for a
 statement and for its repair, and `--witnesses DIR` saves the models.
 """
 PAPERS = {
@@ -19,6 +19,11 @@ PAPERS = {
 Learning, and Online Decision Transformers.* No main theorem is known to fall. The items below are
 misprints, missing side conditions and steps of proofs, and each has a small repair that passes its
 check.
+""",
+    "rewards/": """## Kosoy
+
+*Reinforcement learning with imperceptible rewards.* Neither theorem is known to fall. Three
+auxiliary propositions need a repair, and the repaired forms serve the proof of Theorem 2.
 """,
 }
 
@@ -33,7 +38,11 @@ def _erratum(claim: Claim, repair: Claim) -> Iterator[str]:
     for piece in outcome.evidence:
         if piece.verdict is Verdict.REFUTED:
             yield f"- **Witness.** {escape_markdown(piece.text)}"
-    yield f"- **Repair** ({repair.expected}). {escape_markdown(repair.statement)}\n"
+    yield f"- **Repair.** {escape_markdown(repair.statement)}"
+    yield (
+        f"- **The repair is {repair.expected}** within this scope: "
+        f"{escape_markdown(repair.scope)}.\n"
+    )
 
 
 def errata() -> str:

@@ -12,6 +12,8 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
+from sympy import Eq
+
 from symudrl import Command, Family, Instance, Quantity, Recursion, Task, maximum, minimum
 
 SMALL = "seeded tasks with 2 to 4 states, 2 or 3 actions and a horizon of 1 to 3"
@@ -98,3 +100,8 @@ def least_share(instance: Instance) -> Quantity:
     task = instance.task
     step = (1 - instance.distance / 2) * instance.epsilon / len(task.actions)
     return (step**task.horizon * least_start(task) / pairs(task)).named("α(δ, ε)")
+
+
+def equal(left: Any, right: Any) -> Any:
+    """An equation that z3 gets to decide, even where SymPy would."""
+    return Eq(left, right, evaluate=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NoReturn
@@ -50,3 +50,12 @@ def verdict_of(evidence: Iterable[Evidence]) -> Verdict:
 def unchecked(reason: str) -> Evidence:
     """Say why no finite check exists."""
     return Evidence(Verdict.UNCHECKED, reason)
+
+
+def everything(given: Iterable[Any]) -> Iterator[Any]:
+    """The items, and also what a generator returns at its end, which a loop would drop."""
+    last = yield from given  # type: ignore[func-returns-value]
+    if last is not None:
+        yield from (
+            everything(last) if isinstance(last, Iterable) and not isinstance(last, str) else [last]
+        )

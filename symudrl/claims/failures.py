@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from symudrl.claims.evidence import everything
 from symudrl.claims.witness import Witness
 from symudrl.errors import InputError, Undecided, brief
 from symudrl.numbers.functions import Values
@@ -28,7 +29,7 @@ def relations_in(given: Any) -> list[Relation]:
     if isinstance(given, Relation):
         return [given]
     if isinstance(given, Iterable) and not isinstance(given, str):
-        return [relation for item in given for relation in relations_in(item)]
+        return [relation for item in everything(given) for relation in relations_in(item)]
     raise InputError(f"expected a relation between quantities, not {brief(repr(given))}")
 
 
@@ -63,16 +64,23 @@ class Failure:
         raise Undecided(f"{self} But that is too long for the naive implementation to confirm.")
 
     def witness(self) -> Witness:
-        point = {name: to_sympy(value) for name, value in self.values.items()}
+        sides = Expression([self.relation.left, self.relation.right])
+        fixed = {name: x for question in sides.questions for name, x in question.values}
+        point = {name: to_sympy(value) for name, value in (fixed | dict(self.values)).items()}
         if self.free:
             name, root = self.free
             point = {k: v.subs(name, to_sympy(root)) for k, v in point.items()} | {
                 name: to_sympy(root)
             }
-        for engine in Expression([self.relation.left, self.relation.right]).engines()[:1]:
+        for engine in sides.engines()[:1]:
             algorithm = engine.algorithm
             settings = {"segments": algorithm.segments, "epsilon": str(algorithm.epsilon)}
-            return Witness(point, algorithm.task.starting_from(algorithm.initial), settings)
+            return Witness(
+                point,
+                algorithm.task.starting_from(algorithm.initial, engine.box),
+                settings,
+                str(self),
+            )
         return Witness(point)
 
     def _sides(self) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from symudrl.claims.evidence import Evidence, Verdict, verdict_of
+from symudrl.claims.evidence import Evidence, Verdict, everything, verdict_of
 from symudrl.errors import InputError, Refusal, brief, unknown
 
 Check = Callable[..., Evidence | Iterable[Evidence]]
@@ -55,7 +55,7 @@ class Claim:
         try:
             try:
                 found = self.check(**arguments)
-                for piece in found if isinstance(found, Iterable) else [found]:
+                for piece in everything(found) if isinstance(found, Iterable) else [found]:
                     if not isinstance(piece, Evidence):
                         raise TypeError(f"a check must give evidence, not {brief(repr(piece))}")
                     evidence.append(piece)

@@ -35,7 +35,7 @@ def prove(
     expression = Expression([relation.difference for relation in listed])
     fixed = assignment(expression.box, values, named)
     name = free_parameter(expression, fixed)
-    if name is None and on is not None:
+    if name is None and on is not None and not expression.box:
         raise InputError("an interval needs one free parameter")
     said = str(listed[0]) + f" and {len(listed) - 1} more" * (len(listed) > 1)
     try:
@@ -49,8 +49,9 @@ def prove(
 
 def refutation(failure: Failure, more: str = "") -> Evidence:
     failure.confirm()
-    text = f"{failure} The naive implementation agrees. {more}".strip()
-    return Evidence(Verdict.REFUTED, text, witness=failure.witness())
+    witness = failure.witness()
+    agreement = " The naive implementation agrees." if witness.task else ""
+    return Evidence(Verdict.REFUTED, f"{failure}{agreement} {more}".strip(), witness=witness)
 
 
 def _method(relations: Sequence[Relation], usual: str) -> str:

@@ -41,7 +41,7 @@ def prove_scalar(
             if (found := problem.counterexample(single)) is not None:
                 if not _hold(problem.premises, found) or _hold([single], found):
                     raise Disagreement(f"{single} at {_text(found)}")
-                how = "is false" if _is_defined(single, found) else "is undefined"
+                how = "is false" if _cases(single, found)[1] else "is undefined"
                 text = f"{said} {how} {_text(found)}".strip() + ". SymPy agrees."
                 return Evidence(
                     Verdict.REFUTED, text, witness=Witness({str(k): v for k, v in found.items()})
@@ -83,15 +83,19 @@ def _is_defined(condition: Any, point: Mapping[Any, Any]) -> bool:
     return True
 
 
+def _cases(condition: Any, point: Mapping[Any, Any]) -> tuple[bool, bool]:
+    """Whether it is true, and whether it is false, evaluated again without z3."""
+    from symudrl.claims.smt import COMPARISONS, CONNECTIVES
+
+    if condition.func in CONNECTIVES:
+        trues, falses = zip(*(_cases(part, point) for part in condition.args))
+        return CONNECTIVES[condition.func](all, any, trues, falses)
+    if not _is_defined(condition, point):
+        return False, False
+    difference = condition.lhs.xreplace(point) - condition.rhs.xreplace(point)
+    holds = COMPARISONS[condition.rel_op](_sign(difference), 0)
+    return holds, not holds
+
+
 def _hold(conditions: Iterable[Any], point: Mapping[Any, Any]) -> bool:
-    """Evaluate again, without z3."""
-    from sympy import Integer
-    from sympy.core.relational import Relational
-
-    def truth(relation: Any) -> Any:
-        return relation.func(Integer(_sign((relation.lhs - relation.rhs).xreplace(point))), 0)
-
-    return all(
-        _is_defined(x, point) and x.xreplace({atom: truth(atom) for atom in x.atoms(Relational)})
-        for x in conditions
-    )
+    return all(_cases(condition, point)[0] for condition in conditions)

@@ -70,11 +70,17 @@ def _search(statement: Statement, family: Family, wanted: int, seed: Any) -> Evi
             return _refutation(statement, family, sketch, met)
         if met == wanted:
             break
+    return tally(met, relations, missed, refused)
+
+
+def tally(met: int, relations: int, missed: int, refused: int = 0) -> Evidence:
     apart = f" {missed:,} more missed the premises." * bool(missed)
     apart += f" {refused} more could not be decided." * bool(refused)
     details = {"instances": str(met), "relations": str(relations), "missed": str(missed)}
     if not met:
-        return Evidence(Verdict.UNDECIDED, f"No instance met the premises.{apart}", details)
+        return Evidence(
+            Verdict.UNDECIDED, "No instance met the premises and gave a relation.", details
+        )
     text = f"Holds exactly on {met:,} seeded instances, in {relations:,} relations.{apart}"
     return Evidence(Verdict.CHECKED, text, details)
 
@@ -102,11 +108,13 @@ def _refutation(statement: Statement, family: Family, sketch: Sketch, number: in
     instance, _, failure = _test(statement, family, sketch)
     assert failure
     _confirm_base(instance)
-    if not failure.relation.difference.names:
+    moves = bool(failure.relation.difference.names)
+    if not moves:
         failure = Failure(failure.relation, {})
     found = refutation(failure, f"The search shrank instance {number} to {instance}.")
     settings = {"segments": instance.segments, "epsilon": str(instance.epsilon)}
-    witness = Witness({"alpha": to_sympy(to_function(instance.noise))}, instance.task, settings)
+    point = {"alpha": to_sympy(to_function(instance.noise if moves else 0))}
+    witness = Witness(point, instance.task, settings, str(failure))
     return Evidence(found.verdict, found.text, witness=witness)
 
 

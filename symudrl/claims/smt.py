@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any
 
@@ -26,6 +26,17 @@ COMPARISONS = {
     "==": operator.eq,
     "!=": operator.ne,
 }
+# Kleene's logic: from when the parts are true and when false, to when the whole is.
+CONNECTIVES: dict[Any, Callable[..., tuple[Any, Any]]] = {
+    sympy.And: lambda every, some, t, f: (every(t), some(f)),
+    sympy.Or: lambda every, some, t, f: (some(t), every(f)),
+    sympy.Not: lambda every, some, t, f: (f[0], t[0]),
+    sympy.Implies: lambda every, some, t, f: (some([f[0], t[1]]), every([t[0], f[1]])),
+    sympy.Equivalent: lambda every, some, t, f: (
+        some([every(t), every(f)]),
+        every([some(t), some(f)]),
+    ),
+}
 ASSUMPTIONS = {
     "positive": ">",
     "negative": "<",
@@ -37,9 +48,16 @@ ASSUMPTIONS = {
 
 
 def conditions(given: Any) -> list[Any]:
-    """A flat list, with floats read as the decimals that they spell."""
+    """A flat list. What SymPy has rounded, or has already decided, cannot be vouched for."""
+    if given is sympy.true or given is sympy.false:
+        raise InputError(
+            f"SymPy has already reduced a condition to {given}; keep it with evaluate=False, as "
+            "in Ge(a, b, evaluate=False)"
+        )
     if isinstance(given, Boolean) and not isinstance(given, sympy.Symbol):
-        return [given.xreplace({x: to_sympy(to_rational(x)) for x in given.atoms(sympy.Float)})]
+        if given.has(sympy.Float):
+            raise InputError(f"SymPy rounds the floats in {brief(given)}; write Rational(1, 10)")
+        return [given]
     if isinstance(given, Iterable) and not isinstance(given, str):
         return [condition for item in given for condition in conditions(item)]
     hint = "; write an equation as Eq(a, b), since == compares forms" * isinstance(given, bool)
@@ -60,7 +78,7 @@ class Translation:
         self._context, self._resources = z3.Context(), resources
         symbols = sorted({x for part in (*premises, *goals) for x in part.free_symbols}, key=str)
         if len(set(map(str, symbols))) < len(symbols):
-            raise InputError("two symbols have the same name, but different assumptions")
+            raise InputError("two different symbols have the same name")
         self._variables = {x: z3.Real(f"x{k}", self._context) for k, x in enumerate(symbols)}
         self.premises = [*premises, *(x for symbol in symbols for x in _assumed(symbol))]
         # What makes the terms defined, and what ties each root to its radicand.
@@ -70,34 +88,37 @@ class Translation:
         self._given = [self._whole(premise) for premise in self.premises]
 
     def _whole(self, condition: Any) -> Any:
-        """Defined and true."""
-        self._guards = []
-        return z3.And(self._translate(condition), *self._guards, self._context)
+        return self._cases(condition)[0]
+
+    def _cases(self, condition: Any) -> tuple[Any, Any]:
+        """When it is true, and when it is false. A relation that is undefined is neither."""
+        if isinstance(condition, Relational):
+            self._guards = []
+            sides = self._translate(condition.lhs), self._translate(condition.rhs)
+            holds = COMPARISONS[condition.rel_op](*sides)
+            return z3.And(holds, *self._guards), z3.And(z3.Not(holds), *self._guards)
+        if condition.func not in CONNECTIVES:
+            raise InputError(
+                f"{brief(condition)} cannot be decided; use And, Or, Not, Implies and Equivalent"
+            )
+        trues, falses = zip(*map(self._cases, condition.args))
+        return CONNECTIVES[condition.func](z3.And, z3.Or, trues, falses)
 
     def _translate(self, part: Any) -> Any:
         context = self._context
         if part in self._variables:
             return self._variables[part]
-        if part in (sympy.true, sympy.false):
-            return z3.BoolVal(bool(part), context)
         if part.is_Rational:
             return z3.RealVal(str(to_rational(part)), context)
         if part.is_Pow and part.exp.is_Rational:
             return self._power(part.base, part.exp)
         operands = [self._translate(operand) for operand in part.args]
-        if isinstance(part, Relational):
-            return COMPARISONS[part.rel_op](*operands)
         operations = {
             sympy.Add: lambda: reduce(operator.add, operands),
             sympy.Mul: lambda: reduce(operator.mul, operands),
             sympy.Abs: lambda: z3.If(operands[0] < 0, -operands[0], operands[0]),
             sympy.Max: lambda: reduce(lambda x, y: z3.If(x < y, y, x), operands),
             sympy.Min: lambda: reduce(lambda x, y: z3.If(x < y, x, y), operands),
-            sympy.And: lambda: z3.And(operands),
-            sympy.Or: lambda: z3.Or(operands),
-            sympy.Not: lambda: z3.Not(operands[0]),
-            sympy.Implies: lambda: z3.Implies(*operands),
-            sympy.Equivalent: lambda: z3.And([operands[0] == x for x in operands[1:]]),
         }
         if part.func not in operations:
             raise InputError(

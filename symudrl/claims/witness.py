@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,18 +22,21 @@ class Witness:
     point: Mapping[str, Any]
     task: Task | None = None
     settings: Mapping[str, str] = field(default_factory=dict)
+    failure: str = ""
 
     def options(self) -> str:
         """The options of `symudrl at` that go with the saved model."""
-        settings = [f"--{key} {value.replace(' ', '')}" for key, value in self.settings.items()]
-        return " ".join(settings + [f"--set {name}={value}" for name, value in self.point.items()])
+        pairs = [(f"--{key}", value) for key, value in self.settings.items()]
+        pairs += [("--set", f"{name}={value}") for name, value in self.point.items()]
+        return shlex.join(word for pair in pairs for word in pair)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model. A TOML file starts with the options that reproduce the failure."""
+        """Write the model. A TOML file starts with what fails, and the options to go with it."""
         if self.task is None:
             raise InputError("this witness is a point, and has no model")
         if Path(path).suffix.lower() == ".toml":
+            comment = "".join(c if c.isprintable() else " " for c in self.failure)
             model = documents.render(to_document(self.task), ".toml")
-            documents.write_text(Path(path), f"# {self.options()}\n{model}")
+            documents.write_text(Path(path), f"# {comment}\n# {self.options()}\n{model}")
         else:
             save(self.task, path)

@@ -28,6 +28,14 @@ OTHERS = {
         "the paper's long-run bounds beside certified values",
         "bandit --set alpha=1/20 -n 40",
     ),
+    "instrumental": (
+        "whether an experiment can measure a reward on a POMDP's states",
+        "tiger --reward tiger-left=1",
+    ),
+    "distance": (
+        "how well two states of a POMDP can be told apart",
+        "tiger tiger-left tiger-right --depth 3",
+    ),
     "examples": ("list the built-in models, or print one as a model file", "bandit"),
 }
 
@@ -54,7 +62,7 @@ def _command(commands: Any, name: str, module: str) -> argparse.ArgumentParser:
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a .toml or .json file, or a built-in name")
+    parser.add_argument("model", metavar="MODEL", help="a model file, or a built-in name")
 
 
 def _add_assignments(parser: argparse.ArgumentParser, option: str, help: str) -> None:
@@ -93,13 +101,35 @@ def _add_question(commands: Any, name: str) -> None:
         add("--digits", default="15", help="upper - lower is at most 10^-DIGITS; by default 15")
 
 
+def _add_hidden_state_commands(commands: Any) -> None:
+    reward, apart = (
+        _command(commands, name, "instrumental") for name in ("instrumental", "distance")
+    )
+    for parser in reward, apart:
+        _add_model(parser)
+        _add_assignments(parser, "--set", "give a parameter a value; may be repeated")
+    _add_assignments(
+        reward, "--reward", "a state's reward, and 0 for others; by default the model's own"
+    )
+    reward.add_argument("--depth", help="find the narrowest range of payoffs within so many steps")
+    for name in "first", "second":
+        apart.add_argument(name, metavar="STATE", help="a state, or a belief such as a=1/2,b=1/2")
+    kind = apart.add_mutually_exclusive_group()
+    kind.add_argument("--depth", help="the number of steps")
+    kind.add_argument(
+        "--discount", metavar="LAMBDA", help="the greatest LAMBDA^n times the distance at depth n"
+    )
+
+
 def parser() -> argparse.ArgumentParser:
     examples = [
         f"  symudrl {name} {example}" for name, (_, example) in (QUESTIONS | OTHERS).items()
     ]
     top = argparse.ArgumentParser(
         prog="symudrl",
-        description="Exact and certified answers about the eUDRL recursion on a finite task.",
+        description=(
+            "Exact and certified answers about the eUDRL recursion, and about hidden rewards."
+        ),
         epilog="\n".join(["examples:", *examples, "", EXIT_STATUS]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -120,6 +150,7 @@ def parser() -> argparse.ArgumentParser:
     limits.add_argument("-n", metavar="N", default="20", help="the iterate to show; by default 20")
     limits.add_argument("--delta", help="a larger radius than the distance from the base kernel")
     limits.add_argument("--digits", default="12", help="of enclosures; by default 12")
+    _add_hidden_state_commands(commands)
     listing = _command(commands, "examples", "examples")
     listing.add_argument("name", nargs="?", metavar="NAME", help="the model to print")
     return top

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 import re
+import sys
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,10 @@ from typing import Any
 from symudrl.errors import InputError, brief, place
 from symudrl.formats.documents import SUFFIXES
 from symudrl.formats.model_files import load, read_initial
+from symudrl.formats.repairs import ImportChange
 from symudrl.queries.recursion import Recursion
+
+CHANGES_SHOWN = 10
 
 
 def assignments(texts: Iterable[str]) -> dict[str, str]:
@@ -30,8 +35,24 @@ def assignments(texts: Iterable[str]) -> dict[str, str]:
     return found
 
 
+def model_of(options: argparse.Namespace) -> Any:
+    """The model, with a line on stderr for each change that an importer made."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ImportChange)
+        model = load(options.model)
+    changes = getattr(model, "changes", ())
+    for change in changes[:CHANGES_SHOWN]:
+        print(f"note: {change}", file=sys.stderr)
+    if len(changes) > CHANGES_SHOWN:
+        print(
+            f"note: and {len(changes) - CHANGES_SHOWN:,} more changes; --json lists them",
+            file=sys.stderr,
+        )
+    return model
+
+
 def recursion(options: argparse.Namespace) -> Recursion:
-    task, given = load(options.model), options.initial
+    task, given = model_of(options), options.initial
     initial: Any = given
     if given and Path(given).suffix.lower() in SUFFIXES:
         with place(given):

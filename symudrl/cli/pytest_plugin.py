@@ -8,14 +8,17 @@ import pytest
 
 
 class ClaimItem(pytest.Item):
-    def __init__(self, *, claim: Any, **options: Any) -> None:
+    """A claim, or its deliberately wrong variant, which must be refuted."""
+
+    def __init__(self, *, claim: Any, is_wrong: bool, **options: Any) -> None:
         super().__init__(**options)
-        self.claim = claim
+        self.claim, self.is_wrong = claim, is_wrong
 
     def runtest(self) -> None:
-        outcome = self.claim.run()
-        if not outcome.passed:
-            heading = f"{outcome.word}, but expected {outcome.expected}: {outcome.statement}"
+        outcome = self.claim.run(**self.claim.wrong if self.is_wrong else {})
+        expected = "refuted" if self.is_wrong else str(outcome.expected)
+        if outcome.word != expected:
+            heading = f"{outcome.word}, but expected {expected}: {outcome.statement}"
             lines = [heading, *map(repr, outcome.evidence), outcome.error]
             pytest.fail("\n".join(lines), pytrace=False)
 
@@ -34,4 +37,10 @@ def pytest_pycollect_makeitem(collector: Any, name: str, obj: Any) -> list[Claim
         (key for key, value in vars(collector.obj).items() if type(value) is type(obj)), None
     )
     own = claims if name == first else []
-    return [ClaimItem.from_parent(collector, name=claim.id, claim=claim) for claim in own]
+    return [
+        ClaimItem.from_parent(
+            collector, name=x.id + "[wrong]" * is_wrong, claim=x, is_wrong=is_wrong
+        )
+        for x in own
+        for is_wrong in ([False, True] if x.wrong else [False])
+    ]

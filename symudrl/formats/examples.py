@@ -7,7 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from symudrl.formats.hidden_examples import tiger, unlearnable
 from symudrl.models.mdp import MDP
+from symudrl.models.pomdp import POMDP
 from symudrl.models.task import Task
 from symudrl.models.transforms import with_history
 
@@ -52,7 +54,7 @@ def _odt_grid(start: Cell) -> Task:
 class Example:
     source: str
     description: str
-    build: Callable[[], Task]
+    build: Callable[[], Task | POMDP]
 
 
 EXAMPLES = {
@@ -94,5 +96,13 @@ EXAMPLES = {
         "Example 7",
         "the same from (2,0); the paper uses trailing segments and ε = 1/10",
         partial(_odt_grid, (2, 0)),
+    ),
+    "tiger": Example("POMDP", "listening is right with probability 17/20", tiger),
+    "tiger-p": Example("POMDP", "the same with the accuracy p", partial(tiger, "p")),
+    "unlearnable-plus": Example(
+        "Kosoy, Example 1", "the hypothesis T+", partial(unlearnable, "a+")
+    ),
+    "unlearnable-minus": Example(
+        "Kosoy, Example 1", "the hypothesis T-", partial(unlearnable, "a-")
     ),
 }

@@ -73,6 +73,14 @@ class Labels(Sequence[Label]):
             found[position] = value
         return found
 
+    def for_each(self, table: Any, example: str) -> list[Any]:
+        """The values, in order, of a table that must have every one of these labels."""
+        found = self.by_position(table, example)
+        for position, label in enumerate(self):
+            if position not in found:
+                raise InputError(f"the {self.kind} {brief(label)!r} is missing")
+        return [found[position] for position in range(len(self))]
+
     def __getitem__(self, position: Any) -> Any:
         return self._labels[position]
 
@@ -119,3 +127,12 @@ def fields(table: Any, required: Sequence[str], optional: Sequence[str] = ()) ->
         if name not in found:
             raise InputError(f"the key {name!r} is missing")
     return found
+
+
+class ByLabel(dict[Any, Any]):
+    """A dictionary whose keys are found by their text, so `0` finds "0"."""
+
+    def __missing__(self, key: Any) -> Any:
+        if (text := text_of(key)) in self:
+            return self[text]
+        raise KeyError(key)

@@ -55,14 +55,11 @@ class MDP(Frozen):
     def _rows(self, state: str, table: Any, validator: Validator) -> tuple[Distribution, ...]:
         where = f"transitions.{brief(state)}"
         with place(where):
-            by_action = self.actions.by_position(table, "{ action = { next = 1 } }")
-            for position, action in enumerate(self.actions):
-                if position not in by_action:
-                    raise InputError(f"the action {brief(action)!r} is missing")
+            by_action = self.actions.for_each(table, "{ action = { next = 1 } }")
         rows = []
-        for position, action in enumerate(self.actions):
+        for action, given in zip(self.actions, by_action):
             with place(f"{where}.{brief(action)}"):
-                row = self.states.by_position(by_action[position], '{ next = "1/2", other = 0.5 }')
+                row = self.states.by_position(given, '{ next = "1/2", other = 0.5 }')
                 checked = validator.distribution(row, lambda t: brief(self.states[t]))
                 rows.append(MappingProxyType(checked))
         return tuple(rows)

@@ -17,6 +17,7 @@ from symudrl.models.labels import Label, Labels, fields, members, text_of
 from symudrl.models.mdp import MDP
 from symudrl.models.policy import Policy
 from symudrl.numbers.assignments import assignment
+from symudrl.numbers.box import Box
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.parsing import to_count
 
@@ -123,12 +124,13 @@ class Task(Frozen):
         parts: Any = self.mdp, self.horizon, self.goal_map, commands, self.initial.given()
         return Task(**dict(zip(keys, parts)) | changes)
 
-    def starting_from(self, policy: Policy) -> Task:
-        """The task with this π_0, and with any parameters that it adds."""
-        if policy is self.initial:
+    def starting_from(self, policy: Policy, box: Box) -> Task:
+        """The task with this π_0, and with a recursion's ranges for the parameters."""
+        if policy is self.initial and box == self.parameters:
             return self
-        mdp = MDP(self.mdp.transitions, self.mdp.terminal, self.parameters & policy.parameters)
-        return self.replace(mdp=mdp, initial=policy.rules())
+        return self.replace(
+            mdp=MDP(self.mdp.transitions, self.mdp.terminal, box), initial=policy.rules()
+        )
 
     def substitute(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Task:
         """The task with these parameters fixed."""

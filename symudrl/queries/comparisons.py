@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from symudrl.errors import TooLarge, Undecided
@@ -17,7 +17,7 @@ from symudrl.queries.evaluators import OrbitEvaluator, exact
 from symudrl.queries.exclusions import exclusions
 from symudrl.queries.expression import Expression
 from symudrl.queries.regions import Span
-from symudrl.queries.requests import At, Enclose, Formula
+from symudrl.queries.requests import At, Enclose, Formula, Undefined
 
 # The share of the budget for a first exact attempt, before balls are tried.
 GLANCE = 0.005
@@ -35,7 +35,17 @@ def is_small(expression: Expression, values: Values) -> bool:
     return True
 
 
-def signs_at(expression: Expression, values: Values) -> list[int]:
+def signs_at(expression: Expression, values: Values) -> Sequence[int | None]:
+    """None stands for a quantity that divides by zero."""
+    try:
+        return _signs(expression, values)
+    except Undefined:
+        if len(expression.roots) == 1:
+            return [None]
+    return [signs_at(Expression([root], expression.box), values)[0] for root in expression.roots]
+
+
+def _signs(expression: Expression, values: Values) -> list[int]:
     """Balls separate a difference from zero; only exact numbers show that it is zero."""
     try:
         with metered(GLANCE * meter().budget):

@@ -17,7 +17,7 @@ from symudrl.numbers.parsing import to_count, to_rational
 from symudrl.numbers.signs import require_between
 from symudrl.numbers.systems.balls import Balls
 from symudrl.numbers.systems.base import Imprecise, System, require_number
-from symudrl.numbers.systems.germs import Approach, Coefficients, Germ, Germs, NearbyFormulas
+from symudrl.numbers.systems.germs import Approach, Functions, Germ, Germs, NearbyFormulas
 from symudrl.numbers.systems.rationals import Rationals
 from symudrl.queries import precision
 from symudrl.queries.evaluators import FormulaEvaluator, GermEvaluator, free_names
@@ -45,7 +45,7 @@ class Path:
         return ", ".join(filter(None, parts))
 
     def germs(self, length: int, bits: int | None = None) -> Germs:
-        base: System = Coefficients({}) if self.free else Balls({}, bits) if bits else Rationals({})
+        base: System = Functions({}) if self.free else Balls({}, bits) if bits else Rationals({})
         return Germs(self.values, self.approach, length, base, self.free)
 
 

@@ -33,7 +33,10 @@ class ScalarMap:
     _roots: Callable[[], list[Real]]
 
     def __call__(self, x: Any) -> Any:
-        return self._apply(_term(x))
+        found = self._apply(_term(x))
+        if getattr(found, "is_number", False) and not found.is_finite:
+            raise InputError(f"the map divides by zero at {x}")
+        return found
 
     def fixed_points(self, digits: int = 15) -> list[Any]:
         """The fixed points in (0, 1], in order: exact if rational, and else enclosed."""

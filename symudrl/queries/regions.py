@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from flint import fmpq
+from flint import fmpq, fmpz_poly
 
 from symudrl.errors import InputError, brief
 from symudrl.numbers.parsing import to_rational
-from symudrl.numbers.roots import Algebraic, rational_between
+from symudrl.numbers.roots import Algebraic, rational_between, real_roots
 from symudrl.queries.precision import digit_count
 from symudrl.queries.results import Enclosure, decimal_text, to_sympy
 
@@ -38,6 +38,24 @@ def exact_or_enclosed(number: Algebraic, digits: int) -> fmpq | Enclosure:
         return number.low
     number.narrow(fmpq(1, 10) ** (digits + 1))
     return Enclosure(number.low, number.high, digits + 1)
+
+
+def _algebraic(value: Any) -> Algebraic:
+    """From a rational, or from a real algebraic number of SymPy's such as sqrt(2)/2."""
+    if not (getattr(value, "is_number", False) and value.is_algebraic and not value.is_Rational):
+        return Algebraic.of(to_rational(value))
+    from sympy import minimal_polynomial
+
+    coefficients = minimal_polynomial(value, polys=True).all_coeffs()
+    polynomial = fmpz_poly([int(c) for c in reversed(coefficients)])
+    digits, roots = 30, list[Algebraic]()
+    while value.is_real and len(roots) != 1:
+        near = to_rational(str(value.evalf(digits := 2 * digits, strict=True)))
+        margin = abs(near) / 10 ** (digits - 5)
+        roots = real_roots(polynomial, near - margin, near + margin)
+    if not roots:
+        raise InputError(f"{brief(value)} is not a real number")
+    return roots[0]
 
 
 @dataclass(frozen=True)
@@ -124,7 +142,8 @@ class Region:
         return Union(*parts())
 
     def __contains__(self, value: Any) -> bool:
-        return any(Algebraic.of(to_rational(value)) in span for span in self.spans)
+        number = _algebraic(value)
+        return any(number in span for span in self.spans)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Region):

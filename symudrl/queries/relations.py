@@ -60,7 +60,11 @@ class Relation:
             fixed = assignment(expression.box, values, named)
             name = free_parameter(expression, fixed)
             if name is None:
-                raise InputError("no parameter is free; ask `at`")
+                # A parameter that is declared but unused: the answer is all or nothing.
+                unused = [other for other in expression.box if other not in fixed]
+                if len(unused) != 1:
+                    raise InputError("no parameter is free; ask `at`")
+                name = unused[0]
             chart = sign_chart(expression, fixed, name, Span.read(on, expression.box[name]))
             return Region(cell for cell, sign in chart if self.admits(sign))
 
@@ -87,7 +91,7 @@ class Relation:
 
 
 def free_parameter(expression: Expression, values: Values) -> str | None:
-    names = free_names(expression.names, values) or [x for x in expression.box if x not in values]
-    if len(names) > 1 and free_names(expression.names, values):
+    names = free_names(expression.names, values)
+    if len(names) > 1:
         raise InputError(f"{' and '.join(names)} are free; give values to all but one")
-    return names[0] if len(names) == 1 else None
+    return names[0] if names else None

@@ -61,8 +61,12 @@ def values_text(values: Values, before: str = "at") -> str:
     return f"{before} {listed}" if listed else ""
 
 
-def division_by_zero(where: str) -> InputError:
-    return InputError(f"the quantity divides by zero {where}".strip())
+class Undefined(InputError):
+    """A quantity divides by zero."""
+
+
+def division_by_zero(where: str) -> Undefined:
+    return Undefined(f"the quantity divides by zero {where}".strip())
 
 
 @dataclass(frozen=True)

@@ -76,8 +76,8 @@ def coefficient_sign(coefficient: Scalar, box: Box) -> int:
     return side
 
 
-class Coefficients(System):
-    """Reduced rational functions of the parameters that stay free in a limit."""
+class Functions(System):
+    """Reduced rational functions, such as those of the parameters that stay free in a limit."""
 
     zero, one = ZERO, ONE
     weight = 200
@@ -216,7 +216,7 @@ class InputGerms(Germs):
 
     def embed(self, function: RationalFunction) -> Germ:
         germ = super().embed(function)
-        if isinstance(self.base, Coefficients):
+        if isinstance(self.base, Functions):
             self.sign(germ)
         return germ
 

@@ -1,0 +1,305 @@
+"""Kosoy: Example 1, instrumental states, and Propositions 1 to 4 and A.1 to A.4."""
+
+import random
+import sys
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+from sympy import Matrix, Rational, symbols
+
+from proofs_check.support import hidden
+from proofs_check.support.hidden import ACTIONS, OBSERVATIONS, SEEDED, same
+from proofs_check.support.notation import equal
+from symudrl import (
+    Evidence,
+    Quantity,
+    Relation,
+    check_claims,
+    claim,
+    load,
+    prove,
+    prove_scalar,
+    sample,
+)
+from symudrl.instrumental import (
+    InstrumentalState,
+    Polytope,
+    decide,
+    equivalence,
+    instrumental_state,
+    perception,
+)
+
+
+@claim(
+    "rewards/example-1",
+    """No observation tells the hypotheses apart. The optimum is 1/(2(1 − γ)) with the perceived
+    reward, but 1/2 + γ/(1 − γ) with the true one, so the regret does not vanish as γ → 1.""",
+    scope="the uniform prior, for every γ",
+    expect="proved",
+    wrong={"prior": "3/4"},
+    note=(
+        "The prior is not stated. The first value needs the uniform one; the second holds for any."
+    ),
+)
+def unlearnable(prior: str = "1/2") -> Iterator[Evidence]:
+    hypotheses = [load("unlearnable-plus"), load("unlearnable-minus")]
+    found, gamma = perception(hypotheses, [prior, 1 - Fraction(prior)]), symbols("gamma")
+    sides = [
+        equal(found.perceived, 1 / (2 * (1 - gamma))),
+        equal(found.true, Rational(1, 2) + gamma / (1 - gamma)),
+    ]
+    yield prove_scalar(sides, [gamma >= 0, gamma < 1], label="Both values")
+    yield prove(same(found.limit, "1/2", "(1 − γ) times their difference tends to 1/2"))
+    yield prove(
+        [same(len(decide(x).histories), 1, "Only the constant is observable") for x in hypotheses]
+    )
+
+
+@claim(
+    "rewards/definition-4",
+    (
+        "IS_n is a polytope: a square for n = 1 with 2 actions and observations, a simplex "
+        "for 1 action."
+    ),
+    scope="(actions, observations, n) = (2,2,1), (2,2,2), (1,2,3) and (1,3,2), from their vertices",
+    expect="proved",
+    wrong={"square": 3},
+)
+def polytopes(square: int = 4) -> Evidence:
+    def dimension(points: list[list[Any]]) -> int:
+        return Matrix(points).to_DM().rank() - 1
+
+    def relations() -> Iterator[Relation]:
+        yield same(Polytope(2, 2, 1).vertex_count, square, "IS_1 has 4 vertices")
+        for sizes in (2, 2, 1), (2, 2, 2), (1, 2, 3), (1, 3, 2):
+            polytope = Polytope(*sizes)
+            facets = polytope.facets()
+            points = [[vertex(history) for history in facets] for vertex in polytope.vertices()]
+            yield same(dimension(points), polytope.dimension, f"The dimension for {sizes}")
+            for k in range(len(facets)):
+                face = dimension([point for point in points if point[k] == 0])
+                yield same(face + 1, polytope.dimension, f"θ(h) = 0 is a facet for {sizes}")
+            if sizes[0] == 1:
+                yield same(len(points), polytope.dimension + 1, f"{sizes} gives a simplex")
+
+    return prove(relations())
+
+
+def marginal_equations(
+    theta: InstrumentalState, policy: Any, law: dict[Any, Any]
+) -> Iterator[Relation]:
+    """The two printed equations, for each time."""
+    for m in range(theta.depth):
+        for a in theta.alphabet.actions:
+            expected = sum(p * policy(h[:m]).get(a, 0) for h, p in law.items())
+            yield same(sum(p for h, p in law.items() if h[m][0] == a), expected, f"Pr[a_{m} = {a}]")
+        for o in theta.alphabet.observations:
+            expected = sum(p * theta.next_observation(h[:m], h[m][0])[o] for h, p in law.items())
+            yield same(sum(p for h, p in law.items() if h[m][1] == o), expected, f"Pr[o_{m} = {o}]")
+
+
+@claim(
+    "rewards/definition-7",
+    "Its two equations determine the law θπ of histories. So do those of Definitions 12 and 13.",
+    scope="one action, and a fair coin tossed twice",
+    expect="refuted",
+)
+def law_as_printed() -> Iterator[Evidence]:
+    tosses: Any = [(("a", x), ("a", y)) for x, y in product(OBSERVATIONS, repeat=2)]
+    coin = InstrumentalState(["a"], OBSERVATIONS, 2, dict.fromkeys(tosses, "1/4"))
+    meant, glued = (
+        coin.law(lambda history: "a"),
+        {h: Fraction(1, 2) for h in tosses if h[0] == h[1]},
+    )
+    for law in meant, glued:
+        yield prove(marginal_equations(coin, lambda history: {"a": 1}, law))
+    text = "Equality of two laws that both meet the equations, at the history xx,"
+    yield prove(same(meant[tosses[0]], glued[tosses[0]], text))
+
+
+@claim(
+    "rewards/definition-7:repaired",
+    """They fix only the marginals. The law that is meant, and that the proofs use, is θ(h) times
+    the probabilities of h's actions; it meets them.""",
+    scope=f"depth 3, on {SEEDED}",
+    expect="checked",
+    wrong={"same_policy": False},
+)
+def product_law(same_policy: bool = True) -> Evidence:
+    def relations(rng: random.Random) -> Iterator[Relation]:
+        theta, policy = hidden.state(rng, 3), hidden.policy(rng)
+        return marginal_equations(
+            theta, policy, theta.law(policy if same_policy else hidden.policy(rng))
+        )
+
+    return sample(relations, instances=20)
+
+
+def following(plan: Any) -> Any:
+    """The policy that takes these actions, whatever it observes."""
+    return lambda history: plan[len(history)]
+
+
+@claim(
+    "rewards/proposition-1",
+    "Two states of depth n that give the same law under every deterministic policy are equal.",
+    scope=f"depth 2, through every sequence of actions, on {SEEDED}",
+    expect="checked",
+    wrong={"plans": ["aa"]},
+)
+def policies_separate(plans: Any = ("aa", "ab", "ba", "bb")) -> Evidence:
+    def relation(rng: random.Random) -> Relation:
+        model = hidden.pomdp(rng, 1)
+        first, second = (instrumental_state(model, state, 2) for state in (0, 1))
+        alike = all(first.law(following(x)) == second.law(following(x)) for x in plans)
+        return same(int(alike), int(first == second), "Equal laws mean equal states")
+
+    return sample(relation)
+
+
+def laws_mix(first: Any, second: Any, mixed: Any, weight: Any, policy: Any) -> Iterator[Relation]:
+    one, other, both = (theta.law(policy) for theta in (first, second, mixed))
+    for h in one | other | both:
+        yield same(
+            both.get(h, 0),
+            weight * one.get(h, 0) + (1 - weight) * other.get(h, 0),
+            f"The law at {h}",
+        )
+
+
+@claim(
+    "rewards/proposition-2",
+    "The law of a mixture of states is the mixture of their laws.",
+    scope=f"depth 3, on {SEEDED}",
+    expect="checked",
+    wrong={"swapped": True},
+    note="One line of the proof has θ for θ'.",
+)
+def mixtures(swapped: bool = False) -> Evidence:
+    def relations(rng: random.Random) -> Iterator[Relation]:
+        first, second, p = hidden.state(rng, 3), hidden.state(rng, 3), hidden.share(rng)
+        return laws_mix(
+            first, second, first.mix(second, p), 1 - p if swapped else p, hidden.policy(rng)
+        )
+
+    return sample(relations, instances=30)
+
+
+@claim(
+    "rewards/proposition-3",
+    "Two environments that give the same law under every deterministic policy are equal.",
+    scope=f"states of finite POMDPs, for which equality at all depths is decidable; {SEEDED}",
+    expect="checked",
+    wrong={"shorter": 1},
+    note="Definition 10 has dom μ ∈ for dom μ ⊆.",
+)
+def environments_separate(shorter: int = 0) -> Evidence:
+    def relations(rng: random.Random) -> list[Relation]:
+        model = hidden.pomdp(rng, 1)
+        history = equivalence(model, 0, 1).history
+        depth = len(history) - shorter if history else 4
+        first, second = (instrumental_state(model, state, depth) for state in (0, 1))
+        if not history:
+            return [same(first.distance(second), 0, "Equivalent states agree to depth 4")]
+        laws = [theta.law(following([a for a, _ in history])) for theta in (first, second)]
+        return [same(int(laws[0] != laws[1]), 1, "A policy tells different states apart")]
+
+    return sample(relations)
+
+
+@claim(
+    "rewards/proposition-4",
+    "The law of a mixture of environments is the mixture of their laws.",
+    scope=f"beliefs of finite POMDPs, on prefixes of 4 steps; {SEEDED}",
+    expect="checked",
+    wrong={"swapped": True},
+)
+def environments_mix(swapped: bool = False) -> Evidence:
+    def relations(rng: random.Random) -> Iterator[Relation]:
+        model, p = hidden.pomdp(rng), hidden.share(rng)
+        first, second, mixed = (instrumental_state(model, x, 4) for x in (0, 1, {0: p, 1: 1 - p}))
+        return laws_mix(first, second, mixed, 1 - p if swapped else p, hidden.policy(rng))
+
+    return sample(relations, instances=15)
+
+
+@claim(
+    "rewards/proposition-a.1",
+    "A mixture in a cone, normalised, is the mixture of the normalised points, weighted by height.",
+    scope="each coordinate, for all values",
+    expect="proved",
+    wrong={"by_height": False},
+)
+def cone_mixture(by_height: bool = True) -> Evidence:
+    p, h, k, u, v = symbols("p h k u v")
+    height = p * h + (1 - p) * k
+    weight = p * h / height if by_height else p
+    premises = [p >= 0, p <= 1, h >= 0, k >= 0, height > 0]
+    return prove_scalar(
+        equal((p * h * u + (1 - p) * k * v) / height, weight * u + (1 - weight) * v),
+        premises,
+        label="The identity",
+    )
+
+
+def first_steps(theta: InstrumentalState) -> list[Any]:
+    return [history for history in theta.domain if len(history) == 1]
+
+
+@claim(
+    "rewards/proposition-a.2",
+    "The cone of a morphism keeps heights.",
+    scope=f"the projections, the only morphisms to which it is applied; depth 3, on {SEEDED}",
+    expect="checked",
+    wrong={"scale": 2},
+)
+def heights(scale: int = 1) -> Evidence:
+    def relations(rng: random.Random) -> Iterator[Relation]:
+        theta = hidden.state(rng, 3)
+        for step, a in product(first_steps(theta), ACTIONS):
+            # The height of the projected cone point is its total mass after any next action.
+            mass = sum(theta.project(2)((*step, (a, o))) for o in OBSERVATIONS)
+            yield same(mass * scale, theta(step), f"The height at {step}")
+
+    return sample(relations, instances=30)
+
+
+@claim(
+    "rewards/proposition-a.3",
+    "Normalising a point of a cone commutes with a morphism.",
+    scope=f"the projections, the only morphisms to which it is applied; depth 3, on {SEEDED}",
+    expect="checked",
+    wrong={"conditioned": False},
+)
+def normalising(conditioned: bool = True) -> Evidence:
+    def relations(rng: random.Random) -> Iterator[Relation]:
+        theta = hidden.state(rng, 3)
+        for step in first_steps(theta):
+            other = (theta.after(step) if conditioned else theta).project(1)
+            yield Quantity.of(theta.project(2).after(step).distance(other)) == 0
+
+    return sample(relations, instances=30)
+
+
+@claim(
+    "rewards/proposition-a.4",
+    "A projection keeps the law of the next observation after every history that it still covers.",
+    scope=f"depth 3, on {SEEDED}",
+    expect="checked",
+    wrong={"other_action": "b"},
+)
+def projections(other_action: Any = None) -> Evidence:
+    def relations(rng: random.Random) -> Iterator[Relation]:
+        theta = hidden.state(rng, 3)
+        for history, a, o in product(theta.project(1).domain, ACTIONS, OBSERVATIONS):
+            kept = theta.project(2).next_observation(history, other_action or a)[o]
+            yield same(kept, theta.next_observation(history, a)[o], f"θ({o} | {history}, {a})")
+
+    return sample(relations, instances=30)
+
+
+if __name__ == "__main__":
+    sys.exit(check_claims(__name__))

@@ -1,0 +1,342 @@
+"""Kosoy: Theorem 2, and Propositions A.13 to A.17 on its learner's regret and episodes.
+
+Episode k runs from N_k to M_k, for 1 to 2T − 1 steps, and the experiment from M_k to N_(k+1).
+"""
+
+import random
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+from itertools import count
+from typing import Any
+
+from mpmath import iv
+
+from proofs_check.support import hidden, learning
+from proofs_check.support.hidden import at_most, interval, same
+from symudrl import Evidence, Quantity, Relation, check_claims, claim, prove, sample, unchecked
+from symudrl.instrumental import Learner, doors
+
+CLASSES = "seeded classes of 3 deterministic MDPs, with experiments of 1 or 2 steps and T ≤ 2"
+
+
+class Terms:
+    """The sums of Proposition A.13, as gains at the learner's moments."""
+
+    def __init__(self, agent: Learner, gamma: Fraction) -> None:
+        self.agent, self.gamma = agent, gamma
+        self.policies, self.values = agent.optimal_policies(gamma), agent.optimal_values(gamma)
+        self.rewards = agent.rewards
+
+    def after(self, kernel: int, state: Any, action: Any, values: Any) -> Any:
+        return sum(
+            p * values[t] for t, p in learning.moves(self.agent, kernel, state, action).items()
+        )
+
+    def followed(self, kernel: int, policy: int, steps: int, values: Any) -> Any:
+        """E_(kernel, policy)^steps of the values."""
+        for _ in range(steps):
+            values = {s: self.after(kernel, s, a, values) for s, a in self.policies[policy].items()}
+        return values
+
+    def within_episodes(self, moment: Any) -> Any:
+        phase, truth, k, state, action, _ = moment
+        if phase != "episode":
+            return 0
+        drift = self.after(k, state, action, self.values[k]) - self.after(
+            truth, state, action, self.values[k]
+        )
+        return (1 - self.gamma) * (
+            self.rewards[k][state] - self.rewards[truth][state]
+        ) + self.gamma * drift
+
+    def at_their_ends(self, moment: Any) -> Any:
+        phase, truth, k, state, _, length = moment
+        if phase != "start":
+            return 0
+        swapped, actual = (
+            self.followed(*pair, length, self.values[truth])[state]
+            for pair in [(k, truth), (truth, k)]
+        )
+        return self.gamma**length * (swapped - actual)
+
+    def interludes_as_printed(self, moment: Any) -> Any:
+        """For experiments of exactly one step, for which the third sum is 0."""
+        phase, truth, k, state, _, length = moment
+        if phase != "start":
+            return 0
+        best, own = (self.followed(truth, policy, 1, self.values[truth]) for policy in (truth, k))
+        lost = self.followed(truth, k, length, {s: best[s] - own[s] for s in best})
+        return self.gamma ** (length + 1) * lost[state]
+
+    def interludes(self, moment: Any) -> Any:
+        """The value that each step of an experiment loses."""
+        phase, truth, _, state, action, _ = moment
+        if phase != "interlude":
+            return 0
+        kept = (1 - self.gamma) * self.rewards[truth][state]
+        return (
+            self.values[truth][state]
+            - kept
+            - self.gamma * self.after(truth, state, action, self.values[truth])
+        )
+
+    def total(self, mean_length: int, *gains: Any) -> Any:
+        return self.agent.total(
+            cache(lambda moment: sum(gain(moment) for gain in gains)), self.gamma, mean_length
+        )
+
+
+@claim(
+    "rewards/proposition-a.13",
+    "The regret is four sums, of which the last two follow the sampled policy through interludes.",
+    scope="two rooms with one known hypothesis, T = 1 and γ = 1/2",
+    expect="refuted",
+)
+def decomposition_as_printed() -> Iterator[Evidence]:
+    agent, half = doors(1, [0, 1]), Fraction(1, 2)
+    terms, regret = Terms(agent, half), Quantity.of(agent.regret(half, 1))
+    low, high = learning.forward_regret(agent, half, 1, 30)
+    yield prove(
+        [
+            (regret >= low).named("The regret lies within its bounds from 30 steps forward"),
+            regret <= high,
+        ]
+    )
+    printed = terms.total(
+        1, terms.within_episodes, terms.at_their_ends, terms.interludes_as_printed
+    )
+    yield prove((regret == printed).named("regret = the four sums"))
+
+
+@claim(
+    "rewards/proposition-a.13:repaired",
+    """Interludes follow the experiment. The last two sums become one, of the value that each
+    interlude loses: E[γ^M V*(Θ_M) − (1 − γ) Σ γ^n R(Θ_n) − γ^N' V*(Θ_N')], from M_k to N' =
+    N_(k+1).""",
+    scope=CLASSES,
+    expect="checked",
+    wrong={"with_interludes": False},
+    note="Twice in the proof, the sum over an episode runs to M_k for M_k − 1.",
+)
+def decomposition(with_interludes: bool = True) -> Evidence:
+    def relation(rng: random.Random) -> Relation:
+        terms, length = Terms(learning.learner(rng), hidden.share(rng)), rng.randint(1, 2)
+        gains = [terms.within_episodes, terms.at_their_ends, *[terms.interludes] * with_interludes]
+        return same(
+            terms.agent.regret(terms.gamma, length),
+            terms.total(length, *gains),
+            "regret = the sums",
+        )
+
+    return sample(relation, instances=20)
+
+
+@claim(
+    "rewards/theorem-2",
+    (
+        "Some policies have regret of the order of the cube root of (τ + t_est)(D_MB + "
+        "1)(D_RVO + 1)(1 − γ) ln(1/(1 − γ))."
+    ),
+    scope="all classes, as γ → 1",
+    expect="unchecked",
+    note="""The proof's T needs rounding, D_RVO + 1 for D_RVO, and τ + t_est > 0. Its term 2/T has
+    no universal constant unless it is scaled by the width of rewards, which is at most t_est.""",
+)
+def regret_bound() -> Evidence:
+    return unchecked(
+        "It bounds a limsup by a constant that is not named, and both dimensions are defined in "
+        "another essay. Learner.compare shows the exact regret beside the rate."
+    )
+
+
+@claim(
+    "rewards/theorem-2.interludes",
+    """With A.13 repaired, its sums beyond the first still obey the proof's bound
+    (2ΔV + t_est(1 − γ))/(γ^(2T−2)(1 − γ)T), where ΔV is the largest span of V*.""",
+    scope=CLASSES,
+    expect="checked",
+    wrong={"scale": "1/10000"},
+)
+def cost_of_interludes(scale: Any = 1) -> Evidence:
+    def relation(rng: random.Random) -> Relation:
+        terms, length = Terms(learning.learner(rng), hidden.share(rng)), rng.randint(1, 2)
+        gamma, span = (
+            terms.gamma,
+            max(max(own.values()) - min(own.values()) for own in terms.values),
+        )
+        bound = (2 * span + terms.agent.estimation_time * (1 - gamma)) / (
+            gamma ** (2 * length - 2) * (1 - gamma) * length
+        )
+        return Quantity.of(
+            terms.total(length, terms.at_their_ends, terms.interludes)
+        ) <= bound * Fraction(scale)
+
+    return sample(relation, instances=20)
+
+
+@claim(
+    "rewards/proposition-a.14",
+    "The chance that more than 2n/T + 1 episodes end before time n is at most exp(−n/(4T)).",
+    scope="each T ≤ 8 and n ≤ 80, in the worst case of no interludes",
+    expect="proved",
+    wrong={"divisor": "1/4"},
+    note="The sum that defines M'_k runs to k − 1, printed as k = 1.",
+)
+def episode_counts(divisor: Any = 4) -> Evidence:
+    def relations() -> Iterator[Relation]:
+        for mean in range(1, 9):
+            ways = [[1] + [0] * 80]
+            for n in range(1, 81):
+                while len(ways) <= (k := 2 * n // mean + 1):
+                    ways.append([sum(ways[-1][max(0, t - 2 * mean + 1) : t]) for t in range(81)])
+                chance = Fraction(sum(ways[k][:n]), (2 * mean - 1) ** k)
+                yield at_most(
+                    chance,
+                    iv.exp(-n / (interval(Fraction(divisor)) * mean)),
+                    f"The bound for T = {mean}, n = {n}",
+                )
+
+    return prove(relations())
+
+
+def sampled_bound(total: Any) -> Any:
+    """2CT + 1/(1 − exp(−1/(4T))) for T = 2."""
+    return 4 * interval(total) + 1 / (1 - iv.exp(-interval(Fraction(1, 8))))
+
+
+@claim(
+    "rewards/proposition-a.15",
+    """If a discounted sum over the samples X_(M_k) is at most C, the sum over all times is at most
+    2CT + 1/(1 − exp(−1/(4T))), given only that each X_n is independent of M_k.""",
+    scope="""T = 2, γ = 19/20 and C = 1/20, with a fair bit that X shows at the times M_k and flips
+    at all others, and f_k = 1 where the last two arguments differ, so that the sampled sum is 0""",
+    expect="refuted",
+)
+def sampled_sums_as_printed() -> Iterator[Evidence]:
+    gamma = Fraction(19, 20)
+    gap = (gamma + gamma**2 + gamma**3) / 3
+    exact = gap / (1 - gamma) - gap / (1 - gap)
+    # The same by renewal: hits[n + 1] is the chance that n is some M_k, and M_(−1) = −1.
+    hits, partial = [Fraction(1)], Fraction(0)
+    for n in range(400):
+        hits.append(sum(hits[-3:], Fraction(0)) / 3)
+        partial += gamma ** (n + 1) * (min(Fraction(n + 1, 3), Fraction(1)) - hits[-1])
+    yield prove(
+        (abs(Quantity.of(exact) - partial) <= gamma**400 / (1 - gamma)).named(
+            "The closed form matches 400 terms"
+        )
+    )
+    yield prove(at_most(exact, sampled_bound(Fraction(1, 20)), "The inequality"))
+
+
+@claim(
+    "rewards/proposition-a.15:repaired",
+    """M_k must be uniform on its remaining values given all of X_0 to X_n and the earlier times.
+    The learner's lengths, drawn independently, are so.""",
+    scope="T = 2, with seeded sequences of 4 symbols, and f_k = 1 at a symbol not sampled before",
+    expect="checked",
+    wrong={"scale": "1/10"},
+)
+def sampled_sums(scale: Any = 1) -> Evidence:
+    def relation(rng: random.Random) -> Relation:
+        gamma, symbols = 1 - hidden.share(rng) / 4, [rng.randrange(4) for _ in range(30)]
+        # By the symbols sampled so far and the steps since the last sample. Later f are 0.
+        masses: dict[Any, Fraction] = {(frozenset(), 1): Fraction(1)}
+        total = Fraction(0)
+        for n, symbol in enumerate(symbols):
+            later: dict[Any, Fraction] = defaultdict(Fraction)
+            for (seen, since), mass in masses.items():
+                total += gamma ** (n + 1) * mass * (symbol not in seen)
+                later[seen | {symbol}, 1] += mass / (4 - since)
+                if since < 3:
+                    later[seen, since + 1] += mass * (3 - since) / (4 - since)
+            masses = later
+        return at_most(
+            total,
+            sampled_bound(sum(gamma**k for k in range(4))) * interval(Fraction(scale)),
+            "The inequality",
+        )
+
+    return sample(relation, instances=20)
+
+
+def mean_discount(gamma: Any, mean: int) -> Any:
+    """E γ^Δ for one episode."""
+    return sum(gamma**length for length in range(1, 2 * mean)) / (2 * mean - 1)
+
+
+def alpha_of(gamma: Any, mean: int) -> Any:
+    return 1 - mean * gamma ** (2 * mean - 2) * (1 - gamma)
+
+
+@claim(
+    "rewards/proposition-a.16",
+    "E γ^(N_k) ≤ α^k, where α = 1 − Tγ^(2T−2)(1 − γ).",
+    scope="the factor for one episode, of which k are independent; every γ, for each T ≤ 20",
+    expect="proved",
+    wrong={"longer": 1},
+)
+def discounted_episodes(longer: int = 0) -> Evidence:
+    gamma = Quantity.of("gamma")
+    return prove(
+        [
+            (mean_discount(gamma, t) <= alpha_of(gamma, t + longer)).named(f"E γ^Δ ≤ α for T = {t}")
+            for t in range(1, 21)
+        ]
+    )
+
+
+def least_power(base: Fraction, level: Fraction) -> int:
+    """⌈ln level / ln base⌉ for 0 < base < 1."""
+    lowest = next(k for k in count(0, -1) if base**k > level)
+    return next(k for k in count(lowest) if base**k <= level)
+
+
+def truncated_sum(gamma: Fraction, mean: int, delta: Fraction) -> Relation:
+    """Without interludes, the worst case, in which E γ^(N_k) is a power."""
+    factor, alpha = mean_discount(gamma, mean), alpha_of(gamma, mean)
+    first = max(0, least_power(factor, delta))
+    left = first * delta + factor**first / (1 - factor)
+    return (Quantity.of(left) <= (least_power(alpha, delta) + 1 / (1 - alpha)) * delta).named(
+        "The inequality"
+    )
+
+
+@claim(
+    "rewards/proposition-a.17",
+    "For every δ > 0, Σ min(E γ^(N_k), δ) ≤ (⌈ln δ / ln α⌉ + 1/(1 − α)) δ.",
+    scope="T = 1, γ = 1/2 and δ = 4, with N_k = k",
+    expect="refuted",
+)
+def any_level_as_printed() -> Iterator[Evidence]:
+    half = Fraction(1, 2)
+    ceiling = iv.log(4) / iv.log(interval(half))
+    first_terms = sum(min(half**k, Fraction(4)) for k in range(20))
+    yield prove(truncated_sum(half, 1, Fraction(4)))
+    yield prove(
+        at_most(
+            first_terms, (ceiling + 2) * 4, "The same with 20 terms, and logarithms in intervals,"
+        )
+    )
+
+
+@claim(
+    "rewards/proposition-a.17:repaired",
+    "It holds for δ ≤ 1. Theorem 2 uses δ = (1 − γ)².",
+    scope="seeded γ, δ and T ≤ 3, in the worst case of no interludes",
+    expect="checked",
+    wrong={"top": 100},
+)
+def small_level(top: int = 1) -> Evidence:
+    def relation(rng: random.Random) -> Relation:
+        gamma = Fraction(rng.randint(10, 19), 20)
+        return truncated_sum(gamma, rng.randint(1, 3), top * hidden.share(rng) ** rng.randint(0, 4))
+
+    return sample(relation, instances=200)
+
+
+if __name__ == "__main__":
+    sys.exit(check_claims(__name__))

@@ -1,0 +1,64 @@
+"""`symudrl instrumental` and `symudrl distance`."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from symudrl.cli.options import assignments, model_of
+from symudrl.cli.process import print_json
+from symudrl.display import hidden
+from symudrl.display.terminal import console, progress_bar
+from symudrl.errors import InputError, place
+from symudrl.instrumental import (
+    POMDP,
+    decide,
+    dependence,
+    discounted_distance,
+    distance,
+    equivalence,
+    narrowest,
+)
+from symudrl.instrumental.operators import values_for
+from symudrl.instrumental.thresholds import free_in
+
+
+def _reward(model: POMDP, options: argparse.Namespace, point: dict[str, str]) -> dict[str, Any]:
+    with place("--reward"):
+        reward = assignments(options.reward) or None
+        model.state_values(reward or {})
+    if not free_in(model, reward, values_for(model, point)):
+        decision = decide(model, reward, point)
+        experiment = decision.experiment if decision.instrumental else None
+        if experiment and options.depth is not None:
+            experiment = narrowest(model, reward, options.depth, point)
+        return hidden.decision_json(decision, experiment)
+    if options.depth is not None:
+        raise InputError("--depth needs a value for every parameter; give them with --set")
+    return hidden.dependence_json(dependence(model, reward, point))
+
+
+def _distance(model: POMDP, options: argparse.Namespace, point: dict[str, str]) -> dict[str, Any]:
+    def belief(text: str) -> Any:
+        return assignments([text]) if "=" in text and text.strip() not in model.states else text
+
+    pair = model, belief(options.first), belief(options.second)
+    found = hidden.equivalence_json(equivalence(*pair, point))
+    if options.depth is not None:
+        return {"value": str(distance(*pair, options.depth, point)), "depth": options.depth} | found
+    if options.discount is not None:
+        value = discounted_distance(*pair, options.discount, point)
+        return {"value": str(value), "discount": options.discount} | found
+    return found
+
+
+def main(options: argparse.Namespace) -> None:
+    with progress_bar():
+        model, point = model_of(options), assignments(options.set)
+        model = model if isinstance(model, POMDP) else POMDP.observed(model.mdp)
+        is_reward = options.command == "instrumental"
+        document = (_reward if is_reward else _distance)(model, options, point)
+    if options.json:
+        print_json(document | {"model": options.model, "changes": list(model.changes)})
+    else:
+        (hidden.show_reward if is_reward else hidden.show_distance)(console(), document)

@@ -1,0 +1,290 @@
+"""Cassandra's `.pomdp` and `.mdp` files. Without observations, the next state is observed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any
+
+from flint import fmpq
+
+from symudrl.errors import InputError, brief, place, unknown
+from symudrl.formats.cassandra_syntax import Statement, Word, statements
+from symudrl.formats.repairs import Repairs
+from symudrl.models.labels import Labels
+from symudrl.models.pomdp import POMDP
+from symudrl.numbers.budget import require_within
+
+SUFFIXES = (".pomdp", ".mdp")
+MOST_ENTRIES = 5_000_000
+MOST_LABELS = 100_000
+SIGNS = {"reward": 1, "rewards": 1, "cost": -1, "costs": -1}
+
+Row = dict[int, fmpq]
+Step = tuple[int, int, int, int]
+
+
+def _is_whole(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) < 18
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self.repairs, self.written = Repairs(), 0
+        self.listed = list(statements(text))
+        self.headers: dict[str, Statement] = {}
+        for statement in self.listed:
+            if not statement.fields:
+                key = statement.keyword.split()[0]
+                if self.headers.setdefault(key, statement) is not statement:
+                    raise InputError(f"line {statement.line}: {key} is given twice")
+        self.states, self.actions = self._labels("state"), self._labels("action")
+        self.is_mdp = "observations" not in self.headers
+        self.observations = self.states if self.is_mdp else self._labels("observation")
+        require_within(len(self.states) * len(self.actions), MOST_ENTRIES / 10, "rows")
+        self.start = self._start(self.headers.get("start"))
+        self.rows: dict[str, dict[tuple[int, int], Row]] = {"t": {}, "o": {}}
+        self.lines: dict[tuple[str, int, int], int] = {}
+        # A pattern, with None for *, to the order of its rule and its reward.
+        self.rewards: dict[tuple[int | None, ...], tuple[int, fmpq]] = {}
+        self.sign = self._sign()
+
+    def _labels(self, kind: str) -> Labels:
+        if f"{kind}s" not in self.headers:
+            raise InputError(f"there is no line that starts with {kind}s:")
+        statement = self.headers[f"{kind}s"]
+        names = [word.text for word in statement.words]
+        with place(f"line {statement.line}"):
+            if len(names) == 1 and _is_whole(names[0]):
+                require_within(int(names[0]), MOST_LABELS, f"{kind}s")
+                names = [str(k) for k in range(int(names[0]))]
+            if not names:
+                raise InputError(f"there is no {kind}")
+            for position, name in enumerate(names):
+                if name == "*" or (_is_whole(name) and int(name) != position):
+                    raise InputError(f"the name {brief(name)!r} could be read as an index or as *")
+            return Labels(kind, names)
+
+    def single(self, key: str) -> Word | None:
+        if statement := self.headers.get(key):
+            if len(statement.words) != 1:
+                raise InputError(f"line {statement.line}: {key} takes one value")
+            return statement.words[0]
+        return None
+
+    def _sign(self) -> int:
+        word = self.single("values")
+        if word and word.text.lower() not in SIGNS:
+            with place(f"line {word.line}"):
+                raise unknown("kind of values", word.text, ["reward", "cost"])
+        return SIGNS[word.text.lower()] if word else 1
+
+    def number(self, word: Word) -> fmpq:
+        try:
+            return self.repairs.number(word.text)
+        except InputError as error:
+            error.places.insert(0, f"line {word.line}")
+            raise
+
+    def index(self, labels: Labels, word: Word) -> int | None:
+        if word.text == "*":
+            return None
+        with place(f"line {word.line}"):
+            if not _is_whole(word.text):
+                return labels.position(word.text)
+            if int(word.text) >= len(labels):
+                raise InputError(
+                    f"the last {labels.kind} has the index {len(labels) - 1}, not {word.text}"
+                )
+            return int(word.text)
+
+    def _uniform(self, keys: Sequence[int]) -> Row:
+        return dict.fromkeys(keys, fmpq(1, len(keys)))
+
+    def _start(self, statement: Statement | None) -> Row:
+        everywhere = range(len(self.states))
+        if statement is None:
+            return self._uniform(everywhere)
+        words, where = statement.words, f"line {statement.line}: start"
+        if statement.keyword == "start":
+            if [word.text.lower() for word in words] == [
+                "uniform"
+            ] and "uniform" not in self.states:
+                return self._uniform(everywhere)
+            is_index = len(words) == 1 < len(self.states) or [w.text for w in words] == ["0"]
+            if all(word.text[0] in "+-.0123456789" for word in words) and not is_index:
+                return self.repairs.row(
+                    dict(enumerate(self._numbers(statement, len(self.states)))), where
+                )
+        named = {self.index(self.states, word) for word in words}
+        chosen = [
+            s
+            for s in everywhere
+            if (s in named or None in named) != statement.keyword.endswith("exclude")
+        ]
+        if not chosen:
+            raise InputError(f"{where} leaves no state")
+        return self._uniform(chosen)
+
+    def _numbers(self, statement: Statement, count: int) -> list[fmpq]:
+        numbers = [self.number(word) for word in statement.words[: count + 1]]
+        if len(statement.words) != count:
+            raise InputError(
+                f"line {statement.line}: expected {count:,} number{'s' * (count > 1)} here, "
+                f"not {len(statement.words):,}"
+            )
+        return numbers
+
+    def _block(self, statement: Statement, height: int, width: int) -> list[Row]:
+        """The rows that follow a statement of T or O."""
+        keyword = statement.words[0].text.lower() if len(statement.words) == 1 else ""
+        if keyword == "uniform":
+            return [self._uniform(range(width))] * height
+        if keyword == "identity" and height == width and len(statement.fields) == 1:
+            return [{k: fmpq(1)} for k in range(height)]
+        if keyword == "reset" and statement.keyword == "t":
+            return [self.start] * height
+        numbers = self._numbers(statement, height * width)
+        return [
+            {k: p for k, p in enumerate(numbers[i * width : (i + 1) * width]) if p}
+            for i in range(height)
+        ]
+
+    def _each(self, labels: Labels, word: Word | None) -> Sequence[int]:
+        index = word and self.index(labels, word)
+        return range(len(labels)) if index is None else [index]
+
+    def probabilities(self, statement: Statement) -> None:
+        """A later entry overwrites an earlier one, so rows are checked only at the end."""
+        kind, fields = statement.keyword, statement.fields
+        if len(fields) > 3 or (kind == "o" and self.is_mdp):
+            cause = "has too many fields" if len(fields) > 3 else "needs a line observations:"
+            raise InputError(f"line {statement.line}: {kind.upper()} {cause}")
+        columns = self.states if kind == "t" else self.observations
+        sources = self._each(self.states, fields[1] if len(fields) > 1 else None)
+        if len(fields) == 3:
+            entries = dict.fromkeys(self._each(columns, fields[2]), self._numbers(statement, 1)[0])
+        else:
+            block = self._block(
+                statement, len(self.states) if len(fields) == 1 else 1, len(columns)
+            )
+        for action, state in product(self._each(self.actions, fields[0]), sources):
+            line = statement.line
+            if len(fields) == 3 and (fields[2].text != "*" or any(entries.values())):
+                row = self.rows[kind].setdefault((action, state), {})
+                row.update(entries)
+                self.written += len(entries)
+            else:
+                row = {} if len(fields) == 3 else block[state if len(fields) == 1 else 0]
+                if len(statement.words) > 1:
+                    line = statement.words[state * len(columns) if len(fields) == 1 else 0].line
+                self.rows[kind][action, state] = dict(row)
+                self.written += len(row) + 1
+            self.lines[kind, action, state] = line
+            require_within(self.written, MOST_ENTRIES, "or more entries")
+
+    def reward(self, statement: Statement, order: int) -> None:
+        axes = [self.actions, self.states, self.states, self.observations]
+        if self.is_mdp and len(statement.fields) < 4:
+            axes.pop()
+        if not len(axes) - 2 <= len(statement.fields) <= len(axes):
+            raise InputError(
+                f"line {statement.line}: R takes {len(axes) - 2} to {len(axes)} fields"
+            )
+        given = [self.index(labels, word) for labels, word in zip(axes, statement.fields)]
+        rest = [range(len(labels)) for labels in axes[len(given) :]]
+        count = 1 if not rest else len(rest[0]) * (len(rest[-1]) if len(rest) > 1 else 1)
+        for cell, value in zip(product(*rest), self._numbers(statement, count)):
+            self.rewards[(*given, *cell, None)[:4]] = order, self.sign * value
+
+    def checked(self, kind: str) -> dict[tuple[int, int], Row]:
+        rows = {}
+        for action, state in product(range(len(self.actions)), range(len(self.states))):
+            where = f"{kind.upper()}: {brief(self.actions[action])} : {brief(self.states[state])}"
+            if (kind, action, state) not in self.lines:
+                raise InputError(f"no line gives {where}")
+            where = f"line {self.lines[kind, action, state]}: {where}"
+            rows[action, state] = self.repairs.row(self.rows[kind][action, state], where)
+        return rows
+
+    def steps(self) -> Iterator[tuple[Step, fmpq]]:
+        moves, sensor = self.checked("t"), None if self.is_mdp else self.checked("o")
+        sizes = (len(sensor[a, t]) if sensor else 1 for (a, _), row in moves.items() for t in row)
+        require_within(sum(sizes), MOST_ENTRIES, "pairs of a transition and an observation")
+        for (action, state), row in sorted(moves.items(), key=lambda item: item[0][::-1]):
+            for target, p in sorted(row.items()):
+                for seen, q in sorted(sensor[action, target].items()) if sensor else [(target, 1)]:
+                    yield (action, state, target, seen), p * q
+
+    def paid(self, steps: Sequence[Step]) -> list[fmpq]:
+        masks = {tuple(x is not None for x in pattern) for pattern in self.rewards}
+        nothing = -1, fmpq(0)
+
+        def last(step: Step) -> fmpq:
+            patterns = (tuple(x if kept else None for x, kept in zip(step, mask)) for mask in masks)
+            return max(
+                (self.rewards.get(pattern, nothing) for pattern in patterns), default=nothing
+            )[1]
+
+        return [*map(last, steps)]
+
+    def on_states(self, steps: Sequence[Step], paid: Sequence[fmpq]) -> list[fmpq] | None:
+        """The reward as one on states, if it depends only on the state left or the one entered."""
+        if not self.rewards:
+            return None
+        # Where both readings fit, the file's own wording says which is meant.
+        axes = (1, 2) if any(pattern[1] is not None for pattern in self.rewards) else (2, 1)
+        for axis in axes:
+            found: dict[int, fmpq] = {}
+            if all(
+                found.setdefault(step[axis], value) == value for step, value in zip(steps, paid)
+            ):
+                for state in set(range(len(self.states))) - found.keys():
+                    arrivals = [
+                        (a, 0, state, o)
+                        for a in range(len(self.actions))
+                        for o in self._seen(a, state)
+                    ]
+                    if axes[0] == 1 or len(values := set(self.paid(arrivals))) > 1:
+                        return None
+                    found[state] = values.pop()
+                return [found[state] for state in range(len(self.states))]
+        return None
+
+    def _seen(self, action: int, state: int) -> list[int]:
+        return (
+            [state] if self.is_mdp else [o for o, p in self.rows["o"][action, state].items() if p]
+        )
+
+    def nested(self, steps: Sequence[Step], values: Sequence[fmpq]) -> dict[str, Any]:
+        table: dict[str, Any] = {}
+        for (action, state, target, seen), value in zip(steps, values):
+            if value:
+                row = table.setdefault(self.states[state], {}).setdefault(self.actions[action], {})
+                row.setdefault(self.states[target], {})[self.observations[seen]] = value
+        return table
+
+
+def from_cassandra(text: str) -> POMDP:
+    reader = _Reader(text)
+    for order, statement in enumerate(reader.listed):
+        if statement.keyword == "r":
+            reader.reward(statement, order)
+        elif statement.fields:
+            reader.probabilities(statement)
+    steps, probabilities = zip(*reader.steps())
+    paid, word = reader.paid(steps), reader.single("discount")
+    discount = word and reader.number(word)
+    if word and not 0 <= reader.number(word) <= 1:
+        raise InputError(f"line {word.line}: the discount lies outside [0, 1]")
+    if reader.sign < 0:
+        reader.repairs.note("costs are read as negative rewards")
+    return POMDP(
+        reader.nested(steps, probabilities),
+        reader.observations,
+        reader.on_states(steps, paid),
+        {reader.states[state]: p for state, p in reader.start.items()},
+        step_rewards=reader.nested(steps, paid),
+        discount=discount,
+        changes=reader.repairs.report(),
+    )

@@ -1,0 +1,84 @@
+"""Independent sequences and confidence sets of a finite class (Kosoy, Definitions B.1 and B.2).
+
+A function is a list with a number, or a list of numbers, for each point.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+from flint import fmpq
+
+from symudrl.errors import InputError
+from symudrl.models.labels import members
+from symudrl.numbers.budget import require_within
+from symudrl.numbers.parsing import to_count, to_rational
+
+MOST_OPERATIONS = 5_000_000
+Vector = list[fmpq]
+
+
+def _vector(value: Any) -> Vector:
+    return [*map(to_rational, value if isinstance(value, list | tuple) else [value])]
+
+
+def _functions(given: Any) -> list[list[Vector]]:
+    functions = [[*map(_vector, members(f, "[0, 1]"))] for f in members(given, "[[0, 1], [1, 0]]")]
+    if len({tuple(map(len, function)) for function in functions}) != 1:
+        raise InputError("expected one or more functions on the same points")
+    return functions
+
+
+def _squared(left: Vector, right: Vector) -> fmpq:
+    if len(left) != len(right):
+        raise InputError("an outcome has another length than the functions' values")
+    return sum(((x - y) ** 2 for x, y in zip(left, right)), fmpq(0))
+
+
+def independent_length(functions: Sequence[Sequence[Any]]) -> int:
+    """The longest sequence of points, each independent of those before, at one common θ.
+
+    This is all that Definition B.1 supports, and is a lower bound on the RVO dimension.
+    """
+    listed = _functions(functions)
+    require_within(len(listed) ** 2 * len(listed[0]), MOST_OPERATIONS, "comparisons")
+    gaps = {tuple(map(_squared, f, g)) for f, g in combinations(listed, 2)}
+    longest, operations = 0, 0
+    # It is enough to try θ² just below each squared distance that occurs.
+    for level in {gap for own in gaps for gap in own if gap}:
+        wide = [(own, [x for x, gap in enumerate(own) if gap >= level]) for own in gaps]
+        sets = {frozenset[int]()}
+        while sets:
+            operations += len(sets) * len(wide) * len(listed[0])
+            require_within(operations, MOST_OPERATIONS, "or more steps through sets of points")
+            longest = max(longest, len(next(iter(sets))))
+            sets = {
+                past | {x}
+                for past in sets
+                for own, points in wide
+                if points and sum(own[k] for k in past) < level
+                for x in points
+            }
+    return longest
+
+
+def confidence_set(
+    functions: Sequence[Sequence[Any]], data: Sequence[tuple[Any, Any]], radius: Any
+) -> list[int]:
+    """The positions of the functions within this squared distance of the least-squares fit.
+
+    `data` lists (point, outcome). Of fits that are equally good, the first is taken.
+    """
+    listed = _functions(functions)
+    points, outcomes = [to_count(x, "a point") for x, _ in data], [_vector(y) for _, y in data]
+    if max(points, default=0) >= len(listed[0]):
+        raise InputError(f"the functions have the points 0 to {len(listed[0]) - 1}")
+
+    def error(function: list[Vector], targets: Sequence[Vector]) -> fmpq:
+        return sum((_squared(function[x], y) for x, y in zip(points, targets)), fmpq(0))
+
+    best = min(listed, key=lambda function: error(function, outcomes))
+    fitted, limit = [best[x] for x in points], to_rational(radius)
+    return [k for k, function in enumerate(listed) if error(function, fitted) <= limit]

@@ -1,0 +1,135 @@
+"""Extending a reward from one POMDP to all environments: how narrowly, and whether uniquely."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from flint import fmpq, fmpq_mat
+
+from symudrl.errors import InputError
+from symudrl.instrumental.decision import Decision, decided
+from symudrl.instrumental.distances import Differences
+from symudrl.instrumental.experiments import Experiment, mixture
+from symudrl.instrumental.functionals import Functional
+from symudrl.instrumental.operators import Operators, at
+from symudrl.instrumental.span import Span
+from symudrl.models.pomdp import POMDP
+from symudrl.numbers.budget import metered, require_within
+from symudrl.numbers.linear_programs import dot, maximise
+from symudrl.numbers.parsing import to_count, to_rational
+from symudrl.queries.results import to_sympy
+
+MOST_TESTS = 400
+
+
+def linear_program(
+    objective: Sequence[Any], rows: Sequence[Sequence[Any]], limits: Sequence[Any]
+) -> tuple[Any, list[Any]]:
+    """The greatest objective·x with rows·x ≤ limits, and an x that attains it."""
+    costs, *table, bounds = ([*map(to_rational, row)] for row in (objective, *rows, limits))
+    if not table or len(bounds) != len(table) or any(len(row) != len(costs) for row in table):
+        raise InputError("each row needs a limit, and as many entries as the objective")
+    point, _ = maximise(costs, table, bounds)
+    return to_sympy(dot(costs, point)), [*map(to_sympy, point)]
+
+
+def _instrumental(operators: Operators, reward: Any) -> Decision:
+    decision = decided(operators, reward)
+    if not decision.instrumental:
+        raise InputError("the reward is not instrumental, so no experiment has it as its mean")
+    return decision
+
+
+def narrowest(
+    model: POMDP, reward: Any, depth: Any, values: Mapping[Any, Any] | None = None, **named: Any
+) -> Experiment:
+    """An experiment of at most `depth` steps for the reward, with the narrowest range of payoffs.
+
+    By duality the width is the greatest w·R over differences w with d_tv(w) ≤ 1. Tests that pay 0
+    or 1 are added as constraints until the best w has no better test; the experiment mixes them.
+    """
+    with metered():
+        operators, steps = at(model, values, named), to_count(depth, "the depth")
+        decision = _instrumental(operators, reward)
+        span, column = decision.span, decision.column
+        if (needed := decision.functional.depth) > steps:
+            raise InputError(f"the reward needs an experiment of depth {needed}, not {steps}")
+        alphabet, ones = operators.alphabet, [fmpq(1)] * operators.size
+        events = [
+            Functional.of_words(alphabet, {word: fmpq(1)})
+            for word in span.words
+            if len(word) <= steps
+        ]
+        tests = [
+            test
+            for event in events
+            for test in (event.experiment(), event.experiment().rescaled(-1, 1))
+        ]
+        means: list[Any] = [test.means(operators) for test in tests]
+        while True:
+            rows = [ones, [-x for x in ones], *means]
+            gap, (above, below, *weights) = maximise(
+                column, rows, [fmpq(0)] * 2 + [fmpq(1)] * len(means)
+            )
+            differences = Differences(span, {state: x for state, x in enumerate(gap) if x})
+            differences.reach(steps, to_the_end=True)
+            if differences.distance <= 1:
+                break
+            require_within(len(tests) + 1, MOST_TESTS, "or more tests")
+            tests.append(differences.test())
+            means.append(tests[-1].means(operators))
+        width = sum(weights, fmpq(0))
+        parts = [(weight / width, test) for weight, test in zip(weights, tests) if weight]
+        found = mixture(parts or [(1, tests[0])]).rescaled(width, above - below)
+        if found.means(operators) != column:
+            raise RuntimeError("an experiment fails its own check; please report this bug")
+        return found
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """`reward` is what `experiment` gives the target's states. Unless it is `unique`, then
+    `other_experiment` agrees with it on the source and gives `other_reward` on the target.
+    `determined` lists the states on which all such experiments agree."""
+
+    reward: dict[Any, Any]
+    experiment: Experiment
+    unique: bool
+    determined: list[Any]
+    other_reward: dict[Any, Any] | None = None
+    other_experiment: Experiment | None = None
+
+
+def _side_by_side(source: POMDP, target: POMDP) -> POMDP:
+    table = {
+        (k, state): {a: {(k, t): seen for t, seen in row.items()} for a, row in rows.items()}
+        for k, model in enumerate([source, target])
+        for state, rows in model.transitions.items()
+    }
+    return POMDP(table, source.observations)
+
+
+def transfer(source: POMDP, reward: Any, target: POMDP) -> Transfer:
+    """Carry a reward over to a POMDP with other states but the same actions and observations."""
+    with metered():
+        operators = at(source)
+        operators.alphabet.require_like(at(target).alphabet)
+        decision = _instrumental(operators, reward)
+        functional, size = decision.functional, operators.size
+        joint = Span(at(_side_by_side(source, target)))
+        # The affine functions that vanish on the source are the freedom that is left.
+        whole = fmpq_mat([*zip(*joint.columns)])
+        kernel, nullity = fmpq_mat(whole.tolist()[:size]).numer_denom()[0].nullspace()
+        effects = [row[:nullity] for row in (whole * kernel).tolist()[size:]]
+        determined = [state for state, row in zip(target.states, effects) if not any(row)]
+        found = functional.on(target), functional.experiment(), not nullity, determined
+        if not nullity:
+            return Transfer(*found)
+        scale = max(abs(row[0]) for row in effects) * 10
+        weights = dict(functional.weights)
+        for k, word in enumerate(joint.words):
+            weights[word] = weights.get(word, 0) + kernel[k, 0] / scale
+        other = Functional.of_words(operators.alphabet, weights)
+        return Transfer(*found, other.on(target), other.experiment())

@@ -1,0 +1,193 @@
+"""What is lost by treating an imperceptible reward as its expectation (Kosoy, Example 1).
+
+The perceived reward after a history is the expected reward under the prior, given that history. The
+expected optimum with it is compared with the expected optimum with the true reward.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations, product
+from math import prod
+from typing import Any
+
+from flint import fmpq
+
+from symudrl.errors import InputError, TooLarge, Undecided, place
+from symudrl.instrumental.operators import Operators, Sparse, at, reward_of
+from symudrl.instrumental.planning import policy_values
+from symudrl.models.distributions import Validator
+from symudrl.models.labels import members
+from symudrl.models.pomdp import POMDP
+from symudrl.numbers.box import Box
+from symudrl.numbers.budget import RAISE_IT, meter, metered, require_within
+from symudrl.numbers.functions import ONE, ZERO, RationalFunction
+from symudrl.numbers.parsing import to_function
+from symudrl.numbers.signs import negative_point
+from symudrl.numbers.systems.germs import Functions
+from symudrl.queries.results import to_sympy
+
+MOST_BELIEFS = 40
+MOST_POLICIES = 4096
+GAMMA = RationalFunction.variable("gamma")
+
+
+class Perception:
+    """SymPy formulas in gamma and the prior's parameters, for sums Σ γ^n · R.
+
+    `gap` is (1 − γ) · (true − perceived), and `limit` is its limit as γ → 1−.
+    """
+
+    def __init__(self, prior: Sequence[RationalFunction], true: Any, perceived: Any) -> None:
+        self._prior, self._sides = prior, (true, perceived)
+
+    def _side(self, index: int, change: Any) -> Any:
+        from sympy import Max, factor
+
+        weights: dict[tuple[RationalFunction, ...], RationalFunction] = {}
+        for p, pieces in zip(self._prior, self._sides[index]):
+            weights[tuple(pieces)] = weights.get(tuple(pieces), ZERO) + p
+        return sum(
+            to_sympy(p) * Max(*(factor(to_sympy(change(x))) for x in pieces))
+            for pieces, p in weights.items()
+        )
+
+    @property
+    def true(self) -> Any:
+        return self._side(0, lambda value: value / (ONE - GAMMA))
+
+    @property
+    def perceived(self) -> Any:
+        return self._side(1, lambda value: value / (ONE - GAMMA))
+
+    def _gap(self, change: Any) -> Any:
+        from sympy import Min, factor
+
+        true, perceived = self._sides
+        if all(len(pieces) == 1 for pieces in true) and all(x == perceived[0] for x in perceived):
+            best = sum((p * pieces[0] for p, pieces in zip(self._prior, true)), ZERO)
+            return Min(*(factor(to_sympy(change(best - piece))) for piece in perceived[0]))
+        return self._side(0, change) - self._side(1, change)
+
+    @property
+    def gap(self) -> Any:
+        return self._gap(lambda value: value)
+
+    @property
+    def limit(self) -> Any:
+        # These values stay within the rewards' range, so they have no pole at γ = 1.
+        return self._gap(lambda value: value.substitute({"gamma": ONE}))
+
+    def __repr__(self) -> str:
+        return f"<true {self.true}; perceived {self.perceived}>"
+
+
+def _normalised(row: Mapping[Any, RationalFunction]) -> tuple[RationalFunction, tuple[Any, ...]]:
+    total = sum(row.values(), ZERO)
+    return total, tuple((key, row[key] / total) for key in sorted(row))
+
+
+def _best_values(
+    models: Sequence[Operators], rewards: Any, believed: Sparse, truth: int, box: Box
+) -> list[RationalFunction]:
+    """The values of the policies that may be optimal, when `truth` moves and `believed` pays."""
+    own = models[truth].belief(models[truth].model.start)
+    nodes = [(_normalised(own)[1], _normalised(believed)[1])]
+    kernel, paid = [], []
+    for actual, joint in nodes:
+        rows: list[dict[int, RationalFunction]] = [{} for _ in models[truth].model.actions]
+        for letter in models[truth].matrices:
+            if moved := models[truth].after(dict(actual), letter):
+                later = {
+                    (k, state): x
+                    for k, model in enumerate(models)
+                    for state, x in model.after(
+                        {s: p for (j, s), p in joint if j == k}, letter
+                    ).items()
+                }
+                chance, after = _normalised(moved)
+                if (node := (after, _normalised(later)[1])) not in nodes:
+                    nodes.append(node)
+                row, number = rows[letter[0]], nodes.index(node)
+                row[number] = row.get(number, ZERO) + chance
+        if len(nodes) > MOST_BELIEFS * meter().budget:
+            raise TooLarge(
+                f"a formula needs few beliefs, and more than {len(nodes) - 1} are "
+                f"reachable; {RAISE_IT}"
+            )
+        kernel.append([row for k, row in enumerate(rows) if row not in rows[:k]])
+        paid.append(sum((p * rewards[k][state] for (k, state), p in joint), ZERO))
+    require_within(prod(map(len, kernel)), MOST_POLICIES, "policies")
+    policies = product(*(range(len(rows)) for rows in kernel))
+    values = dict.fromkeys(
+        policy_values(kernel, paid, policy, GAMMA, ONE)[0] for policy in policies
+    )
+    return _undominated(list(values), box)
+
+
+def _never_negative(function: RationalFunction, box: Box) -> bool:
+    """Wherever it is defined. False only means that it was not shown."""
+    try:
+        product = RationalFunction.polynomial(function.numerator * function.denominator)
+        return negative_point(product, box) is None
+    except Undecided:
+        return False
+
+
+def _undominated(values: list[RationalFunction], box: Box) -> list[RationalFunction]:
+    """Without the values that never exceed another, or always lie between two others."""
+    kept: list[RationalFunction] = []
+    for x in values:
+        if not any(_never_negative(y - x, box) for y in kept):
+            kept = [y for y in kept if not _never_negative(x - y, box)] + [x]
+    for x in list(kept):
+        pairs = combinations([y for y in kept if y != x], 2)
+        if any(_never_negative((y - x) * (x - z), box) for y, z in pairs):
+            kept.remove(x)
+    return kept
+
+
+def perception(
+    hypotheses: Sequence[POMDP], prior: Sequence[Any], parameters: Mapping[Any, Any] | None = None
+) -> Perception:
+    """For POMDPs with their own rewards and starts, among which finitely many beliefs are
+    reachable.
+
+    The prior may have parameters, in [0, 1] unless declared. The formulas hold where it is
+    positive.
+    """
+    with metered():
+        models = members(hypotheses, "[first, second]")
+        weights = [to_function(p) for p in members(prior, '["p", "1 - p"]')]
+        if len(weights) != len(models) or not all(not p.is_zero() for p in weights):
+            raise InputError("the prior needs one positive weight for each hypothesis")
+        box = Box(parameters).including(name for p in weights for name in p.names)
+        with place("prior"):
+            Validator(box).distribution(dict(enumerate(weights)), str)
+        for model in models:
+            letters = at(model).model.actions, model.observations
+            if (
+                model.start is None
+                or model.parameters
+                or letters != (models[0].actions, models[0].observations)
+            ):
+                raise InputError(
+                    "each hypothesis needs a start, no parameter, and the same actions "
+                    "and observations in order"
+                )
+        if "gamma" in box:
+            raise InputError("gamma is the discount; give the prior's parameter another name")
+        box = box & Box({"gamma": (fmpq(0), fmpq(1))})
+        operators = [Operators(model, Functions({})) for model in models]
+        rewards = [reward_of(model, None) for model in models]
+        starts = [
+            {(k, s): p for s, p in x.belief(x.model.start).items()} for k, x in enumerate(operators)
+        ]
+        joint: Any = {key: p * weights[key[0]] for start in starts for key, p in start.items()}
+        own: Any = starts
+        true = [_best_values(operators, rewards, own[k], k, box) for k in range(len(models))]
+        return Perception(
+            weights,
+            true,
+            [_best_values(operators, rewards, joint, k, box) for k in range(len(models))],
+        )

@@ -1,0 +1,90 @@
+"""IS_n, the polytope of all instrumental states of depth n (Kosoy, Definition 4)."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from flint import fmpq, fmpz
+
+from symudrl.instrumental.operators import Alphabet, History, Word
+from symudrl.instrumental.states import MOST_STEPS, InstrumentalState
+from symudrl.numbers.budget import require_within
+from symudrl.numbers.parsing import to_count
+from symudrl.queries.results import to_sympy
+
+MOST_LISTED = 100_000
+MOST_DIGITS = 1_000_000
+
+
+class Polytope:
+    """`actions` and `observations` are lists of labels, or how many there are."""
+
+    def __init__(self, actions: Any, observations: Any, depth: Any) -> None:
+        def labels(given: Any) -> Any:
+            if isinstance(given, int):
+                require_within(given, MOST_LISTED, "labels")
+                return range(given)
+            return given
+
+        self.alphabet = Alphabet(labels(actions), labels(observations))
+        self.depth = to_count(depth, "the depth")
+        self._actions, self._seen = len(self.alphabet.actions), len(self.alphabet.observations)
+
+    def _power(self, base: int, exponent: Any) -> fmpz:
+        digits = math.log10(base) * min(int(exponent), 10**30)
+        require_within(digits, MOST_DIGITS, "digits just to write the count")
+        return fmpz(base) ** exponent if base > 1 else fmpz(1)
+
+    def _before_the_end(self, branching: int) -> fmpz:
+        """The nodes of a full tree above its last level."""
+        if branching == 1:
+            return fmpz(self.depth)
+        return (self._power(branching, self.depth) - 1) // (branching - 1)
+
+    @property
+    def dimension(self) -> Any:
+        """After each history, each action has a law of observations of its own."""
+        if self._seen == 1:
+            return to_sympy(fmpq(0))
+        inner = self._before_the_end(self._actions * self._seen)
+        return to_sympy(fmpq(self._actions * (self._seen - 1) * inner))
+
+    @property
+    def vertex_count(self) -> Any:
+        """A vertex is a deterministic environment: one observation for each sequence of actions."""
+        choices = self._actions * self._before_the_end(self._actions) if self._seen > 1 else 0
+        return to_sympy(fmpq(self._power(self._seen, choices)))
+
+    @property
+    def facet_count(self) -> Any:
+        is_point = self._seen == 1 or not self.depth
+        return to_sympy(
+            fmpq(0 if is_point else self._power(self._actions * self._seen, self.depth))
+        )
+
+    def facets(self) -> list[History]:
+        """The histories h of full depth; each gives the facet θ(h) = 0."""
+        require_within(min(int(self.facet_count), 10**30), MOST_LISTED, "facets")
+        if not self.facet_count:
+            return []
+        letters = list(product(range(self._actions), range(self._seen)))
+        return [*map(self.alphabet.history, product(letters, repeat=self.depth))]
+
+    def vertices(self) -> Iterator[InstrumentalState]:
+        require_within(min(int(self.vertex_count), 10**30), MOST_LISTED, "vertices")
+        plays = self._actions * self._before_the_end(self._actions)
+        require_within(min(int(plays), 10**30) * self.depth, MOST_STEPS, "steps in each vertex")
+        return map(self._vertex, product(range(self._seen), repeat=int(plays)))
+
+    def _vertex(self, answers: tuple[int, ...]) -> InstrumentalState:
+        seen, words = iter(answers), [Word()]
+        for word in words:
+            if len(word) < self.depth:
+                words += [(*word, (action, next(seen))) for action in range(self._actions)]
+        return InstrumentalState.of_words(self.alphabet, self.depth, dict.fromkeys(words, fmpq(1)))
+
+    def __repr__(self) -> str:
+        return f"<IS_{self.depth} for {self._actions} actions and {self._seen} observations>"

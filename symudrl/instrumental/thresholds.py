@@ -1,0 +1,152 @@
+"""How the answer to "is this reward instrumental?" depends on one parameter.
+
+Over ℚ(p), the columns that the search meets have a generic rank, with the reward and without. The
+answer can differ from the generic one only where that rank drops, so only at roots of any of its
+largest minors. Each such root, irrational ones too, is then decided by itself.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn
+
+from symudrl.errors import InputError
+from symudrl.instrumental.decision import Decision, decided
+from symudrl.instrumental.operators import Operators, reward_of, values_for
+from symudrl.models.pomdp import POMDP
+from symudrl.numbers.budget import charge, metered
+from symudrl.numbers.functions import RationalFunction
+from symudrl.numbers.polynomials import ring
+from symudrl.numbers.roots import Algebraic
+from symudrl.numbers.signs import roots_in
+from symudrl.numbers.systems.algebraics import Algebraics
+from symudrl.numbers.systems.base import System
+from symudrl.numbers.systems.germs import Functions
+from symudrl.numbers.systems.rationals import Rationals
+from symudrl.queries.comparisons import at_point, cut
+from symudrl.queries.evaluators import free_names
+from symudrl.queries.regions import Region, Span
+from symudrl.queries.results import to_sympy
+
+# The work of one operation on short rational functions.
+OPERATION = 20_000
+
+
+class Echelon:
+    """Gaussian elimination over any field, one column at a time."""
+
+    def __init__(self, field: System) -> None:
+        self.field = field
+        self.rows: list[tuple[int, list[Any]]] = []
+        self.determinant = field.one
+
+    def reduced(self, column: Sequence[Any]) -> list[Any]:
+        is_zero, result = self.field.is_zero, list(column)
+        for pivot, row in self.rows:
+            if not is_zero(factor := result[pivot]):
+                charge(OPERATION * len(row))
+                result = [x if is_zero(y) else x - factor * y for x, y in zip(result, row)]
+        return result
+
+    def add(self, column: Sequence[Any]) -> bool:
+        """Keep the column if it is independent of those before."""
+        rest = self.reduced(column)
+        pivot = next((k for k, x in enumerate(rest) if not self.field.is_zero(x)), None)
+        if pivot is not None:
+            self.rows.append((pivot, [x / rest[pivot] for x in rest]))
+            self.determinant = self.determinant * rest[pivot]
+        return pivot is not None
+
+
+def closure(operators: Operators) -> tuple[Echelon, list[list[Any]]]:
+    """W by plain elimination, and every column that was met on the way."""
+    echelon = Echelon(operators.field)
+    met = [[operators.field.one] * operators.size]
+    for column in met:
+        if len(echelon.rows) < operators.size and echelon.add(column):
+            met += [operators.before(letter, column) for letter in operators.matrices]
+    return echelon, met
+
+
+def _minor(columns: list[list[Any]], rank: int, rng: random.Random) -> RationalFunction:
+    """A combination of the minors of this size that is not identically zero."""
+    field = Functions({})
+
+    def mixed(vectors: Sequence[Sequence[Any]]) -> list[list[Any]]:
+        weights = [
+            [RationalFunction.constant(rng.randint(-9, 9)) for _ in vectors] for _ in range(rank)
+        ]
+        charge(OPERATION * rank * len(vectors) * len(vectors[0]))
+        return [[field.dot(row, entries) for entries in zip(*vectors)] for row in weights]
+
+    while True:
+        echelon = Echelon(field)
+        if all(map(echelon.add, mixed(list(zip(*mixed(columns)))))):
+            return echelon.determinant
+
+
+class Dependence:
+    """`generic` is the answer for all values of the parameter but the finitely many `exceptions`.
+
+    `region` is the exact set on which the reward is instrumental.
+    """
+
+    def __init__(self, model: POMDP, reward: Any, values: Any, name: str) -> None:
+        self.parameter, self._model, self._reward, self._values = name, model, reward, values
+        column = reward_of(model, reward)
+        operators = Operators(model, Functions(values))
+        echelon, met = closure(operators)
+        own = [operators.field.convert(x) for x in column]
+        self.generic = not echelon.add(own)
+        rng, rank = random.Random(0), len(echelon.rows)
+        first, second = (_minor(met + [own] * (not self.generic), rank, rng) for _ in range(2))
+        context = ring([name])
+        candidates = roots_in(first.over(context)[0].gcd(second.over(context)[0]), model.parameters)
+        self.points = [x for x in candidates if self._holds(column, x) != self.generic]
+        cells = list(cut(Span.read(None, model.parameters[name]), candidates))
+        self.region = Region(x for x in cells if (x.sample() in self.points) != self.generic)
+        self.typical = next(x.sample().low for x in cells if x.low != x.high)
+
+    def _holds(self, reward: list[RationalFunction], point: Algebraic) -> bool:
+        if point.is_rational:
+            return self.at(point.low).instrumental
+        operators = Operators(self._model, Algebraics(self._values, point))
+        return not closure(operators)[0].add([operators.field.convert(x) for x in reward])
+
+    @property
+    def exceptions(self) -> list[Any]:
+        return [to_sympy(point) for point in self.points]
+
+    def at(self, value: Any) -> Decision:
+        """The decision, with its certificate, at one rational value."""
+        point = values_for(self._model, {self.parameter: value})[self.parameter].rational()
+        fixed = at_point(self._values, self.parameter, Algebraic.of(point))
+        return decided(Operators(self._model, Rationals(fixed)), self._reward)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("the answer depends on a parameter; see `generic` and `exceptions`")
+
+    def __repr__(self) -> str:
+        return f"<instrumental for {self.parameter} in {self.region}>"
+
+
+def free_in(model: POMDP, reward: Any, values: Any) -> list[str]:
+    names = model.names.union(*(x.names for x in reward_of(model, reward)))
+    return free_names(names, values)
+
+
+def dependence(
+    model: POMDP, reward: Any = None, values: Mapping[Any, Any] | None = None, **named: Any
+) -> Dependence:
+    """For which values of the one free parameter the reward is instrumental."""
+    with metered():
+        fixed = values_for(model, values, named)
+        names = free_in(model, reward, fixed)
+        if len(names) != 1:
+            raise InputError(
+                f"{' and '.join(names)} are free; give values to all but one"
+                if names
+                else "no parameter is free; use `decide`"
+            )
+        return Dependence(model, reward, fixed, names[0])

@@ -1,0 +1,239 @@
+"""A finite POMDP with the joint kernel T(s', o | s, a) (Kosoy, "Reinforcement learning with
+imperceptible rewards")."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
+
+from symudrl.errors import InputError, brief, place
+from symudrl.models.distributions import Validator, names_in, substituted
+from symudrl.models.frozen import Frozen
+from symudrl.models.labels import Labels, entries, members
+from symudrl.models.mdp import MDP
+from symudrl.numbers.assignments import assignment
+from symudrl.numbers.box import Box
+from symudrl.numbers.functions import ONE, ZERO, RationalFunction
+from symudrl.numbers.parsing import to_function, to_rational
+from symudrl.numbers.signs import require_pole_free
+
+# (next state, observation) to its probability.
+Outcomes = Mapping[tuple[int, int], RationalFunction]
+_JOINT = '{ next = { observation = "1/2" } }'
+
+
+class POMDP(Frozen):
+    """With a list of `observations`, `transitions[state][action][next][observation]` is a joint
+    probability. With a table, `transitions` is an MDP's, and `observations[next][action]` is the
+    law of the observation on arriving.
+
+    `reward` is on states, and 0 where it is left out. `start` is a state or a belief.
+    `step_rewards[state][action][next][observation]` and `discount` are kept for imported models.
+    """
+
+    def __init__(
+        self,
+        transitions: Mapping[Any, Any],
+        observations: Any,
+        reward: Any = None,
+        start: Any = None,
+        parameters: Mapping[Any, Any] | None = None,
+        step_rewards: Any = None,
+        discount: Any = None,
+        changes: Iterable[str] = (),
+    ) -> None:
+        if isinstance(observations, Mapping):
+            transitions, observations, parameters = _joined(transitions, observations, parameters)
+        with place("parameters"):
+            self._validator = Validator(Box(parameters))
+        with place("observations"):
+            self.observations = Labels("observation", members(observations, '["left", "right"]'))
+        with place("transitions"):
+            tables = list(entries(transitions, f"{{ state = {{ action = {_JOINT} }} }}"))
+            self.states = Labels("state", (state for state, _ in tables))
+            first = entries(tables[0][1], f"{{ action = {_JOINT} }}") if tables else ()
+            self.actions = Labels("action", (action for action, _ in first))
+            if not self.actions:
+                raise InputError("there must be a state and an action")
+        self.kernel = tuple(
+            self._rows(state, table) for state, (_, table) in zip(self.states, tables)
+        )
+        with place("start"):
+            self._start = None if start is None else MappingProxyType(self.belief(start))
+        with place("reward"):
+            self._reward = None if reward is None else tuple(self.state_values(reward))
+        with place("step_rewards"):
+            self._steps = self._step_values(step_rewards or {})
+        with place("discount"):
+            self.discount = None if discount is None else to_rational(discount)
+        self.parameters, self.changes = self._validator.box, tuple(changes)
+        self._validator.close()
+        self._freeze()
+
+    def _outcomes(self, table: Any) -> dict[tuple[int, int], Any]:
+        found = {}
+        for target, seen in self.states.by_position(table, _JOINT).items():
+            with place(brief(self.states[target])):
+                for observation, value in self.observations.by_position(
+                    seen, "{ seen = 1 }"
+                ).items():
+                    found[target, observation] = value
+        return found
+
+    def _rows(self, state: str, table: Any) -> tuple[Outcomes, ...]:
+        def name(outcome: tuple[int, int]) -> str:
+            return f"{brief(self.states[outcome[0]])}.{brief(self.observations[outcome[1]])}"
+
+        with place(f"transitions.{brief(state)}"):
+            by_action = self.actions.for_each(table, f"{{ action = {_JOINT} }}")
+        rows = []
+        for action, row in zip(self.actions, by_action):
+            with place(f"transitions.{brief(state)}.{brief(action)}"):
+                rows.append(
+                    MappingProxyType(self._validator.distribution(self._outcomes(row), name))
+                )
+        return tuple(rows)
+
+    def _step_values(self, table: Any) -> dict[tuple[int, int, int, int], RationalFunction]:
+        found = {}
+        for state, rows in self.states.by_position(table, "{ state = { action = … } }").items():
+            for action, row in self.actions.by_position(rows, f"{{ action = {_JOINT} }}").items():
+                for outcome, value in self._outcomes(row).items():
+                    if not (number := self._number(value)).is_zero():
+                        found[state, action, *outcome] = number
+        return found
+
+    def _number(self, value: Any) -> RationalFunction:
+        function = to_function(value)
+        if function.names:
+            self._validator.box.require_declared(function)
+            require_pole_free(function, self._validator.box)
+        return function
+
+    def belief(self, given: Any) -> dict[int, RationalFunction]:
+        """By position, from a state or from a table of states and probabilities."""
+        if not isinstance(given, Mapping):
+            return {self.states.position(given): ONE}
+        table = self.states.by_position(given, '{ left = "1/2", right = "1/2" }')
+        return self._validator.distribution(table, lambda state: brief(self.states[state]))
+
+    def state_values(self, given: Any) -> list[RationalFunction]:
+        """By position, from a list, or from a table in which a state that is left out gets 0."""
+        if not isinstance(given, Mapping | str) and hasattr(given, "__len__"):
+            if len(given) != len(self.states):
+                raise InputError(f"expected {len(self.states)} numbers, not {len(given)}")
+            given = dict(zip(self.states, given))
+        values = [ZERO] * len(self.states)
+        for state, value in self.states.by_position(given, "{ left = 1 }").items():
+            with place(brief(self.states[state])):
+                values[state] = self._number(value)
+        return values
+
+    def _nested(self, flat: Iterable[tuple[Sequence[int], Any]]) -> dict[str, Any]:
+        nested: dict[str, Any] = {}
+        for (state, action, target, seen), value in flat:
+            row = nested.setdefault(self.states[state], {}).setdefault(self.actions[action], {})
+            row.setdefault(self.states[target], {})[self.observations[seen]] = value
+        return nested
+
+    def steps(self) -> Iterable[tuple[tuple[int, int, int, int], RationalFunction]]:
+        """Each (state, action, next state, observation) by position, with its probability."""
+        for state, rows in enumerate(self.kernel):
+            for action, row in enumerate(rows):
+                yield from (((state, action, *outcome), p) for outcome, p in row.items())
+
+    def step_reward(self, step: tuple[int, int, int, int]) -> RationalFunction:
+        return self._steps.get(step, ZERO)
+
+    @property
+    def transitions(self) -> dict[str, Any]:
+        """A copy of the joint kernel by label."""
+        return self._nested(self.steps())
+
+    @property
+    def step_rewards(self) -> dict[str, Any]:
+        return self._nested(self._steps.items())
+
+    @property
+    def reward(self) -> dict[str, RationalFunction] | None:
+        return None if self._reward is None else dict(zip(self.states, self._reward))
+
+    @property
+    def start(self) -> dict[str, RationalFunction] | None:
+        return None if self._start is None else {self.states[s]: p for s, p in self._start.items()}
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The parameters that occur in the kernel."""
+        return names_in(row for rows in self.kernel for row in rows)
+
+    def substitute(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> POMDP:
+        """The POMDP with these parameters fixed."""
+        fixed = assignment(self.parameters, values, named)
+        if not fixed:
+            return self
+        kernel = self._nested(substituted(dict(self.steps()), fixed).items())
+        reward, start = (x and substituted(x, fixed) for x in (self.reward, self.start))
+        steps = self._nested(substituted(self._steps, fixed).items())
+        box = self.parameters.without(fixed)
+        return POMDP(
+            kernel, self.observations, reward, start, box, steps, self.discount, self.changes
+        )
+
+    @staticmethod
+    def observed(mdp: MDP) -> POMDP:
+        """The POMDP whose observation is the next state."""
+        table = {
+            state: {
+                action: {mdp.states[t]: {mdp.states[t]: p} for t, p in row.items()}
+                for action, row in zip(mdp.actions, rows)
+            }
+            for state, rows in zip(mdp.states, mdp.kernel)
+        }
+        return POMDP(table, mdp.states, parameters=mdp.parameters)
+
+    def _arguments(self) -> tuple[Any, ...]:
+        given = self.transitions, self.observations, self.reward, self.start, self.parameters
+        return *given, self.step_rewards, self.discount
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, POMDP):
+            return False
+        return all(
+            a == b for a, b in zip(*((x.states, x.actions, *x._arguments()) for x in (self, other)))
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.states, self.actions, self.observations))
+
+    def __repr__(self) -> str:
+        box = f", {self.parameters}" if self.parameters else ""
+        sizes = len(self.states), len(self.actions), len(self.observations)
+        return "<POMDP: {} states, {} actions, {} observations{}>".format(*sizes, box)
+
+
+def _joined(transitions: Any, sensor: Any, parameters: Any) -> tuple[Any, list[str], Box]:
+    """The joint kernel of an MDP and a law of observations."""
+    mdp = MDP(transitions, (), parameters)
+    validator, seen = Validator(mdp.parameters), dict[str, None]()
+    laws: dict[tuple[str, str], Any] = {}
+    with place("observations"):
+        by_state = mdp.states.for_each(sensor, "{ state = { action = { seen = 1 } } }")
+    for state, table in zip(mdp.states, by_state):
+        with place(f"observations.{brief(state)}"):
+            by_action = mdp.actions.for_each(table, "{ action = { seen = 1 } }")
+        for action, row in zip(mdp.actions, by_action):
+            with place(f"observations.{brief(state)}.{brief(action)}"):
+                names = Labels("observation", (name for name, _ in entries(row, "{ seen = 1 }")))
+                laws[state, action] = validator.distribution(dict(zip(names, row.values())), brief)
+                seen |= dict.fromkeys(names)
+    joint = {
+        state: {
+            action: {t: {o: p * q for o, q in laws[t, action].items()} for t, p in row.items()}
+            for action, row in rows.items()
+        }
+        for state, rows in mdp.transitions.items()
+    }
+    return joint, list(seen), validator.box

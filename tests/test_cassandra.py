@@ -1,0 +1,162 @@
+"""Cassandra's format, with the quirks that public files have."""
+
+import pytest
+from sympy import Rational
+
+from symudrl import POMDP, ImportChange, InputError, TooLarge, load, save
+
+pytestmark = pytest.mark.filterwarnings("ignore::symudrl.ImportChange")
+
+HEAD = "discount: 0.5\nvalues: reward\nstates: L R\nactions: stay swap\nobservations: L dim\n"
+MOVES = "T: stay\n1 0\n0 1\nT: swap\n0.0 1.0\n1.0 0.0\n"
+SENSOR = "O: *\n0.75 0.25\n0.5 0.5\n"
+FILE = HEAD + MOVES + SENSOR
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="m.pomdp"):
+        (tmp_path / name).write_bytes(text.encode())
+        return load(tmp_path / name)
+
+    return read
+
+
+def numbers(table):
+    return table and {str(key): Rational(str(value)) for key, value in table.items()}
+
+
+def test_the_joint_kernel(read):
+    sensor = {"L": {"L": "3/4", "dim": "1/4"}, "R": {"L": "1/2", "dim": "1/2"}}
+    moves = {"L": {"stay": {"L": 1}, "swap": {"R": 1}}, "R": {"stay": {"R": 1}, "swap": {"L": 1}}}
+    laws = {state: {"stay": row, "swap": row} for state, row in sensor.items()}
+    assert read(FILE) == POMDP(moves, laws, start={"L": 0.5, "R": 0.5}, discount="1/2")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + FILE.replace("\n", "  # “quoted”\r\n\r\n"),
+        FILE.replace(": ", ":").replace("states", "States").replace("T:", "t :"),
+        FILE.replace("reward", "rewards").replace("0.75 0.25", "3/4\t2.5e-1"),
+        HEAD + "T: * identity\nT: swap : L : L 0\nT: swap : L : R 1\nT : 1 : 1 1 0\n" + SENSOR,
+        HEAD
+        + "T: * uniform\nT: * : * : * 0\nT: stay : L : L 1 T: stay : R : R 1\nT: swap 0 1 1 0\n"
+        + SENSOR,
+        HEAD + MOVES + "O: * uniform\nO: * : L\n.75 +.25\n",
+        HEAD
+        + "start: uniform\n"
+        + MOVES
+        + "O: * : * : * 0.5\nO: * : 0 : L 0.75\nO: * : L : 1 0.25",
+        HEAD + "start: L R\n" + MOVES + SENSOR,
+    ],
+    ids=range(8),
+)
+def test_other_spellings_of_one_model(read, text):
+    assert read(text, "M.POMDP") == read(FILE)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "start: R",
+        "start: 1",
+        "start:\n0 1.0",
+        "start include: R",
+        "start exclude: L",
+        "start  exclude : 0",
+    ],
+)
+def test_starts(read, line):
+    assert numbers(read(HEAD + line + "\n" + MOVES + SENSOR).start) == {"R": 1}
+
+
+def test_reset_goes_to_the_start(read):
+    model = read(HEAD + "start: 0.25 0.75\n" + MOVES + "T: swap : L reset\n" + SENSOR)
+    assert str(model.transitions["L"]["swap"]["R"]["dim"]) == "3/8"
+
+
+@pytest.mark.parametrize(
+    ("lines", "on_states"),
+    [
+        ("R: * : R : * : * 2", {"L": 0, "R": 2}),
+        ("R: * : * : L : * 3", {"L": 3, "R": 0}),
+        ("R: * : * : * : * 5\nR: * : L : * : * 7\nR: * : L : * : * -1", {"L": -1, "R": 5}),
+        ("R: * : R\n1 1\n1 1", {"L": 0, "R": 1}),
+        ("R: * : * : R 4 4", {"L": 0, "R": 4}),
+        ("R: swap : * : * : * 1", None),
+        ("R: * : * : * : dim 1", None),
+    ],
+)
+def test_rewards_that_can_be_read_on_states(read, lines, on_states):
+    assert numbers(read(FILE + lines).reward) == on_states
+
+
+def test_costs_are_negative_rewards(read):
+    model = read(FILE.replace("reward", "cost") + "R: * : R : * : * 2")
+    assert numbers(model.reward) == {"L": 0, "R": -2}
+    assert model.changes == ("costs are read as negative rewards",)
+
+
+@pytest.mark.parametrize(
+    "reward", ["R: 0 : 0 : 1 : * -1", "R: 0 : 0 : 1 -1", "R: 0 : 0\n0 -1", "R: 0\n0 -1\n0 0"]
+)
+def test_an_mdp_observes_its_states(read, reward, tmp_path):
+    model = read(f"states: 2\nactions: 1\nT: 0\n0.2 0.8\n0 1\n{reward}", "m.MDP")
+    assert model.observations == (0, 1)
+    assert numbers(model.step_rewards["0"]["0"]["1"]) == {"1": -1}
+    save(model, tmp_path / "m.toml")
+    assert load(tmp_path / "m.toml") == model
+
+
+def test_every_repair_is_reported(read):
+    with pytest.warns(ImportChange, match="is read as 1/3"):
+        model = read(
+            FILE.replace("0.75 0.25", "0.33333333333333337 0.6666666666666666").replace(
+                "0.5 0.5", "0.499999 0.499999"
+            )
+        )
+    assert numbers(model.transitions["L"]["stay"]["L"]) == {
+        "L": Rational(1, 3),
+        "dim": Rational(2, 3),
+    }
+    assert numbers(model.transitions["R"]["stay"]["R"]) == {
+        "L": Rational(1, 2),
+        "dim": Rational(1, 2),
+    }
+    assert "line 14: O: swap : R sums to 499999/500000, and is divided by that" in model.changes
+    assert "dim" in read(FILE.replace("0.75 0.25", "1.0 1e-20")).transitions["L"]["stay"]["L"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("0.5 0.5", "0.5 0.4", "line 14: O: stay : R: the probabilities sum to 9/10"),
+        ("0.5 0.5", "1.5 -0.5", "line 14: .* negative"),
+        ("0.5 0.5", "0.5", "line 12: expected 4 numbers here, not 3"),
+        ("0.5 0.5", "0,5 0,5", "line 14: .*point"),
+        ("0.5 0.5", "nan 0.5", "line 14: .*finite"),
+        ("T: swap", "T: swop", "line 9: unknown action 'swop'; did you mean 'swap'"),
+        ("T: swap", "T: 2", "line 9: the last action has the index 1"),
+        ("T: swap", "X: swap", "line 9: cannot read"),
+        ("T: swap\n0.0 1.0\n1.0 0.0\n", "", "no line gives T: swap : L"),
+        ("states: L R", "states: L L", "line 3: the state 'L' is listed twice"),
+        ("states: L R", "states: 1 2", "line 3: .* index"),
+        ("states: L R\n", "", "no line that starts with states:"),
+        ("values: reward", "values: money", "line 2: unknown kind of values"),
+        ("values: reward", "states: 2", "line 3: states is given twice"),
+        ("discount: 0.5", "discount: 2", r"line 1: the discount lies outside"),
+        ("observations: L dim\n", "", "O needs a line observations:"),
+    ],
+)
+def test_malformed_files(read, old, new, message):
+    with pytest.raises(InputError, match=f"m.pomdp: .*{message}"):
+        read(FILE.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    "text", ["states: 1000000000\nactions: 1", "states: 9000\nactions: 9\nT: * uniform"]
+)
+def test_huge_files_are_refused(read, text):
+    with pytest.raises(TooLarge):
+        read(text)
