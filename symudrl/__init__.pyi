@@ -9,7 +9,7 @@ from .claims.scalars import prove_scalar as prove_scalar
 from .claims.searching import search as search
 from .claims.witness import Witness as Witness
 from .cli.proofs import check_claims as check_claims
-from .display.escaping import escape_markdown as escape_markdown
+from .escaping import escape_markdown as escape_markdown
 from .errors import (
     InputError as InputError,
     Refusal as Refusal,
@@ -17,14 +17,20 @@ from .errors import (
     TooLarge as TooLarge,
     Undecided as Undecided,
 )
+from .formats.arrays import from_arrays as from_arrays
 from .formats.model_files import load as load, save as save
+from .formats.observed import from_cassandra as from_cassandra
 from .formats.repairs import ImportChange as ImportChange
+from .formats.toy_text import from_gymnasium as from_gymnasium
 from .models.commands import Command as Command
+from .models.environment import Environment as Environment
 from .models.mdp import MDP as MDP
 from .models.pomdp import POMDP as POMDP
+from .models.seeded import random_policy as random_policy
 from .models.task import Task as Task
-from .models.transforms import with_history as with_history
+from .models.transforms import with_history as with_history, with_noise as with_noise
 from .numbers.budget import budget as budget
+from .queries.algorithms import gcsl as gcsl, odt as odt, offline as offline, rwr as rwr
 from .queries.bounds import Bound as Bound, bounds as bounds
 from .queries.distance import kernel_distance as kernel_distance
 from .queries.maps import f_map as f_map, h_map as h_map, z_map as z_map

@@ -5,6 +5,8 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
 
 
 class SymudrlError(Exception):
@@ -68,3 +70,12 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     else:
         hint = "there are none"
     return InputError(f"unknown {kind} {brief(name)!r}; {hint}")
+
+
+def require_extra(module: str, extra: str) -> Any:
+    """Import a module that only an optional feature needs."""
+    try:
+        return import_module(module)
+    except ImportError:
+        name = module.partition(".")[0]
+        raise InputError(f'this needs {name}: pip install "symudrl[{extra}]"') from None

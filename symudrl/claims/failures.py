@@ -74,7 +74,7 @@ class Failure:
             }
         for engine in sides.engines()[:1]:
             algorithm = engine.algorithm
-            settings = {"segments": algorithm.segments, "epsilon": str(algorithm.epsilon)}
+            settings = algorithm.settings()
             return Witness(
                 point,
                 algorithm.task.starting_from(algorithm.initial, engine.box),

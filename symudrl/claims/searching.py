@@ -112,7 +112,7 @@ def _refutation(statement: Statement, family: Family, sketch: Sketch, number: in
     if not moves:
         failure = Failure(failure.relation, {})
     found = refutation(failure, f"The search shrank instance {number} to {instance}.")
-    settings = {"segments": instance.segments, "epsilon": str(instance.epsilon)}
+    settings = instance.run.engine.algorithm.settings()
     point = {"alpha": to_sympy(to_function(instance.noise if moves else 0))}
     witness = Witness(point, instance.task, settings, str(failure))
     return Evidence(found.verdict, found.text, witness=witness)

@@ -26,8 +26,8 @@ class Witness:
 
     def options(self) -> str:
         """The options of `symudrl at` that go with the saved model."""
-        pairs = [(f"--{key}", value) for key, value in self.settings.items()]
-        pairs += [("--set", f"{name}={value}") for name, value in self.point.items()]
+        pairs = [[f"--{key}", *[x] * (key != "ignore-horizon")] for key, x in self.settings.items()]
+        pairs += [["--set", f"{name}={value}"] for name, value in self.point.items()]
         return shlex.join(word for pair in pairs for word in pair)
 
     def save(self, path: str | os.PathLike[str]) -> None:

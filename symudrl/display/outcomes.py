@@ -13,7 +13,7 @@ from rich.text import Text
 
 from symudrl.claims.evidence import Evidence, Verdict
 from symudrl.claims.ledger import Outcome
-from symudrl.display.escaping import printable
+from symudrl.escaping import printable
 from symudrl.formats.model_files import to_document
 
 STYLES = {"reproduced": "green", "proved": "green", "checked": "cyan", "refuted": "magenta"}

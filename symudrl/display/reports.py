@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
 from symudrl.claims.ledger import Outcome
-from symudrl.display import escaping
+from symudrl import escaping
 from symudrl.display.outcomes import summary
 
 LATEX_PREAMBLE = r"""\documentclass{article}

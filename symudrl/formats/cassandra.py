@@ -265,7 +265,7 @@ class _Reader:
         return table
 
 
-def from_cassandra(text: str) -> POMDP:
+def read_pomdp(text: str) -> POMDP:
     reader = _Reader(text)
     for order, statement in enumerate(reader.listed):
         if statement.keyword == "r":

@@ -1,5 +1,6 @@
 """Examples 1 to 7 of Štrupl et al., "On the Convergence and Stability of Upside-Down
-Reinforcement Learning, Goal-Conditioned Supervised Learning, and Online Decision Transformers"."""
+Reinforcement Learning, Goal-Conditioned Supervised Learning, and Online Decision Transformers",
+and two earlier counterexamples."""
 
 from __future__ import annotations
 
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from symudrl.formats.hidden_examples import tiger, unlearnable
+from symudrl.models.environment import Environment
 from symudrl.models.mdp import MDP
 from symudrl.models.pomdp import POMDP
 from symudrl.models.task import Task
@@ -18,10 +20,11 @@ MOVES = {"right": (0, 1), "left": (0, -1), "up": (-1, 0), "down": (1, 0)}
 WALL, TARGET = (1, 2), (0, 2)
 
 
-def _one_step(goals: list[int], *rows: str) -> Task:
+def _one_step(goals: list[int], *rows: str, names: str = "α") -> Task:
     """Only state 0 is ever left, so the paper gives no other rows. Here those states absorb."""
     transitions = {0: {a: dict(enumerate(row.split(","))) for a, row in enumerate(rows)}}
-    return Task(MDP(transitions, terminal=[1, 2]), 1, commands=[(0, 1, goal) for goal in goals])
+    mdp = MDP(transitions, [1, 2], dict.fromkeys(names, (0, 1)))
+    return Task(mdp, 1, commands=[(0, 1, goal) for goal in goals])
 
 
 def _walk(size: int) -> MDP:
@@ -50,6 +53,18 @@ def _odt_grid(start: Cell) -> Task:
     return with_history(task, 3)
 
 
+def _two_arms() -> Task:
+    arms = {"a1": {"s1": "p", "s2": "1 - p"}, "a2": {"s1": "1 - p", "s2": "p"}}
+    mdp = MDP({"s0": arms}, ["s1", "s2"], {"p": (0, 1)})
+    return Task(mdp, 1, commands=[("s0", 1, "s1"), ("s0", 1, "s2")])
+
+
+def _gamble() -> Task:
+    payoffs = [(5, -15), (1, -6), (1, 1)]
+    bets = {a: [("1/2", "end", reward) for reward in pair] for a, pair in enumerate(payoffs)}
+    return Environment({"start": bets}, "start", ["end"]).task(1, returns="all")
+
+
 @dataclass(frozen=True)
 class Example:
     source: str
@@ -67,6 +82,13 @@ EXAMPLES = {
         "Example 1, ray C",
         "another ray to the same kernel",
         partial(_one_step, [0, 2], "1-α, 3α/4, α/4", "α/4, 1-α, 3α/4", "1/2, 1/2, 0"),
+    ),
+    "boundary-rays": Example(
+        "Example 1, more rays",
+        "a ray for each t in [0, 1]; A is t = 3/4 and C is t = 1/4",
+        partial(
+            _one_step, [0, 2], "1-α, (1-t)*α, t*α", "t*α, 1-α, (1-t)*α", "1/2, 1/2, 0", names="αt"
+        ),
     ),
     "deterministic-a": Example(
         "Example 2, ray A",
@@ -97,6 +119,10 @@ EXAMPLES = {
         "the same from (2,0); the paper uses trailing segments and ε = 1/10",
         partial(_odt_grid, (2, 0)),
     ),
+    "two-arms": Example(
+        "Štrupl et al. 2022", "two arms that succeed with probability p", _two_arms
+    ),
+    "gamble": Example("Paster et al. 2022", "three bets, conditioned on the return", _gamble),
     "tiger": Example("POMDP", "listening is right with probability 17/20", tiger),
     "tiger-p": Example("POMDP", "the same with the accuracy p", partial(tiger, "p")),
     "unlearnable-plus": Example(

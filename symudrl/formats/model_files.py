@@ -16,7 +16,7 @@ from symudrl.models.pomdp import POMDP
 from symudrl.models.task import Task
 from symudrl.numbers.budget import metered
 
-OPTIONAL = ("terminal", "parameters", "goals", "commands", "initial")
+OPTIONAL = ("terminal", "parameters", "goals", "commands", "initial", "returns")
 HIDDEN_OPTIONAL = ("parameters", "reward", "start", "step_rewards", "discount")
 
 
@@ -33,7 +33,7 @@ def load(model: str | os.PathLike[str]) -> Any:
         raise unknown("model", str(model), EXAMPLES)
     with place(str(path)), metered():
         if path.suffix.lower() in cassandra.SUFFIXES:
-            return cassandra.from_cassandra(documents.read_text(path))
+            return cassandra.read_pomdp(documents.read_text(path))
         if path.suffix.lower() not in documents.SUFFIXES and path.is_file():
             raise InputError("the name must end in .toml, .json, .pomdp or .mdp")
         return from_document(documents.read(path))
@@ -54,7 +54,8 @@ def from_document(document: Any) -> Task | POMDP:
     found = fields(document, ["horizon", "transitions"], OPTIONAL)
     terminal = found.get("terminal")
     mdp = MDP(found["transitions"], () if terminal is None else terminal, found.get("parameters"))
-    return Task(mdp, found["horizon"], *map(found.get, ["goals", "commands", "initial"]))
+    parts = {key: found[key] for key in ("goals", "commands", "initial", "returns") if key in found}
+    return Task(mdp, found["horizon"], **parts)
 
 
 def _hidden_document(model: POMDP) -> dict[str, Any]:
@@ -77,6 +78,7 @@ def to_document(task: Task | POMDP) -> dict[str, Any]:
     commands = [] if task.has_default_commands else task.commands.items()
     document = {
         "horizon": task.horizon,
+        "returns": task.returns,
         "terminal": list(task.mdp.terminal),
         "parameters": task.parameters,
         "transitions": task.mdp.transitions,

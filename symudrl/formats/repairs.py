@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from fractions import Fraction
 from typing import Any, TypeVar
 
 from flint import fmpq
 
 from symudrl.errors import InputError, brief, place
-from symudrl.numbers.parsing import to_rational
+from symudrl.numbers.functions import RationalFunction
+from symudrl.numbers.parsing import to_function, to_rational
 
 Key = TypeVar("Key")
 ULPS = 4
@@ -33,6 +34,8 @@ class Repairs:
 
     def number(self, value: Any) -> fmpq:
         """The simple fraction within a few ulps, if there is one, but never 0 or 1."""
+        if not isinstance(value, Hashable):
+            return to_rational(value)
         key = type(value), value
         if key not in self._known:
             exact = self._known[key] = to_rational(value)
@@ -40,6 +43,11 @@ class Repairs:
                 self.note(f"{brief(value)} is read as {simple}")
                 self._known[key] = simple
         return self._known[key]
+
+    def function(self, value: Any) -> RationalFunction:
+        """As `number`, but an expression in parameters is left as it is."""
+        function = to_function(value)
+        return function if function.names else to_function(self.number(value))
 
     def row(self, row: Mapping[Key, fmpq], where: str) -> dict[Key, fmpq]:
         """Without zeros, and divided by its sum if that is within 10^-5 of 1."""

@@ -67,3 +67,12 @@ def substituted(row: Mapping[Key, RationalFunction], values: Values) -> dict[Key
 
 def names_in(rows: Iterable[Mapping[Any, RationalFunction]]) -> frozenset[str]:
     return frozenset(name for row in rows for entry in row.values() for name in entry.names)
+
+
+def collected(pairs: Iterable[tuple[Key, RationalFunction]]) -> dict[Key, RationalFunction]:
+    """The probabilities of equal keys added up, without zeros."""
+    found: dict[Key, RationalFunction] = {}
+    for key, probability in pairs:
+        if not probability.is_zero():
+            found[key] = found[key] + probability if key in found else probability
+    return found

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from symudrl.errors import InputError, brief, unknown
+from symudrl.numbers.parsing import to_rational
 
 # Such characters would drive a terminal or break an export.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
@@ -98,6 +99,21 @@ class Labels(Sequence[Label]):
 
     def __repr__(self) -> str:
         return repr(self._labels)
+
+
+class Returns(Labels):
+    """Labels that are numbers, and are found however the number is spelled."""
+
+    def __init__(self, returns: Iterable[object]) -> None:
+        super().__init__("return", returns)
+
+    def position(self, label: object) -> int:
+        text = str(to_rational(label))
+        if text not in self._positions:
+            # The nearest number helps, and the nearest spelling does not.
+            nearest = min(self, key=lambda own: abs(to_rational(own) - to_rational(text)))
+            raise InputError(f"the return {brief(text)} cannot occur; the nearest is {nearest}")
+        return self._positions[text]
 
 
 def entries(table: Any, example: str) -> Iterable[tuple[Any, Any]]:

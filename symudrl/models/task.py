@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
 from flint import fmpq
 
-from symudrl.errors import InputError, brief, place
+from symudrl.errors import InputError, brief, place, unknown
 from symudrl.models.commands import Command, Coordinates, Layers, Triple, reachable, triples_of
 from symudrl.models.distributions import Validator, names_in, substituted
 from symudrl.models.frozen import Frozen
-from symudrl.models.labels import Label, Labels, fields, members, text_of
+from symudrl.models.labels import Label, Labels, Returns, fields, members, text_of
 from symudrl.models.mdp import MDP
 from symudrl.models.policy import Policy
 from symudrl.numbers.assignments import assignment
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import RationalFunction
-from symudrl.numbers.parsing import to_count
+from symudrl.numbers.parsing import to_count, to_rational
 
 
 class Task(Frozen):
@@ -27,19 +27,34 @@ class Task(Frozen):
 
     `goals` is a table or a function of the state; a state that it leaves out is its own goal.
     `commands` maps (state, horizon, goal) to a probability, or lists commands that are equally
-    likely; by default all are. `initial` is as for `Recursion`.
+    likely; by default all are. `initial` is as for `Recursion`. `returns` says that each state's
+    goal is the reward collected so far. `changes` lists what an importer did.
     """
 
     def __init__(
-        self, mdp: MDP, horizon: Any, goals: Any = None, commands: Any = None, initial: Any = None
+        self,
+        mdp: MDP,
+        horizon: Any,
+        goals: Any = None,
+        commands: Any = None,
+        initial: Any = None,
+        returns: bool = False,
+        changes: Iterable[str] = (),
     ) -> None:
         if not isinstance(mdp, MDP):
             raise InputError(f"expected an MDP, not {brief(repr(mdp))}")
         self.mdp, self.states, self.actions = mdp, mdp.states, mdp.actions
         self.horizon = to_count(horizon, "horizon", 1)
+        if not isinstance(returns, bool):
+            raise InputError(f"returns is true or false, not {brief(repr(returns))}")
+        self.returns, self.changes = returns, tuple(changes)
         with place("goals"):
             image = self._goal_texts(goals)
-        self.goals = Labels("goal", dict.fromkeys(image))
+            self.goals: Labels = (
+                Returns(sorted({*map(to_rational, image)}))
+                if returns
+                else Labels("goal", dict.fromkeys(image))
+            )
         self.goal_of = tuple(map(self.goals.position, image))
         self.coordinates = Coordinates(self.states, self.horizon, self.goals, self.actions)
         validator = Validator(mdp.parameters)
@@ -117,12 +132,25 @@ class Task(Frozen):
         """The parameters that occur in the kernel or the initial commands."""
         return self.mdp.names | names_in([self._starts or {}])
 
-    def replace(self, **changes: Any) -> Task:
+    def replace(self, **parts: Any) -> Task:
         """A task with another `mdp`, `horizon`, `goals`, `commands` or `initial`."""
-        keys = "mdp", "horizon", "goals", "commands", "initial"
-        commands = None if self._starts is None else self.commands
-        parts: Any = self.mdp, self.horizon, self.goal_map, commands, self.initial.given()
-        return Task(**dict(zip(keys, parts)) | changes)
+        if self.returns and to_count(parts.get("horizon", 1), "horizon", 1) > self.horizon:
+            raise InputError(
+                f"returns were accumulated for {self.horizon} steps; build the task again with "
+                "the longer horizon"
+            )
+        own = {
+            "mdp": self.mdp,
+            "horizon": self.horizon,
+            "goals": self.goal_map,
+            "commands": None if self._starts is None else self.commands,
+            "initial": self.initial.given(),
+            "returns": self.returns,
+            "changes": self.changes,
+        }
+        for key in parts.keys() - own.keys():
+            raise unknown("part of a task", key, own)
+        return Task(**own | parts)
 
     def starting_from(self, policy: Policy, box: Box) -> Task:
         """The task with this π_0, and with a recursion's ranges for the parameters."""
@@ -138,14 +166,15 @@ class Task(Frozen):
         mdp = MDP(self.mdp.transitions, self.mdp.terminal, self.parameters).substitute(fixed)
         commands = None if self._starts is None else substituted(self.commands, fixed)
         initial = self.initial.rebuilt(lambda row: substituted(row, fixed))
-        return Task(mdp, self.horizon, self.goal_map, commands, initial)
+        return self.replace(mdp=mdp, commands=commands, initial=initial)
 
     def _arguments(self) -> tuple[Any, ...]:
         commands = None if self._starts is None else self.commands
-        return self.mdp, self.horizon, self.goal_map, commands, self.initial.rules()
+        parts = self.goal_map, commands, self.initial.rules(), self.returns, self.changes
+        return self.mdp, self.horizon, *parts
 
     def _identity(self) -> tuple[Any, ...]:
-        parts = self.goal_of, self.parameters, self.initial.rules()
+        parts = self.goal_of, self.returns, self.parameters, self.initial.rules()
         return self.coordinates, self.mdp.transitions, *parts
 
     def __eq__(self, other: object) -> bool:
@@ -160,5 +189,13 @@ class Task(Frozen):
         box = f", {self.parameters}" if self.parameters else ""
         return (
             f"<Task: {len(self.states)} states, {len(self.actions)} actions, "
-            f"{len(self.goals)} goals, horizon {self.horizon}{box}>"
+            f"{len(self.goals)} {self.goals.kind}s, horizon {self.horizon}{box}>"
         )
+
+
+def require_task(task: Any) -> Task:
+    if not isinstance(task, Task):
+        raise InputError(
+            f"expected a Task, as from load(…) or from_cassandra(…), not {brief(repr(task))}"
+        )
+    return task

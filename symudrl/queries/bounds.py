@@ -139,7 +139,9 @@ def _setting(
         return [row[a].substitute(point).rational() if a in row else fmpq(0) for a in actions]
 
     common = None
-    if any(p != ONE for rows in base.mdp.kernel for row in rows for p in row.values()):
+    if algorithm.ignores_horizon:
+        common = "a policy that sees the horizon"
+    elif any(p != ONE for rows in base.mdp.kernel for row in rows for p in row.values()):
         common = "a deterministic base kernel"
     elif not at.critical:
         common = "a critical state, and no command can succeed"

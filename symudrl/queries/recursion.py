@@ -10,11 +10,11 @@ from typing import Any
 
 from flint import fmpq
 
-from symudrl.errors import InputError, Refusal, brief, place, unknown
+from symudrl.errors import InputError, Refusal, place, unknown
 from symudrl.models.commands import Command, Triple, triples_of
 from symudrl.models.labels import Label
 from symudrl.models.policy import Policy
-from symudrl.models.task import Task
+from symudrl.models.task import Task, require_task
 from symudrl.numbers.assignments import assignment
 from symudrl.numbers.box import Box
 from symudrl.numbers.budget import metered, require_within
@@ -26,6 +26,7 @@ from symudrl.queries.evaluators import policy_rows, supports
 from symudrl.queries.expression import Node, Source, combined, constant, leaf
 from symudrl.queries.quantity import Quantity
 from symudrl.queries.requests import point_of
+from symudrl.queries.returns import expected_return
 from symudrl.queries.tables import CommandSet, Positions, QuantityTable
 from symudrl.queries.trajectories import Trajectory, listed
 from symudrl.udrl.algorithm import SEGMENTS, Algorithm
@@ -40,7 +41,8 @@ class Recursion:
     `segments` is "all" (eUDRL, GCSL), "trailing" (ODT) or "diagonal" (reward-weighted
     regression). `epsilon` may be symbolic. `initial` is the task's own by default, and else
     "uniform", a table {(state, horizon, goal): {action: p}} or a function of those three.
-    `parameters` gives ranges to names that only `epsilon` or `initial` use.
+    `parameters` gives ranges to names that only `epsilon` or `initial` use. With
+    `ignore_horizon`, the fitted policy sees only the state and the goal.
 
     Coordinates that are left out give a table of quantities.
     """
@@ -52,9 +54,10 @@ class Recursion:
         epsilon: Any = 0,
         initial: Any = None,
         parameters: Mapping[Any, Any] | None = None,
+        *,
+        ignore_horizon: bool = False,
     ) -> None:
-        if not isinstance(task, Task):
-            raise InputError(f"expected a Task, as from load(…), not {brief(repr(task))}")
+        require_task(task)
         if (kind := str(segments).strip().lower()) not in SEGMENTS:
             raise unknown("kind of segments", kind, SEGMENTS)
         with place("parameters"):
@@ -67,7 +70,8 @@ class Recursion:
         if initial is not None:
             with place("initial"):
                 policy = Policy(initial, task.coordinates, box, task.occurring())
-        self.engine = Engine(Algorithm(task, kind, rate, policy), box & policy.parameters)
+        algorithm = Algorithm(task, kind, rate, policy, bool(ignore_horizon))
+        self.engine = Engine(algorithm, box & policy.parameters)
         self._bases: dict[Any, BasePoint] = {}
 
     @property
@@ -89,8 +93,7 @@ class Recursion:
     def settings(self) -> dict[str, str]:
         """The segments, ε and π_0, as text."""
         algorithm = self.engine.algorithm
-        epsilon, initial = str(algorithm.epsilon), str(algorithm.initial)
-        return {"segments": algorithm.segments, "epsilon": epsilon, "initial": initial}
+        return algorithm.settings() | {"initial": str(algorithm.initial)}
 
     def __repr__(self) -> str:
         return f"<Recursion on {self.task}: {', '.join(map(' '.join, self.settings().items()))}>"
@@ -138,6 +141,23 @@ class Recursion:
     def denominator(self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None) -> Any:
         """den under π_n: the expected number of segments that match the command."""
         return self._leaves("denominator", "den", _iteration(n), state, horizon, goal)
+
+    def expected_return(self, n: Any, target: Any = None) -> Any:
+        """The mean sum of rewards under π_n when the return `target` is commanded."""
+        task, iterate = self.task, _iteration(n)
+        if not task.returns:
+            raise InputError("the goals are not returns; build the task with returns=…")
+        title = f"R_{iterate}"
+
+        def quantity(position: Positions) -> Quantity:
+            node = expected_return(self.engine, iterate, *position)
+            return Quantity(node, f"{title}(target={task.goals[position[0]]})")
+
+        if target is not None:
+            return quantity((task.goals.position(target),))
+        targets = [(goal,) for horizon, goal in task.layers if horizon == 1]
+        entries = targets.copy, lambda position: quantity(position).node, quantity
+        return QuantityTable(title, task.coordinates, ("goal",), *entries, self.parameters)
 
     def segment_count(self) -> Quantity:
         """c (Štrupl et al., equation 2.4): the expected number of all segments in an episode."""

@@ -18,11 +18,18 @@ class Algorithm:
     segments: str
     epsilon: RationalFunction
     initial: Policy
+    # Whether segments of every length count towards the same row of the next policy.
+    ignores_horizon: bool = False
 
     @property
     def names(self) -> frozenset[str]:
         """The parameters on which iterates may depend."""
         return self.task.names | self.initial.names | set(self.epsilon.names)
+
+    def settings(self) -> dict[str, str]:
+        """Everything but the task and π_0, as text."""
+        pooled = {"ignore-horizon": "yes"} if self.ignores_horizon else {}
+        return {"segments": self.segments, "epsilon": str(self.epsilon), **pooled}
 
     def inputs(self) -> set[RationalFunction]:
         """The entries with parameters that feed the step. Where one vanishes, a denominator may."""

@@ -98,7 +98,10 @@ class Enumerator:
     def numerator(self, n: int, command: Triple, action: int) -> Any:
         while len(self._segments) <= n:
             self._segments.append(self._cut(len(self._segments)))
-        return self._segments[n].get((command, action), self.zero)
+        state, horizon, goal = command
+        lengths = range(1, self.task.horizon + 1) if self.algorithm.ignores_horizon else [horizon]
+        masses = (self._segments[n].get(((state, k, goal), action), self.zero) for k in lengths)
+        return sum(masses, self.zero)
 
     def denominator(self, n: int, command: Triple) -> Any:
         return sum((self.numerator(n, command, action) for action in self.actions), self.zero)

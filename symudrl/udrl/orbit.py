@@ -45,7 +45,7 @@ class Iterate:
         """num under this policy, from which the next one is made."""
         orbit = self.orbit
         if ends := sorted({goal for _, _, goal in triples} - self._numerators.keys()):
-            step = Step(orbit.dynamics, orbit.algorithm.segments, ends)
+            step = Step(orbit.dynamics, orbit.algorithm, ends)
             orbit.require_time_for(step, 1)
             self._numerators |= dict.fromkeys(ends, step.numerators(self.flow))
         none = [orbit.system.zero] * len(orbit.uniform)
@@ -85,7 +85,7 @@ class Orbit:
     @cached_property
     def step(self) -> Step:
         goals = sorted({goal for _, goal in self.dynamics.layers})
-        return Step(self.dynamics, self.algorithm.segments, goals)
+        return Step(self.dynamics, self.algorithm, goals)
 
     @cached_property
     def _mixture(self) -> Row | None:

@@ -18,6 +18,7 @@ from typing import Any
 from symudrl.models.commands import Layer
 from symudrl.numbers.budget import require_within
 from symudrl.numbers.systems.base import Row
+from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.dynamics import Dynamics, Sheet
 from symudrl.udrl.flow import Flow
 
@@ -38,11 +39,12 @@ class Batch:
 class Step:
     """The plan for the numerators of segments that end in one of the goals `ends`."""
 
-    def __init__(self, dynamics: Dynamics, segments: str, ends: Sequence[int]) -> None:
-        self.dynamics, self.segments = dynamics, segments
+    def __init__(self, dynamics: Dynamics, algorithm: Algorithm, ends: Sequence[int]) -> None:
+        self.dynamics, self.segments = dynamics, algorithm.segments
+        self._ignores_horizon = algorithm.ignores_horizon
         self.ends = {end: column for column, end in enumerate(ends)}
         self.layers = sorted(
-            (k for k in dynamics.layers if segments != "diagonal" or k[1] in self.ends),
+            (k for k in dynamics.layers if self.segments != "diagonal" or k[1] in self.ends),
             key=lambda layer: layer[::-1],
         )
         actions, states = len(dynamics.task.actions), len(dynamics.layers_at)
@@ -97,7 +99,16 @@ class Step:
                 for column, row in zip(batch.columns, zip(*counts)):
                     rows = result.setdefault(column, {})
                     rows[state] = [*map(add, rows[state], row)] if state in rows else row
-        return result
+        return self._over_all_lengths(result) if self._ignores_horizon else result
+
+    def _over_all_lengths(self, numerators: Sheet) -> Sheet:
+        pooled: dict[int, dict[int, Row]] = {}
+        for (_, end), rows in numerators.items():
+            totals = pooled.setdefault(end, {})
+            for state, row in rows.items():
+                totals[state] = [*map(add, totals[state], row)] if state in totals else row
+        horizons = range(1, self.dynamics.task.horizon + 1)
+        return {(horizon, end): rows for end, rows in pooled.items() for horizon in horizons}
 
     def _single_steps(self, flow: Flow) -> Sheet:
         system = self.dynamics.system

@@ -1,0 +1,55 @@
+"""What importers share: tables of floats become an exact environment, with each change told."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from flint import fmpq
+
+from symudrl.errors import brief, place
+from symudrl.formats.repairs import Repairs
+from symudrl.models.distributions import collected
+from symudrl.models.environment import Environment
+from symudrl.numbers.functions import RationalFunction
+from symudrl.numbers.parsing import to_function
+
+# (probability, next state, reward)
+Outcome = tuple[Any, Any, Any]
+
+
+def _distribution(
+    repairs: Repairs, pairs: Iterable[tuple[Any, Any]], where: str
+) -> Mapping[Any, Any]:
+    with place(where):
+        exact = [(key, repairs.function(p)) for key, p in pairs]
+    if any(p.names for _, p in exact):
+        return collected(exact)
+    # Each on its own first, so that a negative entry cannot hide in a sum.
+    row = repairs.row({k: p.rational() for k, (_, p) in enumerate(exact)}, where)
+    return collected((exact[k][0], to_function(p)) for k, p in row.items())
+
+
+def environment_of(
+    repairs: Repairs,
+    outcomes: Mapping[Any, Mapping[Any, Iterable[Outcome]]],
+    start: Mapping[Any, Any],
+    terminal: Iterable[Any] = (),
+    **more: Any,
+) -> Environment:
+    def row(state: Any, action: Any) -> list[tuple[RationalFunction, Any, fmpq]]:
+        where = f"state {brief(state)}, action {brief(action)}"
+        with place(where):
+            pairs = [((t, repairs.number(r)), p) for p, t, r in outcomes[state][action]]
+        return [(p, *key) for key, p in _distribution(repairs, pairs, where).items()]
+
+    table = {
+        state: {action: row(state, action) for action in outcomes[state]} for state in outcomes
+    }
+    begin = _distribution(repairs, start.items(), "the start")
+    return Environment(table, begin, terminal, changes=repairs.report(), **more)
+
+
+def listing(items: Iterable[Any]) -> str:
+    texts = [brief(item) for item in items]
+    return ", ".join(texts[:8]) + f" and {len(texts) - 8:,} more" * (len(texts) > 8)

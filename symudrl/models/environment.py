@@ -1,0 +1,194 @@
+"""An MDP with a start and random rewards, and the three ways in which it becomes a task."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from flint import fmpq
+
+from symudrl.errors import InputError, brief, place
+from symudrl.models.distributions import Validator, collected
+from symudrl.models.labels import Returns, entries, members, text_of
+from symudrl.models.mdp import MDP
+from symudrl.models.task import Task
+from symudrl.numbers.box import Box
+from symudrl.numbers.budget import require_within
+from symudrl.numbers.functions import ONE, ZERO, RationalFunction
+from symudrl.numbers.parsing import to_count, to_function, to_rational
+from symudrl.numbers.signs import require_between
+
+MOST_TRANSITIONS = 2_000_000
+PAID, UNPAID = "(rewarded)", "(not rewarded)"
+
+# (next state, reward) to its probability.
+Outcomes = dict[tuple[int, fmpq], RationalFunction]
+_OUTCOMES = '[("1/2", "next", 5), ("1/2", "next", -15)]'
+
+
+class Environment:
+    """`outcomes[state][action]` lists (probability, next state, reward); a state may repeat.
+
+    `start` is a state or a table of probabilities. `terminal` states absorb and pay nothing.
+    `goals` is the goal map for tasks whose goal is a state.
+    """
+
+    def __init__(
+        self,
+        outcomes: Mapping[Any, Mapping[Any, Iterable[Any]]],
+        start: Any,
+        terminal: Iterable[Any] = (),
+        parameters: Mapping[Any, Any] | None = None,
+        goals: Any = None,
+        changes: Iterable[str] = (),
+    ) -> None:
+        with place("parameters"):
+            validator = Validator(Box(parameters))
+        listed = {
+            state: {
+                action: _triples(given, validator, f"outcomes.{brief(state)}.{brief(action)}")
+                for action, given in entries(rows, f"{{ action = {_OUTCOMES} }}")
+            }
+            for state, rows in entries(outcomes, f"{{ state = {{ action = {_OUTCOMES} }} }}")
+        }
+        transitions = {
+            state: {action: collected((t, p) for p, t, _ in row) for action, row in rows.items()}
+            for state, rows in listed.items()
+        }
+        self.mdp = MDP(transitions, terminal, validator.box)
+        states = self.mdp.states
+        self._outcomes: list[list[Outcomes]] = [
+            [
+                collected(((states.position(t), reward), p) for p, t, reward in row)
+                for row in self.mdp.actions.for_each(rows, "")
+            ]
+            for rows in listed.values()
+        ]
+        with place("start"):
+            table = states.by_position(start if isinstance(start, Mapping) else {start: 1}, "")
+            self._start = validator.distribution(table, lambda state: brief(states[state]))
+        self._box, self._goals, self._changes = validator.box, goals, tuple(changes)
+
+    def task(
+        self, horizon: Any, *, goal: Any = None, returns: Any = None, discount: Any = None
+    ) -> Task:
+        """Episodes of `horizon` steps from the start, with one of three kinds of command.
+
+        `goal` is the state to be in at the end; by default each is as likely. `returns` gives
+        targets for the sum of the rewards: a list, a table of probabilities, or "all". With
+        `discount`, the chance of success is proportional to the expected discounted return.
+        """
+        horizon = to_count(horizon, "the horizon", 1)
+        if sum(given is not None for given in (goal, returns, discount)) > 1:
+            raise InputError("give only one of goal, returns and discount")
+        if returns is not None:
+            return self._accumulating(horizon, returns)
+        if discount is not None:
+            return self._discounting(horizon, discount)
+        task = Task(MDP(self.mdp.transitions, self.mdp.terminal, self._box), horizon, self._goals)
+        with place("goal"):
+            goals = task.goals if goal is None else [task.goal_map[self._state(goal)]]
+        commands = self._commands(self.mdp.states, horizon, _uniform(goals))
+        return task.replace(commands=commands, changes=self._changes)
+
+    def _state(self, label: Any) -> Any:
+        return self.mdp.states[self.mdp.states.position(label)]
+
+    def _commands(self, names: Any, horizon: int, goals: Mapping[Any, Any]) -> dict[Any, Any]:
+        require_within(len(self._start) * len(goals), MOST_TRANSITIONS, "initial commands")
+        return {
+            (names[state], horizon, goal): p * to_function(share)
+            for state, p in self._start.items()
+            for goal, share in goals.items()
+        }
+
+    def _accumulating(self, horizon: int, targets: Any) -> Task:
+        """States are pairs of a state and the reward so far, which is also their goal."""
+        states, actions = self.mdp.states, self.mdp.actions
+        layer = seen = dict.fromkeys((state, fmpq(0)) for state in self._start)
+        table: dict[Any, Any] = {}
+        size = 0
+        # The pairs that are possible after exactly so many steps.
+        for _ in range(horizon):
+            following: dict[tuple[int, fmpq], None] = {}
+            for state, total in layer:
+                if state >= len(self._outcomes):
+                    following[state, total] = None
+                    continue
+                rows = [
+                    {(t, total + reward): p for (t, reward), p in row.items()}
+                    for row in self._outcomes[state]
+                ]
+                following |= dict.fromkeys(pair for row in rows for pair in row)
+                if (name := (states[state], total)) not in table:
+                    size += sum(map(len, rows))
+                    require_within(size, MOST_TRANSITIONS, "or more transitions between returns")
+                    named = [{(states[t], z): p for (t, z), p in row.items()} for row in rows]
+                    table[name] = dict(zip(actions, named))
+            if following == layer:
+                break
+            layer, seen = following, seen | following
+        goals = {(states[state], z): z for state, z in sorted(seen, key=lambda pair: pair[1])}
+        mdp = MDP(table, [name for name in goals if name not in table], self._box)
+        with place("returns"):
+            shares = _targets(targets, Returns(sorted({total for _, total in layer})))
+        commands = self._commands([(state, 0) for state in states], horizon, shares)
+        return Task(mdp, horizon, goals, commands, returns=True, changes=self._changes)
+
+    def _discounting(self, horizon: int, discount: Any) -> Task:
+        """Each step stops the episode with probability 1 − γ, and then succeeds with r / r_max."""
+        with place("discount"):
+            gamma = to_function(discount)
+            box = self._box.including(gamma.names)
+            require_between(gamma, fmpq(0), fmpq(1), box)
+            if gamma == ONE:
+                raise InputError('it must be below 1; give a name, such as "gamma", for a limit')
+        rewards = {reward for rows in self._outcomes for row in rows for _, reward in row}
+        if min(rewards) < 0 or not (top := max(rewards)):
+            raise InputError("rewards serve as weights here, so none may be negative, nor all 0")
+        states = self.mdp.states
+
+        def weighted(row: Outcomes) -> dict[str, RationalFunction]:
+            won = (ONE - gamma) * sum((p * to_function(r / top) for (_, r), p in row.items()), ZERO)
+            moved = collected((states[t], gamma * p) for (t, _), p in row.items())
+            return moved | {PAID: won, UNPAID: ONE - gamma - won}
+
+        table = {
+            state: dict(zip(self.mdp.actions, map(weighted, rows)))
+            for state, rows in zip(states, self._outcomes)
+        }
+        mdp = MDP(table, [*self.mdp.terminal, PAID, UNPAID], box)
+        goals = {state: "reward" if state == PAID else "none" for state in mdp.states}
+        commands = self._commands(states, horizon, {"reward": 1})
+        return Task(mdp, horizon, goals, commands, changes=self._changes)
+
+    def __repr__(self) -> str:
+        return repr(self.mdp).replace("MDP", "Environment", 1)
+
+
+def _triples(given: Any, validator: Validator, where: str) -> list[tuple[Any, Any, fmpq]]:
+    with place(where):
+        found = []
+        for outcome in members(given, _OUTCOMES):
+            if not isinstance(outcome, tuple | list) or len(outcome) != 3:
+                raise InputError(
+                    f"expected (probability, next state, reward), not {brief(repr(outcome))}"
+                )
+            probability, target, reward = outcome
+            found.append((validator.entry(probability), text_of(target), to_rational(reward)))
+        return found
+
+
+def _uniform(labels: Any) -> dict[Any, fmpq]:
+    return dict.fromkeys(labels, fmpq(1, len(labels)))
+
+
+def _targets(given: Any, possible: Returns) -> Mapping[Any, Any]:
+    if isinstance(given, str) and given.strip().lower() == "all":
+        return _uniform(possible)
+    if not isinstance(given, Mapping):
+        is_list = isinstance(given, Iterable) and not isinstance(given, str)
+        if not (listed := members(given, "[1, 5]") if is_list else [given]):
+            raise InputError("there is no target")
+        given = _uniform({possible[possible.position(target)]: None for target in listed})
+    return {possible[k]: p for k, p in possible.by_position(given, "").items()}

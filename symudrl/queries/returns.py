@@ -1,0 +1,42 @@
+"""The expected return under a commanded target, in terms of visits and policy entries."""
+
+from __future__ import annotations
+
+from functools import partial, reduce
+
+from symudrl.errors import InputError, brief
+from symudrl.numbers.functions import ZERO
+from symudrl.numbers.parsing import to_function
+from symudrl.queries.engine import Engine
+from symudrl.queries.expression import Node, Source, combined, constant, leaf
+
+_added = partial(reduce, partial(combined, "+"))
+
+
+def expected_return(engine: Engine, n: int, target: int) -> Node:
+    """An episode's return is the goal of the state that its last step enters."""
+    task = engine.algorithm.task
+    if (1, target) not in task.layers:
+        commanded = ", ".join(task.goals[goal] for horizon, goal in task.layers if horizon == 1)
+        raise InputError(
+            f"the return {task.goals[target]} is never commanded; the targets are "
+            f"{brief(commanded)}"
+        )
+    returns = [to_function(str(goal)) for goal in task.goals]
+    visits, policy = Source(engine, "visits", n), Source(engine, "policy", n)
+
+    def term(state: int) -> Node:
+        means = [
+            sum((p * returns[task.goal_of[t]] for t, p in row.items()), ZERO)
+            for row in task.mdp.kernel[state]
+        ]
+        mean = constant(means[0])
+        if len(set(means)) > 1:
+            mean = _added(
+                combined("*", leaf(policy, (state, 1, target, action)), constant(x))
+                for action, x in enumerate(means)
+            )
+        return combined("*", leaf(visits, (state, 1, target)), mean)
+
+    share = sum((p for (_, _, goal), p in task.starts.items() if goal == target), ZERO)
+    return combined("/", _added(map(term, task.layers[1, target])), constant(share))
