@@ -84,9 +84,8 @@ class Terms:
         )
 
     def total(self, mean_length: int, *gains: Any) -> Any:
-        return self.agent.total(
-            cache(lambda moment: sum(gain(moment) for gain in gains)), self.gamma, mean_length
-        )
+        whole = cache(lambda moment: sum(gain(moment) for gain in gains))
+        return self.agent.total(whole, self.gamma, mean_length, at_start=whole)
 
 
 @claim(

@@ -9,18 +9,31 @@ from .claims.scalars import prove_scalar as prove_scalar
 from .claims.searching import search as search
 from .claims.witness import Witness as Witness
 from .cli.proofs import check_claims as check_claims
-from .escaping import escape_markdown as escape_markdown
+from .display.plots import Plot as Plot, plot as plot
 from .errors import (
     InputError as InputError,
     Refusal as Refusal,
+    Rejected as Rejected,
     SymudrlError as SymudrlError,
     TooLarge as TooLarge,
     Undecided as Undecided,
 )
+from .escaping import escape_markdown as escape_markdown
 from .formats.arrays import from_arrays as from_arrays
+from .formats.certificates import (
+    Certificate as Certificate,
+    certify as certify,
+    check_certificate as check_certificate,
+)
 from .formats.model_files import load as load, save as save
 from .formats.observed import from_cassandra as from_cassandra
+from .formats.prism import to_prism as to_prism
 from .formats.repairs import ImportChange as ImportChange
+from .formats.results import (
+    load_result as load_result,
+    save_result as save_result,
+    to_latex as to_latex,
+)
 from .formats.toy_text import from_gymnasium as from_gymnasium
 from .models.commands import Command as Command
 from .models.environment import Environment as Environment
@@ -32,6 +45,7 @@ from .models.transforms import with_history as with_history, with_noise as with_
 from .numbers.budget import budget as budget
 from .queries.algorithms import gcsl as gcsl, odt as odt, offline as offline, rwr as rwr
 from .queries.bounds import Bound as Bound, bounds as bounds
+from .queries.continuity import continuity as continuity
 from .queries.distance import kernel_distance as kernel_distance
 from .queries.maps import f_map as f_map, h_map as h_map, z_map as z_map
 from .queries.quantity import Quantity as Quantity, maximum as maximum, minimum as minimum
@@ -39,6 +53,8 @@ from .queries.recursion import Recursion as Recursion
 from .queries.regions import Region as Region
 from .queries.relations import Relation as Relation
 from .queries.results import Enclosure as Enclosure
+from .queries.steps import Steps as Steps
 from .queries.symbols import alpha as alpha, epsilon as epsilon, oo as oo
 from .queries.tables import QuantityTable as QuantityTable, Table as Table
 from .queries.trajectories import Trajectory as Trajectory
+from .sweeps.grid import sweep as sweep

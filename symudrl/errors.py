@@ -27,6 +27,12 @@ class InputError(SymudrlError, ValueError):
     """A model or a request is wrong."""
 
 
+class Rejected(SymudrlError):
+    """A certificate does not prove what it says."""
+
+    exit_status = 1
+
+
 class Refusal(SymudrlError):
     """The request is valid, but no exact or certified answer was reached."""
 

@@ -44,3 +44,25 @@ def _latex_encoder() -> Any:
 def escape_latex(text: str) -> str:
     """ASCII that pdfLaTeX sets with T1 fonts, amsmath and amssymb."""
     return _latex_encoder().unicode_to_latex(" ".join(printable(text).split()))
+
+
+_IN_MATH = {
+    "\\": r"\backslash", "^": r"\hat{}", "~": r"\sim", "<": "{<}", ">": "{>}", "`": r"\grave{}",
+    "*": r"{\ast}", "[": r"\lbrack", "]": r"\rbrack",
+}  # fmt: skip
+
+
+def escape_math(text: str) -> str:
+    """Text within mathematics. MathJax and KaTeX differ inside \\text, so signs stand outside."""
+    parts = re.split(r"([\\^~<>`*\[\]{}$&#_%])", printable(" ".join(text.split())))
+    return " ".join(
+        _IN_MATH.get(part, f"\\{part}") if k % 2 else rf"\text{{{part}}}"
+        for k, part in enumerate(parts)
+        if part
+    )
+
+
+def escape_cell(text: str) -> str:
+    """A cell of CSV that no spreadsheet runs as a formula. Negative numbers stay as they are."""
+    is_number = re.fullmatch(r"-\d+(?:[./]\d+)?", text)
+    return f"'{text}" if re.match(r"\s*[-=+@]", text) and not is_number else text

@@ -160,3 +160,18 @@ def test_malformed_files(read, old, new, message):
 def test_huge_files_are_refused(read, text):
     with pytest.raises(TooLarge):
         read(text)
+
+
+NEVER_ENTERED = "states: a b c\nactions: x\nT: x\n0 0 1\n0 0.5 0.5\n0 1 0\n"
+
+
+@pytest.mark.parametrize(
+    ("lines", "on_states"),
+    [
+        ("R: * : c : * : * 0\nR: * : * : * : * 1\nR: * : * : b : * 2", {"a": 1, "b": 2, "c": 1}),
+        ("R: * : * : a : * 7", {"a": 0, "b": 0, "c": 0}),
+        ("R: * : * : b : * 7\nR: * : * : c : * 7", {"a": 7, "b": 7, "c": 7}),
+    ],
+)
+def test_a_state_that_is_never_entered(read, lines, on_states):
+    assert read(NEVER_ENTERED + lines, "m.mdp").reward == on_states

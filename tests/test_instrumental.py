@@ -297,3 +297,9 @@ def test_the_commands(capsys, line, expected):
     assert main([*line.split(), "--json"]) == 0
     assert expected.items() <= json.loads(capsys.readouterr().out).items()
     assert main(line.split()) == 0
+
+
+def test_a_total_counts_steps_and_not_the_starts_of_episodes():
+    agent = doors()
+    assert agent.total(lambda moment: 1, "1/2", 1) == 2
+    assert str(agent.total(lambda m: agent.rewards[m.truth][m.state], "1/2", 1)) == "13/12"

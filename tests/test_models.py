@@ -7,7 +7,7 @@ import pytest
 from random_tasks import random_run
 from sympy import Rational
 
-from symudrl import MDP, InputError, Recursion, Task, TooLarge, load, save, with_history
+from symudrl import MDP, InputError, Recursion, Task, TooLarge, alpha, load, save, with_history
 from symudrl.formats.examples import EXAMPLES
 
 MODEL = """\
@@ -48,7 +48,10 @@ def test_saving_loses_nothing(model, suffix, tmp_path):
     again = load(tmp_path / f"m{suffix}")
     assert again == task == pickle.loads(pickle.dumps(task))
     if isinstance(task, Task):
-        first, second = (Recursion(x).objective(1).at(alpha="1/3") for x in (task, again))
+        first, second = (
+            Recursion(x).objective(1).at(dict.fromkeys(task.parameters, "1/3"))
+            for x in (task, again)
+        )
         assert first == second
 
 
@@ -203,3 +206,13 @@ def test_a_policy_function_follows_its_task():
     assert Recursion(longer).policy(0, 1, 2, 0, 0).at() == Rational(1, 5)
     assert Recursion(with_history(longer, 2)).policy(0, "0>1", 2, 0, 0).at() == Rational(1, 5)
     assert load("cycle") == load("cycle").replace(commands=load("cycle").commands)
+
+
+def test_entries_equal_the_numbers_that_they_show():
+    from fractions import Fraction
+
+    row = load("tiger").transitions["tiger-left"]["listen"]["tiger-left"]
+    assert row == {"hear-left": Fraction(17, 20), "hear-right": "3/20"}
+    assert row["hear-left"] != 1
+    assert row["hear-left"] in {Fraction(17, 20)}
+    assert load("bandit").mdp.transitions["0"]["0"]["0"] == 1 - alpha

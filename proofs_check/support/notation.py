@@ -14,7 +14,17 @@ from typing import Any
 
 from sympy import Eq
 
-from symudrl import Command, Family, Instance, Quantity, Recursion, Task, maximum, minimum
+from symudrl import (
+    Command,
+    Family,
+    Instance,
+    Quantity,
+    Recursion,
+    Task,
+    maximum,
+    minimum,
+    random_policy,
+)
 
 SMALL = "seeded tasks with 2 to 4 states, 2 or 3 actions and a horizon of 1 to 3"
 RAYS = f"exact limits along rays of kernels, on {SMALL}"
@@ -105,3 +115,15 @@ def least_share(instance: Instance) -> Quantity:
 def equal(left: Any, right: Any) -> Any:
     """An equation that z3 gets to decide, even where SymPy would."""
     return Eq(left, right, evaluate=False)
+
+
+def nearly_optimal(task: Task, share: Fraction, seed: int) -> Any:
+    """A seeded positive π_0 that puts at least `share` on one optimal action of λ_0."""
+    run, drawn = Recursion(task), random_policy(task, seed)
+
+    def policy(*command: Any) -> list[Fraction]:
+        best = run.optimal_actions(*command, alpha=0)[0]
+        rest = drawn(*command)
+        return [share * (a == best) + (1 - share) * p for a, p in zip(task.actions, rest)]
+
+    return policy

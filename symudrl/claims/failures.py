@@ -94,7 +94,7 @@ class Failure:
             return "it divides by zero"
         for digits in 12, 40, 600:
             left, right = Enclose([self.values], digits).answer(sides).values
-            if left.ends[1] < right.ends[0] or right.ends[1] < left.ends[0]:
+            if left.is_apart_from(right):
                 return f"the sides are in {left} and {right}"
         return "the sides are equal"
 

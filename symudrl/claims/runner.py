@@ -9,10 +9,12 @@ import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache
 from multiprocessing import active_children, get_context
 from pathlib import Path
+from typing import Any
 
 from symudrl.claims import searching
 from symudrl.claims.collection import collect
@@ -35,19 +37,22 @@ class Plan:
         with redirect_stdout(sys.stderr):
             return collect(self.ledger, self.targets)
 
-    def check(self, claim: Claim) -> Outcome:
-        token = searching.effort.set(self.effort)
-        try:
+    def check(self, claim: Claim, executor: Any = None) -> Outcome:
+        def run() -> Outcome:
+            searching.effort.set(self.effort)
+            # --jobs spreads the claims, so a search within one starts no processes of its own.
+            searching.workers.set((executor, None if executor else 1))
             with metered(self.budget), redirect_stdout(sys.stderr):
                 return claim.run()
-        finally:
-            searching.effort.reset(token)
 
-    def run(self, claims: Sequence[Claim], jobs: int) -> Iterator[Outcome]:
+        return copy_context().run(run)
+
+    def run(self, claims: Sequence[Claim], jobs: int, executor: Any = None) -> Iterator[Outcome]:
+        """With an executor, the claims run here and their searches there."""
         if not (jobs >= 1 and 0 < self.effort < math.inf):
             raise InputError("--jobs and --effort must be positive")
-        if min(jobs, len(claims)) == 1:
-            yield from map(self.check, claims)
+        if executor or min(jobs, len(claims)) == 1:
+            yield from (self.check(claim, executor) for claim in claims)
             return
         # A worker that dies takes the pool with it, so each claim that is lost runs again alone.
         for claim, outcome in zip(claims, self._in_processes(claims, jobs)):

@@ -3,30 +3,36 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterable
+from contextlib import closing
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
+from symudrl.claims import trials
 from symudrl.claims.evidence import Evidence, Verdict
-from symudrl.claims.failures import Failure, first_failure, relations_in
+from symudrl.claims.failures import Failure
 from symudrl.claims.instances import Family, Instance, Unmet
 from symudrl.claims.proving import refutation
 from symudrl.claims.sketches import Sketch
+from symudrl.claims.trials import Statement, Trial
 from symudrl.claims.witness import Witness
 from symudrl.errors import Refusal
-from symudrl.numbers.budget import metered
+from symudrl.numbers.budget import report_progress
 from symudrl.numbers.parsing import to_count, to_function
 from symudrl.queries import recheck
 from symudrl.queries.expression import Expression
 from symudrl.queries.recursion import Recursion
 from symudrl.queries.results import to_sympy
 
-Statement = Callable[[Instance], Any]
-
 # Draws for each instance that is wanted, before the premises are given up as too rare.
 PATIENCE = 30
+# Up to so many instances, starting processes takes longer than the search.
+FEW_INSTANCES = 300
+
 effort: ContextVar[float] = ContextVar("effort", default=1)
+# The executor and the number of jobs of a search that names neither.
+workers: ContextVar[tuple[Any, int | None]] = ContextVar("workers", default=(None, None))
 
 
 def search(
@@ -36,40 +42,51 @@ def search(
     instances: int = 60,
     seed: Any = 0,
     label: str = "",
+    file: Any = None,
+    executor: Any = None,
+    jobs: int | None = None,
 ) -> Evidence:
     """Look for an instance on which one of the relations from `statement(instance)` fails.
 
     The verdict is checked or refuted, or undecided if no instance met the premises. An instance
-    that fails `instance.require`, or for which there is no relation, misses them.
+    that fails `instance.require`, or for which there is no relation, misses them. `file`,
+    `executor` and `jobs` are as for `sweep`, and do not change the evidence.
     """
     wanted = math.ceil(to_count(instances, "instances", 1) * effort.get())
-    found = _search(statement, family or Family(), wanted, seed)
+    family = family or Family()
+    if executor is None and jobs is None:
+        executor, jobs = workers.get()
+    if executor is None and jobs is None and wanted <= FEW_INSTANCES:
+        jobs = 1
+    draws = trials.distinct(family, seed, PATIENCE * wanted)
+    if (file, executor, jobs) == (None, None, 1):
+        stream = trials.here(statement, family, draws)
+    else:
+        stream = trials.spread(statement, family, draws, file, executor, jobs)
+    with closing(stream):
+        found = _counted(stream, wanted)
+    if not isinstance(found, Evidence):
+        found = _refutation(statement, family, family.sketch(seed, found[0]), found[1])
     return replace(found, text=f"{label}. {found.text}") if label else found
 
 
-def _search(statement: Statement, family: Family, wanted: int, seed: Any) -> Evidence:
-    seen: set[Sketch] = set()
+def _counted(stream: Iterable[Trial], wanted: int) -> Evidence | tuple[int, int]:
+    """The evidence, or else the draw that failed and its number among those that counted."""
     met = missed = refused = relations = 0
-    for index in range(PATIENCE * wanted):
-        if (sketch := family.sketch(seed, index)) in seen:
-            continue
-        seen.add(sketch)
-        try:
-            _, count, failure = _test(statement, family, sketch)
-        except Unmet:
+    for index, outcome, detail in stream:
+        report_progress("searching", met, wanted)
+        if outcome == "missed":
             missed += 1
-            continue
-        except Refusal as refusal:
+        elif outcome == "refused":
             if (refused := refused + 1) == 3:
-                return Evidence(
-                    Verdict.UNDECIDED, f"after {met} instances, too many were refused: {refusal}"
-                )
-            continue
-        met, relations = met + 1, relations + count
-        if failure:
-            return _refutation(statement, family, sketch, met)
-        if met == wanted:
-            break
+                text = f"after {met} instances, too many were refused: {detail}"
+                return Evidence(Verdict.UNDECIDED, text)
+        else:
+            met, relations = met + 1, relations + detail
+            if outcome == "failed":
+                return index, met
+            if met == wanted:
+                break
     return tally(met, relations, missed, refused)
 
 
@@ -85,27 +102,16 @@ def tally(met: int, relations: int, missed: int, refused: int = 0) -> Evidence:
     return Evidence(Verdict.CHECKED, text, details)
 
 
-def _test(
-    statement: Statement, family: Family, sketch: Sketch
-) -> tuple[Instance, int, Failure | None]:
-    with metered():
-        instance = family.instance(sketch)
-        relations = relations_in(statement(instance))
-        if not relations:
-            raise Unmet
-        return instance, len(relations), first_failure(relations, instance.point(relations))
-
-
 def _refutation(statement: Statement, family: Family, sketch: Sketch, number: int) -> Evidence:
     def fails(candidate: Sketch) -> bool:
         try:
-            return _test(statement, family, candidate)[2] is not None
+            return trials.test(statement, family, candidate)[2] is not None
         except (Unmet, Refusal):
             return False
 
     while simpler := next(filter(fails, family.smaller(sketch)), None):
         sketch = simpler
-    instance, _, failure = _test(statement, family, sketch)
+    instance, _, failure = trials.test(statement, family, sketch)
     assert failure
     _confirm_base(instance)
     moves = bool(failure.relation.difference.names)

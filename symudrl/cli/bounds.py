@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import argparse
+from typing import Any
 
-from symudrl.cli.options import assignments, recursion, settings
+from symudrl.cli.options import changes, recursion, settings
+from symudrl.cli.pairs import assignments
 from symudrl.cli.process import print_json
 from symudrl.display import bounds as display
 from symudrl.display.terminal import console, progress_bar
+from symudrl.errors import Refusal
 from symudrl.queries.bounds import bounds
+from symudrl.queries.long_run import FOREVER
+from symudrl.queries.recursion import iteration
 
 
 def main(options: argparse.Namespace) -> None:
@@ -16,13 +21,27 @@ def main(options: argparse.Namespace) -> None:
         run, point, digits = recursion(options), assignments(options.set), options.digits
         base = assignments(options.base) or None
         found = bounds(run, point, base=base, delta=options.delta, digits=digits)
-        mass = run.optimal_mass(options.n, base=found.base)
-        quantities = {"policy": mass.min()} if len(mass) else {}
-        quantities["objective"] = run.objective(options.n)
-        actual = {name: x.enclose(point, digits=digits) for name, x in quantities.items()}
-        report = display.Report(found, {f"n = {options.n}": actual}, settings(options, run))
+
+        def certified(n: Any) -> dict[str, Any]:
+            mass = run.optimal_mass(n, base=found.base)
+            quantities = {"objective": run.objective(n)} | (
+                {"policy": mass.min()} if len(mass) else {}
+            )
+            boxes: dict[str, Any] = {}
+            for name, quantity in quantities.items():
+                try:
+                    boxes[name] = quantity.enclose(point, digits=digits)
+                except Refusal as refusal:
+                    if n != FOREVER:
+                        raise
+                    boxes[name] = refusal
+            return boxes
+
+        iterates = dict.fromkeys([iteration(options.n), *[FOREVER] * (not options.no_long_run)])
+        actual = {str(n): certified(n) for n in iterates}
+        report = display.Report(found, actual, settings(options, run))
         document = display.as_json(report)
     if options.json:
-        print_json(document)
+        print_json(document | changes(run))
     else:
         display.show(console(), report)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from symudrl.cli.options import assignments, recursion
+from symudrl.cli.options import changes, recursion
+from symudrl.cli.pairs import assignments
 from symudrl.cli.process import print_json
 from symudrl.display.terminal import console, print_table
 
@@ -17,7 +18,9 @@ def main(options: argparse.Namespace) -> None:
             {"state": state, "horizon": str(horizon), "goal": goal, "optimal_actions": actions}
             for (state, horizon, goal), actions in found.items()
         ]
-        print_json({"critical_states": entries, "model": options.model, "base": base})
+        print_json(
+            {"critical_states": entries, "model": options.model, "base": base, **changes(run)}
+        )
         return
     out = console()
     out.print(f"critical states: {len(found)}", style="bold")

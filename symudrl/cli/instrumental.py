@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from symudrl.cli.options import assignments, model_of
+from symudrl.cli.importing import model_of
+from symudrl.cli.pairs import assignments
 from symudrl.cli.process import print_json
 from symudrl.display import hidden
 from symudrl.display.terminal import console, progress_bar

@@ -1,75 +1,97 @@
-"""Turn the options that several commands share into models and recursions."""
+"""Turn the options that several commands share into recursions and quantities."""
 
 from __future__ import annotations
 
 import argparse
-import re
-import sys
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from symudrl.errors import InputError, brief, place
+from symudrl.cli.importing import task_of
+from symudrl.cli.pairs import assignments
+from symudrl.errors import InputError, place
 from symudrl.formats.documents import SUFFIXES
-from symudrl.formats.model_files import load, read_initial
-from symudrl.formats.repairs import ImportChange
-from symudrl.queries.recursion import Recursion
+from symudrl.formats.model_files import read_initial
+from symudrl.queries.distance import kernel_distance
+from symudrl.queries.recursion import AXES, Recursion
 
-CHANGES_SHOWN = 10
-
-
-def assignments(texts: Iterable[str]) -> dict[str, str]:
-    """Read "a=1,b=2". A name may hold commas and equals signs; a value holds neither."""
-    found: dict[str, str] = {}
-    for text in texts:
-        rest = text.strip()
-        while True:
-            if not (pair := re.match(r"(.+?)=([^=,]+)(?:,(?=.*=)|,?$)", rest)):
-                raise InputError(f"expected NAME=VALUE, as in alpha=0.1, not {brief(text)!r}")
-            if (name := pair[1].strip()) in found:
-                raise InputError(f"{brief(name)} is given two values")
-            found[name], rest = pair[2], rest[pair.end() :]
-            if not rest:
-                break
-    return found
+WITHOUT_N = ("optimal-objective", "optimal-value", "optimal-action-value", "distance")
+WITH_ACTION = ("policy", "action-value", "numerator", "optimal-action-value")
+WITH_BASE = ("optimal-mass", "distance")
 
 
-def model_of(options: argparse.Namespace) -> Any:
-    """The model, with a line on stderr for each change that an importer made."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ImportChange)
-        model = load(options.model)
-    changes = getattr(model, "changes", ())
-    for change in changes[:CHANGES_SHOWN]:
-        print(f"note: {change}", file=sys.stderr)
-    if len(changes) > CHANGES_SHOWN:
-        print(
-            f"note: and {len(changes) - CHANGES_SHOWN:,} more changes; --json lists them",
-            file=sys.stderr,
-        )
-    return model
+def _is_file(initial: str | None) -> bool:
+    return initial is not None and Path(initial).suffix.lower() in SUFFIXES
 
 
-def recursion(options: argparse.Namespace) -> Recursion:
-    task, given = model_of(options), options.initial
-    initial: Any = given
-    if given and Path(given).suffix.lower() in SUFFIXES:
-        with place(given):
-            initial = read_initial(Path(given))
-    elif given is not None and given.strip().lower() != "uniform":
-        with place("--initial"):
-            initial = assignments([given])
+def policy_of(given: str | None) -> Any:
+    """What --initial names."""
+    if given is None or given.strip().lower() == "uniform":
+        return given and "uniform"
+    with place(given if _is_file(given) else "--initial"):
+        return read_initial(Path(given)) if _is_file(given) else assignments([given])
+
+
+def recursion(options: argparse.Namespace, takes_coordinates: bool = False) -> Recursion:
+    task, initial = task_of(options), policy_of(options.initial)
+    for name in () if takes_coordinates or options.is_imported else ("horizon", "goal"):
+        if getattr(options, name) is not None:
+            raise InputError(f"--{name} is for imported models; this one has its own commands")
     try:
-        return Recursion(task, options.segments, options.epsilon, initial)
+        return Recursion(
+            task, options.segments, options.epsilon, initial, ignore_horizon=options.ignore_horizon
+        )
     except InputError as error:
-        if error.places[:1] == ["initial"] and isinstance(initial, list):
-            error.places.insert(0, given)
+        if error.places[:1] == ["initial"] and _is_file(options.initial):
+            error.places.insert(0, options.initial)
         raise
 
 
 def settings(options: argparse.Namespace, run: Recursion) -> dict[str, str]:
     """What every answer echoes."""
-    from_file = options.initial and Path(options.initial).suffix.lower() in SUFFIXES
-    initial = {"initial": options.initial} if from_file else {}
-    return {"model": options.model} | run.settings() | initial
+    shaping = ["horizon", "goal", "returns", "discount"] * options.is_imported + [
+        "noise",
+        "context",
+    ]
+    shape = [f"--{x} {getattr(options, x)}" for x in shaping if getattr(options, x) is not None]
+    shape += [f"--env {x}" for x in options.env]
+    initial = {"initial": options.initial} if _is_file(options.initial) else {}
+    return {"model": " ".join([options.model, *shape])} | run.settings() | initial
+
+
+def changes(run: Recursion) -> dict[str, list[str]]:
+    """For JSON: what an importer did."""
+    return {"changes": [*run.task.changes]} if run.task.changes else {}
+
+
+def quantity_of(options: argparse.Namespace, run: Recursion, n: Any) -> Any:
+    name = options.of
+    axes = AXES[: 0 if name.endswith(("objective", "distance")) else 3 + (name in WITH_ACTION)]
+    axes = ("goal",) if name == "expected-return" else axes
+    shaping = ["horizon", *["goal"] * (options.returns is None)] if options.is_imported else []
+    for axis in AXES:
+        if getattr(options, axis) is not None and axis not in (*axes, *shaping):
+            raise InputError(f"--{axis} does not apply to the {name}; choose a quantity with --of")
+    if options.base and name not in WITH_BASE:
+        raise InputError(f"--base applies to {' and '.join(WITH_BASE)}; did you mean --set?")
+    if n is None and name not in WITHOUT_N:
+        raise InputError("say which iterate with -n; 0 is the initial policy")
+    base = assignments(options.base)
+    if name == "distance":
+        if not base:
+            raise InputError("the distance needs a base point, as in --base alpha=0")
+        return kernel_distance(run.task, run.task.substitute(base))
+    arguments = [n] * (name not in WITHOUT_N) + [getattr(options, axis) for axis in axes]
+    named = {"base": base} if name in WITH_BASE else {}
+    return getattr(run, name.replace("-", "_"))(*arguments, **named)
+
+
+def require_distinct_files(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
+    """No output may replace an input, or another output."""
+    taken = {Path(name).resolve() for name in inputs if name}
+    for name in filter(None, outputs):
+        if (path := Path(name).resolve()) in taken:
+            raise InputError(f"{name} is used for something else here; name another file")
+        if not path.parent.is_dir():
+            raise InputError(f"{name}: there is no such folder")
+        taken.add(path)

@@ -12,7 +12,10 @@ from typing import Any
 
 from symudrl.errors import SymudrlError
 
-EXIT_STATUS = "exit status: 0 answered, 1 a claim failed, 2 bad input, 3 undecided or too large"
+EXIT_STATUS = (
+    "exit status: 0 answered, 1 a claim or certificate failed, 2 bad input, 3 undecided or "
+    "too large"
+)
 
 
 def add_common_options(parser: argparse.ArgumentParser) -> None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from symudrl.cli.process import EXIT_STATUS, add_common_options, prepare_streams, print_json, run
 
@@ -14,7 +15,11 @@ EXAMPLES = """examples:
   proofs-check eudrl --jobs 2       one paper, in two processes
   proofs-check eudrl/example-1      the claims whose id starts so
   proofs-check my_paper.py --json   your own claims
+  proofs-check --figures figures    the paper's figures, from certified values
 """
+
+# draw(folder, numbers or None, executor, jobs) yields each file that it writes.
+Figures = Callable[[Path, Any, Any, Any], Iterable[Path]]
 
 
 def parser() -> argparse.ArgumentParser:
@@ -28,16 +33,41 @@ def parser() -> argparse.ArgumentParser:
     add = found.add_argument
     add("targets", nargs="*", metavar="ID-PREFIX | FILE.py", help="by default, every claim")
     add("--list", action="store_true", help="print the ids and statements without checking")
-    add("--jobs", type=int, default=1, metavar="K", help="use K processes; the output is the same")
+    add("--jobs", type=int, metavar="K", help="use K processes; the output is the same")
     add("--effort", type=float, default=1, metavar="K", help="search K times as many instances")
     for name, kind in REPORTS.items():
         add(f"--{name}", metavar="FILE", help=f"also write a report as {kind}")
     add("--witnesses", metavar="DIR", help="save each refuting model as a file in DIR")
+    add("--scheduler", metavar="ADDRESS", help="run searches and figures on this Dask cluster")
+    add("--figures", metavar="DIR", help="draw the paper's figures in DIR, with their data as CSV")
+    add("--figure", type=int, action="append", metavar="K", help="only this one; may be repeated")
     add_common_options(found)
     return found
 
 
-def _check(ledger: str, options: argparse.Namespace) -> int:
+def _run(ledger: str, figures: Figures | None, options: argparse.Namespace) -> int:
+    from symudrl.display.terminal import progress_bar
+    from symudrl.errors import InputError, require_extra
+    from symudrl.sweeps.workers import cluster
+
+    if options.figure and options.figures is None:
+        raise InputError("--figure needs --figures DIR")
+    with cluster(options.scheduler) as executor:
+        if options.figures is not None:
+            if figures is None:
+                raise InputError("these claims have no figures; run proofs-check --figures DIR")
+            require_extra("matplotlib", "plot")
+            with progress_bar():
+                drawn = [*figures(Path(options.figures), options.figure, executor, options.jobs)]
+            if not options.targets:
+                print_json({"files": [*map(str, drawn)]}) if options.json else print(
+                    *drawn, sep="\n"
+                )
+                return 0
+        return _check(ledger, options, executor)
+
+
+def _check(ledger: str, options: argparse.Namespace, executor: Any) -> int:
     from symudrl.claims.evidence import Verdict
     from symudrl.claims.runner import Plan, save_witnesses
     from symudrl.display import outcomes as display, reports
@@ -53,7 +83,7 @@ def _check(ledger: str, options: argparse.Namespace) -> int:
             out.print(display.printable(f"{claim.id}  {claim.statement}"))
         return 0
     outcomes = []
-    for outcome in plan.run(claims, options.jobs):
+    for outcome in plan.run(claims, 1 if options.jobs is None else options.jobs, executor):
         outcomes.append(outcome)
         if not options.json:
             display.show(out, outcome)
@@ -70,8 +100,10 @@ def _check(ledger: str, options: argparse.Namespace) -> int:
     return 0 if not failures else 3 if failures == {Verdict.UNDECIDED} else 1
 
 
-def check_claims(module: str, arguments: Sequence[str] | None = None) -> int:
+def check_claims(
+    module: str, arguments: Sequence[str] | None = None, figures: Figures | None = None
+) -> int:
     """Run `proofs-check` on the claims of a module or package, and give the exit status."""
     prepare_streams()
     options = parser().parse_intermixed_args(arguments)
-    return run("proofs-check", options, lambda: _check(module, options))
+    return run("proofs-check", options, lambda: _run(module, figures, options))

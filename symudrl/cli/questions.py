@@ -3,44 +3,24 @@
 from __future__ import annotations
 
 import argparse
-from typing import Any
+from pathlib import Path
 
-from symudrl.cli.options import assignments, recursion, settings
+from symudrl.cli.long_run import bounded_if_undecided, how_proved
+from symudrl.cli.options import changes, quantity_of, recursion, require_distinct_files, settings
+from symudrl.cli.pairs import assignments
 from symudrl.cli.process import print_json
 from symudrl.display import answers
 from symudrl.display.terminal import console, progress_bar
 from symudrl.errors import InputError
+from symudrl.formats import results
+from symudrl.formats.answers import fields_of
 from symudrl.numbers.budget import metered
-from symudrl.queries.distance import kernel_distance
 from symudrl.queries.exclusions import exclusions
 from symudrl.queries.limits import Limit, Series
-from symudrl.queries.recursion import AXES, Recursion
+from symudrl.queries.long_run import FOREVER
+from symudrl.queries.recursion import iteration
 from symudrl.queries.requests import At, Enclose, Formula, Request
 from symudrl.queries.tables import QuantityTable
-
-WITHOUT_N = ("optimal-objective", "optimal-value", "optimal-action-value", "distance")
-WITH_ACTION = ("policy", "action-value", "numerator", "optimal-action-value")
-WITH_BASE = ("optimal-mass", "distance")
-
-
-def quantity_of(options: argparse.Namespace, run: Recursion) -> Any:
-    name = options.of
-    axes = AXES[: 0 if name.endswith(("objective", "distance")) else 3 + (name in WITH_ACTION)]
-    for axis in AXES[len(axes) :]:
-        if getattr(options, axis) is not None:
-            raise InputError(f"--{axis} does not apply to the {name}; choose a quantity with --of")
-    if options.base and name not in WITH_BASE:
-        raise InputError(f"--base applies to {' and '.join(WITH_BASE)}; did you mean --set?")
-    if options.n is None and name not in WITHOUT_N:
-        raise InputError("say which iterate with -n; 0 is the initial policy")
-    base = assignments(options.base)
-    if name == "distance":
-        if not base:
-            raise InputError("the distance needs a base point, as in --base alpha=0")
-        return kernel_distance(run.task, run.task.substitute(base))
-    arguments = [options.n] * (name not in WITHOUT_N) + [getattr(options, axis) for axis in axes]
-    named = {"base": base} if name in WITH_BASE else {}
-    return getattr(run, name.replace("-", "_"))(*arguments, **named)
 
 
 def request_of(options: argparse.Namespace) -> Request:
@@ -54,12 +34,25 @@ def request_of(options: argparse.Namespace) -> Request:
 
 
 def main(options: argparse.Namespace) -> None:
+    certificate = getattr(options, "certificate", None)
+    require_distinct_files([options.model, options.initial], [options.save, certificate])
+    if options.save:
+        results.suffix_of(Path(options.save))
+    if certificate and not (
+        certificate.lower().endswith(".json") and iteration(options.n) == FOREVER
+    ):
+        raise InputError("--certificate needs -n inf, and a name that ends in .json")
     with progress_bar():
-        run = recursion(options)
-        quantity, request = quantity_of(options, run), request_of(options)
+        run = recursion(options, takes_coordinates=True)
+        quantity, request = quantity_of(options, run, options.n), request_of(options)
         expression = quantity.expression()
-        with metered():
+        with metered(), bounded_if_undecided(options, expression, request.given):
             found = request.answer(expression)
+        proof = (
+            how_proved(options, run, expression, request.given)
+            if isinstance(request, Enclose)
+            else {}
+        )
         with metered():
             is_formula = isinstance(request, Formula)
             excluded = exclusions(expression, request.given).texts() if is_formula else None
@@ -70,7 +63,12 @@ def main(options: argparse.Namespace) -> None:
     else:
         title, marks = f"{quantity.text} {found.question}".strip(), found.fallbacks(expression)
         report = answers.Report(title, found.values[0], echo, marks[0], excluded)
+    question = report.question() | proof | changes(run)
+    if options.save:
+        results.write(report.answer, Path(options.save), question)
     if options.json:
-        print_json(answers.as_json(report))
+        print_json(fields_of(report.answer) | question)
     else:
         answers.show(console(), report)
+        if proof:
+            print(f"proved: {proof['proof']}")

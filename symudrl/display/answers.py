@@ -9,8 +9,8 @@ from typing import Any
 from flint import fmpq
 from rich.console import Console
 
-from symudrl.display.terminal import print_table
-from symudrl.queries.results import Enclosure, Expansion, decimal_text
+from symudrl.display.terminal import print_settings, print_table
+from symudrl.queries.results import decimal_text
 from symudrl.queries.tables import FALLBACK_NOTE, Table
 
 
@@ -24,35 +24,16 @@ class Report:
     is_fallback: bool = False
     excluded: list[str] | None = None
 
-
-def fields_of(answer: Any) -> dict[str, Any]:
-    if isinstance(answer, Enclosure):
-        return dict(zip(["lower", "upper"], answer.decimals))
-    if isinstance(answer, Expansion):
-        terms = [{"power": str(k), **fields_of(c)} for k, c in answer.coefficients.items()]
-        return {"value": str(answer), "terms": terms}
-    return {"value": str(answer)}
-
-
-def as_json(report: Report) -> dict[str, Any]:
-    answer = report.answer
-    if isinstance(answer, Table):
-        entries = [
-            dict(zip(answer.axes, map(str, key if len(answer.axes) > 1 else [key])))
-            | fields_of(entry)
-            | ({"fallback": True} if marked else {})
-            for key, entry, marked in zip(answer, answer.answers, answer.marks)
-        ]
-        body: dict[str, Any] = {"entries": entries}
-    else:
-        body = fields_of(answer) | ({"fallback": True} if report.is_fallback else {})
-    excluded = {} if report.excluded is None else {"excluded": report.excluded}
-    return body | excluded | {"quantity": report.title, **report.settings}
+    def question(self) -> dict[str, Any]:
+        """What JSON says besides the answer."""
+        marked = {"fallback": True} if self.is_fallback else {}
+        excluded = {} if self.excluded is None else {"excluded": self.excluded}
+        return {**marked, **excluded, "quantity": self.title, **self.settings}
 
 
 def show(out: Console, report: Report) -> None:
     answer = report.answer
-    out.print("; ".join(f"{key}: {value}" for key, value in report.settings.items()), style="dim")
+    print_settings(out, report.settings)
     out.print(report.title, style="bold")
     if isinstance(answer, Table):
         print_table(out, *answer.grid())

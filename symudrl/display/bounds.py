@@ -9,8 +9,9 @@ from typing import Any
 from flint import fmpq
 from rich.console import Console
 
-from symudrl.display.answers import fields_of
-from symudrl.display.terminal import print_table
+from symudrl.display.terminal import print_settings, print_table
+from symudrl.errors import Refusal
+from symudrl.formats.answers import fields_of
 from symudrl.numbers.parsing import to_rational
 from symudrl.queries.bounds import Bound, Bounds
 from symudrl.queries.results import Enclosure, decimal_text
@@ -21,14 +22,16 @@ COLUMNS = {"policy": "min pi(O)", "objective": "J"}
 
 @dataclass(frozen=True)
 class Report:
-    """`actual` holds, for each iterate shown, enclosures under the keys of COLUMNS."""
+    """`actual` holds, by iterate and by the keys of COLUMNS, an enclosure or a refusal."""
 
     bounds: Bounds
-    actual: Mapping[str, Mapping[str, Enclosure]]
+    actual: Mapping[str, Mapping[str, Enclosure | Refusal]]
     settings: Mapping[str, str]
 
 
 def _fields(number: Any) -> Any:
+    if isinstance(number, Refusal):
+        return {"undecided": str(number)}
     return [*map(fields_of, number)] if isinstance(number, list) else fields_of(number)
 
 
@@ -44,8 +47,8 @@ def _bound_json(bound: Bound) -> dict[str, Any]:
 def as_json(report: Report) -> dict[str, Any]:
     actual = [
         {
-            "iterate": name.removeprefix("n = "),
-            **{key: fields_of(box) for key, box in boxes.items()},
+            "iterate": name,
+            **{key: _fields(box) for key, box in boxes.items()},
         }
         for name, boxes in report.actual.items()
     ]
@@ -69,13 +72,17 @@ def _at_least(number: Any) -> str:
     return decimal_text(low, PLACES).rstrip("0").rstrip(".") + f"e-{exponent}" * bool(exponent)
 
 
+def _cell(found: Any) -> str:
+    return "undecided" if isinstance(found, Refusal) else str(found)
+
+
 def show(out: Console, report: Report) -> None:
-    out.print("; ".join(f"{key}: {value}" for key, value in report.settings.items()), style="dim")
+    print_settings(out, report.settings)
     out.print(
         f"distance from the deterministic kernel: delta = {report.bounds.delta}", style="bold"
     )
     rows = [
-        [f"certified, {name}", *(str(boxes.get(key, "")) for key in COLUMNS)]
+        [f"certified, n = {name}", *(_cell(boxes.get(key, "")) for key in COLUMNS)]
         for name, boxes in report.actual.items()
     ]
     for bound in (x for x in report.bounds.values() if x.applies):
@@ -87,3 +94,6 @@ def show(out: Console, report: Report) -> None:
         sentences = [] if bound.applies else [f"does not apply: it needs {bound.failed_premise}"]
         sentences += [] if reach is None else [f"applies for delta < {_at_least(reach)}"]
         out.print(f"Corollary {bound.number} {'; it '.join(sentences)}.")
+    cells = (x for boxes in report.actual.values() for x in boxes.values())
+    for reason in dict.fromkeys(str(x) for x in cells if isinstance(x, Refusal)):
+        out.print(f"At n = oo, {reason}.")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
-from symudrl.claims.ledger import Outcome
 from symudrl import escaping
+from symudrl.claims.ledger import Outcome
 from symudrl.display.outcomes import summary
 
 LATEX_PREAMBLE = r"""\documentclass{article}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from symudrl.escaping import printable
 from symudrl.numbers.budget import watching
 
 # Seconds of work before a bar appears.
@@ -30,6 +31,10 @@ class _Console(Console):
 
 def console(*, stderr: bool = False) -> Console:
     return _Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def print_settings(out: Console, settings: Mapping[str, str]) -> None:
+    out.print(printable("; ".join(f"{key}: {x}" for key, x in settings.items())), style="dim")
 
 
 def print_table(out: Console, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -232,24 +232,29 @@ class _Reader:
         """The reward as one on states, if it depends only on the state left or the one entered."""
         if not self.rewards:
             return None
+        left, entered = (_by_state(steps, paid, axis) for axis in (1, 2))
+        if entered and len(entered) < len(self.states):
+            # The other reading needs no reward that is never paid.
+            entered = None if left else self._never_entered(entered)
         # Where both readings fit, the file's own wording says which is meant.
-        axes = (1, 2) if any(pattern[1] is not None for pattern in self.rewards) else (2, 1)
-        for axis in axes:
-            found: dict[int, fmpq] = {}
-            if all(
-                found.setdefault(step[axis], value) == value for step, value in zip(steps, paid)
-            ):
-                for state in set(range(len(self.states))) - found.keys():
-                    arrivals = [
-                        (a, 0, state, o)
-                        for a in range(len(self.actions))
-                        for o in self._seen(a, state)
-                    ]
-                    if axes[0] == 1 or len(values := set(self.paid(arrivals))) > 1:
-                        return None
-                    found[state] = values.pop()
-                return [found[state] for state in range(len(self.states))]
-        return None
+        names_left = any(pattern[1] is not None for pattern in self.rewards)
+        found = (left or entered) if names_left else (entered or left)
+        if left and entered and left != entered:
+            which = "left" if found is left else "entered"
+            self.repairs.note(f"the reward fits two readings; it is on the state that is {which}")
+        return [found[state] for state in range(len(self.states))] if found else None
+
+    def _never_entered(self, known: dict[int, fmpq]) -> dict[int, fmpq] | None:
+        """Such a state gets what the file would pay for entering it."""
+        found, actions = dict(known), range(len(self.actions))
+        for state in set(range(len(self.states))) - known.keys():
+            # Only lines with a wildcard for the state that is left match -1.
+            arrivals = [(a, -1, state, o) for a in actions for o in self._seen(a, state)]
+            if len(values := set(self.paid(arrivals))) > 1:
+                return None
+            found[state] = values.pop()
+        self.repairs.note("a state that is never entered has the reward that entering would pay")
+        return found
 
     def _seen(self, action: int, state: int) -> list[int]:
         return (
@@ -263,6 +268,12 @@ class _Reader:
                 row = table.setdefault(self.states[state], {}).setdefault(self.actions[action], {})
                 row.setdefault(self.states[target], {})[self.observations[seen]] = value
         return table
+
+
+def _by_state(steps: Sequence[Step], paid: Sequence[fmpq], axis: int) -> dict[int, fmpq] | None:
+    found: dict[int, fmpq] = {}
+    fits = all(found.setdefault(step[axis], value) == value for step, value in zip(steps, paid))
+    return found if fits else None
 
 
 def read_pomdp(text: str) -> POMDP:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import json
 import os
 import re
@@ -9,6 +10,9 @@ import shutil
 import tempfile
 import tomllib
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -36,18 +40,29 @@ def read_text(path: Path) -> str:
         raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
 
 
-def write_text(path: Path, text: str) -> None:
-    """Replace the file in one step, so that a failure leaves the old one whole."""
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft that then replaces the file in one step, so a failure leaves the old one whole."""
     try:
         target = path.resolve()
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, "draft")
-            draft.write_text(text, encoding="utf-8")
+            yield (draft := Path(folder, f"draft{path.suffix}"))
             if target.exists():
                 shutil.copymode(target, draft)
             os.replace(draft, target)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def write_csv(path: Path, *parts: Iterable[Sequence[str]]) -> None:
+    """Users' text in the rows must have been through `escape_cell`."""
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(chain(*parts))
 
 
 def suffix_of(path: Path) -> str:

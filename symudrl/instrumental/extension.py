@@ -29,7 +29,9 @@ def linear_program(
 ) -> tuple[Any, list[Any]]:
     """The greatest objective·x with rows·x ≤ limits, and an x that attains it."""
     costs, *table, bounds = ([*map(to_rational, row)] for row in (objective, *rows, limits))
-    if not table or len(bounds) != len(table) or any(len(row) != len(costs) for row in table):
+    if not table:
+        raise InputError("a linear program needs at least one row")
+    if len(bounds) != len(table) or any(len(row) != len(costs) for row in table):
         raise InputError("each row needs a limit, and as many entries as the objective")
     point, _ = maximise(costs, table, bounds)
     return to_sympy(dot(costs, point)), [*map(to_sympy, point)]
@@ -113,6 +115,11 @@ def _side_by_side(source: POMDP, target: POMDP) -> POMDP:
 
 def transfer(source: POMDP, reward: Any, target: POMDP) -> Transfer:
     """Carry a reward over to a POMDP with other states but the same actions and observations."""
+    for model in source, target:
+        if names := getattr(model, "names", ()):
+            raise InputError(
+                f'fix the parameters first, as in model.substitute({min(names)}="1/10")'
+            )
     with metered():
         operators = at(source)
         operators.alphabet.require_like(at(target).alphabet)

@@ -183,18 +183,22 @@ class Learner:
         found = totals(rows, gains, number(1))
         return sum((number(p) * found[node] for node, p in chain.roots.items()), number(0))
 
-    def total(self, gain: Callable[[Moment], Any], gamma: Any, mean_length: Any) -> Any:
-        """E Σ γ^n · gain(moment), exactly, where finitely many posteriors are reachable.
+    def total(
+        self,
+        gain: Callable[[Moment], Any],
+        gamma: Any,
+        mean_length: Any,
+        at_start: Callable[[Moment], Any] = lambda moment: 0,
+    ) -> Any:
+        """E Σ γ^n · gain(step n), exactly, where finitely many posteriors are reachable.
 
-        A moment has a phase ("start", "episode" or "interlude"), the positions truth and sampled of
-        two hypotheses, a state, an action, and the length that is left of the episode.
+        `at_start` is added whenever an episode starts, which takes no time and has no action.
         """
 
         def by_label(moment: Moment) -> fmpq:
             action = None if moment.action is None else self.actions[moment.action]
-            return to_rational(
-                gain(moment._replace(state=self.states[moment.state], action=action))
-            )
+            labelled = moment._replace(state=self.states[moment.state], action=action)
+            return to_rational((at_start if action is None else gain)(labelled))
 
         with metered():
             if (chain := self._finite(self._plan(gamma, mean_length)[0])) is None:

@@ -120,6 +120,8 @@ class Dependence:
 
     def at(self, value: Any) -> Decision:
         """The decision, with its certificate, at one rational value."""
+        if getattr(value, "is_irrational", False):
+            raise InputError("a certificate needs a rational value; ask `value in found.region`")
         point = values_for(self._model, {self.parameter: value})[self.parameter].rational()
         fixed = at_point(self._values, self.parameter, Algebraic.of(point))
         return decided(Operators(self._model, Rationals(fixed)), self._reward)

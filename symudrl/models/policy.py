@@ -155,6 +155,9 @@ class Policy:
 
         return function
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Policy, (self.rules(), self._coordinates, self.parameters)
+
     def __str__(self) -> str:
         if self.function:
             return "a function"

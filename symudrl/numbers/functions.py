@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from flint import fmpq, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
 
+from symudrl.errors import InputError
 from symudrl.numbers.budget import charge_polynomials
 from symudrl.numbers.polynomials import polynomial_text, product_bits, ring, variables
 
@@ -131,10 +133,20 @@ class RationalFunction:
 
     @cached_property
     def _hash(self) -> int:
-        return hash(self._identity)
+        if self.names:
+            return hash(self._identity)
+        return hash(Fraction(int((value := self.rational()).p), int(value.q)))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, RationalFunction) and self._identity == other._identity
+        """Users compare a model's entries with their own numbers and expressions."""
+        if not isinstance(other, RationalFunction):
+            from symudrl.numbers.parsing import to_function
+
+            try:
+                other = to_function(other)
+            except InputError:
+                return NotImplemented
+        return self._identity == other._identity
 
     def __hash__(self) -> int:
         return self._hash

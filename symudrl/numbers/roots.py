@@ -106,6 +106,11 @@ def real_roots(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> list[Algebraic]:
     return sorted(roots)
 
 
+def all_real_roots(polynomial: fmpz_poly) -> list[Algebraic]:
+    bound = fmpq(2) ** (polynomial.height_bits() + 1)
+    return real_roots(polynomial, -bound, bound)
+
+
 def _on_unit_interval(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> fmpz_poly:
     if (low, high) == (0, 1):
         return polynomial

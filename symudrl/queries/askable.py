@@ -1,4 +1,4 @@
-"""The five questions, shared by single quantities and by tables of them."""
+"""The questions, shared by single quantities and by tables of them."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from symudrl.numbers.budget import metered
 from symudrl.queries.exclusions import exclusions
 from symudrl.queries.expression import Expression
 from symudrl.queries.limits import Limit, Series
-from symudrl.queries.requests import At, Enclose, Formula, Request
+from symudrl.queries.requests import Accumulation, At, Enclose, Formula, Request
 
 Point = Mapping[Any, Any] | None
 
@@ -46,6 +46,12 @@ class Askable(ABC):
     ) -> Any:
         """Proven bounds on the value at this point, at most 10^-digits apart."""
         return self._ask(Enclose([values, named], digits), budget)
+
+    def accumulation(
+        self, values: Point = None, /, *, digits: int = 6, budget: float | None = None, **named: Any
+    ) -> Any:
+        """For the long run: an enclosure of the liminf and the limsup, converge or not."""
+        return self._ask(Accumulation([values, named], digits), budget)
 
     def formula(self, values: Point = None, /, *, budget: float | None = None, **named: Any) -> Any:
         """A function of the remaining parameters. It holds off `excluded_points`."""

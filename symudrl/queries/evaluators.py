@@ -2,26 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+import math
+from collections.abc import Hashable
 from typing import Any
 
-from symudrl.models.commands import layers_of
+from symudrl.errors import TooLarge
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.balls import Balls
-from symudrl.numbers.systems.base import Field, Row, Scalar, System
+from symudrl.numbers.systems.base import Field, Scalar, System
 from symudrl.numbers.systems.germs import Germ, Germs, InputGerms, NearbyFormulas
 from symudrl.numbers.systems.piecewise import Formulas
 from symudrl.numbers.systems.quotients import Quotients
 from symudrl.numbers.systems.rationals import Rationals
 from symudrl.numbers.systems.supports import Supports
+from symudrl.queries import long_run
 from symudrl.queries.engine import Engine
+from symudrl.queries.entries import Positions, entries_of, policy_rows, values_of
 from symudrl.queries.expression import Expression, Source
 from symudrl.udrl.dynamics import Dynamics
-from symudrl.udrl.orbit import Iterate, Orbit
-from symudrl.udrl.values import Induction, OptimalValues
+from symudrl.udrl.orbit import Orbit
+from symudrl.udrl.values import OptimalValues
 
-Positions = Sequence[Any]
+
+class OnlyEnclosed(TooLarge):
+    def __init__(self, *_: Any) -> None:
+        super().__init__(
+            "the long run has no exact form, and does not commute with limits in a parameter; "
+            "ask `enclose` at a point"
+        )
 
 
 def relevant(values: Values, engine: Engine) -> dict[str, RationalFunction]:
@@ -65,9 +74,11 @@ class OrbitEvaluator:
             optimal = self.optimal(source.engine)
             if source.kind == "objective":
                 return [optimal.objective()] * len(positions)
-            return _values(optimal, source.kind, positions)
+            return values_of(optimal, source.kind, positions)
+        if math.isinf(source.n):
+            raise OnlyEnclosed
         orbit = self.orbit(source.engine)
-        scalars = _entries(orbit[source.n], source.kind, positions)
+        scalars = entries_of(orbit[source.n], source.kind, positions)
         return [self.lift(scalar, orbit.system) for scalar in scalars]
 
     def settle(self, question: Any, inner: Expression) -> list[Scalar]:
@@ -78,35 +89,6 @@ class OrbitEvaluator:
         return [row is orbit.uniform for row in policy_rows(orbit[source.n or 0], positions)]
 
 
-def policy_rows(iterate: Iterate, positions: Positions) -> list[Row]:
-    rows = iterate.rows(layers_of(position[:3] for position in positions))
-    return [rows[horizon, goal][state] for state, horizon, goal, *_ in positions]
-
-
-def _values(induction: Induction, kind: str, positions: Positions) -> list[Scalar]:
-    induction.fill(position[:3] for position in positions)
-    if kind == "value":
-        return [induction.values[h, g][s] for s, h, g in positions]
-    return [induction.action_values[h, g][s][a] for s, h, g, a in positions]
-
-
-def _entries(iterate: Iterate, kind: str, positions: Positions) -> list[Scalar]:
-    system = iterate.orbit.system
-    if kind == "objective":
-        return [iterate.flow.objective] * len(positions)
-    if kind == "visits":
-        return [iterate.flow.visits.get((h, g), {}).get(s, system.zero) for s, h, g in positions]
-    if kind in ("value", "action_value"):
-        return _values(iterate.values, kind, positions)
-    if kind == "policy":
-        rows = policy_rows(iterate, positions)
-    else:
-        rows = iterate.numerators([position[:3] for position in positions])
-    if kind == "denominator":
-        return [system.total(row) for row in rows]
-    return [row[position[3]] for row, position in zip(rows, positions)]
-
-
 def exact(values: Values) -> OrbitEvaluator:
     return OrbitEvaluator(Rationals(values), "rationals")
 
@@ -115,8 +97,28 @@ def supports(values: Values, point: Algebraic | None = None) -> OrbitEvaluator:
     return OrbitEvaluator(Supports(values, point), ("supports", str(point)))
 
 
-def enclosed(values: Values, bits: int) -> OrbitEvaluator:
-    return OrbitEvaluator(Balls(values, bits), "balls", bits)
+class BallEvaluator(OrbitEvaluator):
+    """With `accumulating`, a long run that may not converge gives wide balls, and no refusal."""
+
+    def __init__(self, values: Values, bits: int, accumulating: bool = False) -> None:
+        super().__init__(Balls(values, bits), "balls", bits)
+        self.accumulating = accumulating
+
+    def leaves(self, source: Source, positions: Positions) -> list[Scalar]:
+        if source.n != long_run.FOREVER:
+            return super().leaves(source, positions)
+        values = relevant(self.field.values, source.engine)
+        return long_run.leaves(
+            source, positions, self.orbit(source.engine), values, self.accumulating
+        )
+
+    def fallbacks(self, source: Source, positions: Positions) -> list[bool]:
+        if source.n == long_run.FOREVER:
+            # The zeros have settled, and with them the commands that fall back.
+            settled = supports(self.field.values)
+            first, _ = settled.orbit(source.engine).cycle()
+            return settled.fallbacks(source._replace(n=first + 1), positions)
+        return super().fallbacks(source, positions)
 
 
 class FormulaEvaluator(OrbitEvaluator):

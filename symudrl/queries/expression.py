@@ -17,11 +17,14 @@ BINARY = frozenset(["+", "-", "*", "/", "max"])
 
 
 class Source(NamedTuple):
-    """A family of leaves, such as the values under π_n. `n` is None for optimal values."""
+    """A family of leaves, such as the values under π_n.
+
+    `n` is None for optimal values, and infinite for the long run.
+    """
 
     engine: Engine
     kind: str
-    n: int | None
+    n: Any
 
 
 @dataclass(frozen=True, eq=False, slots=True, repr=False)
@@ -102,6 +105,23 @@ class Expression:
                 moved[node] = node
         return Expression([moved[root] for root in self.roots], self.box)
 
+    def flattened(self) -> tuple[Any, ...]:
+        """The nodes as a list that refers back by index, as a deep tree does not pickle."""
+        index = {node: k for k, node in enumerate(self.nodes)}
+
+        def operands(node: Node) -> tuple[Any, ...]:
+            if node.operation == "settled":
+                return node.operands[0], Expression([node.operands[1]])
+            return (
+                tuple(map(index.get, node.operands)) if node.operation in BINARY else node.operands
+            )
+
+        listed = [(node.operation, operands(node)) for node in self.nodes]
+        return listed, [index[root] for root in self.roots], self.box
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuilt, self.flattened()
+
     def evaluate(self, evaluator: Evaluator) -> list[Scalar]:
         field = evaluator.field
         known: dict[Node, Scalar] = {}
@@ -126,6 +146,18 @@ class Expression:
                 left, right = node.operands
                 known[node] = operations[node.operation](known[left], known[right])
         return [known[root] for root in self.roots]
+
+
+def _rebuilt(listed: list[tuple[str, Any]], roots: list[int], box: Box) -> Expression:
+    nodes: list[Node] = []
+    for operation, operands in listed:
+        if operation in BINARY:
+            nodes.append(combined(operation, *map(nodes.__getitem__, operands)))
+        elif operation == "settled":
+            nodes.append(settled(operands[0], *operands[1].roots))
+        else:
+            nodes.append(leaf(*operands) if operation == "leaf" else constant(operands[0], box))
+    return Expression([nodes[k] for k in roots], box)
 
 
 def _operands_first(roots: Sequence[Node]) -> Iterator[Node]:

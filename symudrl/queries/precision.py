@@ -51,7 +51,7 @@ def bits_for(expression: Expression, digits: int) -> int:
     for engine, _, n in expression.sources:
         # A step is a quotient of polynomials of degree N, so relative errors grow 2N-fold.
         loss = math.log2(2 * engine.algorithm.task.horizon) + 0.1
-        lost = max(lost, ((n or 0) + 1) * loss)
+        lost = max(lost, loss + 24 if n == math.inf else ((n or 0) + 1) * loss)
     return max(64, math.ceil(digits * math.log2(10) + lost) + 6)
 
 

@@ -14,9 +14,10 @@ from symudrl.errors import Undecided
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
 from symudrl.queries.engine import Engine
-from symudrl.queries.expression import Expression, Source
+from symudrl.queries.evaluators import OnlyEnclosed
+from symudrl.queries.expression import Expression, Source, leaf
 from symudrl.queries.limits import Limit, Path
-from symudrl.queries.requests import At, point_of
+from symudrl.queries.requests import At, Enclose, point_of
 from symudrl.queries.results import to_sympy
 from symudrl.udrl.enumerator import Enumerator
 from symudrl.udrl.marginals import Marginals, trajectory_count
@@ -66,14 +67,20 @@ class Naive:
         found = answers(question.request, inner)
         return [self.integer(x.numerator) / self.integer(x.denominator) for x in found]
 
+    def limit_policy(self, source: Source) -> Any:
+        raise OnlyEnclosed
+
     def _enumerator(self, engine: Engine) -> Enumerator:
         few = trajectory_count(engine.algorithm.task) <= MOST_TRAJECTORIES
         return (Enumerator if few else Marginals)(engine.algorithm, self.convert, self.maximum)
 
     def leaves(self, source: Source, positions: Sequence[Any]) -> list[Any]:
         naive, kind, n = self.enumerator(source.engine), source.kind, source.n
+        if n == math.inf:
+            naive, n = self._enumerator(source.engine), 0
+            naive.policy = self.limit_policy(source)
 
-        def leaf(command: Any, action: Any = None) -> Any:
+        def entry(command: Any, action: Any = None) -> Any:
             if n is None:
                 return (
                     naive.optimal_value(command, action) if command else naive.optimal_objective()
@@ -89,7 +96,7 @@ class Naive:
             }
             return questions[kind]()
 
-        return [leaf(position[:3], *position[3:]) for position in positions]
+        return [entry(position[:3], *position[3:]) for position in positions]
 
 
 def fraction(value: fmpq) -> Fraction:
@@ -141,7 +148,26 @@ def interval_sign(expression: Expression, values: Values, bits: int) -> int | No
     def larger(x: Interval, y: Interval) -> Interval:
         return Interval(context.mpf([max(x.value.a, y.value.a), max(x.value.b, y.value.b)]))
 
-    naive = Naive(lambda k: Interval(context.mpf(k)), {}, larger)
+    class WithLimits(Naive):
+        def limit_policy(self, source: Source) -> Any:
+            """The limit of π_n is the checker's. What follows from it is computed again."""
+            source, task = source._replace(kind="policy"), source.engine.algorithm.task
+
+            def rows(commands: list[Any]) -> dict[Any, list[Interval]]:
+                actions = range(len(task.actions))
+                entries = Expression(
+                    [leaf(source, (*x, a)) for x in commands for a in actions], source.engine.box
+                )
+                boxes = iter(Enclose([values], bits // 4).answer(entries).values)
+                return {
+                    x: [Interval(context.mpf(next(boxes).to_mpmath())) for _ in actions]
+                    for x in commands
+                }
+
+            known = rows([*task.occurring()])
+            return lambda _, command: (known if command in known else rows([command]))[command]
+
+    naive = WithLimits(lambda k: Interval(context.mpf(k)), {}, larger)
     naive.point = {name: naive.convert(value) for name, value in values.items()}
     (found,) = expression.evaluate(naive)
     return 0 if not found else 1 if found.value.a > 0 else -1 if found.value.b < 0 else None

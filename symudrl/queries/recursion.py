@@ -10,7 +10,7 @@ from typing import Any
 
 from flint import fmpq
 
-from symudrl.errors import InputError, Refusal, place, unknown
+from symudrl.errors import InputError, place, unknown
 from symudrl.models.commands import Command, Triple, triples_of
 from symudrl.models.labels import Label
 from symudrl.models.policy import Policy
@@ -22,8 +22,10 @@ from symudrl.numbers.parsing import to_count, to_function
 from symudrl.numbers.signs import require_between
 from symudrl.queries.base_point import BasePoint
 from symudrl.queries.engine import Engine
-from symudrl.queries.evaluators import policy_rows, supports
+from symudrl.queries.entries import policy_rows
+from symudrl.queries.evaluators import supports
 from symudrl.queries.expression import Node, Source, combined, constant, leaf
+from symudrl.queries.long_run import FOREVER
 from symudrl.queries.quantity import Quantity
 from symudrl.queries.requests import point_of
 from symudrl.queries.returns import expected_return
@@ -95,36 +97,46 @@ class Recursion:
         algorithm = self.engine.algorithm
         return algorithm.settings() | {"initial": str(algorithm.initial)}
 
+    def on(self, task: Task, **changes: Any) -> Recursion:
+        """The same kind of recursion on a task, from that task's π_0, or with other arguments."""
+        own = self.engine.algorithm
+        given: Any = {
+            "segments": own.segments,
+            "epsilon": own.epsilon,
+            "parameters": self.parameters,
+        }
+        return Recursion(task, **given | {"ignore_horizon": own.ignores_horizon} | changes)
+
     def __repr__(self) -> str:
         return f"<Recursion on {self.task}: {', '.join(map(' '.join, self.settings().items()))}>"
 
     def objective(self, n: Any) -> Quantity:
         """J_n: the probability of reaching the commanded goal under π_n."""
-        return self._leaves("objective", "J", _iteration(n))
+        return self._leaves("objective", "J", iteration(n))
 
     def policy(
         self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None, action: Any = None
     ) -> Any:
         """π_n(action | state, horizon, goal)."""
-        return self._leaves("policy", "pi", _iteration(n), state, horizon, goal, action)
+        return self._leaves("policy", "pi", iteration(n), state, horizon, goal, action)
 
     def value(self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None) -> Any:
         """V under π_n: the probability of the goal after `horizon` steps."""
-        return self._leaves("value", "V", _iteration(n), state, horizon, goal)
+        return self._leaves("value", "V", iteration(n), state, horizon, goal)
 
     def action_value(
         self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None, action: Any = None
     ) -> Any:
         """Q under π_n."""
-        return self._leaves("action_value", "Q", _iteration(n), state, horizon, goal, action)
+        return self._leaves("action_value", "Q", iteration(n), state, horizon, goal, action)
 
     def visits(self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None) -> Any:
         """w under π_n: the expected number of visits to a command."""
-        return self._leaves("visits", "w", _iteration(n), state, horizon, goal)
+        return self._leaves("visits", "w", iteration(n), state, horizon, goal)
 
     def visitation(self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None) -> Any:
         """ν under π_n (Štrupl et al., Definition 5): the visits, normalised."""
-        source = Source(self.engine, "visits", _iteration(n))
+        source = Source(self.engine, "visits", iteration(n))
         steps = cache(lambda: self._mean_over_commands(lambda h: h))
         return self._select(
             f"nu_{source.n}",
@@ -136,15 +148,15 @@ class Recursion:
         self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None, action: Any = None
     ) -> Any:
         """num under π_n: the expected number of matching segments that start with the action."""
-        return self._leaves("numerator", "num", _iteration(n), state, horizon, goal, action)
+        return self._leaves("numerator", "num", iteration(n), state, horizon, goal, action)
 
     def denominator(self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None) -> Any:
         """den under π_n: the expected number of segments that match the command."""
-        return self._leaves("denominator", "den", _iteration(n), state, horizon, goal)
+        return self._leaves("denominator", "den", iteration(n), state, horizon, goal)
 
     def expected_return(self, n: Any, target: Any = None) -> Any:
         """The mean sum of rewards under π_n when the return `target` is commanded."""
-        task, iterate = self.task, _iteration(n)
+        task, iterate = self.task, iteration(n)
         if not task.returns:
             raise InputError("the goals are not returns; build the task with returns=…")
         title = f"R_{iterate}"
@@ -193,7 +205,7 @@ class Recursion:
         self, n: Any, state: Any = None, horizon: Any = None, goal: Any = None, *, base: Any = None
     ) -> Any:
         """π_n(O(x) | x), with O taken at `base`. A table runs over the critical states there."""
-        source, point = Source(self.engine, "policy", _iteration(n)), self._base(base, {})
+        source, point = Source(self.engine, "policy", iteration(n)), self._base(base, {})
 
         def mass(triple: Any) -> Node:
             with metered():
@@ -211,7 +223,7 @@ class Recursion:
         """
         orbit = supports(assignment(self.parameters, values, named)).orbit(self.engine)
         triples = list(self.task.coordinates.triples())
-        rows = policy_rows(orbit[_iteration(n)], triples)
+        rows = policy_rows(orbit[to_count(n, "n")], triples)
         used = (triple for triple, row in zip(triples, rows) if row is orbit.uniform)
         return CommandSet(self.task.coordinates, used)
 
@@ -228,7 +240,7 @@ class Recursion:
         one is given.
         """
         point = point_of(self.objective(n).expression(), [values, named])
-        return listed(self.engine, _iteration(n), start, first, point)
+        return listed(self.engine, to_count(n, "n"), start, first, point)
 
     def _base(self, base: Any, named: Mapping[str, Any]) -> BasePoint:
         if isinstance(base, Task):
@@ -293,7 +305,18 @@ class Recursion:
         )
 
 
-def _iteration(n: Any) -> int:
-    if str(n).strip().lower() in ("oo", "inf", "infinity", "∞"):
-        raise Refusal("limits in n are not available; a long orbit proves nothing about them")
-    return to_count(n, "n")
+def recursion_of(given: Any) -> Recursion:
+    """A recursion as it is, or the default one on a task."""
+    return given if isinstance(given, Recursion) else Recursion(given)
+
+
+def iteration(n: Any) -> Any:
+    """A whole number, or the long run."""
+    if isinstance(n, int) or str(n).strip().lower().lstrip("+") not in (
+        "oo",
+        "inf",
+        "infinity",
+        "∞",
+    ):
+        return to_count(n, "n")
+    return FOREVER

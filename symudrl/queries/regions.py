@@ -155,3 +155,7 @@ class Region:
 
     def __repr__(self) -> str:
         return " ∪ ".join(map(str, self.spans)) or "{}"
+
+    def _repr_latex_(self) -> str:
+        text = repr(self).replace("{", r"\{").replace("}", r"\}")
+        return "${}$".format(text.replace("∪", r"\cup").replace("…", r"\ldots"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -11,11 +12,13 @@ from flint import fmpq
 from symudrl.errors import InputError, TooLarge, Undecided, brief
 from symudrl.numbers.assignments import assignment
 from symudrl.numbers.functions import RationalFunction, Values
+from symudrl.numbers.systems.balls import endpoints
 from symudrl.numbers.systems.base import Imprecise, require_number
 from symudrl.numbers.systems.piecewise import Formulas
 from symudrl.queries import precision
-from symudrl.queries.evaluators import FormulaEvaluator, OrbitEvaluator, enclosed, exact
+from symudrl.queries.evaluators import BallEvaluator, FormulaEvaluator, OrbitEvaluator, exact
 from symudrl.queries.expression import Expression, Node
+from symudrl.queries.results import Enclosure
 
 Given = Sequence[Mapping[Any, Any] | None]
 
@@ -89,10 +92,10 @@ class Enclose:
 
     def answer(self, expression: Expression) -> Answers:
         values, digits = point_of(expression, self.given), precision.digit_count(self.digits)
-        bits = precision.first_precision(expression, digits, enclosed(values, 64))
+        bits = precision.first_precision(expression, digits, BallEvaluator(values, 64))
         doublings = 0
         while doublings <= DOUBLINGS:
-            evaluator = enclosed(values, bits)
+            evaluator = BallEvaluator(values, bits)
             try:
                 with precision.working_precision(bits):
                     balls = expression.evaluate(evaluator)
@@ -109,6 +112,27 @@ class Enclose:
             raise Undecided(
                 "a divisor could not be told from zero, and its exact value is out of reach"
             ) from None
+
+
+@dataclass(frozen=True)
+class Accumulation:
+    """Bounds on liminf and limsup. They are as wide as they must be."""
+
+    given: Given
+    digits: Any
+
+    def answer(self, expression: Expression) -> Answers:
+        with suppress(Undecided):
+            return Enclose(self.given, self.digits).answer(expression)
+        values, digits = point_of(expression, self.given), precision.digit_count(self.digits)
+        bits = precision.bits_for(expression, digits)
+        evaluator = BallEvaluator(values, bits, accumulating=True)
+        try:
+            with precision.working_precision(bits):
+                ends = [endpoints(ball, bits) for ball in expression.evaluate(evaluator)]
+        except (Imprecise, ZeroDivisionError):
+            raise Undecided("a divisor may tend to zero, so there are no bounds") from None
+        return Answers([Enclosure(*x, digits + 1) for x in ends], evaluator, values_text(values))
 
 
 def enclosing(answers: Answers, digits: int) -> Answers:

@@ -5,6 +5,7 @@ Text comes from FLINT, which prints integers of any length. SymPy is imported on
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -67,6 +68,10 @@ class Enclosure:
         low, high = value.ends if isinstance(value, Enclosure) else [to_rational(value)] * 2
         return self.ends[0] <= low and high <= self.ends[1]
 
+    def is_apart_from(self, other: Enclosure) -> bool:
+        """Whether the two true values certainly differ."""
+        return self.ends[1] < other.ends[0] or other.ends[1] < self.ends[0]
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Enclosure):
             raise TypeError("an enclosure is not a number; ask `x in enclosure`, or use its ends")
@@ -80,6 +85,12 @@ class Enclosure:
 
     def __repr__(self) -> str:
         return "[{}, {}]".format(*self.decimals)
+
+    def latex(self) -> str:
+        return r"\left[{},\ {}\right]".format(*self.decimals)
+
+    def _repr_latex_(self) -> str:
+        return f"${self.latex()}$"
 
 
 def decimal_text(value: fmpq, places: int) -> str:
@@ -195,6 +206,8 @@ def to_sympy(answer: Any) -> Any:
             conditions = [sympy.Le(parameter, to_sympy(x), evaluate=False) for x in answer.breaks]
             cases = zip(map(to_sympy, answer.pieces), [*conditions, True])
             return sympy.Piecewise(*cases, evaluate=False)
+        case float() if answer == math.inf:
+            return sympy.oo
         case Infinite():
             return answer.sign * sympy.oo
         case Expansion():

@@ -8,8 +8,10 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from symudrl.errors import InputError, brief
+from symudrl.escaping import escape_math
 from symudrl.models.commands import Command, Coordinates, Triple
 from symudrl.numbers.box import Box
+from symudrl.queries import typeset
 from symudrl.queries.askable import Askable
 from symudrl.queries.expression import Expression, Node
 from symudrl.queries.quantity import Quantity, maximum, minimum
@@ -88,7 +90,9 @@ class Table(Labelled[Any]):
     def fallback(self) -> list[Any]:
         return [key for key, marked in zip(self, self.marks) if marked]
 
-    def grid(self, text: Callable[[Any], str] = str) -> tuple[list[str], Iterator[list[str]]]:
+    def grid(
+        self, text: Callable[[Any], str] = str, label: Callable[[str], str] = str
+    ) -> tuple[list[str], Iterator[list[str]]]:
         """A header and rows of text. The actions, if they vary with more, stand side by side."""
         across = len(self.axes) > 1 and self.axes[-1] == "action"
         width = len(self.coordinates.actions) if across else 1
@@ -98,7 +102,10 @@ class Table(Labelled[Any]):
             for position, index in islice(self.positions.items(), 0, None, width):
                 labels = map(self.coordinates.label, axes, position)
                 cells = zip(self.answers[index : index + width], self.marks[index : index + width])
-                yield [*map(str, labels), *(text(x) + "*" * marked for x, marked in cells)]
+                yield [
+                    *(label(str(x)) for x in labels),
+                    *(text(x) + "*" * marked for x, marked in cells),
+                ]
 
         columns = [f"action {a}" for a in self.coordinates.actions] if across else ["value"]
         return [*axes, *columns], rows()
@@ -117,6 +124,14 @@ class Table(Labelled[Any]):
 
     def __repr__(self) -> str:
         return self._text(ROWS_SHOWN)
+
+    def _repr_latex_(self) -> str | None:
+        header, rows = self.grid(typeset.math_of, escape_math)
+        lines = [[*map(escape_math, header)], *islice(rows, ROWS_SHOWN)]
+        notes = [f"… print() shows all {len(self):,} entries"] * bool(next(rows, None))
+        notes += [FALLBACK_NOTE] * any(self.marks)
+        body = typeset.array(lines, has_header=True)
+        return typeset.displayed(body, *map(escape_math, notes), above=self.title)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Mapping):

@@ -51,6 +51,10 @@ class Iterate:
         none = [orbit.system.zero] * len(orbit.uniform)
         return [self._numerators[g].get((h, g), {}).get(s, none) for s, h, g in triples]
 
+    @property
+    def previous(self) -> Iterate:
+        return self.orbit[self.n - 1]
+
     def rows(self, layers: Layers) -> Sheet:
         """The policy at any commands. One that cannot occur takes one more step from π_(n-1)."""
         orbit, policy = self.orbit, self.policy
@@ -58,7 +62,7 @@ class Iterate:
         others = [(s, *k) for k, rows in result.items() for s, row in rows.items() if row is None]
         if others:
             if self.n:
-                found = map(orbit.update, orbit[self.n - 1].numerators(others))
+                found = map(orbit.update, self.previous.numerators(others))
             else:
                 found = map(orbit.first, others)
             for (state, horizon, goal), row in zip(others, found):

@@ -1,0 +1,97 @@
+"""Figures 6, 7 and 9 to 12: the corollaries, beside iterate 100 and the proved limit."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any
+
+from proofs_check.figures.orbits import BANDIT_DELTAS, bandit_rows
+from proofs_check.figures.studio import (
+    LEAST_MASS,
+    Studio,
+    add_corollary,
+    add_iterate,
+    against_delta,
+    against_n,
+)
+from proofs_check.support.notation import nearly_optimal
+from symudrl import Plot, Recursion, Steps, load, oo
+
+ITERATES = [*range(11), 100]
+GRID_DELTAS = [f"{k}e-{power}" for power in range(7, 0, -1) for k in (2, 6)]
+EPSILONS = "1/50", "1/10", "1/5", "2/5"
+PROVED = "proved limit"
+
+
+def _accumulation(title: str, rows: list[Any], limits: list[Any], log: bool = False) -> Plot:
+    plot = add_iterate(Plot(title, "δ", LEAST_MASS, log), "n = 100", rows, 100)
+    return add_iterate(plot, PROVED, limits, oo, "crosses")
+
+
+def _bandit(studio: Studio) -> tuple[Plot, Recursion]:
+    run, rows = Recursion(load("bandit")), bandit_rows(studio)
+    plot = _accumulation("Bandit", rows, rows)
+    return add_corollary(plot, "Corollary 27", run, 27, Steps(0, "0.499", 60)), run
+
+
+def bandit_27(studio: Studio) -> Any:
+    return _bandit(studio)[0] | against_n("Three starts", bandit_rows(studio), BANDIT_DELTAS)
+
+
+def bandit_27_and_33(studio: Studio) -> Any:
+    plot, run = _bandit(studio)
+    for key in "x_u", "x_l":
+        add_corollary(plot, f"Corollary 33, {key}", run, 33, Steps(0, "0.202", 80), key)
+    return plot
+
+
+def grid_rows(studio: Studio) -> list[Any]:
+    return studio.rows("grid", Recursion(load("grid")), GRID_DELTAS, ITERATES, seeds=range(2))
+
+
+def grid_27(studio: Studio) -> Any:
+    run, rows = Recursion(load("grid")), grid_rows(studio)
+    # With less noise, the orbit settles too slowly to be followed.
+    limits = studio.rows("grid-limits", run, ["0.2", "0.6"], [oo])
+    plot = _accumulation("Grid; the limits are from the uniform start", rows, limits, log=True)
+    add_corollary(plot, "Corollary 27", run, 27, Steps("2e-7", "2.07e-5", 30, log=True))
+    early = against_n("Two starts", rows, ["2e-5", "0.02", "0.2", "0.6"])
+    return plot | early | against_delta("The same, against δ", rows, [1, 2, 10], log=True)
+
+
+def odt_33(studio: Studio) -> Any:
+    run = Recursion(load("odt-grid"), "trailing")
+    # The corollary needs π_0(O) > x_l, which rises to 7/8.
+    starts = {f"seed {k}": nearly_optimal(run.task, Fraction(9, 10), k) for k in range(3)}
+    rows = studio.rows("odt", run, Steps(0, "0.0024", 13), [*ITERATES, oo], initial=starts)
+    plot, started = (
+        _accumulation("ODT on the grid", rows, rows),
+        run.on(run.task, initial=starts["seed 0"]),
+    )
+    for key in "x_u", "x_l":
+        add_corollary(plot, f"Corollary 33, {key}", started, 33, Steps("1e-6", "0.00243", 50), key)
+    early = against_n("Three starts", rows, [0, "0.0012", "0.0024"])
+    return plot | early | against_delta("The same, against δ", rows, [1, 2, 10])
+
+
+def bandit_36(studio: Studio) -> Any:
+    first = Plot("Bandit: proved limits, and Corollary 36 dashed", "δ", LEAST_MASS)
+    second, deltas = (
+        Plot("The three corollaries", "δ", "bound on the liminf"),
+        Steps(0, "0.064", 129),
+    )
+    for number, epsilon in enumerate(EPSILONS):
+        run, label = Recursion(load("bandit"), epsilon=epsilon), f"ε = {epsilon}"
+        rows = studio.rows(f"bandit-epsilon-{number}", run, Steps(0, "0.064", 17), [oo], seeds=[0])
+        add_corollary(add_iterate(first, label, rows, oo, "crosses"), label, run, 36, deltas)
+        add_corollary(second, f"Corollary 36, {label}", run, 36, deltas)
+    for number in 27, 33:
+        add_corollary(second, f"Corollary {number}", Recursion(load("bandit")), number, deltas)
+    return first | second
+
+
+def odt_36(studio: Studio) -> Any:
+    run = Recursion(load("odt-grid-tied"), "trailing", "1/10")
+    rows = studio.rows("odt-tied", run, Steps(0, "9e-10", 10), [100, oo], seeds=range(2))
+    plot = _accumulation("ODT on the grid, ε = 1/10", rows, rows)
+    return add_corollary(plot, "Corollary 36", run, 36, Steps(0, "9.37e-10", 40))

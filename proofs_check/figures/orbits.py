@@ -1,0 +1,47 @@
+"""Figures 3, 4 and 13: the first iterates, from seeded initial policies."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from proofs_check.figures.studio import Studio, against_delta, against_n
+from symudrl import Plot, Recursion, Steps, load, oo, plot, random_policy
+
+CYCLE_DELTAS = 0, "0.05", "0.25", "0.5"
+BANDIT_DELTAS = 0, "0.1", "0.2", "0.4"
+
+
+def cycle_policies(studio: Studio) -> Any:
+    rows = studio.rows(
+        "cycle-mass", Recursion(load("cycle")), CYCLE_DELTAS, range(16), seeds=range(4)
+    )
+    return against_n("Walk on three states, four starts", rows, CYCLE_DELTAS)
+
+
+def cycle_objectives(studio: Studio) -> Any:
+    task = load("cycle")
+    run = Recursion(task)
+    rows = studio.rows("cycle", run, CYCLE_DELTAS, range(16), Recursion.objective, seeds=range(4))
+    starts = {
+        f"seed {k}": Recursion(task, initial=random_policy(task, k)).objective for k in (0, 1)
+    }
+    zoom: Plot = plot(
+        starts | {"uniform start": run.objective},
+        n=range(2, 21),
+        alpha="1/8",
+        title="Closer, at δ = 0.25",
+    )
+    limit = run.objective(oo).enclose(alpha="1/8", digits=10)
+    zoom.add_points("its proved limit", [(2, limit), (20, limit)], "level")
+    return against_n("Walk on three states, four starts", rows, CYCLE_DELTAS, "J_n") | zoom
+
+
+def bandit_rows(studio: Studio) -> list[Any]:
+    run, iterates = Recursion(load("bandit")), [*range(21), 100, oo]
+    return studio.rows("bandit", run, Steps(0, "1/2", 26), iterates, seeds=range(3))
+
+
+def bandit_policies(studio: Studio) -> Any:
+    rows = bandit_rows(studio)
+    first = against_n("Bandit, three starts", rows, BANDIT_DELTAS)
+    return first | against_delta("The same, against δ", rows, [1, 3, 20])

@@ -1,0 +1,32 @@
+"""`symudrl export`."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from symudrl.cli.options import changes, recursion, require_distinct_files
+from symudrl.cli.pairs import assignments
+from symudrl.cli.process import print_json
+from symudrl.display.terminal import progress_bar
+from symudrl.errors import InputError
+from symudrl.formats import documents, prism
+from symudrl.formats.model_files import save
+
+
+def main(options: argparse.Namespace) -> None:
+    path = Path(options.file)
+    if (suffix := path.suffix.lower()) not in (*documents.SUFFIXES, *prism.SUFFIXES):
+        raise InputError(f"{path}: the name must end in .toml, .json, .prism or .pm")
+    require_distinct_files([options.model, options.initial], [options.file])
+    with progress_bar():
+        run, values = recursion(options), assignments(options.set)
+        algorithm = run.engine.algorithm
+        if suffix in prism.SUFFIXES:
+            documents.write_text(path, prism.to_prism(run, options.n or 0, values))
+        elif options.n is not None or algorithm.settings() != {"segments": "all", "epsilon": "0"}:
+            raise InputError("a model file holds the task and pi_0, but no iterate or recursion")
+        else:
+            save(run.task.starting_from(algorithm.initial, run.parameters).substitute(values), path)
+    if options.json:
+        print_json({"file": str(path), **changes(run)})

@@ -1,0 +1,126 @@
+"""MODEL on the command line: a model as it is, or one that an importer makes a task of."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from symudrl.cli.pairs import assignments
+from symudrl.errors import InputError, place
+from symudrl.escaping import printable
+from symudrl.formats import arrays, toy_text
+from symudrl.formats.model_files import load
+from symudrl.formats.observed import from_cassandra
+from symudrl.formats.repairs import ImportChange
+from symudrl.models.pomdp import POMDP
+from symudrl.models.task import Task
+from symudrl.models.transforms import with_history, with_noise
+from symudrl.numbers.parsing import to_rational
+
+CHANGES_SHOWN = 10
+GYM = "gym:"
+# The options that only some kinds of MODEL take.
+FOR_ANY_IMPORT = ("returns", "discount")
+FOR_ARRAYS = ("axes", "reward_axes", "start")
+FOR_SOME = (*FOR_ANY_IMPORT, *FOR_ARRAYS, "env", "drop_observations")
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ImportChange)
+        yield
+
+
+def _noted(model: Any) -> Any:
+    for change in model.changes[:CHANGES_SHOWN]:
+        print(f"note: {printable(change)}", file=sys.stderr)
+    if (hidden := len(model.changes) - CHANGES_SHOWN) > 0:
+        print(f"note: and {hidden:,} more changes; --json lists them", file=sys.stderr)
+    return model
+
+
+def model_of(options: argparse.Namespace) -> Any:
+    """The model as it is, with a line on stderr for each change that its reader made."""
+    with quietly():
+        return _noted(load(options.model))
+
+
+def task_of(options: argparse.Namespace) -> Task:
+    """Sets `options.is_imported`, which says that --horizon and --goal shaped the task."""
+    with quietly():
+        task = _imported(options)
+    if options.noise is not None:
+        task = with_noise(task, options.noise)
+    if options.context is not None:
+        task = with_history(task, options.context)
+    return _noted(task)
+
+
+def _only(options: argparse.Namespace, *allowed: str) -> None:
+    for name in FOR_SOME:
+        if getattr(options, name) and name not in allowed:
+            raise InputError(f"--{name.replace('_', '-')} does not apply to this kind of MODEL")
+
+
+def _commands(options: argparse.Namespace) -> dict[str, Any]:
+    if options.horizon is None:
+        raise InputError(
+            "say what the task is, with --horizon N and --goal STATE or --returns TARGETS"
+        )
+    returns = options.returns
+    if returns is not None and returns.strip().lower() != "all":
+        returns = returns.split(",")
+    goal = options.goal if returns is None and options.discount is None else None
+    return {
+        "horizon": options.horizon,
+        "goal": goal,
+        "returns": returns,
+        "discount": options.discount,
+    }
+
+
+def _setting(text: str) -> Any:
+    """An environment's argument: a truth value, a number, or else text."""
+    words = {"true": True, "false": False, "none": None}
+    if (word := text.strip().lower()) in words:
+        return words[word]
+    try:
+        return float(to_rational(text)) if not word.isdigit() else int(word)
+    except (InputError, OverflowError):
+        return text.strip()
+
+
+def _imported(options: argparse.Namespace) -> Task:
+    name, options.is_imported = options.model, True
+    if name.lower().startswith(GYM):
+        _only(options, *FOR_ANY_IMPORT, "env")
+        settings = {key: _setting(x) for key, x in assignments(options.env).items()}
+        commands, env = _commands(options), toy_text.make(name[len(GYM) :], settings)
+        with place(name):
+            return toy_text.from_gymnasium(env, **commands)
+    if Path(name).suffix.lower() in arrays.SUFFIXES:
+        _only(options, *FOR_ANY_IMPORT, *FOR_ARRAYS)
+        if options.axes is None:
+            raise InputError("name the axes in their order, as in --axes state,action,next")
+        with place(name):
+            held = arrays.read_arrays(Path(name))
+            if options.returns is None and options.discount is None and not options.reward_axes:
+                held.pop("rewards", None)
+            held |= {x: getattr(options, x) for x in FOR_ARRAYS if getattr(options, x) is not None}
+            return arrays.from_arrays(**held, **_commands(options))
+    model = load(name)
+    if not isinstance(model, POMDP):
+        _only(options)
+        options.is_imported = False
+        return model
+    _only(options, *FOR_ANY_IMPORT, "drop_observations")
+    with place(name):
+        return from_cassandra(
+            model, drop_observations=options.drop_observations, **_commands(options)
+        )

@@ -1,0 +1,74 @@
+"""`symudrl repl`: IPython, or else the standard console, with the names loaded."""
+
+from __future__ import annotations
+
+import argparse
+import code
+import sys
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+import symudrl
+from symudrl.cli.importing import model_of, quietly
+from symudrl.cli.options import recursion
+from symudrl.errors import InputError, SymudrlError, require_extra
+from symudrl.escaping import printable
+
+ASK = 'Ask a quantity: J.limit(), J.at(alpha=0), J.formula(), J.enclose(alpha="1/10", digits=30).'
+QUOTE = 'Put fractions in quotes: "1/3" is exact, 1/3 is a float. help(Recursion) says more.'
+
+
+def _session(options: argparse.Namespace) -> tuple[dict[str, Any], str]:
+    names = {name: getattr(symudrl, name) for name in dir(symudrl)}
+    names |= {"symudrl": symudrl, "instrumental": import_module("symudrl.instrumental")}
+    first = 'symudrl\'s names are loaded. Try: J = Recursion(load("boundary-a")).objective(2)'
+    if options.model is not None and _is_hidden(options):
+        names["model"] = model_of(options)
+        return names, "\n".join([
+            "`model` is your POMDP, and symudrl's names are loaded.",
+            "Try: instrumental.decide(model), or add --horizon N to make a task of it.",
+            QUOTE,
+        ])  # fmt: skip
+    if options.model is not None:
+        run = recursion(options)
+        names |= {"task": run.task, "run": run}
+        first = "`task` is your model and `run` its recursion. Try: J = run.objective(2)"
+    return names, "\n".join([first, ASK, QUOTE])
+
+
+def _is_hidden(options: argparse.Namespace) -> bool:
+    if options.horizon is None:
+        with suppress(InputError), quietly():
+            return isinstance(symudrl.load(options.model), symudrl.POMDP)
+    return False
+
+
+def _tell(error: BaseException) -> None:
+    """A refusal is an answer, so it gets no traceback."""
+    print(printable(f"{type(error).__name__}: {error}"), file=sys.stderr)
+
+
+class _Console(code.InteractiveConsole):
+    def showtraceback(self) -> None:
+        if isinstance(error := sys.exc_info()[1], SymudrlError):
+            _tell(error)
+        else:
+            super().showtraceback()
+
+
+def main(options: argparse.Namespace) -> None:
+    names, hint = _session(options)
+    try:
+        application = require_extra("IPython.terminal.ipapp", "repl").TerminalIPythonApp
+    except InputError as missing:
+        print(f"note: for completion and history, {missing}", file=sys.stderr)
+        with suppress(ImportError):
+            import readline  # noqa: F401
+        _Console(names).interact(hint, "")
+        return
+    app = application.instance(user_ns=names, display_banner=False)
+    app.initialize(["--no-confirm-exit"])
+    app.shell.set_custom_exc((SymudrlError,), lambda _, __, error, *___, **____: _tell(error))
+    print(hint)
+    app.start()

@@ -1,0 +1,77 @@
+"""Draw traces with matplotlib. Labels are text: neither its mathtext nor TeX reads them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq
+
+from symudrl.display.curves import Trace
+from symudrl.errors import require_extra
+from symudrl.escaping import printable
+
+PANEL = 4.8, 3.7
+PANELS_IN_A_ROW = 3
+TEXT = {"parse_math": False, "usetex": False}
+STYLES: dict[str, dict[str, Any]] = {
+    "curve": {"linewidth": 1.4},
+    "bound": {"linestyle": "--", "linewidth": 1.4},
+    "level": {"linestyle": ":", "linewidth": 1.4},
+    "points": {"linestyle": "", "marker": "D", "markersize": 3.5, "zorder": 3},
+    "crosses": {"linestyle": "", "marker": "x", "markersize": 7, "zorder": 4},
+    "limit": {"linestyle": "", "marker": "o", "markersize": 8, "markerfacecolor": "white",
+              "markeredgewidth": 1.4, "zorder": 4},
+    "value": {"linestyle": "", "marker": "o", "markersize": 7, "zorder": 5},
+}  # fmt: skip
+MEANINGS = {"limit": "one-sided limit", "value": "value at the point"}
+
+
+def _float(value: fmpq) -> float:
+    try:
+        return float(Fraction(int(value.p), int(value.q)))
+    except OverflowError:
+        return math.nan
+
+
+def new_figure(panels: int) -> tuple[Any, list[Any]]:
+    """Without pyplot, so no window opens and no global state changes."""
+    columns = 2 if panels == 4 else min(panels, PANELS_IN_A_ROW)
+    rows = -(-panels // columns)
+    size = PANEL[0] * columns, PANEL[1] * rows
+    figure = require_extra("matplotlib.figure", "plot").Figure(size, layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, k + 1) for k in range(panels)]
+
+
+def draw(axes: Any, traces: Sequence[Trace], texts: Sequence[str], log: bool) -> None:
+    """`texts` are the title and the labels of the two axes."""
+    line_type = require_extra("matplotlib.lines", "plot").Line2D
+    colours = {label: f"C{k}" for k, label in enumerate(dict.fromkeys(x.label for x in traces))}
+    keys: dict[str, Any] = {}
+    for trace in traces:
+        xs = [_float(point.x) for point in trace.points]
+        ys = [_float((point.y.ends[0] + point.y.ends[1]) / 2) for point in trace.points]
+        style = STYLES[trace.kind] | {"color": colours[trace.label]}
+        if len(xs) == 1 and "marker" not in style:
+            style["marker"] = "."
+        (line,) = axes.plot(xs, ys, **style)
+        if trace.label and trace.kind not in MEANINGS:
+            keys.setdefault(printable(trace.label), line)
+    listed = [*keys.items()]
+    for kind, meaning in MEANINGS.items():
+        if any(trace.kind == kind for trace in traces):
+            listed.append((meaning, line_type([], [], color="0.3", **STYLES[kind])))
+    if listed:
+        legend = axes.legend([x for _, x in listed], [text for text, _ in listed], fontsize="small")
+        for text in legend.get_texts():
+            text.set(**TEXT)
+    for setter, text in zip((axes.set_title, axes.set_xlabel, axes.set_ylabel), texts):
+        setter(printable(text), **TEXT)
+    if log:
+        axes.set_xscale("log")
+    elif texts[1] == "n":
+        axes.locator_params("x", integer=True)
+    axes.ticklabel_format(axis="y", useOffset=False)
+    axes.grid(alpha=0.25)

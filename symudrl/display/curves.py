@@ -1,0 +1,113 @@
+"""The certified points of a plot, with the jumps between them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from flint import fmpq
+
+from symudrl.errors import InputError, brief
+from symudrl.numbers.assignments import assignment
+from symudrl.numbers.budget import metered, report_progress
+from symudrl.numbers.functions import Values
+from symudrl.numbers.parsing import to_function, to_rational
+from symudrl.numbers.roots import Algebraic
+from symudrl.queries.evaluators import free_names
+from symudrl.queries.exclusions import vanishing_points
+from symudrl.queries.expression import Expression
+from symudrl.queries.limits import Limit
+from symudrl.queries.precision import enclosure
+from symudrl.queries.quantity import Quantity
+from symudrl.queries.requests import Enclose, Undefined
+from symudrl.queries.results import Enclosure
+
+# A line joins the points of the first three kinds.
+KINDS = ("curve", "bound", "level", "points", "crosses", "limit", "value")
+
+
+class Point(NamedTuple):
+    x: fmpq
+    y: Enclosure
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Traces with one label share a colour. A "limit" is drawn open, and a "value" filled."""
+
+    label: str
+    kind: str
+    points: Sequence[Point]
+
+
+def enclosed(value: Any, digits: int) -> Enclosure:
+    return value if isinstance(value, Enclosure) else enclosure(to_rational(value), digits)
+
+
+def moving_parameter(quantity: Quantity, parameter: Any, given: Mapping[Any, Any]) -> str:
+    expression = quantity.expression()
+    values = assignment(expression.box, given)
+    free = free_names(expression.names, values) or [x for x in expression.box if x not in values]
+    if parameter is not None:
+        free = [expression.box.name(parameter)]
+    if len(free) != 1 or free[0] in values:
+        raise InputError(
+            f"{brief(quantity.text)} needs exactly one parameter without a value; to plot against "
+            "n, give a function such as run.objective, and n=range(20)"
+        )
+    return free[0]
+
+
+def against_parameter(
+    label: str, quantity: Quantity, name: str, xs: Sequence[fmpq], given: Any, digits: int
+) -> Iterator[Trace]:
+    """The line stops wherever an input vanishes, unless the limits there agree with the value."""
+    expression = quantity.expression()
+    values = assignment(expression.box, given)
+    low, high = Algebraic.of(xs[0]), Algebraic.of(xs[-1])
+    with metered():
+        suspects = {x for x in vanishing_points(expression, values) if low <= x <= high}
+    stops = sorted({*suspects, *map(Algebraic.of, xs)})
+    line: list[Point] = []
+    for k, stop in enumerate(stops):
+        report_progress("plotting", k, len(stops))
+        x, sides = stop.low, [side for side, end in (("-", low), ("+", high)) if stop != end]
+        if not stop.is_rational:
+            yield Trace(label, "curve", line)
+            line = []
+            continue
+        value = _asked(Enclose([_at(values, name, x)], digits), expression)
+        if value is not None and stop not in suspects:
+            line.append(Point(x, value))
+            continue
+        limits = {
+            side: _asked(Limit([values], name, x, side, digits), expression) for side in sides
+        }
+        if value is not None and all(
+            y is not None and not y.is_apart_from(value) for y in limits.values()
+        ):
+            line.append(Point(x, value))
+            continue
+        left, right = ([] if (y := limits.get(side)) is None else [Point(x, y)] for side in "-+")
+        yield Trace(label, "curve", line + left)
+        yield Trace(
+            label, "limit", [p for p in left + right if value is None or p.y.is_apart_from(value)]
+        )
+        yield Trace(label, "value", [] if value is None else [Point(x, value)])
+        line = right
+    yield Trace(label, "curve", line)
+
+
+def _at(values: Values, name: str, x: fmpq) -> Values:
+    return {**values, name: to_function(x)}
+
+
+def _asked(request: Any, expression: Expression) -> Enclosure | None:
+    """None where the quantity divides by zero, or its limit is infinite."""
+    try:
+        with metered():
+            found = request.answer(expression).values[0]
+    except Undefined:
+        return None
+    return found if isinstance(found, Enclosure) else None

@@ -1,0 +1,219 @@
+"""Plots of certified values against a parameter or against n, and their data as CSV."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from symudrl.display import canvas, curves
+from symudrl.display.curves import Point, Trace
+from symudrl.errors import InputError, brief, unknown
+from symudrl.escaping import escape_cell
+from symudrl.formats import documents
+from symudrl.models.labels import members, text_of
+from symudrl.numbers.budget import require_within
+from symudrl.numbers.parsing import to_count, to_function, to_rational
+from symudrl.queries.bounds import bounds
+from symudrl.queries.precision import digit_count
+from symudrl.queries.quantity import Quantity
+from symudrl.queries.recursion import Recursion
+from symudrl.queries.regions import Span
+from symudrl.queries.results import decimal_text
+from symudrl.queries.steps import Steps
+
+DIGITS = 8
+MOST_POINTS = 100_000
+GREEK = {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε"}
+# Without a date, the same data give the same file.
+PICTURES: dict[str, Any] = {".png": {}, ".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
+
+
+class Panels:
+    """Plots side by side, as from `first | second`."""
+
+    def __init__(self, plots: list[Plot]) -> None:
+        self.plots = plots
+
+    def __or__(self, other: Panels) -> Panels:
+        return Panels([*self.plots, *other.plots]) if isinstance(other, Panels) else NotImplemented
+
+    def figure(self) -> Any:
+        """A new matplotlib Figure."""
+        figure, panels = canvas.new_figure(len(self.plots))
+        for plot, axes in zip(self.plots, panels):
+            plot.draw(axes)
+        return figure
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a picture as PNG, PDF or SVG, or the data as CSV, by the file's ending."""
+        target = Path(path)
+        if (suffix := target.suffix.lower()) == ".csv":
+            documents.write_csv(target, self._rows())
+        elif suffix in PICTURES:
+            figure = self.figure()
+            with documents.replacing(target) as draft:
+                figure.savefig(draft, format=suffix[1:], dpi=150, metadata=PICTURES[suffix])
+        else:
+            raise InputError(f"{target}: the name must end in .png, .pdf, .svg or .csv")
+
+    def _rows(self) -> Iterator[list[str]]:
+        yield ["panel", "label", "trace", "kind", "axis", "x", "x_exact", "lower", "upper"]
+        for panel, plot in enumerate(self.plots, 1):
+            for number, trace in enumerate(plot.traces, 1):
+                texts = panel, trace.label, number, trace.kind, plot.x_label
+                for x, y in trace.points:
+                    near = decimal_text(x, 15 + len(str(x.q))).rstrip("0").rstrip(".")
+                    yield [*map(escape_cell, map(str, texts)), near or "0", str(x), *y.decimals]
+
+    def _repr_png_(self) -> bytes | None:
+        try:
+            figure = self.figure()
+        except InputError:
+            return None
+        figure.savefig(picture := io.BytesIO(), format="png", dpi=110)
+        return picture.getvalue()
+
+    def __repr__(self) -> str:
+        count = sum(len(trace.points) for plot in self.plots for trace in plot.traces)
+        return f'<Plot of {count:,} certified points: save("name.png"), or .pdf, .svg or .csv>'
+
+
+class Plot(Panels):
+    """One pair of axes. Every method that adds to it returns it, so that calls chain."""
+
+    def __init__(
+        self, title: str = "", x_label: str = "", y_label: str = "", log: bool = False
+    ) -> None:
+        super().__init__([self])
+        self.title, self.x_label, self.y_label, self.log = title, x_label, y_label, log
+        self.traces: list[Trace] = []
+        # The name of the horizontal axis, its points, and the other parameters' values.
+        self._axis: tuple[str, Any, dict[Any, Any]] | None = None
+
+    def add(
+        self,
+        what: Any,
+        *,
+        n: Any = None,
+        over: Any = None,
+        parameter: Any = None,
+        points: Any = 61,
+        label: Any = None,
+        digits: int = DIGITS,
+        values: Mapping[Any, Any] | None = None,
+        **named: Any,
+    ) -> Plot:
+        """Add a quantity against its free parameter, or a function of n against the iterates `n`.
+
+        `what` may also be a table of quantities, or a dictionary of either kind by label.
+        """
+        given, digits = {**(values or {}), **named}, digit_count(digits)
+        for key, item in what.items() if isinstance(what, Mapping) else [(label, what)]:
+            text = None if key is None else key if isinstance(key, str) else text_of(key)
+            if n is None:
+                if hasattr(what, "axes") or text is None:
+                    text = _quantity(item).text
+                self._add_quantity(text, _quantity(item), parameter, over, points, given, digits)
+            elif not callable(item):
+                raise InputError("against n, give a function such as run.objective")
+            else:
+                self._add_iterates(text or "", item, n, given, digits)
+        return self
+
+    def _add_quantity(
+        self,
+        label: str,
+        quantity: Quantity,
+        parameter: Any,
+        over: Any,
+        count: Any,
+        given: Any,
+        digits: int,
+    ) -> None:
+        name = curves.moving_parameter(quantity, parameter, given)
+        if over is None and self._axis and self._axis[0] == name:
+            xs = self._axis[1]
+        else:
+            span = Span.read(over, quantity.expression().box[name])
+            xs = Steps(span.low.low, span.high.low, count, self.log)
+            require_within(len(xs), MOST_POINTS, "points")
+        self._use_axis(name, xs, given)
+        found = curves.against_parameter(label, quantity, name, xs, given, digits)
+        self.traces += [trace for trace in found if trace.points]
+
+    def _add_iterates(self, label: str, function: Any, n: Any, given: Any, digits: int) -> None:
+        if isinstance(n, range):
+            require_within(len(n), MOST_POINTS, "points")
+        iterates = sorted({to_count(k, "n") for k in members(n, "range(20)")})
+        if not iterates:
+            raise InputError("there is no iterate")
+        self._use_axis("n", iterates, given)
+        # The latest first, as its orbit serves the others.
+        found = {k: _quantity(function(k)).enclose(given, digits=digits) for k in iterates[::-1]}
+        self.add_points(label, sorted(found.items()), "curve")
+        self.y_label = self.y_label or function(iterates[-1]).text.replace(f"_{iterates[-1]}", "_n")
+
+    def _use_axis(self, name: str, xs: Any, given: dict[Any, Any]) -> None:
+        if self._axis and self._axis[0] != name:
+            raise InputError(f"this plot is against {self._axis[0]}, not {name}")
+        self._axis, self.x_label = (name, xs, given), self.x_label or GREEK.get(name, name)
+
+    def add_points(
+        self, label: Any, pairs: Iterable[tuple[Any, Any]], kind: str = "points"
+    ) -> Plot:
+        """Add pairs of a rational and a rational or an enclosure, such as a sweep's."""
+        if kind not in curves.KINDS:
+            raise unknown("kind", str(kind), curves.KINDS)
+        points = [Point(to_rational(x), curves.enclosed(y, 2 * DIGITS)) for x, y in pairs]
+        self.traces += [Trace(str(label), kind, points)] * bool(points)
+        return self
+
+    def add_bounds(self, run: Recursion, of: str = "objective", base: Any = None) -> Plot:
+        """Add the corollaries' lower bounds on the liminf of "objective" or "policy".
+
+        They are taken along the axis, and at the values, of what was added last.
+        """
+        if of not in ("objective", "policy"):
+            raise unknown("bound", str(of), ["objective", "policy"])
+        if self._axis is None:
+            raise InputError("add a quantity first, so that there is an axis")
+        name, xs, given = self._axis
+        if name == "n":
+            found = dict.fromkeys([xs[0], xs[-1]], bounds(run, given, base=base, digits=DIGITS))
+        else:
+            found = {
+                x: bounds(run, {**given, name: to_function(x)}, base=base, digits=DIGITS)
+                for x in xs
+            }
+        first, before = next(iter(found.values())), len(self.traces)
+        for number in first:
+            own = [(x, at[number]) for x, at in found.items()]
+            for applies, stretch in groupby(own, lambda pair: pair[1].applies):
+                pairs = [(x, bound.numbers[of]) for x, bound in stretch if applies]
+                self.add_points(f"Corollary {number}: liminf ≥", pairs, "bound")
+        if len(self.traces) == before:
+            needs = "; ".join(f"{x.number} needs {x.failed_premise}" for x in first.values())
+            raise InputError(f"no corollary applies at any point of the plot: {needs}")
+        return self
+
+    def draw(self, axes: Any) -> None:
+        """Draw on matplotlib axes of your own."""
+        canvas.draw(axes, self.traces, [self.title, self.x_label, self.y_label], self.log)
+
+
+def plot(
+    what: Any, *, title: str = "", y_label: str = "", log: bool = False, **options: Any
+) -> Plot:
+    """A new plot with one thing on it; `options` are those of `Plot.add`."""
+    return Plot(title, "", y_label, log).add(what, **options)
+
+
+def _quantity(given: Any) -> Quantity:
+    if not isinstance(given, Quantity):
+        hint = "; a function of n needs n=range(20)" * callable(given)
+        raise InputError(f"expected a quantity, not {brief(repr(given))}{hint}")
+    return given

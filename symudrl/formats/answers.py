@@ -1,0 +1,177 @@
+"""Answers as JSON fields and back. Numbers are text, so that nothing rounds or limits them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from flint import fmpq, fmpz, fmpz_mpoly, fmpz_poly
+
+from symudrl.errors import InputError, brief, place, unknown
+from symudrl.models.commands import Coordinates
+from symudrl.models.labels import Labels, entries, members
+from symudrl.numbers.budget import require_within
+from symudrl.numbers.functions import RationalFunction
+from symudrl.numbers.parsing import parameter_name, to_count, to_function
+from symudrl.numbers.polynomials import dense, ring
+from symudrl.numbers.roots import Algebraic, all_real_roots
+from symudrl.numbers.systems.germs import Approach
+from symudrl.numbers.systems.piecewise import Piecewise
+from symudrl.queries.recursion import AXES
+from symudrl.queries.results import Enclosure, Expansion, Infinite
+from symudrl.queries.tables import Labelled, Table
+
+HIGHEST_DEGREE = 1_000_000
+_FACTOR = r"(?:[0-9]++|[A-Za-z_]\w*+(?:\*\*[0-9]{1,9})?+)"
+_TERM = rf"{_FACTOR}(?:\*{_FACTOR})*+"
+_SUM = rf"-?{_TERM}(?: [-+] {_TERM})*+"
+_QUOTIENT = re.compile(rf"(\({_SUM}\)|-?{_TERM})/(\({_SUM}\)|[0-9]+)|{_SUM}", re.ASCII)
+
+
+def fields_of(answer: Any) -> dict[str, Any]:
+    if isinstance(answer, Enclosure):
+        return dict(zip(["lower", "upper"], answer.decimals))
+    if isinstance(answer, Table):
+        keys = ([key] if len(answer.axes) == 1 else key for key in answer)
+        listed = [
+            dict(zip(answer.axes, map(str, key)))
+            | fields_of(x)
+            | ({"fallback": True} if used else {})
+            for key, x, used in zip(keys, answer.answers, answer.marks)
+        ]
+        return {"entries": listed, "axes": [*answer.axes], "quantity": answer.title}
+    if isinstance(answer, Mapping):
+        return {"terms": [{"power": str(k), **fields_of(c)} for k, c in answer.items()]}
+    more: dict[str, Any] = {}
+    if isinstance(answer, Expansion):
+        where = answer.approach.name, answer.approach.point, answer.order
+        more = fields_of(answer.coefficients)
+        more |= dict(zip(["parameter", "point", "order"], map(str, where)))
+    elif isinstance(answer, Piecewise) and answer.breaks:
+        breaks = [
+            {"polynomial": str(x.polynomial).replace("^", "**"), "root": str(x.index())}
+            for x in answer.breaks
+        ]
+        more = {"parameter": answer.name, "pieces": [*map(str, answer.pieces)], "breaks": breaks}
+    return {"value": str(answer)} | more
+
+
+def answer_of(found: Any) -> Any:
+    """The inverse of `fields_of`. Other keys describe the question, and are passed over."""
+    found = {str(key).strip().lower(): x for key, x in entries(found, '{ "value": "9/19" }')}
+
+    def part(key: str) -> Any:
+        if key not in found:
+            raise InputError(f"the key {key!r} is missing")
+        return found[key]
+
+    if "entries" in found:
+        return _table(part("axes"), members(found["entries"], "[…]"), found.get("quantity", ""))
+    if "lower" in found or "upper" in found:
+        return _enclosure(part("lower"), part("upper"))
+    if "terms" in found:
+        terms = {_power(term): answer_of(term) for term in members(found["terms"], "[…]")}
+        if "order" not in found:
+            return terms
+        approach = Approach(parameter_name(part("parameter")), number_of(part("point")), 1)
+        return Expansion(approach, terms, _power({"power": found["order"]}))
+    if "pieces" in found:
+        pieces = tuple(map(_function, members(found["pieces"], "[…]")))
+        breaks = tuple(map(_root, members(part("breaks"), "[…]")))
+        if len(pieces) != len(breaks) + 1 or list(breaks) != sorted(set(breaks)):
+            raise InputError("expected rising breaks, one between each two pieces")
+        return Piecewise(pieces, breaks, parameter_name(part("parameter")))
+    if (text := str(part("value")).strip()) in ("oo", "-oo"):
+        return Infinite(-1 if text[0] == "-" else 1)
+    function = _function(found["value"])
+    return function if function.names else function.rational()
+
+
+def _polynomial(text: str, names: list[str]) -> fmpz_mpoly:
+    terms: dict[tuple[int, ...], fmpz] = {}
+    for term in text.strip("()").replace(" - ", " + -").split(" + "):
+        coefficient, powers = fmpz(-1 if term[0] == "-" else 1), dict.fromkeys(names, 0)
+        for factor in term.lstrip("-").replace("**", "^").split("*"):
+            if factor.isdigit():
+                coefficient *= fmpz(factor)
+            else:
+                name, _, power = factor.partition("^")
+                powers[name] += int(power or 1)
+        require_within(sum(powers.values()), HIGHEST_DEGREE, "as the degree of a term")
+        key = tuple(powers.values())
+        terms[key] = terms.get(key, 0) + coefficient
+    return ring(names).from_dict(terms)
+
+
+def _function(text: Any) -> RationalFunction:
+    """Results are expanded polynomials, far longer than a model's expressions may be."""
+    if not (isinstance(text, str) and (found := _QUOTIENT.fullmatch(text))):
+        return to_function(text)
+    names = sorted(set(re.findall(r"[A-Za-z_]\w*", text)))
+    if len(names) > 20 or names != [*map(parameter_name, names)]:
+        return to_function(text)
+    try:
+        return RationalFunction(
+            *(_polynomial(x, names) for x in (found[1] or text, found[2] or "1"))
+        )
+    except ZeroDivisionError:
+        raise InputError(f"{brief(text)} divides by zero") from None
+
+
+def number_of(text: Any) -> fmpq:
+    if (function := _function(text)).names:
+        raise InputError(f"expected a number, not {brief(text)}")
+    return function.rational()
+
+
+def _power(term: Any) -> int:
+    power = number_of(dict(entries(term, '{ "power": "0", … }')).get("power"))
+    require_within(to_count(abs(power), "a power"), HIGHEST_DEGREE, "as a power")
+    return int(power.p)
+
+
+def _enclosure(*ends: Any) -> Enclosure:
+    low, high = map(number_of, ends)
+    places = max(len(str(end).strip().partition(".")[2]) for end in ends)
+    if low > high or (found := Enclosure(low, high, places)).ends != (low, high):
+        raise InputError("expected decimals, with lower ≤ upper")
+    return found
+
+
+def _root(given: Any) -> Algebraic:
+    found = dict(entries(given, '{ "polynomial": "2*x - 1", "root": "0" }'))
+    function = _function(found.get("polynomial"))
+    polynomial = dense(function.numerator) if function.names == ("x",) else fmpz_poly([1])
+    roots, index = all_real_roots(polynomial), to_count(found.get("root"), "the root's index")
+    if index >= len(roots):
+        raise InputError(f"{brief(function)} has no real root number {index}")
+    return roots[index]
+
+
+def _table(given: Any, listed: list[Any], title: Any) -> Table:
+    axes = tuple(map(str, members(given, '["state", "goal"]')))
+    for axis in set(axes) - set(AXES):
+        raise unknown("axis", axis, AXES)
+    rows, answers = [dict(entries(entry, "{ … }")) for entry in listed], []
+    if not axes or any(axis not in row for row in rows for axis in axes):
+        raise InputError("every entry needs a label on every axis")
+    for number, row in enumerate(rows, 1):
+        with place(f"entry {number}"):
+            answers.append(answer_of(row))
+
+    def labels(axis: str) -> Labels:
+        return Labels(axis, {str(row[axis]): None for row in rows if axis in axes})
+
+    horizon = max((to_count(x, "a horizon", 1) for x in labels("horizon")), default=1)
+    coordinates = Coordinates(labels("state"), horizon, labels("goal"), labels("action"))
+    positions = [tuple(coordinates.position(axis, row[axis]) for axis in axes) for row in rows]
+    like: Labelled[Any] = Labelled("", coordinates, axes, positions.copy)
+    width = len(coordinates.actions) if axes[-1] == "action" else 1
+    if len(like) < len(rows) or positions != [
+        (*first[:-1], k) if width > 1 else first
+        for first in positions[::width]
+        for k in range(width)
+    ]:
+        raise InputError("an entry is repeated, missing or out of order")
+    return Table(like, str(title), answers, [row.get("fallback") is True for row in rows])

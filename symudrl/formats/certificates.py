@@ -1,0 +1,241 @@
+"""Proofs of convergence as JSON files, and their check."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from flint import fmpq, fmpz
+
+from symudrl.errors import InputError, Rejected, brief, place
+from symudrl.formats import documents
+from symudrl.formats.answers import answer_of, fields_of, number_of
+from symudrl.formats.fingerprints import digest
+from symudrl.long_run.checker import Proof, check
+from symudrl.long_run.contraction import Ellipsoid
+from symudrl.long_run.problem import Problem
+from symudrl.long_run.reduction import Reduction
+from symudrl.long_run.tail import Tail
+from symudrl.models.labels import entries, fields, members
+from symudrl.numbers.budget import metered, require_within
+from symudrl.numbers.functions import Values
+from symudrl.numbers.parsing import to_count
+from symudrl.numbers.systems.balls import HIGHEST_PRECISION, endpoints
+from symudrl.numbers.systems.base import Imprecise
+from symudrl.queries import long_run
+from symudrl.queries.evaluators import relevant
+from symudrl.queries.precision import digit_count, working_precision
+from symudrl.queries.recursion import Recursion, recursion_of
+from symudrl.queries.requests import point_of
+from symudrl.queries.results import Enclosure, to_sympy
+
+FORMAT = {"format": "symudrl certificate", "version": "1"}
+KEYS = (*FORMAT, "model", "settings", "values", "merged", "objective", "rate", "method", "steps")
+ELLIPSOID = ("centre", "scales", "radius", "shape", "bits")
+LARGEST_EXPONENT = 1000
+
+
+@dataclass(frozen=True, repr=False)
+class Certificate:
+    """A checked proof that J_n converges to a number in `objective`.
+
+    Unless `rate` is None, π_n converges too, with an error that is O(r^n) for every r > rate.
+    If `each_action` is false, that is shown only for the total of actions with equal rows.
+    """
+
+    method: str
+    rate: Any
+    steps: int
+    each_action: bool
+    objective: Enclosure
+    _document: Mapping[str, Any] = field(compare=False)
+
+    @property
+    def values(self) -> dict[str, str]:
+        return dict(self._document["values"])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        if Path(path).suffix.lower() != ".json":
+            raise InputError(f"{path}: the name must end in .json")
+        documents.write_text(Path(path), documents.render(dict(self._document), ".json"))
+
+    def __repr__(self) -> str:
+        said = summary(self.method, self.rate, self.steps, self.each_action)
+        return f"<Certificate: lim J_n is in {self.objective}; {said}>"
+
+
+def summary(method: str, rate: Any, steps: int, each_action: bool) -> str:
+    what = "pi_n" if each_action else "pi_n, with equal actions merged,"
+    return {
+        "repetition": f"{what} repeats exactly at n = {steps}",
+        "diagonal": f"{what} converges at the rate {rate}, as the diagonal recursion does",
+        "contraction": (
+            f"{what} converges at the rate {rate} or faster, by contraction from n = {steps}"
+        ),
+        "box": f"it is the same for every policy in a box that holds pi_n for n > {steps}",
+    }[method]
+
+
+def tells_each_action(tail: Tail) -> bool:
+    return not tail.problem.merged or tail.problem.splits_evenly
+
+
+def _point(run: Recursion, *given: Any) -> Values:
+    return relevant(point_of(run.objective(0).expression(), given), run.engine)
+
+
+def _bits(digits: int) -> int:
+    return 4 * digits + 64
+
+
+def _objective(tail: Tail, digits: int) -> Enclosure:
+    with working_precision(_bits(digits)):
+        low, high = tail.objective()
+        if not isinstance(low, fmpq):
+            low, high = endpoints(low, _bits(digits))
+    return Enclosure(low, high, digits + 1)
+
+
+def _certificate(proof: Proof, tail: Tail, objective: Enclosure, document: Any) -> Certificate:
+    rate, each = to_sympy(tail.rate), tells_each_action(tail)
+    return Certificate(proof.method, rate, tail.steps, each, objective, document)
+
+
+def certify(
+    run: Any,
+    values: Mapping[Any, Any] | None = None,
+    /,
+    *,
+    digits: int = 30,
+    each_action: bool = False,
+    budget: float | None = None,
+    **named: Any,
+) -> Certificate:
+    """Prove that the recursion converges at this point, or raise Undecided.
+
+    Actions with equal rows are merged, unless `each_action` asks for the split between them too.
+    """
+    run, digits = recursion_of(run), digit_count(digits)
+    with metered(budget):
+        point = _point(run, values, named)
+        found = long_run.proof(run.engine, point)
+        if each_action and not tells_each_action(found.tail):
+            found = long_run.proof(run.engine, point, merged=False)
+        tail = found.tail
+        if tail.rate is None and (each_action or len({*tail.objective()}) > 1):
+            raise long_run.not_shown(found)
+        with working_precision(_bits(digits)):
+            found.sharpen()
+        objective, proof = _objective(tail, digits), found.proof
+    document: dict[str, Any] = {
+        **FORMAT,
+        "model": tail.problem.digest,
+        "settings": run.settings(),
+        "values": {name: str(value) for name, value in point.items()},
+        "merged": tail.problem.merged,
+        "objective": fields_of(objective),
+        "rate": str(tail.rate),
+        "method": proof.method,
+        "steps": str(proof.steps),
+    }
+    if given := proof.ellipsoid:
+        document |= {
+            "steps": str(given.steps),
+            "bits": str(given.bits),
+            "radius": str(given.radius),
+            "scales": " ".join(map(str, given.scales)),
+            "centre": [*map(str, given.centre)],
+            "shape": [" ".join(map(str, row)) for row in given.shape],
+        }
+    return _certificate(proof, tail, objective, document | {"checksum": checksum(document)})
+
+
+def checksum(document: Mapping[str, Any]) -> str:
+    """It shows any edit, even one that leaves a valid proof. No proof rests on it."""
+
+    def ordered(value: Any) -> Any:
+        return (
+            sorted((k, ordered(x)) for k, x in value.items()) if isinstance(value, dict) else value
+        )
+
+    return digest(ordered({key: x for key, x in document.items() if key != "checksum"}))
+
+
+def check_certificate(
+    path: str | os.PathLike[str],
+    run: Any,
+    values: Mapping[Any, Any] | None = None,
+    /,
+    *,
+    budget: float | None = None,
+    **named: Any,
+) -> Certificate:
+    """Verify a saved proof for this recursion, at the values given or else at its own.
+
+    Raises Rejected if it proves less than it says. Afterwards `enclose` needs no search.
+    """
+    run = recursion_of(run)
+    with place(str(path)), metered(budget):
+        document = _document(Path(path))
+        stated = dict(entries(document["values"], '{ "alpha": "1/10" }'))
+        own = {name: x for name, x in stated.items() if name in run.parameters}
+        point = _point(run, values, named) if values or named else _point(run, own)
+        document["values"] = {name: str(value) for name, value in point.items()}
+        problem = Problem(run.engine.algorithm, point, document["merged"] is True)
+        if problem.digest != document["model"]:
+            said = entries(document["settings"], "{ … }")
+            where = "; ".join(f"{key}: {x}" for key, x in [*said, *stated.items()])
+            raise Rejected(f"it belongs to another model, point or recursion ({brief(where, 200)})")
+        claimed, proof = answer_of(document["objective"]), _proof(document)
+        if not isinstance(claimed, Enclosure):
+            raise InputError("the objective needs lower and upper")
+        tail = check(Reduction(problem), proof)
+        if document["rate"] != str(tail.rate):
+            raise Rejected(f"it proves the rate {tail.rate}, not {brief(document['rate'])}")
+        if tail.rate is None and len({*tail.objective()}) > 1:
+            raise Rejected("its box does not show that J_n converges")
+        try:
+            shown = _objective(tail, digit_count(len(claimed.decimals[0].partition(".")[2])))
+        except Imprecise:
+            shown = Enclosure(fmpq(0), fmpq(1), 0)
+        if shown not in claimed:
+            raise Rejected(f"it shows that lim J_n is in {shown}, and claims {claimed}")
+    long_run.keep(run.engine, point, proof, tail)
+    return _certificate(proof, tail, claimed, document | {"checksum": checksum(document)})
+
+
+def _document(path: Path) -> dict[str, Any]:
+    given = documents.parse(documents.read_text(path), ".json")
+    if not isinstance(given, dict) or given.get("format") != FORMAT["format"]:
+        raise InputError("is not a certificate")
+    if given.get("version") != FORMAT["version"]:
+        raise InputError("was written by a later release of symudrl")
+    if given.get("checksum") != checksum(given):
+        raise Rejected("it was changed after it was written")
+    more = ELLIPSOID if given.get("method") == "contraction" else ()
+    return fields(given, [*KEYS, *more, "checksum"])
+
+
+def _integers(text: Any, longest: int) -> list[fmpz]:
+    words = str(text).split()
+    if not all(re.fullmatch(rf"-?[0-9]{{1,{longest}}}", word) for word in words):
+        raise InputError(f"expected integers of at most {longest} digits, not {brief(text)!r}")
+    return [*map(fmpz, words)]
+
+
+def _proof(document: Mapping[str, Any]) -> Proof:
+    method, steps = str(document["method"]), to_count(document["steps"], "steps")
+    if method != "contraction":
+        return Proof(method, steps)
+    radius, bits = to_count(document["radius"], "radius"), to_count(document["bits"], "bits", 2)
+    scales = [to_count(k, "a scale") for k in _integers(document["scales"], 9)]
+    require_within(max([radius, *scales]), LARGEST_EXPONENT, "as an exponent")
+    require_within(bits, HIGHEST_PRECISION, "bits of precision")
+    centre = [*map(number_of, members(document["centre"], '["1/2"]'))]
+    shape = [_integers(row, 40) for row in members(document["shape"], '["1 0", "1"]')]
+    rate = number_of(document["rate"])
+    return Proof(method, ellipsoid=Ellipsoid(centre, scales, radius, shape, rate, steps, bits))

@@ -1,0 +1,120 @@
+"""The Markov chain of one policy, in the language of the model checker PRISM."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from typing import Any
+
+from flint import fmpz, fmpz_mpoly
+
+from symudrl.models.commands import Triple, triples_of
+from symudrl.models.distributions import collected
+from symudrl.numbers.assignments import assignment
+from symudrl.numbers.budget import metered
+from symudrl.numbers.functions import RationalFunction
+from symudrl.numbers.parsing import to_count
+from symudrl.queries.evaluators import free_names
+from symudrl.queries.exclusions import exclusions
+from symudrl.queries.expression import Expression, Source, leaf
+from symudrl.queries.recursion import Recursion, recursion_of
+from symudrl.queries.requests import Formula
+
+SUFFIXES = (".prism", ".pm")
+RESERVED = frozenset(
+    """A C E F G I P Pmax Pmin R Rmax Rmin S U W X bool ceil chain clock const ctmc ctmdp double
+    dtmc endinit endinvariant endmodule endobservables endplayer endrewards endsystem false filter
+    floor formula func g global h init int invariant label log ma max mdp min mod module
+    nondeterministic observable observables of player pomdp popta pow prob probabilistic pta rate
+    rewards round s smg stochastic success system true""".split()  # noqa: SIM905
+)
+
+
+def to_prism(run: Any, n: Any = 0, values: Mapping[Any, Any] | None = None, /, **named: Any) -> str:
+    """π_n's chain on the commands (s, h, g). Its `P=? [F "success"]` is J_n, exactly.
+
+    Parameters without a value become undefined constants.
+    """
+    run, n = recursion_of(run), to_count(n, "n")
+    task, fixed = run.task, assignment(run.parameters, values, named)
+    free = free_names(run.engine.names, fixed)
+    spelled = {name: name for name in free}
+    for name in free:
+        while spelled[name] in RESERVED or (spelled[name] != name and spelled[name] in free):
+            spelled[name] += "_"
+    with metered():
+        rows = _chain(run, n, fixed)
+        excluded = exclusions(run.objective(n).expression(), [fixed]).texts() if free else []
+    issued = collected((triple, p.substitute(fixed)) for triple, p in task.starts.items())
+    start = len(task.states)
+    lines = [
+        f'// The chain of pi_{n}. J_{n} is P=? [F "success"].',
+        *(f"// This may differ from the recursion at {point}." for point in excluded),
+        *(f"// s={k}: {str(state)!a}" for k, state in enumerate(task.states)),
+        *(f"// g={k}: {str(goal)!a}" for k, goal in enumerate(task.goals)),
+        "dtmc",
+        *(
+            "const double {}; // in [{}, {}]".format(spelled[name], *run.parameters[name])
+            for name in free
+        ),
+        "module chain",
+        f"  s : [0..{start}] init {start};",
+        f"  h : [0..{task.horizon}] init 0;",
+        f"  g : [0..{max(1, len(task.goals) - 1)}] init 0;",
+    ]
+
+    def command(guard: str, updates: Iterable[tuple[str, RationalFunction]]) -> str:
+        return f"  [] {guard} -> {' + '.join(f'{_text(p, spelled)} : {x}' for x, p in updates)};"
+
+    begin = ((f"(s'={s}) & (h'={h}) & (g'={g})", p) for (s, h, g), p in issued.items())
+    lines.append(command(f"s={start}", begin))
+    for state, goal, low, high, row in _runs(rows):
+        moves = ((f"(s'={target}) & (h'=h-1)", p) for target, p in row.items())
+        lines.append(command(f"s={state} & g={goal} & h>={low} & h<={high}", moves))
+    commanded = {goal for _, goal in task.layers}
+    arrived = [f"s={s} & g={g}" for s, g in enumerate(task.goal_of) if g in commanded]
+    lines += [f"  [] h=0 & s<{start} -> true;", "endmodule"]
+    return "\n".join([*lines, f'label "success" = h=0 & ({" | ".join(arrived)});\n'])
+
+
+def _chain(run: Recursion, n: int, fixed: Any) -> dict[Triple, dict[int, RationalFunction]]:
+    task, source = run.task, Source(run.engine, "policy", n)
+    triples = sorted(triples_of(task.layers), key=lambda x: (x[0], x[2], x[1]))
+    actions = range(len(task.actions))
+    leaves = Expression([leaf(source, (*triple, a)) for triple in triples for a in actions])
+    entries = iter(Formula([fixed]).answer(leaves).values)
+    known: dict[Any, dict[int, RationalFunction]] = {}
+
+    def row(state: int, policy: tuple[RationalFunction, ...]) -> dict[int, RationalFunction]:
+        if (state, policy) not in known:
+            pairs = zip(policy, task.mdp.kernel[state])
+            moves = ((t, x * p.substitute(fixed)) for x, own in pairs for t, p in own.items())
+            known[state, policy] = collected(moves)
+        return known[state, policy]
+
+    return {x: row(x[0], tuple(next(entries).pieces[0] for _ in actions)) for x in triples}
+
+
+def _runs(rows: Mapping[Triple, Any]) -> Iterator[tuple[int, int, int, int, Any]]:
+    """Horizons in a row with the same transitions share one command."""
+    for (state, goal, row), group in groupby(rows, lambda x: (x[0], x[2], rows[x])):
+        horizons = [horizon for _, horizon, _ in group]
+        yield state, goal, horizons[0], horizons[-1], row
+
+
+def _text(function: RationalFunction, spelled: Mapping[str, str]) -> str:
+    def integer(value: fmpz) -> str:
+        # PRISM's integers have 32 bits, and Storm divides them as integers in places.
+        return f"{abs(value)}.0"
+
+    def polynomial(given: fmpz_mpoly) -> str:
+        text = ""
+        for powers, coefficient in given.terms():
+            named = [(spelled[x], k) for x, k in zip(given.context().names(), powers) if k]
+            factors = [x if k == 1 else f"pow({x},{k})" for x, k in named]
+            text += "-+"[coefficient > 0] + "*".join([integer(coefficient), *factors])
+        return f"({re.sub(r'^[+]', '', text)})"
+
+    top = polynomial(function.numerator)
+    return top if function.denominator.is_one() else f"{top}/{polynomial(function.denominator)}"

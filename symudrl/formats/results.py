@@ -1,0 +1,92 @@
+"""Results in files: exact JSON that loads again, LaTeX and CSV."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from symudrl.errors import InputError, place
+from symudrl.escaping import escape_cell, escape_latex
+from symudrl.formats import documents
+from symudrl.formats.answers import answer_of, fields_of
+from symudrl.formats.symbolic import from_sympy
+from symudrl.numbers.budget import metered
+from symudrl.queries.results import Enclosure, to_sympy
+from symudrl.queries.tables import FALLBACK_NOTE, Table
+from symudrl.queries.typeset import math_of
+
+SUFFIXES = (".json", ".tex", ".csv")
+
+
+def suffix_of(path: Path) -> str:
+    if (suffix := path.suffix.lower()) not in SUFFIXES:
+        raise InputError(f"{path}: the name must end in .json, .tex or .csv")
+    return suffix
+
+
+def save_result(result: Any, path: str | os.PathLike[str]) -> None:
+    """Write an answer or a table of answers as JSON, LaTeX or CSV, by the file's ending."""
+    write(from_sympy(result), Path(path), {})
+
+
+def write(answer: Any, path: Path, question: Mapping[str, Any]) -> None:
+    """`question` describes the answer in JSON."""
+    suffix = suffix_of(path)
+    if suffix == ".csv":
+        documents.write_csv(path, _cells(answer))
+    elif suffix == ".tex":
+        documents.write_text(path, _latex(answer))
+    else:
+        documents.write_text(path, documents.render(fields_of(answer) | dict(question), suffix))
+
+
+def load_result(path: str | os.PathLike[str]) -> Any:
+    """What `save_result` wrote as JSON, or what a question printed with `--json`."""
+    with place(str(path)), metered():
+        answer = answer_of(documents.parse(documents.read_text(Path(path)), ".json"))
+        if isinstance(answer, dict):
+            return {power: to_sympy(x) for power, x in answer.items()}
+        return to_sympy(answer)
+
+
+def to_latex(result: Any) -> str:
+    """A table as a `tabular`, and a single answer as inline mathematics."""
+    return _latex(from_sympy(result))
+
+
+def tabular(header: Sequence[str], rows: Iterable[Sequence[str]], notes: Sequence[str] = ()) -> str:
+    """`rows` are LaTeX already; the header and the notes are text."""
+    lines = [" & ".join(row) + r" \\" for row in ([*map(escape_latex, header)], *rows)]
+    below = [rf"\multicolumn{{{len(header)}}}{{l}}{{{escape_latex(x)}}} \\" for x in notes]
+    body = [r"\hline", lines[0], r"\hline", *lines[1:], r"\hline", *below]
+    return "\n".join([rf"\begin{{tabular}}{{{'l' * len(header)}}}", *body, "\\end{tabular}\n"])
+
+
+def _latex(answer: Any) -> str:
+    if not isinstance(answer, Table):
+        return f"${math_of(answer)}$\n"
+    header, rows = answer.grid(lambda x: f"${math_of(x)}$", escape_latex)
+    title = " ".join(escape_latex(answer.title).split())
+    return f"% {title}\n" + tabular(header, rows, [FALLBACK_NOTE] * any(answer.marks))
+
+
+def _cells(answer: Any) -> Iterable[list[str]]:
+    def numbers(x: Any) -> list[str]:
+        return [*x.decimals] if isinstance(x, Enclosure) else [escape_cell(str(x))]
+
+    axes: Sequence[str] = ()
+    rows: list[tuple[Any, Any]] = [((), answer)]
+    if isinstance(answer, dict):
+        axes, rows = ["power"], [((power,), x) for power, x in answer.items()]
+    elif isinstance(answer, Table):
+        axes = answer.axes
+        rows = [(key if len(axes) > 1 else (key,), x) for key, x in zip(answer, answer.answers)]
+    marks = answer.marks if isinstance(answer, Table) and any(answer.marks) else []
+    is_enclosed = any(isinstance(x, Enclosure) for _, x in rows)
+    yield [*axes, *(["lower", "upper"] if is_enclosed else ["value"]), *["fallback"] * bool(marks)]
+    for k, (key, x) in enumerate(rows):
+        cells = numbers(x) * (2 if is_enclosed and not isinstance(x, Enclosure) else 1)
+        used = [str(marks[k]).lower()] if marks else []
+        yield [*(escape_cell(str(label)) for label in key), *cells, *used]

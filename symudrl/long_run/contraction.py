@@ -1,0 +1,163 @@
+"""F contracts an ellipsoid around a centre z, and the orbit enters it.
+
+Vectors are divided by the scales before they are measured. ‖v‖ is then the Euclidean norm, and
+|v| is ‖Tv‖ for an integer matrix T. The names are those of docs/long-run-proofs.md.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from flint import arb, arb_mat, ctx, fmpq, fmpz, fmpz_mat
+
+from symudrl.errors import Rejected
+from symudrl.long_run.circuit import Ratio
+from symudrl.long_run.reduction import Map, Reduction
+from symudrl.long_run.tail import Tail
+from symudrl.models.commands import Triple
+from symudrl.numbers.budget import report_progress, require_within
+
+MOST_VARIABLES = 2000
+DERIVATIVES_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Ellipsoid:
+    """The box has the half-width 2^-(radius + scales[i]) in variable i. `shape` is T's upper part.
+
+    The orbit, at a precision of `bits`, enters within `steps`.
+    """
+
+    centre: Sequence[fmpq]
+    scales: Sequence[int]
+    radius: int
+    shape: Sequence[Sequence[fmpz]]
+    rate: fmpq
+    steps: int
+    bits: int
+
+
+def jacobian(step: Map, box: Sequence[arb], scales: Sequence[arb]) -> list[list[arb]]:
+    """Balls around the scaled derivatives of F, at every point of the box."""
+    circuit, size = step.circuit, len(box)
+    nodes, kept = circuit.values(box, arb), arb(1 - circuit.problem.epsilon)
+    rows: list[list[arb]] = [[] for _ in box]
+    width = max(1, DERIVATIVES_AT_ONCE // circuit.size)
+    for first in range(0, size, width):
+        report_progress("bounding derivatives", first, size)
+        columns = range(first, min(size, first + width))
+        # Each node's derivatives by these variables; a node that has none is left out.
+        slopes: dict[int, Any] = {
+            k: arb_mat([[scales[k] if j == k else 0 for j in columns]]) for k in columns
+        }
+        for node, left, right in circuit.sums:
+            factors: dict[int, arb] = {}
+            for a, b in zip(left + right, right + left):
+                if a in slopes:
+                    factors[a] = factors[a] + nodes[b] if a in factors else nodes[b]
+            if factors:
+                terms = (slopes[a] * factor for a, factor in factors.items())
+                slopes[node] = sum(terms, next(terms))
+        zero = arb_mat(1, len(columns))
+        for row, scale, output in zip(rows, scales, step.outputs):
+            slope = zero
+            if isinstance(output, Ratio):
+                top, rest = nodes[output.top], nodes[output.rest]
+                if not (total := top + rest) > 0:
+                    raise Rejected("a denominator may vanish in the box")
+                slope = slopes.get(output.top, zero) * rest - slopes.get(output.rest, zero) * top
+                slope *= kept / (total * total * scale)
+            row += slope.entries()
+    return rows
+
+
+def _split(rows: list[list[arb]], places: int) -> tuple[fmpz_mat, arb]:
+    """An integer matrix M, and η ≥ ‖J − M / 2^places‖ for every J within the balls."""
+    unit = arb(2) ** places
+    if not all(x.is_finite() and abs(x) < unit for row in rows for x in row):
+        raise Rejected("the derivatives are too large in the box")
+    middle: Any = [[(x.mid() * unit).mid().floor().unique_fmpz() for x in row] for row in rows]
+    errors = [[(x * unit - m).abs_upper() for x, m in zip(*pair)] for pair in zip(rows, middle)]
+    # The square of the Euclidean norm is at most the product of the row and column norms.
+    sums = (max(sum(line, arb(0)).upper() for line in lines) for lines in (errors, zip(*errors)))
+    return fmpz_mat(middle), (next(sums) * next(sums)).sqrt() / unit
+
+
+def _eigenvalue_bounds(symmetric: fmpz_mat) -> tuple[fmpz, fmpz]:
+    """Gershgorin's."""
+    rows = symmetric.tolist()
+    discs = [(row[k], sum(map(abs, row), fmpz(0)) - abs(row[k])) for k, row in enumerate(rows)]
+    return min(c - r for c, r in discs), max(c + r for c, r in discs)
+
+
+class Contraction(Tail):
+    rate: fmpq
+
+    def __init__(self, reduction: Reduction, given: Ellipsoid) -> None:
+        super().__init__(reduction)
+        size, self.rate, self.given = reduction.size, given.rate, given
+        require_within(size, MOST_VARIABLES, "variables")
+        reduction.require_time_for(given.steps, given.bits)
+        lengths = [len(given.centre), len(given.scales), *map(len, given.shape)]
+        if not size or lengths != [size, size, *range(size, 0, -1)]:
+            raise Rejected(f"its sizes are not those of the {size} variables")
+        if min(given.centre) < 0 or not 0 < self.rate < 1:
+            raise Rejected("its centre is negative, or its rate is not between 0 and 1")
+        self.scales = [arb(fmpq(1, 2) ** k) for k in given.scales]
+        self._precision = 2 * given.radius + max(given.scales) + 96
+        with ctx.workprec(self._precision):
+            self._measure()
+            if not self._miss(given.centre) <= (1 - self.rate) * self._reach:
+                raise Rejected("F moves the centre too far")
+        for n, variables in enumerate(reduction.orbit(given.steps, given.bits)):
+            if self._is_inside(variables):
+                self.steps = reduction.start + n
+                break
+        else:
+            raise Rejected(f"the orbit is not shown to enter within {given.steps} steps")
+        self._centre = given.centre
+
+    def _measure(self) -> None:
+        """Show that |F(x) − F(y)| ≤ λ|x − y| in the box, and that √σ‖v‖ ≤ |v| ≤ κ‖v‖."""
+        given, rate, places = self.given, self.rate, self.given.radius + 24
+        radius = arb(fmpq(1, 2) ** given.radius)
+        box = [arb(z) + arb(0, radius * scale) for z, scale in zip(given.centre, self.scales)]
+        with ctx.workprec(max(64, places + 16)):
+            slopes = jacobian(self.reduction.step, box, self.scales)
+        middle, eta = _split(slopes, places)
+        shape = fmpz_mat([[0] * k + list(row) for k, row in enumerate(given.shape)])
+        gram, moved = shape.transpose() * shape, shape * middle
+        slack = gram * (rate.p << places) ** 2 - moved.transpose() * moved * rate.q**2
+        sigma = fmpq(_eigenvalue_bounds(slack)[0], (rate.q << places) ** 2)
+        kappa_squared = _eigenvalue_bounds(gram)[1]
+        if not (sigma > 0 and 2 * rate * kappa_squared * eta <= arb(sigma)):
+            raise Rejected(f"F is not shown to contract the box at the rate {rate}")
+        self._root_sigma, self._kappa = arb(sigma).sqrt(), arb(kappa_squared).sqrt()
+        self._reach = (radius * self._root_sigma).lower()
+
+    def _distance(self, first: Sequence[Any], second: Sequence[Any]) -> arb:
+        """At least |first − second|."""
+        gaps = [((arb(x) - y) / s).abs_upper() for x, y, s in zip(first, second, self.scales)]
+        return (self._kappa * sum((gap * gap for gap in gaps), arb(0)).upper().sqrt()).upper()
+
+    def _miss(self, point: Sequence[fmpq]) -> arb:
+        return self._distance(self.reduction.step([*map(arb, point)]), point)
+
+    def _is_inside(self, point: Sequence[Any]) -> bool:
+        with ctx.workprec(self._precision):
+            return self._distance(point, self.given.centre) <= self._reach
+
+    def recentre(self, point: Sequence[fmpq]) -> None:
+        """Enclose the limit from another point of the ellipsoid, which may be closer to it."""
+        if min(point) < 0 or not self._is_inside(point):
+            raise Rejected("the new centre is not in the ellipsoid")
+        self._centre = point
+
+    def policy(self) -> dict[Triple, list[arb]]:
+        error = self._miss(self._centre) / ((1 - self.rate) * self._root_sigma)
+        # No ball is an exact zero: an entry that tends to 0 still matches segments.
+        error += arb(2) ** -ctx.prec
+        balls = [arb(z) + arb(0, (error * s).upper()) for z, s in zip(self._centre, self.scales)]
+        return self.reduction.policy(balls, arb)

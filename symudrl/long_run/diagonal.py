@@ -1,0 +1,113 @@
+"""Without ε, diagonal segments give π · Q / V, which tends to the best actions in its support."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+from flint import arb, ctx, fmpq
+
+from symudrl.errors import Rejected, TooLarge, Undecided
+from symudrl.long_run.problem import Limits
+from symudrl.long_run.reduction import Reduction
+from symudrl.long_run.tail import InducedTail, Values
+from symudrl.models.commands import Triple
+
+
+class Diagonal(InducedTail):
+    rate: fmpq
+
+    def __init__(self, reduction: Reduction) -> None:
+        super().__init__(reduction)
+        problem, self.steps = self.problem, reduction.start
+        algorithm, fallback = problem.algorithm, reduction.step.circuit.fallback
+        if algorithm.segments != "diagonal" or problem.epsilon or algorithm.ignores_horizon:
+            raise Rejected("this is not the diagonal recursion without ε")
+        self._supports = {
+            command: [k for k, label in enumerate(row) if label != 0]
+            for command, row in reduction.labels.items()
+            if command not in fallback
+        }
+        (values, by_choice), _ = self.values(problem.starts)
+        self._best = {
+            x: [k for k in support if by_choice[x][k] == values[x]]
+            for x, support in self._supports.items()
+        }
+        # At each command that learns, the best Q and the next one in the support.
+        self._margins = [
+            (
+                values[x],
+                max((by_choice[x][k] for k in support if k not in self._best[x]), default=0),
+            )
+            for x, support in self._supports.items()
+        ]
+        self.rate = max((second / best for best, second in self._margins), default=fmpq(0))
+        # Where best choices are one variable, they share the limit equally.
+        self.ties = {
+            x for x, own in self._best.items() if len({reduction.labels[x][k] for k in own}) > 1
+        }
+        self._settled: dict[Triple, list[arb]] = {}
+        self._settled_bits = 0
+
+    def limits(self, command: Triple) -> Limits:
+        uniform = self.problem.uniform(command[0])
+        if (support := self._supports.get(command)) is None:
+            return uniform, uniform
+        return [fmpq(0)] * len(uniform), [fmpq(int(k in support)) for k in range(len(uniform))]
+
+    def values(self, triples: Iterable[Triple]) -> tuple[Values, Values]:
+        best = self.problem.extreme_values(triples, self.limits, True)
+        return best, best
+
+    def policy(self) -> dict[Triple, list[arb]]:
+        """Between tied choices, anything in [0, 1] until `settle` has run."""
+
+        def row(command: Triple) -> list[arb]:
+            uniform = self.problem.uniform(command[0])
+            if (best := self._best.get(command)) is None:
+                return [*map(arb, uniform)]
+            share = arb(0.5, 0.5) if command in self.ties else arb(fmpq(1, len(best)))
+            return [share if k in best else arb(0) for k in range(len(uniform))]
+
+        return {x: self._settled.get(x) or row(x) for x in self.problem.commands}
+
+    def settle(self, commands: Collection[Triple]) -> None:
+        """Follow the orbit until what is left of it cannot move the ties at these commands."""
+        if (wanted := ctx.prec) <= self._settled_bits or self.ties.isdisjoint(commands):
+            return
+        steps, loss = 32, (2 * self.problem.task.horizon).bit_length()
+        try:
+            while True:
+                for variables in self.reduction.orbit(steps, wanted + 64 + steps * loss):
+                    if self._settles(self.reduction.policy(variables, arb), wanted):
+                        return
+                steps *= 4
+        except TooLarge as error:
+            raise Undecided(
+                f"π_n converges, but its split between tied actions settles too slowly: {error}"
+            ) from None
+
+    def _settles(self, policy: dict[Triple, list[arb]], bits: int) -> bool:
+        masses = {x: sum((policy[x][k] for k in own), arb(0)) for x, own in self._best.items()}
+        odds = (
+            sum((policy[x][k] for k in support if k not in self._best[x]), arb(0)) / masses[x]
+            for x, support in self._supports.items()
+        )
+        gap = self.problem.task.horizon * max(x.upper() for x in odds)
+        least = min(best for best, _ in self._margins)
+        if not gap < arb(least) * arb(2) ** -bits:
+            return False
+        rate = max((second / (best - gap)).upper() for best, second in self._margins)
+        if not (rate < 1 and (drift := gap / (least * (1 - rate))) < arb(2) ** -bits):
+            return False
+        factor = (1 - drift).union(1 / (1 - drift))
+        self._settled_bits, self._settled = (
+            bits,
+            {
+                x: [
+                    p / masses[x] * factor if k in self._best[x] else arb(0)
+                    for k, p in enumerate(policy[x])
+                ]
+                for x in self.ties
+            },
+        )
+        return True

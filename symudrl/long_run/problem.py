@@ -1,0 +1,93 @@
+"""A recursion at one point, as plain fractions."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
+
+from flint import fmpq
+
+from symudrl.models.commands import Layers, Triple, reachable, triples_of
+from symudrl.numbers.functions import ZERO, Values
+from symudrl.udrl.algorithm import Algorithm
+
+# The least and the greatest probability of each choice at a command.
+Limits = tuple[Sequence[fmpq], Sequence[fmpq]]
+
+
+class Problem:
+    """A policy has one entry for each *choice*: an action, or if `merged`, all with equal rows."""
+
+    def __init__(self, algorithm: Algorithm, values: Values, merged: bool) -> None:
+        self.algorithm, self.task, self.merged = algorithm, algorithm.task, merged
+        self._number = cache(lambda function: function.substitute(values).rational())
+        self.choices = cache(self._choices)
+        self.epsilon = self._number(algorithm.epsilon)
+        self.starts = {x: p for x, entry in self.task.starts.items() if (p := self._number(entry))}
+        self.layers = self.closure(self.starts)
+        self.commands = list(triples_of(self.layers))
+
+    def _choices(self, state: int) -> list[tuple[list[int], dict[int, fmpq]]]:
+        """Each choice's actions, and its law of the next state."""
+        found: dict[object, tuple[list[int], dict[int, fmpq]]] = {}
+        for action, given in enumerate(self.task.mdp.kernel[state]):
+            row = {t: p for t in sorted(given) if (p := self._number(given[t]))}
+            key = tuple(row.items()) if self.merged else action
+            found.setdefault(key, ([], row))[0].append(action)
+        return list(found.values())
+
+    def closure(self, triples: Iterable[Triple]) -> Layers:
+        return reachable(triples, lambda state: {t for _, row in self.choices(state) for t in row})
+
+    def uniform(self, state: int) -> list[fmpq]:
+        return [fmpq(len(actions), len(self.task.actions)) for actions, _ in self.choices(state)]
+
+    def initial(self, command: Triple) -> list[list[fmpq]]:
+        """π_0 of each action, by choice."""
+        row = self.algorithm.initial.row(command)
+        return [
+            [self._number(row.get(action, ZERO)) for action in actions]
+            for actions, _ in self.choices(command[0])
+        ]
+
+    @cached_property
+    def splits_evenly(self) -> bool:
+        """Whether merged actions start equally likely. Then they stay so."""
+        return all(len(set(own)) == 1 for x in self.commands for own in self.initial(x))
+
+    @cached_property
+    def digest(self) -> str:
+        """Of all that the orbit depends on."""
+        algorithm, states = self.algorithm, sorted({state for state, _, _ in self.commands})
+        parts = [
+            (algorithm.segments, algorithm.ignores_horizon, self.epsilon, self.task.goal_of),
+            sorted(self.starts.items()),
+            [*map(self.choices, states)],
+            [*map(self.initial, self.commands)],
+        ]
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+    def extreme_values(
+        self, triples: Iterable[Triple], limits: Callable[[Triple], Limits], greatest: bool
+    ) -> tuple[dict[Triple, fmpq], dict[Triple, list[fmpq]]]:
+        """The greatest or least V, and Q by choice, over all policies within the limits."""
+        values: dict[Triple, fmpq] = {}
+        by_choice: dict[Triple, list[fmpq]] = {}
+        for command in reversed([*triples_of(self.closure(triples))]):
+            state, horizon, goal = command
+            own = by_choice[command] = [fmpq(0)] * len(self.choices(state))
+            for k, (_, row) in enumerate(self.choices(state)):
+                for t, p in row.items():
+                    arrived = int(self.task.goal_of[t] == goal)
+                    own[k] += p * (values[t, horizon - 1, goal] if horizon > 1 else arrived)
+            lows, highs = limits(command)
+            spare, total = 1 - sum(lows, fmpq(0)), fmpq(0)
+            for k in sorted(range(len(own)), key=own.__getitem__, reverse=greatest):
+                spare -= (more := min(spare, highs[k] - lows[k]))
+                total += (lows[k] + more) * own[k]
+            values[command] = total
+        return values, by_choice
+
+    def objective(self, values: dict[Triple, fmpq]) -> fmpq:
+        return sum((p * values[command] for command, p in self.starts.items()), fmpq(0))

@@ -1,0 +1,160 @@
+"""The orbit as that of a map F on a few variables, once its zeros and equalities have settled."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import count
+from typing import Any
+
+from flint import arb, ctx, fmpq
+
+from symudrl.errors import Rejected, Undecided
+from symudrl.long_run.circuit import Circuit, Labels, Ratio, Variable
+from symudrl.long_run.problem import Problem
+from symudrl.models.commands import Triple
+from symudrl.numbers.budget import charge_fractions, report_progress, require_within
+
+# Steps in which the pattern may change freely. After them it is only refined, which must end.
+FREE_STEPS = 16
+MOST_BUILDING = 30_000_000
+# Products of short balls, at about half a microsecond each.
+MOST_WORK = 3e8
+GUARD_BITS = 12
+
+Sheet = Mapping[Triple, Sequence[Any]]
+
+
+def _labelled(policy: Sheet) -> tuple[Labels, int]:
+    """Fractions stay, and other entries become variables, the same for equal ones."""
+    numbers: dict[Any, Variable] = {}
+
+    def label(entry: Any) -> Variable | fmpq:
+        return (
+            entry if isinstance(entry, fmpq) else numbers.setdefault(entry, Variable(len(numbers)))
+        )
+
+    return {command: tuple(map(label, row)) for command, row in policy.items()}, len(numbers)
+
+
+def _support(policy: Sheet) -> list[bool]:
+    return [entry != 0 for row in policy.values() for entry in row]
+
+
+def _common(one: Any, other: Any) -> Any:
+    """An entry that says only what holds of two policies."""
+    return one if isinstance(one, fmpq) and one == other else (one, other)
+
+
+def _picked(policy: Sheet, labels: Labels) -> list[Any]:
+    """For each variable, one of the entries that it stands for."""
+    pairs = (pair for command, row in labels.items() for pair in zip(row, policy[command]))
+    return [*{label: entry for label, entry in pairs if isinstance(label, Variable)}.values()]
+
+
+class Map:
+    """A circuit, with the entries of its image that are the next variables."""
+
+    def __init__(self, circuit: Circuit, labels: Labels) -> None:
+        self.circuit, self.outputs = circuit, _picked(circuit.image, labels)
+
+    def __call__(self, variables: Sequence[Any], number: Callable[[fmpq], Any] = arb) -> list[Any]:
+        if number is fmpq:
+            longest = max(map(fmpq.height_bits, variables), default=0)
+            charge_fractions(self.circuit.products, longest * self.circuit.problem.task.horizon)
+        nodes, kept = (
+            self.circuit.values(variables, number),
+            number(1 - self.circuit.problem.epsilon),
+        )
+
+        def entry(output: Ratio | fmpq) -> Any:
+            if not isinstance(output, Ratio):
+                return number(output)
+            top, rest = nodes[output.top], nodes[output.rest]
+            if top > 0 and (total := 1 + rest / top) > 0:
+                # Each ball occurs once, which keeps the result narrow.
+                return kept / total + number(output.floor)
+            if not top + rest > 0:
+                raise Rejected("a denominator cannot be told from zero")
+            return kept * top / (top + rest) + number(output.floor)
+
+        return [*map(entry, self.outputs)]
+
+
+class Reduction:
+    """From iterate `start` on, π_n has the form `labels`, and its variables follow `step`.
+
+    No variable is ever zero, so the rows that fall back are those that the circuit says do.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        first = {x: [sum(own, fmpq(0)) for own in problem.initial(x)] for x in problem.commands}
+        labels, size = _labelled({x: [(p,) if p else p for p in row] for x, row in first.items()})
+        circuits: list[Circuit] = []
+        patterns, supports, built = [labels], [_support(labels)], 0
+        while True:
+            circuit = Circuit(problem, labels, size)
+            require_within(built := built + circuit.built, MOST_BUILDING, "products to be compared")
+            following, support = _labelled(circuit.image), _support(circuit.image)
+            if support in supports[:-1] and support != supports[-1]:
+                period = supports[::-1].index(support) + 1
+                raise Undecided(
+                    f"the zeros of π_n recur with the period {period}, and never settle"
+                )
+            if len(circuits) >= FREE_STEPS and support == supports[-1]:
+                following = _labelled(
+                    {x: [*map(_common, labels[x], circuit.image[x])] for x in labels}
+                )
+                patterns[-1] = following[0]
+            elif following[0] != labels:
+                circuits.append(circuit)
+                patterns.append(following[0])
+                supports.append(support)
+            if following[0] == labels:
+                break
+            labels, size = following
+        self.labels, self.size, self.start = labels, size, len(circuits)
+        self.step = Map(circuit, labels)
+        self._first = _picked(first, patterns[0])
+        self._early = [*map(Map, circuits, patterns[1:])]
+
+    def entry(self, number: Callable[[fmpq], Any]) -> list[Any]:
+        """The variables of iterate `start`."""
+        variables = [*map(number, self._first)]
+        for early in self._early:
+            variables = early(variables, number)
+        return variables
+
+    def work(self, steps: int, bits: int) -> float:
+        """Of a ball orbit whose precision falls from `bits`."""
+        return (
+            steps * (self.step.circuit.products + 8 * self.size + 50) * (1 + (bits / 2800) ** 1.6)
+        )
+
+    def require_time_for(self, steps: int, bits: int) -> None:
+        require_within(self.work(steps, bits), MOST_WORK, f"products of balls for {steps:,} steps")
+
+    def orbit(self, steps: int, bits: int) -> Iterator[list[arb]]:
+        """Balls around the variables of iterate `start`, and of `steps` more."""
+        self.require_time_for(steps, bits)
+        with ctx.workprec(bits):
+            variables = self.entry(arb)
+        for n in count():
+            yield variables
+            if n == steps:
+                return
+            report_progress("following the orbit", n, steps)
+            accuracy = min(map(arb.rel_accuracy_bits, variables), default=bits)
+            with ctx.workprec(max(64, min(bits, accuracy + GUARD_BITS))):
+                variables = self.step(variables)
+
+    def variables(self, policy: Sheet) -> list[Any]:
+        return _picked(policy, self.labels)
+
+    def policy(
+        self, variables: Sequence[Any], number: Callable[[fmpq], Any]
+    ) -> dict[Triple, list[Any]]:
+        return {
+            command: [variables[x.number] if isinstance(x, Variable) else number(x) for x in row]
+            for command, row in self.labels.items()
+        }

@@ -1,0 +1,221 @@
+"""Guess a proof that the orbit converges, and hand it to the checker."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from flint import arb, ctx, fmpq, fmpz
+
+from symudrl.errors import Refusal, Rejected, TooLarge, Undecided
+from symudrl.long_run.checker import Proof, check
+from symudrl.long_run.contraction import MOST_VARIABLES, Contraction, Ellipsoid
+from symudrl.long_run.floats import FloatMap, nearest
+from symudrl.long_run.reduction import MOST_WORK, Reduction
+from symudrl.long_run.tail import Tail
+from symudrl.numbers.budget import RAISE_IT, meter, metered, report_progress, require_within
+from symudrl.numbers.parsing import to_rational
+from symudrl.numbers.systems.balls import endpoints
+
+# The share of the budget for trying whether the orbit repeats exactly.
+GLANCE = 0.1
+STEPS_TO_REPEAT = 40
+BOX_STEPS = 60
+# Floats have settled once a step moves them less than this, relative to their size or to TINY.
+SETTLED, TINY = 1e-11, 1e-3
+# Closer to 1, floats cannot find the ellipsoid.
+LEAST_GAP = 1e-7
+SHAPE_BITS = 16
+NOT_SMOOTH = "a denominator seems to tend to zero, so the step is not smooth at the limit"
+
+
+@dataclass
+class Found:
+    """A checked proof. `obstacle` says why it is no more than a box."""
+
+    proof: Proof
+    tail: Tail
+    obstacle: str = ""
+    sharpened: int = 0
+    budget: float = field(default_factory=lambda: meter().budget)
+
+    @cached_property
+    def _newton(self) -> Newton:
+        assert self.proof.ellipsoid
+        return Newton(self.tail.reduction, np.array([*map(nearest, self.proof.ellipsoid.centre)]))
+
+    def sharpen(self) -> None:
+        """Let a contraction enclose its limit to the working precision."""
+        if (
+            isinstance(self.tail, Contraction)
+            and self.proof.ellipsoid
+            and ctx.prec > self.sharpened
+        ):
+            centre = self._newton.refined(self.proof.ellipsoid.centre, ctx.prec)
+            self.tail.recentre(centre)
+            self.proof = replace(self.proof, ellipsoid=replace(self.proof.ellipsoid, centre=centre))
+            self.sharpened = ctx.prec
+
+
+def search(reduction: Reduction) -> Found:
+    def checked(proof: Proof, obstacle: str = "") -> Found:
+        return Found(proof, check(reduction, proof), obstacle)
+
+    with suppress(Rejected):
+        return checked(Proof("diagonal"))
+    try:
+        with np.errstate(all="ignore"):
+            orbit = _FloatOrbit(reduction) if reduction.size else None
+            if orbit is None or orbit.may_repeat():
+                with suppress(Rejected, TooLarge), metered(GLANCE * meter().budget):
+                    return checked(Proof("repetition", STEPS_TO_REPEAT))
+            assert orbit
+            ellipsoid = _ellipsoid(orbit)
+        try:
+            return checked(Proof("contraction", ellipsoid=ellipsoid))
+        except Rejected:
+            # The estimates are close; once more, with room to spare.
+            with np.errstate(all="ignore"):
+                return checked(Proof("contraction", ellipsoid=_ellipsoid(orbit, cautious=True)))
+    except (Refusal, Rejected) as failure:
+        return checked(Proof("box", BOX_STEPS), str(failure))
+
+
+class _FloatOrbit:
+    def __init__(self, reduction: Reduction) -> None:
+        self.reduction, self.step = reduction, FloatMap(reduction.step)
+        with ctx.workprec(256 + 16 * reduction.start):
+            self.first = np.array([float(x) for x in reduction.entry(arb)])
+
+    def may_repeat(self) -> bool:
+        """An orbit that repeats stops at once, where one that converges slows down."""
+        point, last = self.first, 1.0
+        for _ in range(STEPS_TO_REPEAT):
+            following = self.step(point)
+            if (move := abs(following - point).max()) < 1e-14:
+                return bool(last > 1e-11)
+            point, last = following, move
+        return False
+
+    @cached_property
+    def loss(self) -> float:
+        """The bits that a step of balls loses, over the first few."""
+        balls = deque(self.reduction.orbit(24, 512 + 16 * self.reduction.start), maxlen=17)
+        before, after = (min(map(arb.rel_accuracy_bits, balls[k])) for k in (0, -1))
+        return min(max(0.1, (before - after) / 16), self.worst_loss)
+
+    @property
+    def worst_loss(self) -> float:
+        return math.log2(2 * self.reduction.problem.task.horizon) + 0.2
+
+    @cached_property
+    def settled(self) -> tuple[Any, int]:
+        """Where floats stop moving, and after how many steps."""
+        point, limit, n = self.first, MOST_WORK * meter().budget, 0
+        while self.reduction.work(n, int(n * self.loss)) <= limit:
+            following, n = self.step(point), n + 1
+            move = float((abs(following - point) / np.maximum(point, TINY)).max())
+            if not math.isfinite(move):
+                raise Undecided(NOT_SMOOTH)
+            if move < SETTLED:
+                return following, n
+            if n % 256 == 0:
+                report_progress("guessing the limit", n, 2 * n)
+            point = following
+        raise Undecided(
+            f"after {n:,} steps, the orbit in floats has not settled; to follow it further, "
+            f"{RAISE_IT}"
+        )
+
+    @cached_property
+    def fixed(self) -> tuple[list[fmpq], Any, Any, float]:
+        """The fixed point as fractions and as floats, the Jacobian, and its spectral radius."""
+        require_within(self.reduction.size, MOST_VARIABLES, "variables")
+        point, _ = self.settled
+        jacobian = self.step.jacobian(point)
+        if not np.isfinite(jacobian).all():
+            raise Undecided(NOT_SMOOTH)
+        if (radius := float(abs(np.linalg.eigvals(jacobian)).max())) > 1 - LEAST_GAP:
+            raise Undecided(f"where floats settle, the step has an eigenvalue of size {radius:.7g}")
+        centre = Newton(self.reduction, point, jacobian).refined([*map(to_rational, point)], 192)
+        point = np.array([*map(nearest, centre)])
+        return centre, point, self.step.jacobian(point), radius
+
+
+class Newton:
+    """Residuals in balls, corrections in floats: each round gains some ten digits."""
+
+    def __init__(self, reduction: Reduction, point: Any, jacobian: Any = None) -> None:
+        jacobian = FloatMap(reduction.step).jacobian(point) if jacobian is None else jacobian
+        self._reduction, self._inverse = reduction, np.linalg.inv(np.eye(len(point)) - jacobian)
+
+    def refined(self, centre: Sequence[fmpq], bits: int) -> list[fmpq]:
+        self._reduction.require_time_for(bits // 20, bits)
+        with ctx.workprec(bits + 32):
+            point, last = [arb(x).mid() for x in centre], arb(1)
+            while True:
+                misses = [(y - x).mid() for x, y in zip(point, self._reduction.step(point))]
+                size = max(map(abs, misses)).mid()
+                if size < arb(2) ** -bits or not size < last * 0.9:
+                    return [max(fmpq(0), endpoints(x, bits + 32)[0]) for x in point]
+                moves = self._inverse @ np.array([float(x / size) for x in misses])
+                point, last = [(x + size * float(d)).mid() for x, d in zip(point, moves)], size
+
+
+def _lyapunov(matrix: Any) -> Any:
+    """P = Σ (Mᵀ)^k M^k, by doubling, so that P − MᵀPM is the identity."""
+    gram = np.eye(len(matrix))
+    for _ in range(40):
+        if not abs(matrix).max() > 1e-9:
+            break
+        gram, matrix = gram + matrix.T @ gram @ matrix, matrix @ matrix
+    return (gram + gram.T) / 2
+
+
+def _rate(radius: float) -> fmpq:
+    """A short decimal, about a fifth of the way from the spectral radius to 1."""
+    scale = 10 ** math.ceil(1.3 - math.log10(1 - radius))
+    return fmpq(math.ceil((radius + (1 - radius) / 5) * scale), scale)
+
+
+def _ellipsoid(orbit: _FloatOrbit, cautious: bool = False) -> Ellipsoid:
+    centre, point, jacobian, spectral = orbit.fixed
+    rate, positive = _rate(spectral), point > 1e-45
+    relative = np.where(positive, point, point[positive].min(initial=1))
+    options = []
+    # Entries of very different sizes are better measured relative to themselves.
+    for exponents in (
+        np.zeros(len(point), int),
+        -np.log2(relative).round().astype(int).clip(None, 0),
+    ):
+        scales = 0.5**exponents
+        gram = _lyapunov(jacobian * scales / scales[:, None] / nearest(rate))
+        options.append((np.nan_to_num(abs(gram).sum(1).max(), nan=np.inf), exponents, gram))
+        if options[-1][0] < 1e7:
+            break
+    kappa_squared, exponents, gram = min(options, key=lambda option: option[0])
+    if not kappa_squared < 1e13:
+        raise Undecided("the step is too badly conditioned at its limit for floats to guess a norm")
+    scales, sigma, probe = 0.5**exponents, nearest(rate) ** 2, 2.0**-24
+    spread = abs(orbit.step.spread(point, probe * scales)) * scales / scales[:, None] / probe
+    slope = max(1.0, math.sqrt(spread.sum(0).max() * spread.sum(1).max()))
+    width = min(probe * 2**10, sigma / (2 * kappa_squared * slope)) / (256 if cautious else 1.5)
+    if not width > 2.0**-150:
+        raise Undecided(NOT_SMOOTH)
+    radius = math.ceil(-math.log2(width))
+    settled, steps = orbit.settled
+    away = max(float(np.linalg.norm((settled - point) / scales)), 1e-15 / scales.min())
+    near = 2.0**-radius * math.sqrt(sigma / kappa_squared)
+    steps += math.ceil(math.log(near / away) / math.log(max(spectral, 0.3)))
+    steps = int(max(steps, 0) * (1.5 if cautious else 1.03)) + 8
+    loss = orbit.worst_loss if cautious else min(orbit.worst_loss, orbit.loss * 1.12)
+    bits = int((steps + orbit.reduction.start) * loss - math.log2(near * scales.min())) + 64
+    factor = np.linalg.cholesky(gram).T * 2.0**SHAPE_BITS * math.sqrt(kappa_squared)
+    shape = [[fmpz(int(x)) for x in row[k:]] for k, row in enumerate(factor.round())]
+    return Ellipsoid(centre, exponents.tolist(), radius, shape, rate, steps, bits)

@@ -1,0 +1,59 @@
+"""What a checked certificate says about the long run."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any
+
+from flint import arb, fmpq
+
+from symudrl.long_run.problem import Limits
+from symudrl.long_run.reduction import Reduction
+from symudrl.models.commands import Triple
+
+# V by command, and Q by command and choice.
+Values = tuple[dict[Triple, fmpq], dict[Triple, list[fmpq]]]
+
+
+class Tail(ABC):
+    """If `rate` is not None, π_n converges, with an error that is O(r^n) for every r > rate.
+
+    Otherwise only its accumulation points are enclosed. Use its methods inside `ctx.workprec`.
+    """
+
+    rate: fmpq | None
+    # The iterates that were computed to prove it.
+    steps: int
+
+    def __init__(self, reduction: Reduction) -> None:
+        self.reduction, self.problem = reduction, reduction.problem
+
+    @abstractmethod
+    def policy(self) -> dict[Triple, list[arb]]:
+        """Balls around every accumulation point, by choice, on the commands that can occur."""
+
+    def objective(self) -> tuple[Any, Any]:
+        """Two numbers or balls, at most liminf J_n and at least limsup J_n."""
+        circuit = self.reduction.step.circuit
+        if circuit.objective is None:
+            return fmpq(0), fmpq(0)
+        ball = circuit.values(self.reduction.variables(self.policy()), arb)[circuit.objective]
+        return ball, ball
+
+
+class InducedTail(Tail):
+    """One whose values are found exactly, by backward induction."""
+
+    @abstractmethod
+    def limits(self, command: Triple) -> Limits: ...
+
+    def values(self, triples: Iterable[Triple]) -> tuple[Values, Values]:
+        """At most the liminf, and at least the limsup."""
+        listed = list(triples)
+        least, most = (self.problem.extreme_values(listed, self.limits, x) for x in (False, True))
+        return least, most
+
+    def objective(self) -> tuple[fmpq, fmpq]:
+        (least, _), (most, _) = self.values(self.problem.starts)
+        return self.problem.objective(least), self.problem.objective(most)

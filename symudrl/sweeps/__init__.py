@@ -1,0 +1,1 @@
+"""Work that is spread over processes or a cluster, and survives being killed."""

@@ -1,0 +1,100 @@
+"""A file of JSON lines to which results are added as they finish."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from filelock import FileLock, Timeout
+
+from symudrl.errors import InputError, place
+
+FORMAT = {"format": "symudrl journal", "version": 1}
+LONGEST_LINE = 50_000_000
+
+
+class Journal:
+    """Records by key, of which the last counts. Their index is on disk, so memory stays flat."""
+
+    def __init__(self, file: IO[bytes], index: sqlite3.Connection) -> None:
+        self._file, self._index = file, index
+        index.execute("CREATE TABLE records (key TEXT PRIMARY KEY, position INTEGER)")
+
+    def get(self, key: str) -> dict[str, Any] | None:
+        found = self._index.execute("SELECT position FROM records WHERE key = ?", [key]).fetchone()
+        if found is None:
+            return None
+        self._file.seek(found[0])
+        return dict(json.loads(self._file.readline().decode("utf-8-sig")))
+
+    def add(self, key: str, record: Mapping[str, Any]) -> None:
+        self._note(key, self._append({**record, "key": key}))
+
+    def _append(self, record: Mapping[str, Any]) -> int:
+        position = self._file.seek(0, os.SEEK_END)
+        self._file.write(json.dumps(record).encode() + b"\n")
+        self._file.flush()
+        return position
+
+    def _note(self, key: str, position: int) -> None:
+        self._index.execute("REPLACE INTO records VALUES (?, ?)", [key, position])
+
+    def read(self, heading: Mapping[str, Any], may_write: bool) -> None:
+        """Index what is there. A last line that a kill cut short is dropped."""
+        self._file.seek(0)
+        position, has_heading, line = 0, False, b"\n"
+        for number, line in enumerate(iter(lambda: self._file.readline(LONGEST_LINE), b""), 1):
+            if line.strip():
+                try:
+                    record = json.loads(line.decode("utf-8-sig"))
+                except (ValueError, RecursionError):
+                    record = None
+                if record is None and has_heading and not line.endswith(b"\n"):
+                    if may_write:
+                        self._file.truncate(position)
+                    return
+                if not has_heading:
+                    _require_heading(record, heading)
+                elif isinstance(record, dict) and isinstance(record.get("key"), str):
+                    self._note(record["key"], position)
+                else:
+                    raise InputError(f"line {number} is damaged; delete it to compute it again")
+                has_heading = True
+            position += len(line)
+        if may_write and not line.endswith(b"\n"):
+            self._file.write(b"\n")
+        if may_write and not has_heading:
+            self._append({**FORMAT, **heading})
+
+
+def _require_heading(found: Any, heading: Mapping[str, Any]) -> None:
+    if not isinstance(found, dict) or found.get("format") != FORMAT["format"]:
+        raise InputError("is not a file of results, and is left as it is; name a new one")
+    if found.get("version") != FORMAT["version"]:
+        raise InputError("was written by a later release of symudrl")
+    for name, value in heading.items():
+        if found.get(name) != value:
+            raise InputError(f"holds results for another {name}; name a new file")
+
+
+@contextmanager
+def journal(path: Path, heading: Mapping[str, Any], may_write: bool = True) -> Iterator[Journal]:
+    """`heading` says what the results belong to. Only one process may write at a time."""
+    with ExitStack() as stack:
+        with place(str(path)):
+            try:
+                file = stack.enter_context(path.open("a+b" if may_write else "rb"))
+                if may_write:
+                    stack.enter_context(FileLock(f"{path.resolve()}.lock", blocking=False))
+            except Timeout:
+                raise InputError("another run is writing to it") from None
+            except OSError as error:
+                raise InputError(error.strerror or str(error)) from None
+            opened = Journal(file, stack.enter_context(closing(sqlite3.connect(""))))
+            opened.read(heading, may_write)
+        yield opened
