@@ -52,8 +52,10 @@ def grid_rows(studio: Studio) -> list[Any]:
 def grid_27(studio: Studio) -> Any:
     run, rows = Recursion(load("grid")), grid_rows(studio)
     # With less noise, the orbit settles too slowly to be followed.
-    limits = studio.rows("grid-limits", run, ["0.2", "0.6"], [oo])
-    plot = _accumulation("Grid; the limits are from the uniform start", rows, limits, log=True)
+    limits = studio.rows("grid-limits", run, ["0.2"], [100, oo])
+    plot = _accumulation(
+        "Grid; the limit is from the uniform start", rows + limits, limits, log=True
+    )
     add_corollary(plot, "Corollary 27", run, 27, Steps("2e-7", "2.07e-5", 30, log=True))
     early = against_n("Two starts", rows, ["2e-5", "0.02", "0.2", "0.6"])
     return plot | early | against_delta("The same, against δ", rows, [1, 2, 10], log=True)
@@ -70,23 +72,23 @@ def odt_33(studio: Studio) -> Any:
     )
     for key in "x_u", "x_l":
         add_corollary(plot, f"Corollary 33, {key}", started, 33, Steps("1e-6", "0.00243", 50), key)
-    early = against_n("Three starts", rows, [0, "0.0012", "0.0024"])
+    early = against_n("Three starts", [x for x in rows if x.n > 0], [0, "0.0012", "0.0024"])
     return plot | early | against_delta("The same, against δ", rows, [1, 2, 10])
 
 
 def bandit_36(studio: Studio) -> Any:
     first = Plot("Bandit: proved limits, and Corollary 36 dashed", "δ", LEAST_MASS)
     second, deltas = (
-        Plot("The three corollaries", "δ", "bound on the liminf"),
+        Plot("Corollaries 27, 33 and 36", "δ", "bound on the liminf"),
         Steps(0, "0.064", 129),
     )
     for number, epsilon in enumerate(EPSILONS):
         run, label = Recursion(load("bandit"), epsilon=epsilon), f"ε = {epsilon}"
         rows = studio.rows(f"bandit-epsilon-{number}", run, Steps(0, "0.064", 17), [oo], seeds=[0])
         add_corollary(add_iterate(first, label, rows, oo, "crosses"), label, run, 36, deltas)
-        add_corollary(second, f"Corollary 36, {label}", run, 36, deltas)
+        add_corollary(second, f"36, {label}", run, 36, deltas)
     for number in 27, 33:
-        add_corollary(second, f"Corollary {number}", Recursion(load("bandit")), number, deltas)
+        add_corollary(second, str(number), Recursion(load("bandit")), number, deltas)
     return first | second
 
 

@@ -28,8 +28,8 @@ def bounded_if_undecided(
     """JSON then has no `lower` and `upper`, so that nothing reads it as a limit."""
     try:
         yield
-    except long_run.NotShownToConverge as refusal:
-        if options.json:
+    except Undecided as refusal:
+        if options.json and any(source.n == long_run.FOREVER for source in expression.sources):
             report: dict[str, Any] = {"undecided": str(refusal)}
             if len(expression.roots) == 1:
                 with suppress(Undecided):

@@ -103,8 +103,8 @@ class Contraction(Tail):
         lengths = [len(given.centre), len(given.scales), *map(len, given.shape)]
         if not size or lengths != [size, size, *range(size, 0, -1)]:
             raise Rejected(f"its sizes are not those of the {size} variables")
-        if min(given.centre) < 0 or not 0 < self.rate < 1:
-            raise Rejected("its centre is negative, or its rate is not between 0 and 1")
+        if not 0 < self.rate < 1:
+            raise Rejected("its rate is not between 0 and 1")
         self.scales = [arb(fmpq(1, 2) ** k) for k in given.scales]
         self._precision = 2 * given.radius + max(given.scales) + 96
         with ctx.workprec(self._precision):
@@ -151,7 +151,7 @@ class Contraction(Tail):
 
     def recentre(self, point: Sequence[fmpq]) -> None:
         """Enclose the limit from another point of the ellipsoid, which may be closer to it."""
-        if min(point) < 0 or not self._is_inside(point):
+        if not self._is_inside(point):
             raise Rejected("the new centre is not in the ellipsoid")
         self._centre = point
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from functools import reduce
+from itertools import islice
 
 from flint import arb, ctx, fmpq
 
@@ -77,7 +79,8 @@ class Diagonal(InducedTail):
         steps, loss = 32, (2 * self.problem.task.horizon).bit_length()
         try:
             while True:
-                for variables in self.reduction.orbit(steps, wanted + 64 + steps * loss):
+                bits = wanted + 64 + (steps + self.reduction.start) * loss
+                for variables in islice(self.reduction.orbit(steps, bits), 1, None):
                     if self._settles(self.reduction.policy(variables, arb), wanted):
                         return
                 steps *= 4
@@ -92,7 +95,7 @@ class Diagonal(InducedTail):
             sum((policy[x][k] for k in support if k not in self._best[x]), arb(0)) / masses[x]
             for x, support in self._supports.items()
         )
-        gap = self.problem.task.horizon * max(x.upper() for x in odds)
+        gap = self.problem.task.horizon * reduce(arb.max, odds).upper()
         least = min(best for best, _ in self._margins)
         if not gap < arb(least) * arb(2) ** -bits:
             return False

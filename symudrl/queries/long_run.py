@@ -37,10 +37,6 @@ class _Forever(float):
 FOREVER = _Forever(math.inf)
 
 
-class NotShownToConverge(Undecided):
-    """`accumulation` may still bound the quantity."""
-
-
 class _Limit(Iterate):
     @property
     def previous(self) -> Iterate:
@@ -110,9 +106,9 @@ def leaves(
         ) from None
 
 
-def not_shown(found: Found) -> NotShownToConverge:
+def not_shown(found: Found) -> Undecided:
     bounds = Enclosure(*found.tail.objective(), 6)
-    return NotShownToConverge(
+    return Undecided(
         f"convergence is not proved: {found.obstacle}. The liminf and the limsup of J_n "
         f"lie in {bounds}"
     )

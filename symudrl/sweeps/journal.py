@@ -6,7 +6,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -82,6 +82,11 @@ def _require_heading(found: Any, heading: Mapping[str, Any]) -> None:
             raise InputError(f"holds results for another {name}; name a new file")
 
 
+def _remove(lock: Path) -> None:
+    with suppress(OSError):
+        lock.unlink()
+
+
 @contextmanager
 def journal(path: Path, heading: Mapping[str, Any], may_write: bool = True) -> Iterator[Journal]:
     """`heading` says what the results belong to. Only one process may write at a time."""
@@ -90,7 +95,9 @@ def journal(path: Path, heading: Mapping[str, Any], may_write: bool = True) -> I
             try:
                 file = stack.enter_context(path.open("a+b" if may_write else "rb"))
                 if may_write:
-                    stack.enter_context(FileLock(f"{path.resolve()}.lock", blocking=False))
+                    lock = Path(f"{path.resolve()}.lock")
+                    stack.enter_context(FileLock(lock, blocking=False))
+                    stack.callback(_remove, lock)
             except Timeout:
                 raise InputError("another run is writing to it") from None
             except OSError as error:

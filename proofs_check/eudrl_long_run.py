@@ -1,0 +1,150 @@
+"""Proved limits in n: on Štrupl et al.'s Examples 3 to 7, and beside Corollaries 27, 33 and 36."""
+
+import sys
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+from proofs_check.support.notation import NEAR, SMALL, nearly_optimal
+from symudrl import (
+    Enclosure,
+    Evidence,
+    Instance,
+    Quantity,
+    Recursion,
+    Relation,
+    Undecided,
+    bounds,
+    certify,
+    check_claims,
+    claim,
+    load,
+    oo,
+    prove,
+    search,
+)
+
+# For each example: its model, and lim J_n at α = 1/10 and at α = 1/100, to 20 places.
+LIMITS = {
+    3: ("cycle", "0.67167766193621299362", "0.86337937973549390955"),
+    4: ("bandit", "0.78800000000000000000", "0.93218000000000000000"),
+    5: ("grid", "0.49316777834237984531", "0.65003884326854605651"),
+    6: ("odt-grid", "0.48058112936306089493", "0.70327806633739894888"),
+    7: ("odt-grid-tied", "0.54430089332606305781", "0.73974594612032291983"),
+}
+PLACE = Fraction(1, 10**20)
+
+
+def example(model: str, epsilon: Any = 0, initial: Any = None) -> Recursion:
+    return Recursion(load(model), "trailing" if "odt" in model else "all", epsilon, initial)
+
+
+def limit_claim(number: int, model: str, *limits: str) -> None:
+    @claim(
+        f"eudrl/example-{number}.long-run",
+        "With ε = 1/10, π_n converges. J_n tends to {} at α = 1/10, and to {} at α = 1/100.".format(
+            *limits
+        ),
+        scope="from the uniform policy, to within 10^-20; the paper's bounds say nothing at such α",
+        expect="proved",
+        wrong={"points": [("1/10", limits[1])]},
+    )
+    def check(points: Any = (("1/10", limits[0]), ("1/100", limits[1]))) -> Iterator[Evidence]:
+        run = example(model, "1/10")
+        for noise, limit in points:
+            found = certify(run, alpha=noise, digits=22, each_action=True)
+            said = f"By {found.method} at the rate {found.rate}, lim J_n is in {found.objective}"
+            yield prove((abs(run.objective(oo) - limit) < PLACE).named(said), alpha=noise)
+
+
+for number, entry in LIMITS.items():
+    limit_claim(number, *entry)
+
+
+def respected(number: int, run: Recursion, noise: Any, slack: Any) -> list[Relation]:
+    """The corollary's lower bounds, with `slack` times their distance from 1; none if it fails."""
+    bound = bounds(run, alpha=noise, base={"alpha": 0}, digits=30)[number]
+    if not bound.applies:
+        return []
+
+    def least(key: str) -> Quantity:
+        exact = bound[key].upper if isinstance(bound[key], Enclosure) else bound[key]
+        return 1 - Quantity.of(slack) * (1 - exact)
+
+    mass = run.optimal_mass(oo, base={"alpha": 0}).min()
+    return [mass >= least("policy"), run.objective(oo) >= least("objective")]
+
+
+def beside_limits(number: int, cases: Any, family: Any, slack: Any) -> Iterator[Evidence]:
+    for model, run, noise in cases:
+        first, second = respected(number, run, noise, slack)
+        named = [first.named(f"On {model}, lim min π_n(O)"), second.named("lim J_n")]
+        yield prove([x.named(f"{x.text} is at least its bound") for x in named], alpha=noise)
+
+    def statement(i: Instance) -> list[Relation]:
+        i.require(i.distance > 0)
+        relations = respected(number, i.run, i.noise, slack)
+        try:
+            i.require(relations and certify(i.run, alpha=i.noise, each_action=True).method)
+        except Undecided:
+            return []
+        return relations
+
+    if slack == 1:
+        yield search(statement, family, instances=12, label="Where the limit is proved")
+
+
+BOTH = f"where the corollary applies and the limit is proved: on examples, and on {SMALL}"
+TIGHTER = {"slack": "1/1000"}
+
+
+@claim(
+    "eudrl/corollary-27.long-run",
+    "The proved limits of the least π_n(O) and of J_n respect Corollary 27, as repaired.",
+    scope=BOTH,
+    expect="checked",
+    wrong=TIGHTER,
+)
+def corollary_27(slack: Any = 1) -> Iterator[Evidence]:
+    cases = [("the bandit", example("bandit"), noise) for noise in ("1/200", "1/20", "1/8")]
+    return beside_limits(27, cases, NEAR.but(cover=True, noise="1/10000"), slack)
+
+
+@claim(
+    "eudrl/corollary-33.long-run",
+    "The proved limits of the least π_n(O) and of J_n respect Corollary 33.",
+    scope=BOTH,
+    expect="checked",
+    wrong=TIGHTER,
+)
+def corollary_33(slack: Any = 1) -> Iterator[Evidence]:
+    close = nearly_optimal(load("odt-grid"), Fraction(9, 10), 0)
+    cases = [
+        ("the bandit", example("bandit"), "1/20"),
+        ("Example 6", example("odt-grid"), "1e-6"),
+        ("Example 6 from a good start", example("odt-grid", 0, close), "1/1000"),
+    ]
+    return beside_limits(33, cases, NEAR.but(noise="1e-8"), slack)
+
+
+@claim(
+    "eudrl/corollary-36.long-run",
+    "The proved limits of the least π_n(O) and of J_n respect Corollary 36, as repaired.",
+    scope=BOTH,
+    expect="checked",
+    wrong={**TIGHTER, "count": 1},
+)
+def corollary_36(slack: Any = 1, count: int = 5) -> Iterator[Evidence]:
+    noises = {
+        "bandit": "1/200",
+        "cycle": "5e-19",
+        "odt-grid": "5e-11",
+        "odt-grid-tied": "5e-11",
+        "grid": "5e-14",
+    }
+    cases = [(model, example(model, "1/10"), noise) for model, noise in noises.items()][:count]
+    return beside_limits(36, cases, NEAR.but(epsilon="1/10", noise="1e-12"), slack)
+
+
+if __name__ == "__main__":
+    sys.exit(check_claims(__name__))
