@@ -12,7 +12,7 @@ from typing import Any
 
 from sympy.core.cache import clear_cache
 
-from symudrl import MDP, Task
+from symudrl import MDP, Recursion, Task, load
 
 LAKE_8 = [
     "SFFFFFFF",
@@ -65,6 +65,10 @@ def in_new_process(job: Callable[..., Any], *arguments: Any) -> tuple[float, flo
 def report(what: str, measured: str, target: str = "", met: bool | None = None) -> None:
     verdict = "" if met is None else f"  [{'met' if met else 'MISSED'}: {target}]"
     print(f"{what}: {measured}{verdict}", flush=True)
+
+
+def certified_grid() -> Any:
+    return Recursion(load("grid")).objective(40).enclose(alpha="1/10", digits=30)
 
 
 def lake(rows: list[str], horizon: int) -> Task:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import floats
-from common import LAKE_8, in_new_process, lake, report, seconds, side_by_side
+from common import LAKE_8, certified_grid, in_new_process, lake, report, seconds, side_by_side
 from sympy import QQ, field
 
 from symudrl import Recursion, load
@@ -28,10 +28,6 @@ class SympyFractions(System):
 
     def is_zero(self, scalar: Any) -> bool:
         return not scalar
-
-
-def certified_grid() -> Any:
-    return Recursion(load("grid")).objective(40).enclose(alpha="1/10", digits=30)
 
 
 def certified_digits() -> None:

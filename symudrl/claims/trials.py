@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-import inspect
 import pickle
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from uuid import UUID, uuid4
 
 from symudrl.claims.failures import Failure, first_failure, relations_in
 from symudrl.claims.instances import Family, Instance, Unmet
 from symudrl.claims.sketches import Sketch
-from symudrl.errors import InputError, Refusal, brief
+from symudrl.errors import Refusal
 from symudrl.formats.fingerprints import digest
 from symudrl.numbers.budget import meter, metered
 from symudrl.sweeps.journal import journal
@@ -65,10 +65,12 @@ def here(
 
 
 _unpickled = lru_cache(maxsize=1)(pickle.loads)
+# The searches that this process runs. To unpickle a class here would overwrite the user's own.
+_own: dict[UUID, tuple[Statement, Family]] = {}
 
 
-def _batch(pickled: bytes, draws: list[tuple[int, Sketch]]) -> list[Trial]:
-    statement, family = _unpickled(pickled)
+def _batch(search: UUID, pickled: bytes, draws: list[tuple[int, Sketch]]) -> list[Trial]:
+    statement, family = _own.get(search) or _unpickled(pickled)
     return list(here(statement, family, draws))
 
 
@@ -81,19 +83,15 @@ def spread(
     jobs: Any,
 ) -> Generator[Trial, None, None]:
     """The trials of `here`, in the same order, whichever batch finishes first."""
-    import cloudpickle
+    from symudrl.claims import shipping
 
-    try:
-        pickled = cloudpickle.dumps((statement, family))
-    except (TypeError, pickle.PicklingError) as error:
-        raise InputError(
-            f"the statement cannot be sent to another process or stored ({brief(error)}); build "
-            "that object inside it, or pass jobs=1 and no file"
-        ) from None
+    search, pickled = uuid4(), shipping.pickled((statement, family))
     with ExitStack() as stack:
+        _own[search] = statement, family
+        stack.callback(_own.pop, search)
         stored = None
         if file is not None:
-            heading = {"statement": _fingerprint(pickled, statement, family.adjust)}
+            heading = {"statement": shipping.fingerprint(pickled)}
             stored = stack.enter_context(journal(Path(file), heading))
         ready: dict[int, list[Trial]] = {}
 
@@ -102,7 +100,7 @@ def spread(
                 key = digest(repr(batch), meter().budget)
                 # A stored batch passes through the queue too, so that drawing stops in time.
                 known = stored and stored.get(key)
-                yield (number, key, known), (pickled, [] if known else batch)
+                yield (number, key, known), (search, pickled, [] if known else batch)
 
         following = 0
         for (number, key, known), found in stack.enter_context(
@@ -114,13 +112,3 @@ def spread(
             while following in ready:
                 yield from ready.pop(following)
                 following += 1
-
-
-def _fingerprint(pickled: bytes, *functions: Any) -> str:
-    """A function in a module is pickled by its name, so that module's text counts too."""
-    texts = []
-    for function in functions:
-        with suppress(OSError, TypeError):
-            if (module := inspect.getmodule(function)) and module.__name__ != "__main__":
-                texts.append(inspect.getsource(module))
-    return digest(pickled.hex(), texts)

@@ -87,9 +87,13 @@ def _commands(options: argparse.Namespace) -> dict[str, Any]:
 
 def _setting(text: str) -> Any:
     """An environment's argument: a truth value, a number, or else text."""
-    words = {"true": True, "false": False, "none": None}
+    words = dict.fromkeys(["true", "yes", "on"], True) | dict.fromkeys(
+        ["false", "no", "off"], False
+    )
     if (word := text.strip().lower()) in words:
         return words[word]
+    if word == "none":
+        return None
     try:
         return float(to_rational(text)) if not word.isdigit() else int(word)
     except (InputError, OverflowError):

@@ -63,6 +63,8 @@ def main(options: argparse.Namespace) -> None:
         application = require_extra("IPython.terminal.ipapp", "repl").TerminalIPythonApp
     except InputError as missing:
         print(f"note: for completion and history, {missing}", file=sys.stderr)
+        application = None
+    if application is None:
         with suppress(ImportError):
             import readline  # noqa: F401
         _Console(names).interact(hint, "")

@@ -80,7 +80,7 @@ def main(options: argparse.Namespace) -> int:
             n=_iterates(options.n),
             of=of,
             initial={given: policy_of(given) for given in options.initial} or None,
-            seeds=range(to_count(options.seeds, "--seeds")),
+            seeds=options.seeds,
             digits=options.digits,
             executor=executor,
             jobs=options.jobs,

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from symudrl.errors import InputError, brief
+from symudrl.errors import InputError, brief, place
 from symudrl.numbers.assignments import assignment
 from symudrl.numbers.budget import metered, report_progress
 from symudrl.numbers.functions import Values
 from symudrl.numbers.parsing import to_function, to_rational
 from symudrl.numbers.roots import Algebraic
-from symudrl.queries.evaluators import free_names
+from symudrl.queries.evaluators import OnlyEnclosed, free_names
 from symudrl.queries.exclusions import vanishing_points
 from symudrl.queries.expression import Expression
 from symudrl.queries.limits import Limit
@@ -77,7 +77,8 @@ def against_parameter(
             yield Trace(label, "curve", line)
             line = []
             continue
-        value = _asked(Enclose([_at(values, name, x)], digits), expression)
+        with place(f"at {name} = {brief(x)}"):
+            value = _asked(Enclose([_at(values, name, x)], digits), expression)
         if value is not None and stop not in suspects:
             line.append(Point(x, value))
             continue
@@ -104,10 +105,10 @@ def _at(values: Values, name: str, x: fmpq) -> Values:
 
 
 def _asked(request: Any, expression: Expression) -> Enclosure | None:
-    """None where the quantity divides by zero, or its limit is infinite."""
+    """None for a division by zero, an infinite limit, or a limit of the long run."""
     try:
         with metered():
             found = request.answer(expression).values[0]
-    except Undefined:
+    except (Undefined, OnlyEnclosed):
         return None
     return found if isinstance(found, Enclosure) else None

@@ -121,7 +121,7 @@ class Plot(Panels):
             elif not callable(item):
                 raise InputError("against n, give a function such as run.objective")
             else:
-                self._add_iterates(text or "", item, n, given, digits)
+                self._add_iterates(text, item, n, given, digits)
         return self
 
     def _add_quantity(
@@ -139,13 +139,19 @@ class Plot(Panels):
             xs = self._axis[1]
         else:
             span = Span.read(over, quantity.expression().box[name])
+            if self.log and span.low.low <= 0:
+                raise InputError(
+                    'a logarithmic axis needs a positive range, as in over=("1e-6", 1)'
+                )
             xs = Steps(span.low.low, span.high.low, count, self.log)
             require_within(len(xs), MOST_POINTS, "points")
         self._use_axis(name, xs, given)
         found = curves.against_parameter(label, quantity, name, xs, given, digits)
         self.traces += [trace for trace in found if trace.points]
 
-    def _add_iterates(self, label: str, function: Any, n: Any, given: Any, digits: int) -> None:
+    def _add_iterates(
+        self, label: str | None, function: Any, n: Any, given: Any, digits: int
+    ) -> None:
         if isinstance(n, range):
             require_within(len(n), MOST_POINTS, "points")
         iterates = sorted({to_count(k, "n") for k in members(n, "range(20)")})
@@ -154,8 +160,9 @@ class Plot(Panels):
         self._use_axis("n", iterates, given)
         # The latest first, as its orbit serves the others.
         found = {k: _quantity(function(k)).enclose(given, digits=digits) for k in iterates[::-1]}
-        self.add_points(label, sorted(found.items()), "curve")
-        self.y_label = self.y_label or function(iterates[-1]).text.replace(f"_{iterates[-1]}", "_n")
+        name = function(iterates[-1]).text.replace(f"_{iterates[-1]}", "_n")
+        self.add_points(name if label is None else label, sorted(found.items()), "curve")
+        self.y_label = self.y_label or name
 
     def _use_axis(self, name: str, xs: Any, given: dict[Any, Any]) -> None:
         if self._axis and self._axis[0] != name:

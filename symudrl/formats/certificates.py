@@ -71,7 +71,7 @@ class Certificate:
 def summary(method: str, rate: Any, steps: int, each_action: bool) -> str:
     what = "pi_n" if each_action else "pi_n, with equal actions merged,"
     return {
-        "repetition": f"{what} repeats exactly at n = {steps}",
+        "repetition": f"{what} is exactly the same for all n >= {steps}",
         "diagonal": f"{what} converges at the rate {rate}, as the diagonal recursion does",
         "contraction": (
             f"{what} converges at the rate {rate} or faster, by contraction from n = {steps}"
@@ -212,9 +212,9 @@ def _document(path: Path) -> dict[str, Any]:
     given = documents.parse(documents.read_text(path), ".json")
     if not isinstance(given, dict) or given.get("format") != FORMAT["format"]:
         raise InputError("is not a certificate")
-    if given.get("version") != FORMAT["version"]:
+    if re.fullmatch(r"[2-9]|[1-9][0-9]+", str(given.get("version"))):
         raise InputError("was written by a later release of symudrl")
-    if given.get("checksum") != checksum(given):
+    if (given.get("version"), given.get("checksum")) != (FORMAT["version"], checksum(given)):
         raise Rejected("it was changed after it was written")
     more = ELLIPSOID if given.get("method") == "contraction" else ()
     return fields(given, [*KEYS, *more, "checksum"])

@@ -7,17 +7,24 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from symudrl.errors import InputError, place
+from symudrl.errors import InputError, brief, place
 from symudrl.escaping import escape_cell, escape_latex
 from symudrl.formats import documents
 from symudrl.formats.answers import answer_of, fields_of
 from symudrl.formats.symbolic import from_sympy
+from symudrl.models.labels import entries
 from symudrl.numbers.budget import metered
 from symudrl.queries.results import Enclosure, to_sympy
 from symudrl.queries.tables import FALLBACK_NOTE, Table
 from symudrl.queries.typeset import math_of
 
 SUFFIXES = (".json", ".tex", ".csv")
+# Other commands print JSON with a "value" too, which alone would mislead.
+KEYS = (
+    "value", "lower", "upper", "terms", "parameter", "point", "order", "pieces", "breaks",
+    "entries", "axes", "fallback", "excluded", "quantity", "model", "segments", "epsilon",
+    "initial", "ignore-horizon", "changes", "proof", "method", "rate",
+)  # fmt: skip
 
 
 def suffix_of(path: Path) -> str:
@@ -45,7 +52,13 @@ def write(answer: Any, path: Path, question: Mapping[str, Any]) -> None:
 def load_result(path: str | os.PathLike[str]) -> Any:
     """What `save_result` wrote as JSON, or what a question printed with `--json`."""
     with place(str(path)), metered():
-        answer = answer_of(documents.parse(documents.read_text(Path(path)), ".json"))
+        document = documents.parse(documents.read_text(Path(path)), ".json")
+        for key, _ in entries(document, '{ "value": "9/19" }'):
+            if str(key).strip().lower() not in KEYS:
+                raise InputError(
+                    f"has the key {brief(key)!r}, so it is not the answer to a question"
+                )
+        answer = answer_of(document)
         if isinstance(answer, dict):
             return {power: to_sympy(x) for power, x in answer.items()}
         return to_sympy(answer)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from numbers import Rational
 from typing import Any
 
-from flint import fmpz, fmpz_poly
+from flint import fmpq, fmpz, fmpz_poly
 
 from symudrl.errors import InputError, brief
 from symudrl.numbers.functions import RationalFunction
@@ -27,10 +27,10 @@ def from_sympy(result: Any) -> Any:
         return result
     if isinstance(result, dict) and result and all(type(power) is int for power in result):
         return {power: from_sympy(x) for power, x in result.items()}
-    if isinstance(result, Mapping | float) or hasattr(result, "expression"):
-        raise _no_result(result)
-    if not isinstance(result, sympy.Basic):
+    if isinstance(result, Rational | fmpq) and not isinstance(result, bool):
         return to_rational(result)
+    if not isinstance(result, sympy.Expr):
+        raise _no_result(result)
     try:
         if result in (sympy.oo, -sympy.oo):
             return Infinite(1 if result > 0 else -1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 from symudrl.errors import InputError, brief, require_extra, unknown
@@ -24,6 +25,14 @@ def make(name: str, arguments: dict[str, Any]) -> Any:
     if (key := known.get(name.strip().casefold())) is None:
         raise unknown("environment", name, gymnasium.registry)
     try:
+        creator = gymnasium.registry[key].entry_point
+        creator = (
+            creator if callable(creator) else gymnasium.envs.registration.load_env_creator(creator)
+        )
+        for option, known_as in inspect.signature(creator).parameters.items():
+            # Any text would count as true.
+            if isinstance(known_as.default, bool) and arguments.get(option, True) not in (0, 1):
+                raise ValueError(f"{option} is true or false")
         return gymnasium.make(key, **arguments)
     except Exception as error:
         raise InputError(f"{key}: {type(error).__name__}: {brief(error, 160)}") from None

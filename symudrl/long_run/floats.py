@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from flint import fmpq
+from flint import arb, ctx, fmpq
 
 from symudrl.long_run.circuit import Ratio
-from symudrl.long_run.reduction import Map
+from symudrl.long_run.reduction import Map, Reduction
+from symudrl.numbers.systems.balls import endpoints
 
 COLUMNS = 32
 
@@ -81,3 +82,25 @@ class FloatMap:
         (*inner, before), (*outer, after) = (self.derivatives(x) for x in (point, point + widths))
         growth = after / before
         return sum(outer) * growth**4 - sum(inner)
+
+
+class Newton:
+    """Residuals in balls, corrections in floats: each round gains some ten digits."""
+
+    def __init__(self, reduction: Reduction, point: Any, jacobian: Any = None) -> None:
+        jacobian = (
+            FloatMap(reduction.step).jacobian(np.array(point)) if jacobian is None else jacobian
+        )
+        self._reduction, self._inverse = reduction, np.linalg.inv(np.eye(len(point)) - jacobian)
+
+    def refined(self, centre: Sequence[fmpq], bits: int) -> list[fmpq]:
+        self._reduction.require_time_for(bits // 20, bits)
+        with ctx.workprec(bits + 32):
+            point, last = [arb(x).mid() for x in centre], arb(1)
+            while True:
+                misses = [(y - x).mid() for x, y in zip(point, self._reduction.step(point))]
+                size = max(map(abs, misses)).mid()
+                if size < arb(2) ** -bits or not size < last * 0.9:
+                    return [max(fmpq(0), endpoints(x, bits + 32)[0]) for x in point]
+                moves = self._inverse @ np.array([float(x / size) for x in misses])
+                point, last = [(x + size * float(d)).mid() for x, d in zip(point, moves)], size

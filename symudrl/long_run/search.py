@@ -4,63 +4,33 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx, fmpq, fmpz
+from flint import arb, fmpq, fmpz
 
 from symudrl.errors import Refusal, Rejected, TooLarge, Undecided
 from symudrl.long_run.checker import Proof, check
-from symudrl.long_run.contraction import MOST_VARIABLES, Contraction, Ellipsoid
-from symudrl.long_run.floats import FloatMap, nearest
+from symudrl.long_run.contraction import MOST_VARIABLES, Ellipsoid
+from symudrl.long_run.floats import FloatMap, Newton, nearest
+from symudrl.long_run.found import Found
 from symudrl.long_run.reduction import MOST_WORK, Reduction
-from symudrl.long_run.tail import Tail
 from symudrl.numbers.budget import RAISE_IT, meter, metered, report_progress, require_within
 from symudrl.numbers.parsing import to_rational
-from symudrl.numbers.systems.balls import endpoints
 
 # The share of the budget for trying whether the orbit repeats exactly.
 GLANCE = 0.1
 STEPS_TO_REPEAT = 40
 BOX_STEPS = 60
+HEAD_STARTS = (64, 256, 1024)
 # Floats have settled once a step moves them less than this, relative to their size or to TINY.
 SETTLED, TINY = 1e-11, 1e-3
 # Closer to 1, floats cannot find the ellipsoid.
 LEAST_GAP = 1e-7
 SHAPE_BITS = 16
 NOT_SMOOTH = "a denominator seems to tend to zero, so the step is not smooth at the limit"
-
-
-@dataclass
-class Found:
-    """A checked proof. `obstacle` says why it is no more than a box."""
-
-    proof: Proof
-    tail: Tail
-    obstacle: str = ""
-    sharpened: int = 0
-    budget: float = field(default_factory=lambda: meter().budget)
-
-    @cached_property
-    def _newton(self) -> Newton:
-        assert self.proof.ellipsoid
-        return Newton(self.tail.reduction, np.array([*map(nearest, self.proof.ellipsoid.centre)]))
-
-    def sharpen(self) -> None:
-        """Let a contraction enclose its limit to the working precision."""
-        if (
-            isinstance(self.tail, Contraction)
-            and self.proof.ellipsoid
-            and ctx.prec > self.sharpened
-        ):
-            centre = self._newton.refined(self.proof.ellipsoid.centre, ctx.prec)
-            self.tail.recentre(centre)
-            self.proof = replace(self.proof, ellipsoid=replace(self.proof.ellipsoid, centre=centre))
-            self.sharpened = ctx.prec
 
 
 def search(reduction: Reduction) -> Found:
@@ -76,6 +46,11 @@ def search(reduction: Reduction) -> Found:
                 with suppress(Rejected, TooLarge), metered(GLANCE * meter().budget):
                     return checked(Proof("repetition", STEPS_TO_REPEAT))
             assert orbit
+            for head in HEAD_STARTS:
+                if orbit.spectral_radius <= 1 + LEAST_GAP:
+                    break
+                # The orbit may leave a repelling point by less than floats can see.
+                orbit = _FloatOrbit(reduction, head)
             ellipsoid = _ellipsoid(orbit)
         try:
             return checked(Proof("contraction", ellipsoid=ellipsoid))
@@ -88,10 +63,13 @@ def search(reduction: Reduction) -> Found:
 
 
 class _FloatOrbit:
-    def __init__(self, reduction: Reduction) -> None:
-        self.reduction, self.step = reduction, FloatMap(reduction.step)
-        with ctx.workprec(256 + 16 * reduction.start):
-            self.first = np.array([float(x) for x in reduction.entry(arb)])
+    """It starts after `head` steps in balls."""
+
+    def __init__(self, reduction: Reduction, head: int = 0) -> None:
+        self.reduction, self.step, self.head = reduction, FloatMap(reduction.step), head
+        bits = 256 + int((reduction.start + head) * self.worst_loss)
+        (balls,) = deque(reduction.orbit(head, bits), maxlen=1)
+        self.first = np.array([*map(float, balls)])
 
     def may_repeat(self) -> bool:
         """An orbit that repeats stops at once, where one that converges slows down."""
@@ -117,7 +95,7 @@ class _FloatOrbit:
     @cached_property
     def settled(self) -> tuple[Any, int]:
         """Where floats stop moving, and after how many steps."""
-        point, limit, n = self.first, MOST_WORK * meter().budget, 0
+        point, limit, n = self.first, MOST_WORK * meter().budget, self.head
         while self.reduction.work(n, int(n * self.loss)) <= limit:
             following, n = self.step(point), n + 1
             move = float((abs(following - point) / np.maximum(point, TINY)).max())
@@ -134,38 +112,25 @@ class _FloatOrbit:
         )
 
     @cached_property
+    def jacobian(self) -> Any:
+        require_within(self.reduction.size, MOST_VARIABLES, "variables")
+        if not np.isfinite(found := self.step.jacobian(self.settled[0])).all():
+            raise Undecided(NOT_SMOOTH)
+        return found
+
+    @cached_property
+    def spectral_radius(self) -> float:
+        return float(abs(np.linalg.eigvals(self.jacobian)).max())
+
+    @cached_property
     def fixed(self) -> tuple[list[fmpq], Any, Any, float]:
         """The fixed point as fractions and as floats, the Jacobian, and its spectral radius."""
-        require_within(self.reduction.size, MOST_VARIABLES, "variables")
-        point, _ = self.settled
-        jacobian = self.step.jacobian(point)
-        if not np.isfinite(jacobian).all():
-            raise Undecided(NOT_SMOOTH)
-        if (radius := float(abs(np.linalg.eigvals(jacobian)).max())) > 1 - LEAST_GAP:
+        (point, _), jacobian = self.settled, self.jacobian
+        if (radius := self.spectral_radius) > 1 - LEAST_GAP:
             raise Undecided(f"where floats settle, the step has an eigenvalue of size {radius:.7g}")
         centre = Newton(self.reduction, point, jacobian).refined([*map(to_rational, point)], 192)
         point = np.array([*map(nearest, centre)])
         return centre, point, self.step.jacobian(point), radius
-
-
-class Newton:
-    """Residuals in balls, corrections in floats: each round gains some ten digits."""
-
-    def __init__(self, reduction: Reduction, point: Any, jacobian: Any = None) -> None:
-        jacobian = FloatMap(reduction.step).jacobian(point) if jacobian is None else jacobian
-        self._reduction, self._inverse = reduction, np.linalg.inv(np.eye(len(point)) - jacobian)
-
-    def refined(self, centre: Sequence[fmpq], bits: int) -> list[fmpq]:
-        self._reduction.require_time_for(bits // 20, bits)
-        with ctx.workprec(bits + 32):
-            point, last = [arb(x).mid() for x in centre], arb(1)
-            while True:
-                misses = [(y - x).mid() for x, y in zip(point, self._reduction.step(point))]
-                size = max(map(abs, misses)).mid()
-                if size < arb(2) ** -bits or not size < last * 0.9:
-                    return [max(fmpq(0), endpoints(x, bits + 32)[0]) for x in point]
-                moves = self._inverse @ np.array([float(x / size) for x in misses])
-                point, last = [(x + size * float(d)).mid() for x, d in zip(point, moves)], size
 
 
 def _lyapunov(matrix: Any) -> Any:

@@ -7,8 +7,9 @@ from typing import Any
 
 from flint import fmpq
 
-from symudrl.errors import InputError, unknown
+from symudrl.errors import InputError, place, unknown
 from symudrl.models.distributions import collected
+from symudrl.models.environment import PAID
 from symudrl.models.labels import Label, Labels
 from symudrl.models.mdp import MDP
 from symudrl.models.policy import Policy
@@ -38,7 +39,8 @@ def with_history(task: Task, length: Any) -> Task:
             histories += [(*history, state) for state in successors]
             remembered += len(successors) * (len(history) + 1)
             require_within(remembered, MOST_REMEMBERED, "or more states within histories")
-    names = Labels("state", (">".join(task.states[s] for s in history) for history in histories))
+    with place('histories join the labels of states with ">"'):
+        names = Labels("state", (">".join(task.states[s] for s in own) for own in histories))
     name = dict(zip(histories, names))
     transitions = {
         name[history]: {
@@ -82,7 +84,8 @@ def with_noise(model: Any, kind: str = "actions", parameter: Any = "alpha") -> A
     random state if it is "states". Terminal states stay absorbing.
     """
     if not isinstance(model, MDP):
-        if require_task(model).returns and str(kind).strip().lower() == "states":
+        holds_rewards = require_task(model).returns or PAID in model.states
+        if holds_rewards and str(kind).strip().lower() == "states":
             raise InputError("a jump to a random state would change the return; use noisy actions")
         mdp = MDP(model.mdp.transitions, model.mdp.terminal, model.parameters)
         return model.replace(mdp=with_noise(mdp, kind, parameter))

@@ -56,6 +56,8 @@ class Algebraic:
 
     def index(self) -> int:
         """How many real roots of the polynomial are smaller."""
+        if self.is_rational:
+            return 0
         bound = fmpq(2) ** (self.polynomial.height_bits() + 1)
         return len(real_roots(self.polynomial, min(-bound, self.low), self.low))
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from flint import arb, fmpq
 
 from symudrl.errors import Undecided
 from symudrl.long_run.checker import Proof
 from symudrl.long_run.diagonal import Diagonal
+from symudrl.long_run.found import Found
 from symudrl.long_run.problem import Problem
 from symudrl.long_run.reduction import Reduction
 from symudrl.long_run.tail import InducedTail, Tail
@@ -22,9 +23,6 @@ from symudrl.queries.expression import Source
 from symudrl.queries.results import Enclosure
 from symudrl.udrl.dynamics import Sheet
 from symudrl.udrl.orbit import Iterate, Orbit
-
-if TYPE_CHECKING:
-    from symudrl.long_run.search import Found
 
 BY_INDUCTION = ("objective", "value", "action_value")
 
@@ -61,8 +59,6 @@ def proof(engine: Engine, values: Values, merged: bool = True) -> Found:
 
 def keep(engine: Engine, values: Values, checked: Proof, tail: Tail) -> None:
     """Let later questions use a proof that came from elsewhere."""
-    from symudrl.long_run.search import Found
-
     if tail.rate is not None:
         engine.kept[_key(values, tail.problem.merged)] = Found(checked, tail)
 

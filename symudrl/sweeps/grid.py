@@ -22,7 +22,7 @@ from symudrl.models.labels import entries, text_of
 from symudrl.models.seeded import random_policy
 from symudrl.numbers.assignments import assignment
 from symudrl.numbers.budget import meter, metered, report_progress
-from symudrl.numbers.parsing import parameter_name, to_rational
+from symudrl.numbers.parsing import parameter_name, to_count, to_rational
 from symudrl.queries.expression import Expression
 from symudrl.queries.precision import digit_count
 from symudrl.queries.quantity import Quantity
@@ -127,7 +127,7 @@ def sweep(
     n: Any,
     of: Callable[[Recursion, Any], Any] = Recursion.objective,
     initial: Mapping[Any, Any] | None = None,
-    seeds: Iterable[Any] = (),
+    seeds: Any = 0,
     digits: int = 15,
     executor: Any = None,
     jobs: int | None = None,
@@ -140,6 +140,10 @@ def sweep(
     `seeds` adds a random one. Results go to `file` as they finish, and are never computed twice.
     """
     run, path, digits = recursion_of(run), Path(file), digit_count(digits)
+    if not callable(of):
+        raise InputError(
+            "`of` is one function of (run, n); it may return a dictionary of quantities"
+        )
     axes = _axes([*(values or {}).items(), *named.items()])
     if "epsilon" in axes and "epsilon" not in run.parameters:
         run = run.on(run.task, epsilon="epsilon", initial=run.engine.algorithm.initial.given())
@@ -258,9 +262,10 @@ def _product(axes: list[tuple[str, Sequence[Any]]]) -> Iterator[Point]:
         previous = text
 
 
-def _runs(run: Recursion, initial: Any, seeds: Iterable[Any]) -> dict[str, Recursion]:
+def _runs(run: Recursion, initial: Any, seeds: Any) -> dict[str, Recursion]:
     named = [] if initial is None else [*entries(initial, '{"mine": policy, "flat": "uniform"}')]
-    listed = seeds if isinstance(seeds, Iterable) and not isinstance(seeds, str) else [seeds]
+    is_list = isinstance(seeds, Iterable) and not isinstance(seeds, str)
+    listed = seeds if is_list else range(to_count(seeds, "the number of seeds"))
     named += [(f"seed {seed}", random_policy(run.task, seed)) for seed in listed]
     runs = {}
     for name, policy in named:

@@ -44,23 +44,37 @@ def finished(
     count = None if jobs is None else to_count(jobs, "jobs", 1)
     budget = meter().budget
     if executor is not None:
-        # A Dask client is not an executor, but has one.
-        executor = (
-            executor.get_executor(pure=False) if hasattr(executor, "get_executor") else executor
-        )
-        if not hasattr(executor, "submit"):
-            raise InputError(f"expected an executor, not {brief(repr(executor))}")
-        running: dict[Any, Job[Key]] = {}
-        try:
-            window = 2 * count if count else WINDOW
-            yield from _on(executor, function, budget, iter(work), running, window)
-        finally:
-            for future in filter(None, running):
-                future.cancel()
+        yield from _on_theirs(executor, function, budget, iter(work), count)
     elif count == 1:
         yield from ((key, _call(function, budget, *arguments)) for key, arguments in work)
     else:
         yield from _in_processes(function, budget, iter(work), count)
+
+
+def _on_theirs(
+    executor: Any,
+    function: Callable[..., Any],
+    budget: float,
+    work: Iterator[Job[Key]],
+    count: int | None,
+) -> Iterator[tuple[Key, Any]]:
+    window = 2 * count if count else WINDOW
+    # A Dask client is not an executor, but has one.
+    if is_dask := hasattr(executor, "get_executor"):
+        window = 2 * (count or max(4, sum(executor.nthreads().values())))
+        executor = executor.get_executor(pure=False)
+    if not hasattr(executor, "submit"):
+        raise InputError(f"expected an executor, not {brief(repr(executor))}")
+    running: dict[Any, Job[Key]] = {}
+    try:
+        yield from _on(executor, function, budget, work, running, window)
+    except GeneratorExit:
+        # Dask logs a traceback for a job that is cancelled as it finishes.
+        wait(running if is_dask else [])
+        raise
+    finally:
+        for future in filter(None, running):
+            future.cancel()
 
 
 def _call(function: Callable[..., Any], budget: float, *arguments: Any) -> Any:

@@ -1,0 +1,42 @@
+"""Sweeps and the ledger in two processes, and a sweep's memory: python benchmarks/sweeps.py"""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from common import in_new_process, report, seconds
+
+from proofs_check.figures.long_run import grid_rows
+from proofs_check.figures.studio import Studio
+from symudrl import Steps, load, sweep
+
+
+def figure_7(jobs: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        grid_rows(Studio(Path(folder), None, jobs))
+
+
+def many_points(count: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        found = sweep(load("bandit"), Path(folder, "s"), n=1, alpha=Steps(0, 1, count), jobs=1)
+        found.save(Path(folder, "s.csv"))
+
+
+def ledger(jobs: int) -> bytes:
+    command = [sys.executable, "-m", "proofs_check", "eudrl", f"--jobs={jobs}"]
+    return subprocess.run(command, check=True, capture_output=True).stdout
+
+
+if __name__ == "__main__":
+    one, two = (in_new_process(figure_7, jobs)[0] for jobs in (1, 2))
+    measured = f"{two:.1f} s, {one / two:.2f} times as fast as one ({one:.1f} s)"
+    report("the sweep behind Figure 7, two processes", measured, "at least 1.7", one >= 1.7 * two)
+    few, many = (in_new_process(many_points, count)[1] for count in (2_000, 50_000))
+    report("peak memory at 2,000 and 50,000 points", f"{few:.0f} MB and {many:.0f} MB")
+    outputs: list[bytes] = []
+    one, two = (seconds(lambda k=k: outputs.append(ledger(k))) for k in (1, 2))
+    assert outputs[0] == outputs[1]
+    report("proofs-check eudrl", f"{one:.0f} s, and {two:.0f} s with --jobs 2; the same output")

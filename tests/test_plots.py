@@ -1,0 +1,93 @@
+"""What plots and the paper's figures hold."""
+
+import csv
+import sys
+from fractions import Fraction
+
+import pytest
+
+from proofs_check.__main__ import figures
+from proofs_check.figures.drawing import FIGURES
+from symudrl import MDP, InputError, Quantity, Recursion, Task, alpha, load, oo, plot
+
+
+def marks(picture, kind):
+    return [(str(x), y) for trace in picture.traces if trace.kind == kind for x, y in trace.points]
+
+
+def test_an_open_circle_at_the_limit_and_a_dot_at_the_value():
+    picture = plot(Recursion(load("boundary-a")).objective(2), over=(0, "1/2"), points=6)
+    ((x, limit),), ((_, value),) = marks(picture, "limit"), marks(picture, "value")
+    assert (x, "9/19" in limit, "7/16" in value) == ("0", True, True)
+    assert "9/19" in marks(picture, "curve")[0][1]
+    circles = [line for line in picture.figure().axes[0].lines if line.get_marker() == "o"]
+    assert [(round(x.get_ydata()[0], 4), x.get_markerfacecolor()) for x in circles] == [
+        (0.4737, "white"),
+        (0.4375, "C0"),
+    ]
+
+
+def test_a_jump_between_two_points_is_found():
+    rows = load("boundary-a").mdp.transitions["0"]
+    inner = "(3*alpha - 1)^2/4"
+    moved = {
+        a: {t: str(p).replace("alpha", f"({inner})") for t, p in row.items()}
+        for a, row in rows.items()
+    }
+    task = Task(MDP({0: moved}, [1, 2]), 1, commands=[(0, 1, 0), (0, 1, 2)])
+    picture = plot(Recursion(task).objective(2), points=5)
+    assert [x for x, _ in marks(picture, "value")] == ["1/3"]
+    assert sum(trace.kind == "curve" for trace in picture.traces) == 2
+
+
+def test_no_marks_where_nothing_jumps_and_a_gap_at_a_pole():
+    assert [x.kind for x in plot(Recursion(load("bandit")).objective(1), points=4).traces] == [
+        "curve"
+    ]
+    picture = plot(1 / Quantity.of(2 * alpha - 1), points=5)
+    assert [len(trace.points) for trace in picture.traces] == [2, 2]
+
+
+def test_against_n_with_bounds_as_csv(tmp_path):
+    run = Recursion(load("bandit"))
+    plot(run.objective, n=range(3), alpha="1/20").add_bounds(run).save(tmp_path / "p.csv")
+    with (tmp_path / "p.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    expected = [Fraction(1, 2), *[Fraction(181, 200)] * 2, Fraction(113, 180)]
+    assert all(Fraction(x["lower"]) <= y <= Fraction(x["upper"]) for x, y in zip(rows, expected))
+    assert [x["x"] for x in rows[:5]] == ["0", "1", "2", "0", "2"]
+
+
+def test_bad_plots(tmp_path, monkeypatch):
+    run = Recursion(load("grid"))
+    with pytest.raises(InputError, match="no corollary applies"):
+        plot(run.objective, n=[0, 1], alpha="1/10").add_bounds(run)
+    with pytest.raises(InputError, match="exactly one parameter"):
+        plot(run.objective(1), alpha=0)
+    picture = plot(run.objective(0), points=2)
+    with pytest.raises(InputError, match="against alpha, not n"):
+        picture.add(run.objective, n=[1], alpha=0)
+    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
+    with pytest.raises(InputError, match=r'matplotlib: pip install "symudrl\[plot\]"'):
+        picture.save(tmp_path / "p.png")
+
+
+# Figures 7, 10 and 12 take minutes together, and are drawn by the same code as the others.
+@pytest.mark.parametrize("numbers", [[1, 2, 3, 4], [5, 8, 11, 14], [6, 9, 13]])
+def test_the_papers_figures(numbers, tmp_path):
+    assert set(FIGURES) == set(range(1, 15))
+    files = list(figures(tmp_path, numbers, None, 1))
+    assert [path.read_bytes()[:4] for path in files[::2]] == [b"\x89PNG"] * len(numbers)
+    if 9 in numbers:
+        with (tmp_path / "figure-09.csv").open(encoding="utf-8") as file:
+            limits = [x for x in csv.DictReader(file) if x["label"] == "proved limit"]
+        assert len(limits) == 78
+        for row in limits:
+            assert (
+                Fraction(row["lower"]) <= 1 - Fraction(row["x_exact"]) / 2 <= Fraction(row["upper"])
+            )
+
+
+def test_the_long_run_has_a_dot_alone_where_an_input_vanishes():
+    picture = plot(Recursion(load("bandit")).objective(oo), over=(0, "1/5"), points=3)
+    assert [(x.kind, len(x.points)) for x in picture.traces] == [("value", 1), ("curve", 2)]
