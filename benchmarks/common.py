@@ -24,6 +24,7 @@ LAKE_8 = [
     "FHFFHFHF",
     "FFFHFFFG",
 ]
+GRID = load("grid")
 MOVES = [(0, -1), (1, 0), (0, 1), (-1, 0)]
 
 
@@ -68,7 +69,7 @@ def report(what: str, measured: str, target: str = "", met: bool | None = None) 
 
 
 def certified_grid() -> Any:
-    return Recursion(load("grid")).objective(40).enclose(alpha="1/10", digits=30)
+    return Recursion(GRID).objective(40).enclose(alpha="1/10", digits=30)
 
 
 def lake(rows: list[str], horizon: int) -> Task:

@@ -28,23 +28,24 @@ def compare(size: int, horizon: int, folder: Path) -> None:
     def build() -> Any:
         return stormpy.build_model[stormpy.RationalFunction](program, asked)
 
-    model, answers = build(), {}
+    answers = {}
 
-    def theirs() -> None:
+    def check(model: Any) -> None:
         found = stormpy.model_checking(model, asked[0], only_initial_states=True)
         answers["theirs"] = found[model.initial_states[0]]
 
     def ours() -> None:
         answers["ours"] = Recursion(task, initial=POLICY).objective(0).formula()
 
-    slow, fast = side_by_side(theirs, ours, 5 if size == 4 else 1)
+    slow, fast = side_by_side(lambda: check(build()), ours, 9 if size == 4 else 3)
+    built = build()
     assert (
         sympy.expand(sympy.sympify(str(answers["theirs"]).replace("^", "**")) - answers["ours"])
         == 0
     )
     measured = (
-        f"{fast:.3f} s, {slow / fast:.1f} times faster than Storm's {slow:.2f} s "
-        f"(and {seconds(build):.2f} s more to build its model)"
+        f"{fast:.3f} s, {slow / fast:.1f} times faster than Storm's {slow:.3f} s, "
+        f"of which {seconds(lambda: check(built), 3):.3f} s come after it has built the chain"
     )
     report(f"{size}×{size} lake, horizon {horizon}", measured, "faster", fast < slow)
 

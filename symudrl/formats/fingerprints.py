@@ -9,7 +9,7 @@ from typing import Any
 
 from symudrl.formats.model_files import to_document
 from symudrl.queries.engine import Engine
-from symudrl.queries.expression import Expression, Source
+from symudrl.queries.expression import Expression
 
 
 def digest(*parts: Any) -> str:
@@ -22,11 +22,14 @@ def of_expressions(expressions: list[Expression]) -> str:
         algorithm = engine.algorithm
         return digest(to_document(algorithm.task), algorithm.settings(), algorithm.initial.rules())
 
-    def described(part: Any) -> Any:
-        if isinstance(part, Source):
-            return of_engine(part.engine), part.kind, part.n
-        if isinstance(part, Expression):
-            return described(part.flattened())
-        return [*map(described, part)] if isinstance(part, tuple | list) else repr(part)
+    def operands(operation: str, given: Any) -> Any:
+        if operation == "leaf":
+            (engine, *source), positions = given
+            return of_engine(engine), source, positions
+        return (given[0], of_one(given[1])) if operation == "settled" else given
 
-    return digest(described(expressions))
+    def of_one(expression: Expression) -> str:
+        nodes, roots, box = expression.flattened()
+        return repr(([(kind, operands(kind, given)) for kind, given in nodes], roots, box))
+
+    return digest([*map(of_one, expressions)])

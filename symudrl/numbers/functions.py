@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from flint import fmpq, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
@@ -35,8 +35,9 @@ class RationalFunction:
 
     @staticmethod
     def constant(value: fmpq | fmpz | int) -> RationalFunction:
-        value, integers = fmpq(value), ring(())
-        return RationalFunction(integers.constant(value.p), integers.constant(value.q))
+        value = fmpq(value)
+        is_short = value.height_bits() <= 64
+        return (_short_constant if is_short else _constant)(int(value.p), int(value.q))
 
     @staticmethod
     def polynomial(polynomial: fmpz_mpoly) -> RationalFunction:
@@ -165,6 +166,14 @@ class RationalFunction:
         return f"{top}/{bottom}" if self.denominator.is_constant() else f"{top}/({bottom})"
 
     __repr__ = __str__
+
+
+def _constant(top: int, bottom: int) -> RationalFunction:
+    return RationalFunction(ring(()).constant(top), ring(()).constant(bottom))
+
+
+# Most numbers of a model repeat, and one object remembers its names and its hash.
+_short_constant = lru_cache(maxsize=4096)(_constant)
 
 
 def _rebuild(names: tuple[str, ...], top: Terms, bottom: Terms) -> RationalFunction:

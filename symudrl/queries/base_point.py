@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache, cached_property
 
 from symudrl.errors import InputError
 from symudrl.models.commands import Triple, triples_of
@@ -26,6 +26,7 @@ class BasePoint:
                     f"--base {name}=0"
                 )
         self.task, self.segments, self.values = task, segments, values
+        self.optimal = cache(self._optimal_actions)
         self._optimal = OptimalValues(Dynamics(task, Rationals(values)))
 
     @cached_property
@@ -38,7 +39,7 @@ class BasePoint:
         rows = orbit[0].numerators(visited)
         return [triple for triple, row in zip(visited, rows) if Support.POSITIVE in row]
 
-    def optimal(self, triple: Triple) -> list[int]:
+    def _optimal_actions(self, triple: Triple) -> list[int]:
         state, horizon, goal = triple
         self._optimal.fill([triple])
         row = self._optimal.action_values[horizon, goal][state]

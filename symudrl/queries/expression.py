@@ -112,9 +112,9 @@ class Expression:
         def operands(node: Node) -> tuple[Any, ...]:
             if node.operation == "settled":
                 return node.operands[0], Expression([node.operands[1]])
-            return (
-                tuple(map(index.get, node.operands)) if node.operation in BINARY else node.operands
-            )
+            if node.operation in BINARY:
+                return index[node.operands[0]], index[node.operands[1]]
+            return node.operands
 
         listed = [(node.operation, operands(node)) for node in self.nodes]
         return listed, [index[root] for root in self.roots], self.box

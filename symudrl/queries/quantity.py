@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NoReturn
 
 from symudrl.errors import InputError, brief
@@ -156,4 +156,6 @@ def minimum(*arguments: Any) -> Quantity:
     """The least of some quantities, or of a list or table of them."""
     quantities = _quantities(arguments)
     text = brief(f"min({', '.join(x.text for x in quantities[:20])})", 120)
-    return (-maximum([-x for x in quantities])).named(text)
+    zero = Quantity.of(0).node
+    negated = (combined("-", zero, x.node) for x in quantities)
+    return Quantity(combined("-", zero, reduce(partial(combined, "max"), negated)), text)

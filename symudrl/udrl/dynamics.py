@@ -124,6 +124,14 @@ class Dynamics(dict[int, Moves]):
             pending += new
         return found
 
-    def aligned(self, rows: dict[int, Row]) -> dict[int, Row]:
-        given = [*rows.values()]
-        return rows if (found := self.system.align(given)) is given else dict(zip(rows, found))
+    def aligned(self, sheet: Sheet) -> Sheet:
+        """Each layer's rows, ready to be added. Layers that share their rows share the work."""
+        if not self.system.aligns:
+            return sheet
+        known: dict[tuple[int, ...], list[Row]] = {}
+        result: Sheet = {}
+        for layer, rows in sheet.items():
+            if (key := tuple(map(id, rows.values()))) not in known:
+                known[key] = self.system.align([*rows.values()])
+            result[layer] = dict(zip(rows, known[key]))
+        return result

@@ -15,7 +15,7 @@ class Flow:
 
     def __init__(self, dynamics: Dynamics, policy: Sheet) -> None:
         self.dynamics = dynamics
-        self.policy = {layer: dynamics.aligned(policy[layer]) for layer in dynamics.layers}
+        self.policy = dynamics.aligned({layer: policy[layer] for layer in dynamics.layers})
         self._transitions: dict[Layer, Sparse] = {}
 
     @cached_property
@@ -24,10 +24,15 @@ class Flow:
         dynamics, policy = self.dynamics, self.policy
         chain: Sheet = {layer: {} for layer in policy}
         for state, layers in dynamics.layers_at.items():
-            rows = dynamics.system.matrix([policy[layer][state] for layer in layers])
-            for layer, row in zip(layers, (rows * dynamics[state].matrix).tolist()):
+            rows = [policy[layer][state] for layer in layers]
+            # Commands of an initial policy often share one row.
+            distinct = dict(zip(map(id, rows), rows))
+            moved = (dynamics.system.matrix([*distinct.values()]) * dynamics[state].matrix).tolist()
+            if len(distinct) < len(rows):
+                moved = map(dict(zip(distinct, moved)).get, map(id, rows))
+            for layer, row in zip(layers, moved):
                 chain[layer][state] = row
-        return {layer: dynamics.aligned(rows) for layer, rows in chain.items()}
+        return dynamics.aligned(chain)
 
     def transitions(self, layer: Layer) -> Sparse:
         """The chain from one layer into the next, as a matrix."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import count
 from typing import Any
@@ -24,6 +26,18 @@ MOST_OPERATIONS = 1e10
 MOST_CACHED_ENTRIES = 1_000_000
 # An exact orbit gets this many steps to reach a fixed point before its length counts.
 STEPS_TO_SETTLE = 16
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A step makes many lists and no cycle. Searching them for cycles takes a fifth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Iterate:
@@ -81,6 +95,7 @@ class Orbit:
         # This very list stands wherever the fallback was used, and so marks those entries.
         self.uniform = [system.convert(share)] * actions
         self._share = share
+        self._first: dict[int, Row] = {}
         self._policies: dict[int, Sheet] = {}
         self._recent: dict[int, Iterate] = {}
         self._stride = 1
@@ -99,8 +114,12 @@ class Orbit:
         return [convert(ONE - epsilon), convert(epsilon * self._share)]
 
     def first(self, triple: Triple) -> Row:
+        """π_0 at a command. Commands under one rule get the same list."""
         row = self.algorithm.initial.row(triple)
-        return [self.system.convert(row.get(action, ZERO)) for action in range(len(self.uniform))]
+        if id(row) not in self._first:
+            entries = (row.get(action, ZERO) for action in range(len(self.uniform)))
+            self._first[id(row)] = [*map(self.system.convert, entries)]
+        return self._first[id(row)]
 
     def update(self, numerators: Row | None) -> Row:
         """(1 − ε) · num / den + ε / |A|; uniform where den = 0 (Štrupl et al., 4.1, section 8)."""
@@ -156,7 +175,7 @@ class Orbit:
             report_progress("iterating", n - 1, target)
             previous = policy
             known = self._recent.get(n - 1)
-            with growth.step(n, left):
+            with growth.step(n, left), _uncollected():
                 policy = self.advance(known.flow if known else Flow(self.dynamics, previous))
             self._keep(n, policy)
             if self.system.is_exact and policy == previous:

@@ -51,9 +51,7 @@ class PolicyValues(Induction):
 
     def _chooser(self, layers: Layers) -> Callable[[Layer, int, Row], Scalar]:
         dot = self.dynamics.system.dot
-        policy = {
-            layer: self.dynamics.aligned(rows) for layer, rows in self._policy(layers).items()
-        }
+        policy = self.dynamics.aligned(self._policy(layers))
         return lambda layer, state, row: dot(policy[layer][state], row)
 
 

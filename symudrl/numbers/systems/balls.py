@@ -55,7 +55,8 @@ class Balls(Field):
     def normalise(self, row: Sequence[arb]) -> Row | None:
         total = sum(row[1:], row[0])
         if total > self.zero:
-            return [entry / total for entry in row]
+            inverse = self.one / total
+            return [entry * inverse for entry in row]
         if total.is_zero():
             return None
         raise Imprecise

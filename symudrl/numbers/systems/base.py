@@ -32,6 +32,8 @@ class System(ABC):
     size: float = 1
     # Whether scalars that are equal have equal futures, so that an iteration may stop there.
     is_exact = True
+    # Whether `align` does anything.
+    aligns = False
 
     def __init__(self, values: Values) -> None:
         self.values = values

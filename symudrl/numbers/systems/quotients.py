@@ -95,6 +95,7 @@ class Quotient:
 
 class Quotients(System):
     weight = 20
+    aligns = True
 
     def __init__(self, values: Values, names: Sequence[str]) -> None:
         super().__init__(values)
@@ -159,7 +160,12 @@ class Quotients(System):
         common = reduce(lambda a, b: a.common(b)[0], bottoms)
         lacks = {bottom: common.polynomial / bottom.polynomial for bottom in bottoms}
         return [
-            [Quotient(_times(x.top, lacks[x.bottom]), common) if x.top else x for x in row]
+            [
+                Quotient(_times(x.top, lacks[x.bottom]), common)
+                if x.top and x.bottom is not common
+                else x
+                for x in row
+            ]
             for row in rows
         ]
 
