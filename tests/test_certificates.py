@@ -21,7 +21,7 @@ from symudrl import (
     random_policy,
 )
 from symudrl.cli.main import main
-from symudrl.formats.certificates import checksum
+from symudrl.formats.fingerprints import checksum
 
 CYCLE = load("cycle")
 PROVED = {

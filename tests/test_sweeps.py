@@ -169,6 +169,9 @@ def test_a_file_is_extended_but_never_mixed(tmp_path):
     with journal(path, {}), pytest.raises(InputError, match="another run"):
         sweep(bandit, path, **given)
     assert path.read_bytes() == before
+    path.write_bytes(before.replace(b'"0.81', b'"0.91'))
+    with pytest.raises(InputError, match="line 3 is damaged"):
+        sweep(bandit, path, **given)
     path.write_text("my notes")
     with pytest.raises(InputError, match="left as it is"):
         sweep(bandit, path, **given)

@@ -13,7 +13,7 @@ from symudrl.claims import sketches
 from symudrl.claims.sketches import Sketch
 from symudrl.errors import InputError, unknown
 from symudrl.models.commands import Command
-from symudrl.models.labels import Label
+from symudrl.models.labels import Label, one_or_many
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task
 from symudrl.numbers.functions import ONE, RationalFunction
@@ -93,10 +93,7 @@ class Instance:
 
 
 def _options(given: Any) -> tuple[Any, ...]:
-    options = (
-        tuple(given) if isinstance(given, Sequence) and not isinstance(given, str) else (given,)
-    )
-    if not options:
+    if not (options := tuple(one_or_many(given))):
         raise InputError("a family needs at least one choice for each of its parts")
     return options
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from flint import fmpq
 from symudrl.claims.evidence import Evidence, Verdict
 from symudrl.claims.failures import first_failure
 from symudrl.errors import InputError, brief, place, unknown
+from symudrl.models.labels import one_or_many
 from symudrl.numbers.budget import metered
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.parsing import to_rational
@@ -89,6 +90,4 @@ def _rounded(
 
 
 def _listed(items: Any) -> list[Any]:
-    if isinstance(items, Mapping):
-        return list(items.values())
-    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+    return list(items.values() if isinstance(items, Mapping) else one_or_many(items))

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import math
 import re
-import signal
 import sys
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache
-from multiprocessing import active_children, get_context
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +18,7 @@ from symudrl.claims.collection import collect
 from symudrl.claims.ledger import Claim, Outcome
 from symudrl.errors import InputError
 from symudrl.numbers.budget import metered
+from symudrl.sweeps.workers import processes
 
 
 @dataclass(frozen=True)
@@ -60,20 +58,10 @@ class Plan:
             yield again or claim.outcome(None, (), "its process died")
 
     def _in_processes(self, claims: Sequence[Claim], jobs: int) -> Iterator[Outcome | None]:
-        others = set(active_children())
-        pool = ProcessPoolExecutor(min(jobs, len(claims)), get_context("spawn"), _ignore_interrupts)
-        try:
+        # The ledger may be the script that was started.
+        with processes(min(jobs, len(claims)), import_main=True) as pool:
             for future in [pool.submit(_check_in_worker, self, claim.id) for claim in claims]:
                 yield None if future.exception() else future.result()
-        finally:
-            # After Ctrl-C, a worker must not go on with a long claim.
-            for worker in set(active_children()) - others:
-                worker.terminate()
-            pool.shutdown(cancel_futures=True)
-
-
-def _ignore_interrupts() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 @cache

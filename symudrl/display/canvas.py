@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any
-
-from flint import fmpq
 
 from symudrl.display.curves import Trace
 from symudrl.errors import require_extra
 from symudrl.escaping import printable
+from symudrl.numbers.reals import nearest_float
 
 PANEL = 4.8, 3.7
 PANELS_IN_A_ROW = 3
@@ -29,13 +26,6 @@ STYLES: dict[str, dict[str, Any]] = {
 MEANINGS = {"limit": "one-sided limit", "value": "value at the point"}
 
 
-def _float(value: fmpq) -> float:
-    try:
-        return float(Fraction(int(value.p), int(value.q)))
-    except OverflowError:
-        return math.nan
-
-
 def new_figure(panels: int) -> tuple[Any, list[Any]]:
     """Without pyplot, so no window opens and no global state changes."""
     columns = 2 if panels == 4 else min(panels, PANELS_IN_A_ROW)
@@ -51,8 +41,8 @@ def draw(axes: Any, traces: Sequence[Trace], texts: Sequence[str], log: bool) ->
     colours = {label: f"C{k}" for k, label in enumerate(dict.fromkeys(x.label for x in traces))}
     keys: dict[str, Any] = {}
     for trace in traces:
-        xs = [_float(point.x) for point in trace.points]
-        ys = [_float((point.y.ends[0] + point.y.ends[1]) / 2) for point in trace.points]
+        xs = [nearest_float(point.x) for point in trace.points]
+        ys = [nearest_float((point.y.ends[0] + point.y.ends[1]) / 2) for point in trace.points]
         style = STYLES[trace.kind] | {"color": colours[trace.label]}
         if len(xs) == 1 and "marker" not in style:
             style["marker"] = "."

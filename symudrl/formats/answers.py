@@ -67,7 +67,7 @@ def answer_of(found: Any) -> Any:
         return found[key]
 
     if "entries" in found:
-        return _table(part("axes"), members(found["entries"], "[…]"), found.get("quantity", ""))
+        return _table(part("axes"), members(found["entries"], "[…]"), found.get("quantity") or "")
     if "lower" in found or "upper" in found:
         return _enclosure(part("lower"), part("upper"))
     if "terms" in found:

@@ -14,7 +14,7 @@ from flint import fmpq, fmpz
 from symudrl.errors import InputError, Rejected, brief, place
 from symudrl.formats import documents
 from symudrl.formats.answers import answer_of, fields_of, number_of
-from symudrl.formats.fingerprints import digest
+from symudrl.formats.fingerprints import checksum
 from symudrl.long_run.checker import Proof, check
 from symudrl.long_run.contraction import Ellipsoid
 from symudrl.long_run.problem import Problem
@@ -152,17 +152,6 @@ def certify(
             "shape": [" ".join(map(str, row)) for row in given.shape],
         }
     return _certificate(proof, tail, objective, document | {"checksum": checksum(document)})
-
-
-def checksum(document: Mapping[str, Any]) -> str:
-    """It shows any edit, even one that leaves a valid proof. No proof rests on it."""
-
-    def ordered(value: Any) -> Any:
-        return (
-            sorted((k, ordered(x)) for k, x in value.items()) if isinstance(value, dict) else value
-        )
-
-    return digest(ordered({key: x for key, x in document.items() if key != "checksum"}))
 
 
 def check_certificate(

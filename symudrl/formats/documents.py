@@ -114,6 +114,8 @@ def _syntax_error(kind: str, cause: str, text: str, line: int, column: int) -> I
     hint = ""
     if re.search(r"""[=:]\s*(?:[\d.]+\s*[-+*/^]|\(|α|alpha)""", near):
         hint = '; put quotes around a fraction or an expression, as in "1/3"'
+    if "\xa0" in near:
+        hint = "; replace the no-break space with a plain one"
     return InputError(
         f"line {line}, column {column}: not valid {kind} near {near!r}: {cause}{hint}"
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -14,6 +15,12 @@ from symudrl.queries.expression import Expression
 
 def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:32]
+
+
+def checksum(document: Mapping[str, Any]) -> str:
+    """Of all but its own key. It shows any edit, and no change of layout or order."""
+    rest = {key: value for key, value in document.items() if key != "checksum"}
+    return digest(json.dumps(rest, sort_keys=True))
 
 
 def of_expressions(expressions: list[Expression]) -> str:

@@ -10,13 +10,10 @@ from flint import arb, ctx, fmpq
 
 from symudrl.long_run.circuit import Ratio
 from symudrl.long_run.reduction import Map, Reduction
+from symudrl.numbers.reals import nearest_float
 from symudrl.numbers.systems.balls import endpoints
 
 COLUMNS = 32
-
-
-def nearest(value: fmpq) -> float:
-    return int(value.p) / int(value.q)
 
 
 class FloatMap:
@@ -27,7 +24,10 @@ class FloatMap:
         # Two more nodes, 0 and 1, make a ratio of a constant output.
         zero, one = circuit.size, circuit.size + 1
         self._blank = np.zeros(circuit.size + 2)
-        self._blank[[*circuit.constants.values(), one]] = [*map(nearest, circuit.constants), 1]
+        self._blank[[*circuit.constants.values(), one]] = [
+            *map(nearest_float, circuit.constants),
+            1,
+        ]
         depths, groups = [0] * circuit.size, dict[int, list[Any]]()
         for node, left, right in circuit.sums:
             depths[node] = 1 + max(map(depths.__getitem__, left + right))
@@ -41,8 +41,8 @@ class FloatMap:
             )
         ratios = [x if isinstance(x, Ratio) else Ratio(zero, one, x) for x in step.outputs]
         self._tops, self._rests = np.array([x[:2] for x in ratios]).T
-        self._floors = np.array([nearest(x.floor) for x in ratios])
-        self._kept = nearest(1 - circuit.problem.epsilon)
+        self._floors = np.array([nearest_float(x.floor) for x in ratios])
+        self._kept = nearest_float(1 - circuit.problem.epsilon)
 
     def _nodes(self, point: Any) -> Any:
         nodes = self._blank.copy()

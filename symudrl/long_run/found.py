@@ -11,6 +11,7 @@ from symudrl.long_run.checker import Proof
 from symudrl.long_run.contraction import Contraction
 from symudrl.long_run.tail import Tail
 from symudrl.numbers.budget import meter
+from symudrl.numbers.reals import nearest_float
 
 
 @dataclass
@@ -28,10 +29,10 @@ class Found:
         """Let a contraction enclose its limit to the working precision."""
         given = self.proof.ellipsoid
         if given and isinstance(self.tail, Contraction) and ctx.prec > self._bits:
-            from symudrl.long_run.floats import Newton, nearest
+            from symudrl.long_run.floats import Newton
 
             self._newton = self._newton or Newton(
-                self.tail.reduction, [*map(nearest, given.centre)]
+                self.tail.reduction, [*map(nearest_float, given.centre)]
             )
             centre = self._newton.refined(given.centre, ctx.prec)
             self.tail.recentre(centre)

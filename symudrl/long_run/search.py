@@ -14,11 +14,12 @@ from flint import arb, fmpq, fmpz
 from symudrl.errors import Refusal, Rejected, TooLarge, Undecided
 from symudrl.long_run.checker import Proof, check
 from symudrl.long_run.contraction import MOST_VARIABLES, Ellipsoid
-from symudrl.long_run.floats import FloatMap, Newton, nearest
+from symudrl.long_run.floats import FloatMap, Newton
 from symudrl.long_run.found import Found
 from symudrl.long_run.reduction import MOST_WORK, Reduction
 from symudrl.numbers.budget import RAISE_IT, meter, metered, report_progress, require_within
 from symudrl.numbers.parsing import to_rational
+from symudrl.numbers.reals import nearest_float
 
 # The share of the budget for trying whether the orbit repeats exactly.
 GLANCE = 0.1
@@ -129,7 +130,7 @@ class _FloatOrbit:
         if (radius := self.spectral_radius) > 1 - LEAST_GAP:
             raise Undecided(f"where floats settle, the step has an eigenvalue of size {radius:.7g}")
         centre = Newton(self.reduction, point, jacobian).refined([*map(to_rational, point)], 192)
-        point = np.array([*map(nearest, centre)])
+        point = np.array([*map(nearest_float, centre)])
         return centre, point, self.step.jacobian(point), radius
 
 
@@ -160,14 +161,14 @@ def _ellipsoid(orbit: _FloatOrbit, cautious: bool = False) -> Ellipsoid:
         -np.log2(relative).round().astype(int).clip(None, 0),
     ):
         scales = 0.5**exponents
-        gram = _lyapunov(jacobian * scales / scales[:, None] / nearest(rate))
+        gram = _lyapunov(jacobian * scales / scales[:, None] / nearest_float(rate))
         options.append((np.nan_to_num(abs(gram).sum(1).max(), nan=np.inf), exponents, gram))
         if options[-1][0] < 1e7:
             break
     kappa_squared, exponents, gram = min(options, key=lambda option: option[0])
     if not kappa_squared < 1e13:
         raise Undecided("the step is too badly conditioned at its limit for floats to guess a norm")
-    scales, sigma, probe = 0.5**exponents, nearest(rate) ** 2, 2.0**-24
+    scales, sigma, probe = 0.5**exponents, nearest_float(rate) ** 2, 2.0**-24
     spread = abs(orbit.step.spread(point, probe * scales)) * scales / scales[:, None] / probe
     slope = max(1.0, math.sqrt(spread.sum(0).max() * spread.sum(1).max()))
     width = min(probe * 2**10, sigma / (2 * kappa_squared * slope)) / (256 if cautious else 1.5)

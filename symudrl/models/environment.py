@@ -9,7 +9,7 @@ from flint import fmpq
 
 from symudrl.errors import InputError, brief, place
 from symudrl.models.distributions import Validator, collected
-from symudrl.models.labels import Returns, entries, members, text_of
+from symudrl.models.labels import Returns, entries, members, one_or_many, text_of
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task
 from symudrl.numbers.box import Box
@@ -187,8 +187,7 @@ def _targets(given: Any, possible: Returns) -> Mapping[Any, Any]:
     if isinstance(given, str) and given.strip().lower() == "all":
         return _uniform(possible)
     if not isinstance(given, Mapping):
-        is_list = isinstance(given, Iterable) and not isinstance(given, str)
-        if not (listed := members(given, "[1, 5]") if is_list else [given]):
+        if not (listed := one_or_many(given)):
             raise InputError("there is no target")
         given = _uniform({possible[possible.position(target)]: None for target in listed})
     return {possible[k]: p for k, p in possible.by_position(given, "").items()}

@@ -129,6 +129,13 @@ def members(items: Any, example: str) -> list[Any]:
     return sorted(items, key=repr) if isinstance(items, set | frozenset) else list(items)
 
 
+def one_or_many(given: Any) -> Sequence[Any]:
+    """The members of a collection, or else the one thing that is given. A sequence stays lazy."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [given]
+    return given if isinstance(given, Sequence) else members(given, "[0, 1]")
+
+
 def fields(table: Any, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, Any]:
     """A table with fixed keys, in which letter case does not matter."""
     found: dict[str, Any] = {}

@@ -18,7 +18,7 @@ from symudrl.formats import documents, results
 from symudrl.formats.answers import answer_of, fields_of
 from symudrl.formats.fingerprints import digest, of_expressions
 from symudrl.formats.model_files import to_document
-from symudrl.models.labels import entries, text_of
+from symudrl.models.labels import entries, one_or_many, text_of
 from symudrl.models.seeded import random_policy
 from symudrl.numbers.assignments import assignment
 from symudrl.numbers.budget import meter, metered, report_progress
@@ -232,9 +232,7 @@ def _number(value: Any, name: str) -> str:
 
 
 def _listed(given: Any, name: str) -> Sequence[Any]:
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        return [given]
-    if not len(found := given if isinstance(given, Sequence) else list(given)):
+    if not len(found := one_or_many(given)):
         raise InputError(f"{name} has no value")
     return found
 

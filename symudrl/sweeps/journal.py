@@ -13,8 +13,9 @@ from typing import IO, Any
 from filelock import FileLock, Timeout
 
 from symudrl.errors import InputError, place
+from symudrl.formats.fingerprints import checksum
 
-FORMAT = {"format": "symudrl journal", "version": 1}
+FORMAT = {"format": "symudrl journal", "version": "1"}
 LONGEST_LINE = 50_000_000
 
 
@@ -33,7 +34,8 @@ class Journal:
         return dict(json.loads(self._file.readline().decode("utf-8-sig")))
 
     def add(self, key: str, record: Mapping[str, Any]) -> None:
-        self._note(key, self._append({**record, "key": key}))
+        keyed = {**record, "key": key}
+        self._note(key, self._append(keyed | {"checksum": checksum(keyed)}))
 
     def _append(self, record: Mapping[str, Any]) -> int:
         position = self._file.seek(0, os.SEEK_END)
@@ -60,10 +62,12 @@ class Journal:
                     return
                 if not has_heading:
                     _require_heading(record, heading)
-                elif isinstance(record, dict) and isinstance(record.get("key"), str):
+                elif isinstance(record, dict) and record.get("checksum") == checksum(record):
                     self._note(record["key"], position)
                 else:
-                    raise InputError(f"line {number} is damaged; delete it to compute it again")
+                    raise InputError(
+                        f"line {number} is damaged or was edited; delete it to compute it again"
+                    )
                 has_heading = True
             position += len(line)
         if may_write and not line.endswith(b"\n"):
@@ -75,7 +79,7 @@ class Journal:
 def _require_heading(found: Any, heading: Mapping[str, Any]) -> None:
     if not isinstance(found, dict) or found.get("format") != FORMAT["format"]:
         raise InputError("is not a file of results, and is left as it is; name a new one")
-    if found.get("version") != FORMAT["version"]:
+    if str(found.get("version")) != FORMAT["version"]:
         raise InputError("was written by a later release of symudrl")
     for name, value in heading.items():
         if found.get(name) != value:

@@ -121,21 +121,32 @@ def _in_processes(
     count, lost = count or loky.cpu_count(), list[Job[Key]]()
     failures = 0
     while failures < MOST_ATTEMPTS:
-        pool = loky.ProcessPoolExecutor(
-            count, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD
-        )
         running: dict[Any, Job[Key]] = {}
         try:
-            for found in _on(pool, function, budget, _drained(lost, work), running, 2 * count):
-                failures = 0
-                yield found
+            with processes(count) as pool:
+                for found in _on(pool, function, budget, _drained(lost, work), running, 2 * count):
+                    failures = 0
+                    yield found
             return
         except LostWorker:
             failures += 1
             lost += running.values()
-        finally:
-            pool.shutdown(kill_workers=True)
     raise LostWorker
+
+
+@contextmanager
+def processes(count: int, import_main: bool = False) -> Iterator[Any]:
+    """A pool whose workers end with it, even in the middle of a job."""
+    import loky
+
+    context = loky.backend.get_context("loky_init_main" if import_main else "loky")
+    pool = loky.ProcessPoolExecutor(
+        count, context=context, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD
+    )
+    try:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
 
 
 def _drained(first: list[Job[Key]], rest: Iterator[Job[Key]]) -> Iterator[Job[Key]]:

@@ -55,8 +55,7 @@ class Balls(Field):
     def normalise(self, row: Sequence[arb]) -> Row | None:
         total = sum(row[1:], row[0])
         if total > self.zero:
-            inverse = self.one / total
-            return [entry * inverse for entry in row]
+            return [entry / total for entry in row]
         if total.is_zero():
             return None
         raise Imprecise
