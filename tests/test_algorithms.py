@@ -11,6 +11,7 @@ from symudrl import (
     Environment,
     InputError,
     Recursion,
+    TooLarge,
     bounds,
     gcsl,
     load,
@@ -136,3 +137,16 @@ def test_returns_are_numbers_however_they_are_spelled():
         Recursion(load("bandit")).expected_return(1)
     with pytest.raises(InputError, match="accumulated for 1 steps"):
         load("gamble").replace(horizon=2)
+
+
+def test_too_many_returns_are_refused():
+    counter = Environment({0: {0: [("1/2", 0, 1), ("1/2", 0, 0)]}}, 0)
+    for horizon in 300, 10**4, 10**9:
+        with pytest.raises(TooLarge):
+            counter.task(horizon, returns="all")
+
+
+def test_rewards_may_be_fractions():
+    task = Environment({0: {0: [("1/2", 0, "1/3"), ("1/2", 0, -0.5)]}}, 0).task(2, returns=["-1/6"])
+    assert Recursion(task).objective(0).at() == Fraction(1, 2)
+    assert Recursion(task).expected_return(0, "-1/6").at() == Fraction(-1, 6)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from flint import fmpq
 
 from symudrl.errors import InputError, brief, place
+from symudrl.models.commands import MOST_COMMANDS
 from symudrl.models.distributions import Validator, collected
 from symudrl.models.labels import Returns, entries, members, one_or_many, text_of
 from symudrl.models.mdp import MDP
@@ -23,6 +25,8 @@ PAID, UNPAID = "(rewarded)", "(not rewarded)"
 
 # (next state, reward) to its probability.
 Outcomes = dict[tuple[int, fmpq], RationalFunction]
+# A state and the reward so far.
+Pair = tuple[int, int]
 _OUTCOMES = '[("1/2", "next", 5), ("1/2", "next", -15)]'
 
 
@@ -105,33 +109,29 @@ class Environment:
     def _accumulating(self, horizon: int, targets: Any) -> Task:
         """States are pairs of a state and the reward so far, which is also their goal."""
         states, actions = self.mdp.states, self.mdp.actions
-        layer = seen = dict.fromkeys((state, fmpq(0)) for state in self._start)
-        table: dict[Any, Any] = {}
-        size = 0
-        # The pairs that are possible after exactly so many steps.
-        for _ in range(horizon):
-            following: dict[tuple[int, fmpq], None] = {}
-            for state, total in layer:
-                if state >= len(self._outcomes):
-                    following[state, total] = None
-                    continue
-                rows = [
-                    {(t, total + reward): p for (t, reward), p in row.items()}
-                    for row in self._outcomes[state]
-                ]
-                following |= dict.fromkeys(pair for row in rows for pair in row)
-                if (name := (states[state], total)) not in table:
-                    size += sum(map(len, rows))
-                    require_within(size, MOST_TRANSITIONS, "or more transitions between returns")
-                    named = [{(states[t], z): p for (t, z), p in row.items()} for row in rows]
-                    table[name] = dict(zip(actions, named))
-            if following == layer:
-                break
-            layer, seen = following, seen | following
-        goals = {(states[state], z): z for state, z in sorted(seen, key=lambda pair: pair[1])}
-        mdp = MDP(table, [name for name in goals if name not in table], self._box)
+        # In multiples of one unit, rewards are Python's integers, which add and hash quickly.
+        unit = math.lcm(*(int(r.q) for rows in self._outcomes for row in rows for _, r in row))
+        outcomes = [
+            [{(t, int((r * unit).p)): p for (t, r), p in row.items()} for row in rows]
+            for rows in self._outcomes
+        ]
+        going, last, visits = _pairs(outcomes, self._start, horizon)
+        totals = {total: str(fmpq(total, unit)) for total in sorted({z for _, z in going | last})}
         with place("returns"):
-            shares = _targets(targets, Returns(sorted({total for _, total in layer})))
+            shares = _targets(targets, Returns(totals[z] for z in sorted({z for _, z in last})))
+        require_within(visits * len(shares), MOST_COMMANDS, "reachable commands")
+        order = sorted(going | last, key=lambda pair: pair[::-1])
+        names = {(state, total): f"{states[state]},{totals[total]}" for state, total in order}
+        table = {
+            name: {
+                action: {names[t, total + reward]: p for (t, reward), p in row.items()}
+                for action, row in zip(actions, outcomes[state])
+            }
+            for (state, total), name in names.items()
+            if (state, total) in going and state < len(outcomes)
+        }
+        goals = {name: totals[total] for (_, total), name in names.items()}
+        mdp = MDP(table, [name for name in goals if name not in table], self._box)
         commands = self._commands([(state, 0) for state in states], horizon, shares)
         return Task(mdp, horizon, goals, commands, returns=True, changes=self._changes)
 
@@ -164,6 +164,21 @@ class Environment:
 
     def __repr__(self) -> str:
         return repr(self.mdp).replace("MDP", "Environment", 1)
+
+
+def _pairs(outcomes: Any, start: Iterable[int], horizon: int) -> tuple[set[Pair], set[Pair], int]:
+    """The pairs before the last step, those after it, and their number summed over the steps."""
+    require_within(horizon, MOST_COMMANDS / 10, "steps")
+    moves = [{move for row in rows for move in row} for rows in outcomes]
+    going, layer, visits, size = set[Pair](), {(state, 0) for state in start}, 0, 0
+    for _ in range(horizon):
+        size += sum(sum(map(len, outcomes[s])) for s, _ in layer - going if s < len(moves))
+        require_within(size, MOST_TRANSITIONS, "or more transitions between returns")
+        require_within(visits := visits + len(layer), MOST_COMMANDS, "or more reachable commands")
+        going |= layer
+        ended = {(state, total) for state, total in layer if state >= len(moves)}
+        layer = ended | {(t, total + r) for s, total in layer - ended for t, r in moves[s]}
+    return going, layer, visits
 
 
 def _triples(given: Any, validator: Validator, where: str) -> list[tuple[Any, Any, fmpq]]:
