@@ -83,7 +83,7 @@ def values_are_continuous(n: int = 0) -> Evidence:
 def other_commands_do_no_better(optimal: bool = True) -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
         for y, a in product(i.run.reachable_commands(), i.task.actions):
-            for (length, goal), probability in list(arrivals(i, y, a).items()):
+            for (length, goal), probability in arrivals(i, y, a).items():
                 if length:
                     x = y.state, length, goal, a
                     best = i.run.optimal_action_value(*x) if optimal else i.run.action_value(0, *x)

@@ -1,5 +1,6 @@
 """The papers' claims: each check can fail, and each module runs as a script."""
 
+import json
 import re
 import subprocess
 import sys
@@ -46,3 +47,11 @@ def test_every_numbered_item_of_the_eudrl_paper_has_a_claim():
     pattern = r"eudrl/(?:lemma|theorem|corollary|remark|definition)-(\d+)"
     found = {int(match[1]) for claim in CLAIMS if (match := re.match(pattern, claim.id))}
     assert found == set(range(3, 48))
+
+
+def test_evidence_does_not_depend_on_the_claims_that_ran_before():
+    def evidence(*prefixes):
+        command = [sys.executable, "-m", "proofs_check", "--json", *prefixes, "eudrl/lemma-12.2"]
+        return json.loads(subprocess.run(command, capture_output=True).stdout)["claims"][-1]
+
+    assert evidence() == evidence("eudrl/equation-2", "eudrl/lemma-3")

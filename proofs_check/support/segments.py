@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from symudrl import Command, Instance
+
+
+class Law(dict[Any, Fraction]):
+    """A key that is missing reads as 0 and stays missing, since claims share these tables."""
+
+    def __missing__(self, key: Any) -> Fraction:
+        return Fraction(0)
 
 
 class Segment(NamedTuple):
@@ -27,7 +33,7 @@ class Segment(NamedTuple):
 @lru_cache(maxsize=100)
 def segments(instance: Instance, noise: Any = None) -> dict[Segment, Fraction]:
     """The expected number of each segment in an episode under π_0. They sum to c."""
-    counts: dict[Segment, Fraction] = defaultdict(Fraction)
+    counts: dict[Segment, Fraction] = Law()
     goal_of, alpha = instance.task.goal_map, instance.noise if noise is None else noise
     for states, actions, goal, probability in instance.run.trajectories(0, alpha=alpha):
         for end in range(1, len(states)):
@@ -39,7 +45,7 @@ def segments(instance: Instance, noise: Any = None) -> dict[Segment, Fraction]:
 
 
 def marginal(law: dict[Segment, Fraction], key: Callable[[Segment], Any]) -> dict[Any, Fraction]:
-    counts: dict[Any, Fraction] = defaultdict(Fraction)
+    counts: dict[Any, Fraction] = Law()
     for segment, count in law.items():
         counts[key(segment)] += count
     return counts
@@ -48,7 +54,7 @@ def marginal(law: dict[Segment, Fraction], key: Callable[[Segment], Any]) -> dic
 @lru_cache(maxsize=20_000)
 def arrivals(instance: Instance, start: Command, first: Any = None) -> dict[Any, Fraction]:
     """P(ρ(S_l) = g | start, first action) under π_0, by (l, g)."""
-    counts: dict[Any, Fraction] = defaultdict(Fraction)
+    counts: dict[Any, Fraction] = Law()
     goal_of = instance.task.goal_map
     for path in instance.run.trajectories(0, start, first, alpha=instance.noise):
         for length, state in enumerate(path.states):

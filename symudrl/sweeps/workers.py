@@ -139,6 +139,7 @@ def processes(count: int, import_main: bool = False) -> Iterator[Any]:
     """A pool whose workers end with it, even in the middle of a job."""
     import loky
 
+    others = set(threading.enumerate())
     context = loky.backend.get_context("loky_init_main" if import_main else "loky")
     pool = loky.ProcessPoolExecutor(
         count, context=context, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD
@@ -147,6 +148,10 @@ def processes(count: int, import_main: bool = False) -> Iterator[Any]:
         yield pool
     finally:
         pool.shutdown(kill_workers=True)
+        # If Python exits while this thread frees its semaphores, loky warns of a leak.
+        for thread in set(threading.enumerate()) - others:
+            if thread.name == "QueueFeederThread":
+                thread.join(1)
 
 
 def _drained(first: list[Job[Key]], rest: Iterator[Job[Key]]) -> Iterator[Job[Key]]:
