@@ -51,7 +51,7 @@ def grid_rows(studio: Studio) -> list[Any]:
 
 def grid_27(studio: Studio) -> Any:
     run, rows = Recursion(load("grid")), grid_rows(studio)
-    # With less noise, the orbit settles too slowly to be followed.
+    # At δ = 0.6 the proof takes most of the budget, and with less noise it takes more.
     limits = studio.rows("grid-limits", run, ["0.2"], [100, oo])
     plot = _accumulation(
         "Grid; the limit is from the uniform start", rows + limits, limits, log=True
