@@ -14,9 +14,8 @@ from sympy import Le, Rational, diff, sqrt, symbols
 
 from proofs_check.support import boxes
 from proofs_check.support.notation import (
-    EPSILONS,
-    NEAR,
     ONE_STEP,
+    REGULARISED,
     SMALL,
     equal,
     least_share,
@@ -43,7 +42,6 @@ from symudrl import (
     z_map,
 )
 
-REGULARISED = NEAR.but(epsilon=EPSILONS)
 EDGE = REGULARISED.but(adjust=partial(boxes.on_the_edge, corollary=36))
 ON_THE_EDGE = (
     "policies on the edge of the region c_M − π(O) ≤ κ_h/2, in all three segment spaces; "

@@ -17,7 +17,7 @@ from proofs_check.support import boxes, stability
 from proofs_check.support.notation import (
     EPSILONS,
     EVERY_N,
-    NEAR,
+    REGULARISED,
     SMALL,
     equal,
     least_share,
@@ -40,7 +40,6 @@ from symudrl import (
     z_map,
 )
 
-REGULARISED = NEAR.but(epsilon=EPSILONS)
 WHOLE = REGULARISED.but(segments="all")
 SUBSPACES = REGULARISED.but(segments=["trailing", "diagonal"])
 

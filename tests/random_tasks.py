@@ -4,6 +4,7 @@ import random
 from fractions import Fraction
 
 from symudrl import MDP, Recursion, Task, alpha
+from symudrl.queries.expression import Expression
 
 SEGMENTS = ["all", "trailing", "diagonal"]
 
@@ -51,3 +52,7 @@ def everything(run, n):
 def optimal(run):
     tables = run.optimal_value(), run.optimal_action_value()
     return [run.optimal_objective(), *(x for table in tables for x in table.values())]
+
+
+def together(quantities):
+    return Expression([quantity.node for quantity in quantities])

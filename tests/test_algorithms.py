@@ -5,7 +5,7 @@ from collections import Counter
 from fractions import Fraction
 
 import pytest
-from random_tasks import everything, random_run, weights
+from random_tasks import everything, random_run, together, weights
 
 from symudrl import (
     Environment,
@@ -23,14 +23,13 @@ from symudrl import (
 )
 from symudrl.numbers.parsing import to_function
 from symudrl.queries import recheck
-from symudrl.queries.expression import Expression
 from symudrl.queries.requests import At
 
 ACTIONS = range(2)
 
 
 def assert_enumerated(quantities):
-    expression = Expression([quantity.node for quantity in quantities])
+    expression = together(quantities)
     values = {"alpha": to_function("1/3")} if "alpha" in expression.box else {}
     expected = expression.evaluate(recheck.in_fractions(values))
     assert [*map(recheck.fraction, At([values]).answer(expression).values)] == expected

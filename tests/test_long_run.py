@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 import pytest
-from random_tasks import everything, random_run
+from random_tasks import everything, random_run, together
 
 from symudrl import (
     MDP,
@@ -23,7 +23,6 @@ from symudrl import (
 )
 from symudrl.cli.main import main
 from symudrl.long_run import reduction
-from symudrl.queries.expression import Expression
 from symudrl.queries.requests import Enclose
 
 POINTS = ["1/3", "0", "1/10", "1/2", "1"]
@@ -70,10 +69,6 @@ def test_more_digits_refine_the_same_proof():
     coarse, fine = (J.enclose(alpha="1/100", digits=k) for k in (5, 400))
     assert fine in coarse
     assert fine.width <= Fraction(1, 10**400)
-
-
-def together(quantities):
-    return Expression([quantity.node for quantity in quantities])
 
 
 @pytest.mark.parametrize("seed", range(120))

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 from flint import fmpq
-from random_tasks import everything, optimal, random_run
+from random_tasks import everything, optimal, random_run, together
 
 from symudrl import Recursion, load
 from symudrl.numbers.parsing import to_function
@@ -14,7 +14,6 @@ from symudrl.numbers.systems.germs import Germs
 from symudrl.numbers.systems.rationals import Rationals
 from symudrl.queries import recheck
 from symudrl.queries.exclusions import exclusions
-from symudrl.queries.expression import Expression
 from symudrl.queries.limits import Limit, Series
 from symudrl.queries.requests import At, Enclose, Formula
 from symudrl.udrl import step
@@ -22,10 +21,6 @@ from symudrl.udrl.enumerator import Enumerator
 from symudrl.udrl.marginals import Marginals
 
 POINTS = ["0", "1/3", "1/2", "1"]
-
-
-def together(quantities):
-    return Expression([quantity.node for quantity in quantities])
 
 
 def enumerated(expression, point, kind=Enumerator):

@@ -13,6 +13,7 @@ from proofs_check.figures.studio import (
     add_iterate,
     against_delta,
     against_n,
+    corollary_points,
 )
 from proofs_check.support.notation import nearly_optimal
 from symudrl import Plot, Recursion, Steps, load, oo
@@ -28,18 +29,18 @@ def _accumulation(title: str, rows: list[Any], limits: list[Any], log: bool = Fa
     return add_iterate(plot, PROVED, limits, oo, "crosses")
 
 
-def _bandit(studio: Studio) -> tuple[Plot, Recursion]:
-    run, rows = Recursion(load("bandit")), bandit_rows(studio)
-    plot = _accumulation("Bandit", rows, rows)
+def _bandit(rows: list[Any]) -> tuple[Plot, Recursion]:
+    run, plot = Recursion(load("bandit")), _accumulation("Bandit", rows, rows)
     return add_corollary(plot, "Corollary 27", run, 27, Steps(0, "0.499", 60)), run
 
 
 def bandit_27(studio: Studio) -> Any:
-    return _bandit(studio)[0] | against_n("Three starts", bandit_rows(studio), BANDIT_DELTAS)
+    rows = bandit_rows(studio)
+    return _bandit(rows)[0] | against_n("Three starts", rows, BANDIT_DELTAS)
 
 
 def bandit_27_and_33(studio: Studio) -> Any:
-    plot, run = _bandit(studio)
+    plot, run = _bandit(bandit_rows(studio))
     for key in "x_u", "x_l":
         add_corollary(plot, f"Corollary 33, {key}", run, 33, Steps(0, "0.202", 80), key)
     return plot
@@ -85,8 +86,9 @@ def bandit_36(studio: Studio) -> Any:
     for number, epsilon in enumerate(EPSILONS):
         run, label = Recursion(load("bandit"), epsilon=epsilon), f"ε = {epsilon}"
         rows = studio.rows(f"bandit-epsilon-{number}", run, Steps(0, "0.064", 17), [oo], seeds=[0])
-        add_corollary(add_iterate(first, label, rows, oo, "crosses"), label, run, 36, deltas)
-        add_corollary(second, f"36, {label}", run, 36, deltas)
+        bound = corollary_points(run, 36, deltas)
+        add_iterate(first, label, rows, oo, "crosses").add_points(label, bound, "bound")
+        second.add_points(f"36, {label}", bound, "bound")
     for number in 27, 33:
         add_corollary(second, str(number), Recursion(load("bandit")), number, deltas)
     return first | second

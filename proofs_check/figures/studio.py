@@ -94,12 +94,18 @@ def add_iterate(plot: Plot, label: str, rows: list[Any], n: Any, kind: str = "po
     return plot.add_points(label, [(delta_of(x), x.enclosure) for x in rows if x.n == n], kind)
 
 
-def add_corollary(
-    plot: Plot, label: str, run: Recursion, number: int, deltas: Iterable[Any], key: str = "policy"
-) -> Plot:
+def corollary_points(
+    run: Recursion, number: int, deltas: Iterable[Any], key: str = "policy"
+) -> list[tuple[Fraction, Any]]:
     """Wherever it applies, which is up to some δ."""
     found = {
         2 * x: bounds(run, alpha=x, base={"alpha": 0}, digits=DIGITS)[number]
         for x in halves(deltas)
     }
-    return plot.add_points(label, [(d, x[key]) for d, x in found.items() if x.applies], "bound")
+    return [(delta, x[key]) for delta, x in found.items() if x.applies]
+
+
+def add_corollary(
+    plot: Plot, label: str, run: Recursion, number: int, deltas: Iterable[Any], key: str = "policy"
+) -> Plot:
+    return plot.add_points(label, corollary_points(run, number, deltas, key), "bound")

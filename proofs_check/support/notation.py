@@ -41,6 +41,7 @@ SUBSPACES = NEAR.but(segments=["trailing", "diagonal"])
 # Any kernel and any policy, zeros included.
 GENERAL = Family(base="any", initial="any", segments="all")
 EPSILONS = ["1/10", "1/2"]
+REGULARISED = NEAR.but(epsilon=EPSILONS)
 
 
 def transient(task: Task) -> Iterator[Command]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from symudrl import Evidence, Quantity, Recursion, load, printed
 
-GOALS = ACTIONS = range(3)
+ACTIONS = range(3)
 
 
 class OneStep:

@@ -8,11 +8,8 @@ from typing import Any
 from symudrl.claims.evidence import Evidence, Verdict
 from symudrl.claims.witness import Witness
 from symudrl.errors import InputError, Undecided, brief
-from symudrl.numbers.budget import meter, metered
+from symudrl.numbers.budget import metered, solver_steps
 from symudrl.queries.recheck import Disagreement
-
-# z3's own count of its steps, so that a verdict does not depend on the machine.
-RESOURCES = 20_000_000
 
 
 def prove_scalar(
@@ -29,7 +26,7 @@ def prove_scalar(
         raise InputError("there is no goal to prove")
     said = label or brief(" and ".join(map(str, goals)), 200)
     with metered(budget):
-        resources = int(min(RESOURCES * meter().budget, 2**32 - 1))
+        resources = solver_steps()
     try:
         problem = Translation(given, goals, resources)
         example = problem.example()

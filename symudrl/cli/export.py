@@ -16,8 +16,7 @@ from symudrl.formats.model_files import save
 
 def main(options: argparse.Namespace) -> None:
     path = Path(options.file)
-    if (suffix := path.suffix.lower()) not in (*documents.SUFFIXES, *prism.SUFFIXES):
-        raise InputError(f"{path}: the name must end in .toml, .json, .prism or .pm")
+    suffix = documents.suffix_of(path, [*documents.SUFFIXES, *prism.SUFFIXES])
     require_distinct_files([options.model, options.initial], [options.file])
     with progress_bar():
         run, values = recursion(options), assignments(options.set)

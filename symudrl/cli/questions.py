@@ -12,7 +12,7 @@ from symudrl.cli.process import print_json
 from symudrl.display import answers
 from symudrl.display.terminal import console, progress_bar
 from symudrl.errors import InputError
-from symudrl.formats import results
+from symudrl.formats import documents, results
 from symudrl.formats.answers import fields_of
 from symudrl.numbers.budget import metered
 from symudrl.queries.exclusions import exclusions
@@ -37,7 +37,7 @@ def main(options: argparse.Namespace) -> None:
     certificate = getattr(options, "certificate", None)
     require_distinct_files([options.model, options.initial], [options.save, certificate])
     if options.save:
-        results.suffix_of(Path(options.save))
+        documents.suffix_of(Path(options.save), results.SUFFIXES)
     if certificate and not (
         certificate.lower().endswith(".json") and iteration(options.n) == FOREVER
     ):

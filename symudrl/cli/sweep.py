@@ -17,6 +17,7 @@ from symudrl.cli.options import (
 from symudrl.cli.process import print_json
 from symudrl.display.terminal import console, print_settings, progress_bar
 from symudrl.errors import InputError, brief, place
+from symudrl.formats.documents import suffix_of
 from symudrl.numbers.budget import require_within
 from symudrl.numbers.parsing import to_count
 from symudrl.queries.recursion import Recursion
@@ -50,8 +51,8 @@ def _iterates(text: str) -> list[Any]:
 
 def main(options: argparse.Namespace) -> int:
     require_distinct_files([options.model, *options.initial], [options.out, options.save])
-    if options.save and not options.save.lower().endswith((".csv", ".tex")):
-        raise InputError(f"{options.save}: the name must end in .csv or .tex")
+    if options.save:
+        suffix_of(options.save, [".csv", ".tex"])
     axes: dict[str, Any] = {}
     plain = copy(options)
     plain.initial, listed = None, [*options.set]

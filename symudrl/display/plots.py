@@ -51,14 +51,12 @@ class Panels:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a picture as PNG, PDF or SVG, or the data as CSV, by the file's ending."""
         target = Path(path)
-        if (suffix := target.suffix.lower()) == ".csv":
+        if (suffix := documents.suffix_of(target, [*PICTURES, ".csv"])) == ".csv":
             documents.write_csv(target, self._rows())
-        elif suffix in PICTURES:
+        else:
             figure = self.figure()
             with documents.replacing(target) as draft:
                 figure.savefig(draft, format=suffix[1:], dpi=150, metadata=PICTURES[suffix])
-        else:
-            raise InputError(f"{target}: the name must end in .png, .pdf, .svg or .csv")
 
     def _rows(self) -> Iterator[list[str]]:
         yield ["panel", "label", "trace", "kind", "axis", "x", "x_exact", "lower", "upper"]

@@ -59,8 +59,7 @@ class Certificate:
         return dict(self._document["values"])
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        if Path(path).suffix.lower() != ".json":
-            raise InputError(f"{path}: the name must end in .json")
+        documents.suffix_of(path, [".json"])
         documents.write_text(Path(path), documents.render(dict(self._document), ".json"))
 
     def __repr__(self) -> str:

@@ -65,9 +65,10 @@ def write_csv(path: Path, *parts: Iterable[Sequence[str]]) -> None:
         csv.writer(file).writerows(chain(*parts))
 
 
-def suffix_of(path: Path) -> str:
-    if (suffix := path.suffix.lower()) not in SUFFIXES:
-        raise InputError("the name must end in .toml or .json")
+def suffix_of(path: str | os.PathLike[str], allowed: Sequence[str] = SUFFIXES) -> str:
+    if (suffix := Path(path).suffix.lower()) not in allowed:
+        listed = " or ".join(filter(None, [", ".join(allowed[:-1]), allowed[-1]]))
+        raise InputError(f"{path}: the name must end in {listed}")
     return suffix
 
 

@@ -43,8 +43,9 @@ def save(task: Task | POMDP, path: str | os.PathLike[str]) -> None:
     """Write a model as TOML or JSON, by the file's ending. `load` gives an equal one back."""
     if not isinstance(task, Task | POMDP):
         raise InputError(f"expected a model and then a file, not {brief(repr(task))}")
+    suffix = documents.suffix_of(path)
     with place(str(path)):
-        text = documents.render(to_document(task), documents.suffix_of(Path(path)))
+        text = documents.render(to_document(task), suffix)
     documents.write_text(Path(path), text)
 
 

@@ -27,12 +27,6 @@ KEYS = (
 )  # fmt: skip
 
 
-def suffix_of(path: Path) -> str:
-    if (suffix := path.suffix.lower()) not in SUFFIXES:
-        raise InputError(f"{path}: the name must end in .json, .tex or .csv")
-    return suffix
-
-
 def save_result(result: Any, path: str | os.PathLike[str]) -> None:
     """Write an answer or a table of answers as JSON, LaTeX or CSV, by the file's ending."""
     write(from_sympy(result), Path(path), {})
@@ -40,7 +34,7 @@ def save_result(result: Any, path: str | os.PathLike[str]) -> None:
 
 def write(answer: Any, path: Path, question: Mapping[str, Any]) -> None:
     """`question` describes the answer in JSON."""
-    suffix = suffix_of(path)
+    suffix = documents.suffix_of(path, SUFFIXES)
     if suffix == ".csv":
         documents.write_csv(path, _cells(answer))
     elif suffix == ".tex":

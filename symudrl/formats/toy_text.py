@@ -8,6 +8,7 @@ from typing import Any
 from symudrl.errors import InputError, brief, require_extra, unknown
 from symudrl.formats.imported import environment_of, listing
 from symudrl.formats.repairs import Repairs
+from symudrl.models.graphs import reached
 from symudrl.models.task import Task
 from symudrl.numbers.parsing import to_count
 
@@ -121,10 +122,7 @@ def _possible(table: Any, repairs: Repairs) -> dict[int, dict[int, list[Any]]]:
 
 
 def _reached_while_going(table: dict[int, Any], start: dict[int, Any]) -> set[int]:
-    found, pending = set(start), list(start)
-    while pending:
-        rows = table.get(pending.pop(), {}).values()
-        new = {t for row in rows for _, t, _, end in row if not end} - found
-        found |= new
-        pending += new
-    return found
+    def onward(state: int) -> set[int]:
+        return {t for row in table.get(state, {}).values() for _, t, _, end in row if not end}
+
+    return reached(start, onward)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import count
 from typing import Any
@@ -12,6 +13,7 @@ from flint import fmpq
 from symudrl.errors import InputError, brief, place
 from symudrl.instrumental.operators import Alphabet, History, Operators, at
 from symudrl.instrumental.states import action_row, probability
+from symudrl.models.graphs import reached
 from symudrl.models.labels import ByLabel, Labels, entries, members, text_of
 from symudrl.models.pomdp import POMDP
 from symudrl.numbers.budget import metered, require_within
@@ -220,17 +222,19 @@ class Experiment:
         """The mean payoff, or length, from each state; None where it may never stop."""
         pending = [(node, state) for state in range(operators.size) for node in self.starts]
         rows: dict[Any, dict[Any, fmpq]] = {pair: {} for pair in pending}
-        sources: dict[Any, list[Any]] = {}
+        sources: dict[Any, list[Any]] = defaultdict(list)
         for pair in pending:
             for _, node, state, p in self.steps(operators, *pair):
                 rows[pair][node, state] = rows[pair].get((node, state), 0) + p
-                sources.setdefault((node, state), []).append(pair)
+                sources[node, state].append(pair)
                 if (node, state) not in rows:
                     rows[node, state] = {}
                     pending.append((node, state))
             require_within(len(rows), MOST_PAIRS, "or more pairs of a node and a state")
-        can_stop = _ancestors([pair for pair in rows if STOP in self.rows[pair[0]]], sources)
-        lost = _ancestors([pair for pair in rows if pair not in can_stop], sources)
+        can_stop = reached(
+            [pair for pair in rows if STOP in self.rows[pair[0]]], sources.__getitem__
+        )
+        lost = reached([pair for pair in rows if pair not in can_stop], sources.__getitem__)
         rows = {pair: row for pair, row in rows.items() if pair not in lost}
 
         def gain(node: int) -> fmpq:
@@ -300,15 +304,6 @@ class Experiment:
 
     def __repr__(self) -> str:
         return f"<experiment with {len(self.routes):,} node{'s' * (len(self.routes) > 1)}>"
-
-
-def _ancestors(seeds: list[Any], sources: Mapping[Any, Sequence[Any]]) -> set[Any]:
-    found = set(seeds)
-    for pair in seeds:
-        new = [source for source in dict.fromkeys(sources.get(pair, ())) if source not in found]
-        found.update(new)
-        seeds += new
-    return found
 
 
 def mixture(parts: Any) -> Experiment:

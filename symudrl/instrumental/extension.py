@@ -60,15 +60,11 @@ def narrowest(
             raise InputError(f"the reward needs an experiment of depth {needed}, not {steps}")
         alphabet, ones = operators.alphabet, [fmpq(1)] * operators.size
         events = [
-            Functional.of_words(alphabet, {word: fmpq(1)})
+            Functional.of_words(alphabet, {word: fmpq(1)}).experiment()
             for word in span.words
             if len(word) <= steps
         ]
-        tests = [
-            test
-            for event in events
-            for test in (event.experiment(), event.experiment().rescaled(-1, 1))
-        ]
+        tests = [test for event in events for test in (event, event.rescaled(-1, 1))]
         means: list[Any] = [test.means(operators) for test in tests]
         while True:
             rows = [ones, [-x for x in ones], *means]

@@ -41,6 +41,12 @@ class Comparison(NamedTuple):
     ratio: Any
 
 
+def _discount(gamma: Any) -> fmpq:
+    if not 0 < (discount := to_rational(gamma)) < 1:
+        raise InputError("gamma must lie strictly between 0 and 1")
+    return discount
+
+
 class Learner:
     """Posterior sampling over `hypotheses`, with an experiment after each episode.
 
@@ -124,8 +130,7 @@ class Learner:
         return [self._by_state(own) for own in self._rewards]
 
     def _optimal(self, gamma: Any) -> tuple[fmpq, list[tuple[list[int], list[fmpq]]]]:
-        if not 0 < (discount := to_rational(gamma)) < 1:
-            raise InputError("gamma must lie strictly between 0 and 1")
+        discount = _discount(gamma)
         pairs = zip(self._kernels, self._rewards)
         return discount, [
             planning.optimal(*pair, discount, fmpq(1), lambda x: x > 0) for pair in pairs
@@ -286,7 +291,7 @@ class Learner:
         The rate is the cube root of (τ + t_est)(D + 1)(1 − γ) ln(1/(1 − γ)), where D is
         `dimension`.
         """
-        discount, delay = self._optimal(gamma)[0], self.bias_span + self.estimation_time
+        discount, delay = _discount(gamma), self.bias_span + self.estimation_time
         if not (delay.is_finite and delay > 0):
             raise InputError(f"the theorem's rate needs 0 < τ + t_est < oo, and it is {delay}")
         time = to_rational(delay)

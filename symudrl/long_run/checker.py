@@ -12,12 +12,10 @@ from symudrl.long_run.reduction import Reduction
 from symudrl.long_run.repetition import Repetition
 from symudrl.long_run.tail import Tail
 
-METHODS = ("repetition", "diagonal", "contraction", "box")
-
 
 @dataclass(frozen=True)
 class Proof:
-    """One of METHODS, with the steps or the ellipsoid that it needs."""
+    """A method that `check` knows, with the steps or the ellipsoid that it needs."""
 
     method: str
     steps: int = 0

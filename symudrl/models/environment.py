@@ -89,7 +89,7 @@ class Environment:
             return self._accumulating(horizon, returns)
         if discount is not None:
             return self._discounting(horizon, discount)
-        task = Task(MDP(self.mdp.transitions, self.mdp.terminal, self._box), horizon, self._goals)
+        task = Task(self.mdp.with_parameters(self._box), horizon, self._goals)
         with place("goal"):
             goals = task.goals if goal is None else [task.goal_map[self._state(goal)]]
         commands = self._commands(self.mdp.states, horizon, _uniform(goals))

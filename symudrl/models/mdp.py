@@ -105,6 +105,12 @@ class MDP(Frozen):
         """For each state, the states that some action may lead to."""
         return tuple(tuple(sorted({t for row in rows for t in row})) for rows in self.kernel)
 
+    def with_parameters(self, box: Box) -> MDP:
+        """The same kernel on these ranges. It is validated again only if they are new."""
+        if [*box.items()] == [*self.parameters.items()]:
+            return self
+        return MDP(self.transitions, self.terminal, box)
+
     def substitute(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> MDP:
         """The MDP with these parameters fixed."""
         fixed = assignment(self.parameters, values, named)

@@ -201,9 +201,8 @@ class POMDP(Frozen):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, POMDP):
             return False
-        return all(
-            a == b for a, b in zip(*((x.states, x.actions, *x._arguments()) for x in (self, other)))
-        )
+        mine, theirs = ((x.states, x.actions, *x._arguments()) for x in (self, other))
+        return mine == theirs
 
     def __hash__(self) -> int:
         return hash((self.states, self.actions, self.observations))

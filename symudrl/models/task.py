@@ -156,14 +156,12 @@ class Task(Frozen):
         """The task with this π_0, and with a recursion's ranges for the parameters."""
         if policy is self.initial and box == self.parameters:
             return self
-        return self.replace(
-            mdp=MDP(self.mdp.transitions, self.mdp.terminal, box), initial=policy.rules()
-        )
+        return self.replace(mdp=self.mdp.with_parameters(box), initial=policy.rules())
 
     def substitute(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Task:
         """The task with these parameters fixed."""
         fixed = assignment(self.parameters, values, named)
-        mdp = MDP(self.mdp.transitions, self.mdp.terminal, self.parameters).substitute(fixed)
+        mdp = self.mdp.with_parameters(self.parameters).substitute(fixed)
         commands = None if self._starts is None else substituted(self.commands, fixed)
         initial = self.initial.rebuilt(lambda row: substituted(row, fixed))
         return self.replace(mdp=mdp, commands=commands, initial=initial)

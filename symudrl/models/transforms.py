@@ -87,7 +87,7 @@ def with_noise(model: Any, kind: str = "actions", parameter: Any = "alpha") -> A
         holds_rewards = require_task(model).returns or PAID in model.states
         if holds_rewards and str(kind).strip().lower() == "states":
             raise InputError("a jump to a random state would change the return; use noisy actions")
-        mdp = MDP(model.mdp.transitions, model.mdp.terminal, model.parameters)
+        mdp = model.mdp.with_parameters(model.parameters)
         return model.replace(mdp=with_noise(mdp, kind, parameter))
     if (kind := str(kind).strip().lower()) not in KINDS_OF_NOISE:
         raise unknown("kind of noise", kind, KINDS_OF_NOISE)

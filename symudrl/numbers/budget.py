@@ -15,6 +15,8 @@ from symudrl.errors import InputError, TooLarge
 WORK = 1e10
 LONGEST_NUMBER_BITS = 2**28
 SHORT_BITS = 4096
+# z3's own count of its steps, so that a verdict does not depend on the machine.
+SOLVER_STEPS = 20_000_000
 
 RAISE_IT = "raise the budget (tenfold: --budget 10, or `with symudrl.budget(10):`)"
 ALTERNATIVES = (
@@ -95,6 +97,11 @@ def require_within(amount: float, default: float, what: str) -> None:
     if amount > limit:
         size = f"{amount:,.0f}" if amount < 1e18 else "more than 10^18"
         raise TooLarge(f"this needs {size} {what}, and the limit is {limit:,.0f}; {RAISE_IT}")
+
+
+def solver_steps() -> int:
+    """z3's resource limit, which has 32 bits."""
+    return int(min(SOLVER_STEPS * meter().budget, 2**32 - 1))
 
 
 Watcher = Callable[[str, float, float], None]

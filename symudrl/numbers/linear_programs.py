@@ -8,10 +8,9 @@ from typing import Any
 from flint import fmpq
 
 from symudrl.errors import InputError, Undecided
-from symudrl.numbers.budget import RAISE_IT, meter
+from symudrl.numbers.budget import RAISE_IT, solver_steps
 from symudrl.numbers.parsing import to_rational
 
-RESOURCES = 20_000_000
 Vector = Sequence[fmpq]
 
 
@@ -36,7 +35,7 @@ def maximise(
         return z3.Sum([number(fmpq(0)), *(number(c) * x for c, x in zip(numbers, variables) if c)])
 
     solver, columns = z3.SolverFor("QF_LRA", context), list(zip(*rows))
-    solver.set("rlimit", int(min(RESOURCES * meter().budget, 2**32 - 1)))
+    solver.set("rlimit", solver_steps())
     solver.add(*(product(row, point) <= number(limit) for row, limit in zip(rows, limits)))
     solver.add(*(product(column, weights) == number(c) for column, c in zip(columns, objective)))
     solver.add(*(y >= 0 for y in weights), product(objective, point) >= product(limits, weights))

@@ -7,15 +7,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from symudrl.errors import InputError, brief
-from symudrl.escaping import escape_math
 from symudrl.models.commands import Command, Triple, triples_of
 from symudrl.numbers.budget import metered, report_progress
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.parsing import to_count, to_function
 from symudrl.numbers.systems.piecewise import Piecewise
-from symudrl.queries import typeset
 from symudrl.queries.entries import policy_rows
 from symudrl.queries.evaluators import supports
+from symudrl.queries.explanations import Explanation
 from symudrl.queries.expression import Expression, Source, leaf
 from symudrl.queries.limits import Limit
 from symudrl.queries.rays import Rays, differing_rays
@@ -29,7 +28,7 @@ GLANCE = 20
 
 
 @dataclass(frozen=True, repr=False)
-class Continuity:
+class Continuity(Explanation):
     """J_n along one path. With free parameters, the limit and the value are functions of them.
 
     `vanishing` maps each command whose denominator is zero at the point, but not close to it, to
@@ -56,6 +55,9 @@ class Continuity:
     def headline(self) -> str:
         return f"J_{self.n} {'jumps' if self.jumps else 'does not jump'} {self.path}"
 
+    def _names(self) -> list[str]:
+        return ["limit", "value"]
+
     def reasons(self) -> list[str]:
         if not self.vanishing:
             return ["No denominator vanishes at the point alone."]
@@ -70,15 +72,6 @@ class Continuity:
             )
             lines.append(f"The limit and the value of the {name} {parts}.")
         return lines
-
-    def __repr__(self) -> str:
-        sides = [f"{name}: {x}" for name, x in zip(("limit", "value"), self.answers)]
-        return "\n".join([self.headline(), *sides, *self.reasons()])
-
-    def _repr_latex_(self) -> str | None:
-        sides = zip(("limit", "value"), map(typeset.math_of, self.answers))
-        lines = [rf"\text{{{name}: }} {x}" for name, x in sides]
-        return typeset.displayed(*lines, *map(escape_math, self.reasons()), above=self.headline())
 
 
 def continuity(

@@ -9,14 +9,13 @@ from typing import Any
 from flint import fmpq
 
 from symudrl.errors import TooLarge, Undecided
-from symudrl.escaping import escape_math
 from symudrl.models.distributions import collected
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task
 from symudrl.numbers.budget import metered, report_progress
 from symudrl.numbers.functions import ONE, RationalFunction
 from symudrl.numbers.parsing import to_function
-from symudrl.queries import typeset
+from symudrl.queries.explanations import Explanation
 from symudrl.queries.limits import Limit
 from symudrl.queries.recursion import Recursion
 from symudrl.queries.results import to_sympy
@@ -26,7 +25,7 @@ ROWS_SHOWN = 12
 
 
 @dataclass(frozen=True, repr=False)
-class Rays:
+class Rays(Explanation):
     """A proof that J_n is discontinuous at a kernel. Each task in `rays` is that kernel at α = 0.
 
     There are two rays with different limits, or one whose limit is not the value.
@@ -63,15 +62,6 @@ class Rays:
             lines += [f"Ray {number}, as alpha -> 0+:", *rows[:ROWS_SHOWN]]
             lines += [f"  and {len(rows) - ROWS_SHOWN:,} more rows"] * (len(rows) > ROWS_SHOWN)
         return lines
-
-    def __repr__(self) -> str:
-        sides = [f"{name}: {x}" for name, x in zip(self._names(), self.answers)]
-        return "\n".join([self.headline(), *sides, *self.reasons()])
-
-    def _repr_latex_(self) -> str | None:
-        sides = zip(self._names(), map(typeset.math_of, self.answers))
-        lines = [rf"\text{{{name}: }} {x}" for name, x in sides]
-        return typeset.displayed(*lines, *map(escape_math, self.reasons()), above=self.headline())
 
 
 def _ray(task: Task, rng: random.Random, orders: tuple[int, ...]) -> Task:

@@ -8,6 +8,7 @@ from operator import add
 from typing import Any
 
 from symudrl.models.commands import Layer, Layers, Triple, reachable
+from symudrl.models.graphs import reached
 from symudrl.models.task import Task
 from symudrl.numbers.functions import ZERO
 from symudrl.numbers.systems.base import Row, Scalar, System
@@ -116,13 +117,8 @@ class Dynamics(dict[int, Moves]):
     def leading_to(self, goals: Iterable[int]) -> set[int]:
         """The states from which one of these goals can be reached, at once or later."""
         wanted = set(goals)
-        pending = [state for state in self.predecessors if self.task.goal_of[state] in wanted]
-        found = set(pending)
-        while pending:
-            new = [s for s in self.predecessors.get(pending.pop(), ()) if s not in found]
-            found.update(new)
-            pending += new
-        return found
+        ends = (state for state in self.predecessors if self.task.goal_of[state] in wanted)
+        return reached(ends, lambda state: self.predecessors.get(state, ()))
 
     def aligned(self, sheet: Sheet) -> Sheet:
         """Each layer's rows, ready to be added. Layers that share their rows share the work."""
