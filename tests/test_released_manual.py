@@ -1,25 +1,27 @@
-"""The examples of the manual of commit 2fdb2f3, in tests/stored/manual, still run."""
+"""The examples of the manual of each release, in tests/stored, still run."""
 
 import pytest
 from manuals import ROOT, examples, run_page
 
-PAGES = sorted((ROOT / "tests/stored/manual").glob("*.md"))
+STORED = ROOT / "tests/stored"
+# Those of commit 2fdb2f3 are in manual, and those of a later one in a folder of its name.
+PAGES = sorted(page.relative_to(STORED).as_posix() for page in STORED.glob("**/manual/*.md"))
 # The outputs that differ, as they were and as they are. CHANGELOG.md explains each.
 DIFFERENCES = {
     # A label is the object that was given, and no longer text.
-    "importing.md": [("('-1', '0', '1', '2', '4')", "(-1, 0, 1, 2, 4)")],
-    "recursion.md": [("[('2', '0'), ('2', '1'), ('2', '2')]", "[(2, 0), (2, 1), (2, 2)]")],
+    "manual/importing.md": [("('-1', '0', '1', '2', '4')", "(-1, 0, 1, 2, 4)")],
+    "manual/recursion.md": [("[('2', '0'), ('2', '1'), ('2', '2')]", "[(2, 0), (2, 1), (2, 2)]")],
     # The flow bound is shown, and narrows what is undecided.
-    "bounds.md": [
+    "manual/bounds.md": [
         ("Corollary 27 applies", "The flow bound liminf >= 0.8364\nCorollary 27 applies")
     ],
     # A claim that was checked on samples is proved up to a shape.
-    "claims.md": [
+    "manual/claims.md": [
         ("eudrl/lemma-22:repaired  checked", "eudrl/lemma-22:repaired  bounded"),
         ("2 claims: 1 checked, 1 refuted", "2 claims: 1 bounded, 1 refuted"),
     ],
     # A skew contraction proves what was undecided.
-    "long-run.md": [
+    "manual/long-run.md": [
         ("[0.0000, 0.7169]", "[0.7168, 0.7169]"),
         (
             "Traceback (most recent call last):\nsymudrl.errors.Undecided: convergence is not "
@@ -31,17 +33,19 @@ DIFFERENCES = {
 }
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_released_examples(page, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", PAGES)
+def test_released_examples(name, tmp_path, monkeypatch):
+    page = STORED / name
     text = page.read_text(encoding="utf-8")
-    for then, today in DIFFERENCES.get(page.name, []):
+    for then, today in DIFFERENCES.get(name, []):
         assert text.count(then) == 1
         text = text.replace(then, today)
-    current = ROOT / ("README.md" if page.name == "README.md" else f"docs/{page.name}")
+    current = ROOT / ("." if page.stem in ("README", "CONTRIBUTING") else "docs") / page.name
     held = examples(current.read_text(encoding="utf-8")) if current.exists() else []
     released = examples(text)
     assert released
     if held[: len(released)] == released:
         pytest.skip("today's page begins with the same examples, and test_docs.py runs them")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     run_page(text, page.name)
