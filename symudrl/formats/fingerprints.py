@@ -1,16 +1,25 @@
-"""Digests that tell whether stored work belongs to a recursion or a quantity."""
+"""Digests that tell whether stored work belongs to a recursion or a quantity.
+
+Users' files hold digests of the very words below. They look like Python, but are spelled out here
+so that no class or module gives its name to them. They must not change.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import json
 from collections.abc import Mapping
-from functools import cache
+from weakref import WeakKeyDictionary
 
 from symudrl.evaluation.expression import Answered, Binary, Constant, Expression, Leaf, Node
-from symudrl.evaluation.iterates import Iterates
+from symudrl.evaluation.questions import Question
 from symudrl.formats.model_files import to_document
 from symudrl.models.task import Task
+from symudrl.numbers.parsing import same_value, to_rational
+from symudrl.udrl.algorithm import Algorithm
+
+# Every trial of a search may refer to the same large task.
+_algorithm_digests: WeakKeyDictionary[Algorithm, str] = WeakKeyDictionary()
 
 
 def digest(*parts: object) -> str:
@@ -38,30 +47,44 @@ def described(task: Task) -> dict[str, object]:
 
 
 def of_expressions(expressions: list[Expression]) -> str:
-    @cache
-    def of_iterates(iterates: Iterates) -> str:
-        algorithm = iterates.algorithm
-        return digest(described(algorithm.task), algorithm.settings(), algorithm.initial.rules())
+    """Return a digest of all that the values of these expressions depend on."""
+    return digest([*map(_expression_text, expressions)])
 
-    def of_one(expression: Expression) -> str:
-        index = {node: k for k, node in enumerate(expression.nodes)}
 
-        # Stored sweeps hold digests of these very words.
-        def spelled(node: Node) -> tuple[str, object]:
-            if isinstance(node, Leaf):
-                return "leaf", (
-                    of_iterates(node.source.iterates),
-                    [*node.source[1:]],
-                    node.position,
-                )
-            if isinstance(node, Binary):
-                return node.sign, (index[node.left], index[node.right])
-            if isinstance(node, Answered):
-                return "settled", (node.question, of_one(Expression([node.inner])))
-            assert isinstance(node, Constant)
-            return "constant", (node.function,)
+def _of_algorithm(algorithm: Algorithm) -> str:
+    if algorithm not in _algorithm_digests:
+        parts = described(algorithm.task), algorithm.settings(), algorithm.initial.rules()
+        _algorithm_digests[algorithm] = digest(*parts)
+    return _algorithm_digests[algorithm]
 
-        roots = [index[root] for root in expression.roots]
-        return repr(([*map(spelled, expression.nodes)], roots, expression.box))
 
-    return digest([*map(of_one, expressions)])
+def _expression_text(expression: Expression) -> str:
+    index = {node: k for k, node in enumerate(expression.nodes)}
+    nodes = ", ".join(_node_text(node, index) for node in expression.nodes)
+    ranges = ", ".join(f"{name} in [{low}, {high}]" for name, (low, high) in expression.box.items())
+    return f"([{nodes}], {[index[root] for root in expression.roots]}, {ranges})"
+
+
+def _node_text(node: Node, index: Mapping[Node, int]) -> str:
+    if isinstance(node, Leaf):
+        algorithm, kind, n = node.source.iterates.algorithm, node.source.kind, node.source.n
+        return f"('leaf', ('{_of_algorithm(algorithm)}', ['{kind}', {n!r}], {node.position}))"
+    if isinstance(node, Binary):
+        return f"('{node.sign}', ({index[node.left]}, {index[node.right]}))"
+    if isinstance(node, Answered):
+        inner = _expression_text(Expression([node.inner]))
+        return f"('settled', ({_question_text(node.question)}, {inner!r}))"
+    assert isinstance(node, Constant)
+    return f"('constant', ({node.function},))"
+
+
+def _question_text(question: Question) -> str:
+    pairs = [f"('{name}', {value})" for name, value in question.values]
+    values = f"({pairs[0]},)" if len(pairs) == 1 else f"({', '.join(pairs)})"
+    if question.path is None:
+        return f"Question(values={values}, path=None)"
+    parameter, point, side = question.path
+    # SymPy prints fewer digits of a float than it holds.
+    if point is not None and not same_value(str(point), point):
+        point = to_rational(point)
+    return f"Question(values={values}, path={parameter, point, side})"
