@@ -269,12 +269,12 @@ def test_shrinking_passes_over_tasks_on_which_the_rule_divides_by_zero():
     assert found.verdict is Verdict.REFUTED
 
 
-def test_a_search_under_another_rule_needs_another_file():
+def test_a_search_under_another_rule_is_decided_again():
     family = Family(segments="diagonal", rule=DAMPED)
     search(improves, family, instances=5, jobs=1, file="search.jsonl")
-    for rule in "counts", "counts**2":
-        with pytest.raises(InputError, match="another statement"):
-            search(improves, family.but(rule=rule), instances=5, jobs=1, file="search.jsonl")
+    squared = family.but(rule="counts**2")
+    evidence = search(improves, squared, instances=5, jobs=1, file="search.jsonl")
+    assert evidence.verdict is Verdict.REFUTED
 
 
 def test_sweeps(case, ask):

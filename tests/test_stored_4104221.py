@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from fractions import Fraction
 from pathlib import Path
 
@@ -227,3 +229,25 @@ def test_sweeps_resume(name):
     for old, new in zip(stored, computed, strict=True):
         assert (old[:4], bool(old.refusal)) == (new[:4], bool(new.refusal))
         assert old.refusal or not old.enclosure.is_apart_from(new.enclosure)
+
+
+def test_no_digest_holds_the_name_of_a_class(monkeypatch):
+    modules = [module for name, module in sys.modules.items() if name.startswith("symudrl.")]
+    classes = {x for module in modules for x in vars(module).values() if isinstance(x, type)}
+    for kind in classes:
+        if kind.__module__.startswith("symudrl.") and "__repr__" in vars(kind):
+            monkeypatch.setattr(kind, "__repr__", lambda self: "Renamed()")
+    for name in "sweep-answered", "sweep-rule", "sweep-views", "sweep-own-actions":
+        run, arguments = SWEEPS[name]()
+        assert sweep(run, f"{name}.jsonl", digits=6, jobs=1, **arguments).computed == 0
+    for name in "return-to-go", "rule-parameter":
+        check_certificate(f"certificate-{name}.json", CERTIFICATES[name][0]())
+
+
+def test_a_search_resumes():
+    printed = subprocess.check_output([sys.executable, "bound.py"], text=True)
+    assert printed == (
+        "checked: Holds exactly on 30 seeded instances, in 30 relations. 2 more missed the "
+        "premises.\n"
+    )
+    assert Path("bound.jsonl").read_bytes().startswith((STORED / "bound.jsonl").read_bytes())

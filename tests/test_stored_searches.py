@@ -1,139 +1,245 @@
-"""A search's file belongs to one statement. tests/stored/paper.jsonl is of commit 2fdb2f3.
+"""A search's file saves the deciding of relations that held, and is believed of nothing else."""
 
-It holds two batches of 25 trials under the seed 0, and one under the seed 1.
-"""
-
-import json
-import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from threading import Lock
 
 import pytest
+import sympy
 
-from symudrl.formats.fingerprints import checksum
+from symudrl import (
+    MDP,
+    Family,
+    InputError,
+    Recursion,
+    Task,
+    Verdict,
+    budget,
+    load,
+    save,
+    search,
+    sweep,
+)
+from symudrl.claims.search import trials
 
-JOURNAL, SCRIPT = Path("paper.jsonl"), Path("paper.py")
+STORED = Path(__file__).parent / "stored"
+FILE = Path("search.jsonl")
+SMALL = Family(segments="diagonal", horizon=1, noise="1/10")
 
 
 @pytest.fixture(autouse=True)
-def in_a_copy(tmp_path, monkeypatch):
-    for path in JOURNAL, SCRIPT:
-        shutil.copy(Path(__file__).parent / "stored" / path, tmp_path)
+def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def searched(seed=0, instances=30, jobs=1):
-    """What the script prints, and on how many instances it ran the statement."""
-    Path("calls.txt").write_text("")
-    command = [sys.executable, SCRIPT, *map(str, [seed, instances, jobs])]
-    done = subprocess.run(command, capture_output=True, text=True)
-    return done.stdout + done.stderr, len(Path("calls.txt").read_text())
+@pytest.fixture
+def decisions(monkeypatch):
+    """Gives a function that runs a search in this process, and counts the trials it decides."""
+    calls, decide = [], trials.first_failure
+    monkeypatch.setattr(trials, "first_failure", lambda *given: calls.append(1) or decide(*given))
+
+    def count(statement, family=SMALL, instances=25, file=FILE, **options):
+        calls.clear()
+        evidence = search(statement, family, instances=instances, file=file, jobs=1, **options)
+        assert evidence.verdict is Verdict.CHECKED
+        return len(calls)
+
+    return count
 
 
-def held(count):
-    return f"checked: Holds exactly on {count} seeded instances, in {2 * count} relations.\n"
+def verdict(statement, family=SMALL, jobs=1):
+    return search(statement, family, instances=25, file=FILE, jobs=jobs).verdict
 
 
-def edit(old, new):
-    assert old in SCRIPT.read_text()
-    SCRIPT.write_text(SCRIPT.read_text().replace(old, new))
+def improves(i):
+    return i.run.objective(2) >= i.run.objective(1)
 
 
-def test_a_released_file_is_computed_again_once_and_nothing_is_lost():
-    before = JOURNAL.read_bytes()
-    assert searched() == (held(30), 50)
-    assert searched() == (held(30), 0)
-    assert searched(instances=60) == (held(60), 25)
-    # The batch of the other seed is not believed until it has been computed too.
-    assert searched(seed=1, instances=10) == (held(10), 25)
-    assert searched(seed=1, instances=10) == (held(10), 0)
-    assert JOURNAL.read_bytes().startswith(before)
-    edit("slack = 0", "slack = 1")
-    said, calls = searched()
-    assert "holds results for another statement" in said and calls == 0
+def coin(chance, **parameters):
+    row = {"won": chance, "lost": f"1 - ({chance})"}
+    mdp = MDP({"start": {"toss": row}}, ["won", "lost"], parameters)
+    return Task(mdp, 1, commands=[("start", 1, "won")])
 
 
-def test_a_released_file_is_taken_over_in_several_processes():
-    assert searched(jobs=2)[0] == held(30)
-    assert searched() == (held(30), 0)
+def objective(task, n=0, **options):
+    return Recursion(task, **options).objective(n)
 
 
-def test_a_released_file_that_disagrees_is_refused_and_left_as_it_is():
-    before = JOURNAL.read_bytes()
-    edit("slack = 0", "slack = -2")
-    assert "draw 0 gives another result: holds results for another statement" in searched()[0]
-    assert JOURNAL.read_bytes() == before
+def test_only_what_is_new_is_decided(decisions):
+    assert decisions(improves) == 25
+    before = FILE.read_bytes()
+    assert decisions(improves) == 0
+    assert FILE.read_bytes() == before
+    assert decisions(improves, instances=50) == 25
+    assert decisions(improves, seed=1) == 25
+    assert decisions(lambda i: i.run.objective(3) >= i.run.objective(1)) == 25
+    assert decisions(improves, instances=50) == decisions(improves, seed=1) == 0
 
 
-def changed_trial(line, outcome):
-    records = [*map(json.loads, JOURNAL.read_text().splitlines())]
-    records[line]["trials"][-1][1:] = outcome
-    records[line]["checksum"] = checksum(records[line])
-    JOURNAL.write_text("".join(json.dumps(record) + "\n" for record in records))
-    return JOURNAL.read_bytes()
+def test_other_code_and_other_names_for_the_same_relations(decisions):
+    def reworded(instance):
+        first, second = (instance.run.objective(n).named(f"step {n}") for n in (1, 2))
+        yield (second >= first).named("no step is lost")
+
+    assert (decisions(improves), decisions(reworded)) == (25, 0)
 
 
-def test_a_batch_that_the_search_does_not_need_is_compared_too():
-    before = changed_trial(2, ["missed", None])
-    assert "draw 49 gives another result" in searched(instances=5)[0]
-    assert JOURNAL.read_bytes() == before
+def test_a_statement_that_stays_in_this_process_need_not_pickle(decisions):
+    lock = Lock()
+    assert decisions(lambda i: lock and improves(i)) == 25
+    with pytest.raises(InputError, match="cannot be sent to another process"):
+        verdict(lambda i: lock and improves(i), jobs=2)
 
 
-def test_a_batch_of_another_seed_is_compared_when_it_is_needed():
-    changed_trial(3, ["missed", None])
-    assert searched()[0] == held(30)
-    assert "draw 24 gives another result" in searched(seed=1, instances=10)[0]
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_changed_model_file(jobs):
+    path = Path("coin.toml").resolve()
+
+    def statement(i):
+        return i.run.objective(1) <= Recursion(load(path)).objective(0)
+
+    save(coin(1), path)
+    assert verdict(statement, jobs=jobs) is Verdict.CHECKED
+    save(coin("1/100"), path)
+    assert verdict(statement, jobs=jobs) is Verdict.REFUTED
 
 
-def test_a_stored_refusal_is_no_disagreement():
-    changed_trial(1, ["refused", "too large"])
-    assert searched() == (held(30), 50)
+BANDIT = load("bandit")
 
 
-def test_a_search_that_shares_no_batch_cannot_take_a_released_file():
-    before = JOURNAL.read_bytes()
-    assert "holds results for another family, seed or budget" in searched(seed=2)[0]
-    assert JOURNAL.read_bytes() == before
+def sign_near_a_half(highest):
+    """The limit is taken from above, unless the range ends at the point."""
+    gap = objective(coin("alpha", alpha=(0, highest))) - "1/2"
+    return (abs(gap) / gap).in_limit("alpha", "1/2")
 
 
-def test_a_new_file_refuses_a_changed_statement_at_once():
-    JOURNAL.unlink()
-    assert searched() == (held(30), 50)
-    assert searched() == (held(30), 0)
-    edit("slack = 0", "slack = 1")
-    said, calls = searched()
-    assert "holds results for another statement" in said and calls == 0
+# A relation that holds at α = 1/10, and one like it that fails.
+TWINS = {
+    "symbol": lambda fails: objective(coin(1)) > 1 if fails else objective(coin(1)) >= 1,
+    "task": lambda fails: objective(coin(0 if fails else 1)) > 0,
+    "constant": lambda fails: objective(coin("1/2")) > ("2/3" if fails else "1/3"),
+    "iterate": lambda fails: objective(BANDIT, 0 if fails else 1) > "3/4",
+    "epsilon": lambda fails: objective(BANDIT, 1, epsilon=1 if fails else 0) > "3/4",
+    "rule": lambda fails: objective(BANDIT, 1, rule="policy" if fails else "counts") > "3/4",
+    "initial": lambda fails: objective(BANDIT, 1, initial={0: 1} if fails else None) > "3/4",
+    "entry": lambda fails: Recursion(BANDIT).policy(1, 0, 1, 0, 1 if fails else 0) > "1/2",
+    "fixed": lambda fails: objective(coin("alpha")).fixed_at(alpha=0 if fails else 1) > 0,
+    "range": lambda fails: sign_near_a_half("1/2" if fails else 1) > 0,
+    "float": lambda fails: (
+        objective(coin("alpha")).in_limit(
+            "alpha", sympy.Float(0.1234567890123451 if fails else 0.1234567890123453)
+        )
+        > "0.1234567890123452"
+    ),
+}
 
 
-FINGERPRINTS = """
-import abc, dataclasses, enum, typing
-from symudrl.claims.search.pickling import fingerprint
-
-def made(value=1, member=1, base=object, text="", word="c", bound=int):
-    T = typing.TypeVar("T", bound=bound)
-    Kind = enum.Enum("Kind", {"ONE": member})
-    @dataclasses.dataclass
-    class Lemma(typing.Generic[T], abc.ABC, base):
-        slack: int = value
-        def holds(self): return Kind.ONE, text, words
-    words = {"a", "b", word}
-    return Lemma().holds
-
-# The two texts look like the names that cloudpickle gives to classes.
-texts = [{"text": x * 12 + "4" + x * 19} for x in "ab"]
-changes = [{}, {"value": 2}, {"member": 2}, {"base": Exception}, {"word": "d"}, {"bound": str}]
-print(*(fingerprint(made(**change)) for change in changes + texts))
-"""
+@pytest.mark.parametrize("name", TWINS)
+def test_a_relation_is_not_taken_for_its_twin(name):
+    assert verdict(lambda i: TWINS[name](False)) is Verdict.CHECKED
+    assert verdict(lambda i: TWINS[name](True)) is Verdict.REFUTED
 
 
-def test_fingerprints_are_the_same_in_every_process_and_show_every_change():
-    def fingerprints(hashing):
-        environment = os.environ | {"PYTHONHASHSEED": hashing}
-        command = [sys.executable, "-c", FINGERPRINTS]
-        return subprocess.check_output(command, env=environment, text=True).split()
+def test_the_first_iterate_does_not_stand_for_every_n():
+    def is_positive(i):
+        return Recursion(BANDIT.substitute(alpha=0)).policy(0, 0, 1, 0, 1) > 0
 
-    first = fingerprints("1")
-    assert first == fingerprints("2") == fingerprints("3")
-    assert len(set(first)) == 8
+    assert verdict(is_positive) is Verdict.CHECKED
+    assert verdict(lambda i: is_positive(i).for_every_n()) is Verdict.REFUTED
+
+
+def test_one_point_does_not_stand_for_another():
+    def statement(i):
+        return objective(coin("alpha")) < "1/4"
+
+    assert verdict(statement) is Verdict.CHECKED
+    assert verdict(statement, SMALL.but(noise="1/2")) is Verdict.REFUTED
+
+
+def test_a_file_changes_no_verdict_at_a_pole_that_cancels():
+    def scaled_by(factor):
+        return lambda i: objective(coin("alpha")) * factor == 0
+
+    family = SMALL.but(noise=0)
+    assert verdict(scaled_by(1), family) is Verdict.CHECKED
+    without_file = search(scaled_by("alpha/alpha"), family, instances=25).verdict
+    assert verdict(scaled_by("alpha/alpha"), family) is without_file
+
+
+def test_a_policy_that_cannot_be_tabulated_is_decided_each_time(decisions):
+    def initial(state, horizon, goal):
+        return [1] if goal == "won" else [7]
+
+    def statement(i):
+        return objective(coin(1), initial=initial) >= i.run.objective(0)
+
+    assert decisions(statement) == decisions(statement) == 25
+
+
+def test_workers_skip_what_held_and_no_refusal_is_kept():
+    cycle = objective(load("cycle"), 6)
+
+    def is_a_tie(i):
+        return cycle / cycle >= 1
+
+    with budget(0.01):
+        assert verdict(is_a_tie, jobs=2) is Verdict.UNDECIDED
+    assert verdict(is_a_tie, jobs=1) is Verdict.CHECKED
+    with budget(0.01):
+        assert verdict(is_a_tie, jobs=2) is Verdict.CHECKED
+
+
+def test_what_workers_decide_is_kept(decisions):
+    search(improves, SMALL, instances=75, file=FILE, jobs=2)
+    assert decisions(improves, instances=75) == 0
+
+
+def test_searches_and_sweeps_refuse_each_other_s_files(decisions):
+    decisions(improves)
+    with pytest.raises(InputError, match="name a new file"):
+        sweep(BANDIT, FILE, n=1, alpha=0, jobs=1)
+    sweep(BANDIT, "sweep.jsonl", n=1, alpha=0, jobs=1)
+    with pytest.raises(InputError, match="name a new file"):
+        decisions(improves, file="sweep.jsonl")
+
+
+def printed(*command, folder="."):
+    return subprocess.check_output([sys.executable, *command], cwd=folder, text=True)
+
+
+def test_a_moved_folder():
+    Path("first").mkdir()
+    for name in "bound.py", "sure.toml":
+        shutil.copy(STORED / "4104221" / name, "first")
+    said = printed("bound.py", folder="first")
+    before = Path("first/bound.jsonl").read_bytes()
+    Path("first").rename("second")
+    assert printed("bound.py", folder="second") == said
+    assert Path("second/bound.jsonl").read_bytes() == before
+    assert len(before.splitlines()) > 30
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_file_of_2fdb2f3_goes_on_after_its_last_line(jobs):
+    for name in "paper.py", "paper.jsonl":
+        shutil.copy(STORED / name, name)
+    said = printed("paper.py", "0", "30", jobs)
+    assert said == "checked: Holds exactly on 30 seeded instances, in 60 relations.\n"
+    resumed, released = Path("paper.jsonl").read_bytes(), (STORED / "paper.jsonl").read_bytes()
+    assert resumed.startswith(released) and resumed != released
+    assert printed("paper.py", "0", "30", "1") == said
+    assert Path("paper.jsonl").read_bytes() == resumed
+
+
+def test_a_record_that_names_no_relations_is_not_believed():
+    """The file is of this very script, and says that every trial held."""
+    shutil.copytree(STORED / "4104221", ".", dirs_exist_ok=True)
+    save(coin("1/100"), "sure.toml")
+    assert printed("bound.py").startswith("refuted")
+
+
+def test_a_file_that_names_its_relations_is_reused(decisions):
+    shutil.copy(STORED / "search-by-relations.jsonl", FILE)
+    assert decisions(improves) == 0

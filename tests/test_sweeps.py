@@ -207,8 +207,6 @@ def test_a_search_gives_the_same_evidence_anywhere(segments, verdict, tmp_path):
     assert search(improves, family, jobs=1, file=path).text == plain.text
     keys = [json.loads(line)["key"] for line in path.read_text().splitlines()[1:]]
     assert 0 < len(keys) == len(set(keys))
-    with pytest.raises(InputError, match="another statement"):
-        search(lambda i: i.run.objective(2) >= 0, family, jobs=1, file=path)
 
 
 SCRIPT = """
@@ -234,7 +232,7 @@ def test_a_stored_search_resumes_but_is_never_stale(tmp_path):
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
     assert run(0, 2).stdout == run(0, 1).stdout == "checked\nrefuted\n"
-    assert "holds results for another statement" in run(2, 1).stderr
+    assert run(2, 1).stdout == "refuted\nrefuted\n"
 
 
 def test_a_float_on_an_axis_is_the_decimal_that_it_prints_as(tmp_path):

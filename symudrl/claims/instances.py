@@ -199,13 +199,6 @@ class Family:
             rule=str(update),
         )
 
-    def __getstate__(self) -> dict[str, object]:
-        """Stored searches hold a digest of this, so the default rule is left out."""
-        return {name: x for name, x in vars(self).items() if (name, x) != ("rule", "counts")}
-
-    def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state, rule=state.get("rule", "counts"))
-
     def but(self, **changes: Unpack[Parts]) -> Family:
         """The same family with other values for some of its arguments."""
         own = cast(Parts, vars(self))  # The fields are named as the arguments are.

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
+import sys
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import IO
@@ -21,15 +22,12 @@ LONGEST_LINE = 50_000_000
 # How every journal begins.
 OPENING = json.dumps(FORMAT).encode().removesuffix(b"}")
 
-Admits = Callable[[Mapping[str, object]], bool]
-
 
 class Journal:
     """Records by key, of which the last counts. Their index is on disk, so memory stays flat."""
 
     def __init__(self, file: IO[bytes], index: sqlite3.Connection) -> None:
         self._file, self._index = file, index
-        self.heading: Mapping[str, object] = {}
         index.execute("CREATE TABLE records (key TEXT PRIMARY KEY, position INTEGER)")
 
     def get(self, key: str) -> dict[str, object] | None:
@@ -39,8 +37,11 @@ class Journal:
         self._file.seek(found[0])
         return dict(json.loads(self._file.readline().decode("utf-8-sig")))
 
-    def __iter__(self) -> Iterator[str]:
-        return (key for (key,) in self._index.execute("SELECT key FROM records"))
+    def keys_after(self, prefix: str) -> set[str]:
+        """Return the rest of each key that begins with `prefix`."""
+        query = "SELECT key FROM records WHERE key BETWEEN ? AND ?"
+        keys = self._index.execute(query, [prefix, prefix + chr(sys.maxunicode)])
+        return {key.removeprefix(prefix) for (key,) in keys}
 
     def add(self, key: str, record: Mapping[str, object]) -> None:
         keyed = {**record, "key": key}
@@ -55,10 +56,10 @@ class Journal:
     def _note(self, key: str, position: int) -> None:
         self._index.execute("REPLACE INTO records VALUES (?, ?)", [key, position])
 
-    def read(self, heading: Mapping[str, object], may_write: bool, admits: Admits | None) -> None:
+    def read(self, heading: Mapping[str, object], may_write: bool) -> None:
         """Index what is there. A last line that a kill cut short is dropped."""
         self._file.seek(0)
-        position, line = 0, b"\n"
+        position, line, has_heading = 0, b"\n", False
         for number, line in enumerate(iter(lambda: self._file.readline(LONGEST_LINE), b""), 1):
             if line.strip():
                 try:
@@ -66,13 +67,14 @@ class Journal:
                 except (ValueError, RecursionError):
                     record = None
                 is_cut = record is None and not line.endswith(b"\n") and len(line) < LONGEST_LINE
-                if is_cut and (self.heading or (number == 1 and _opens_a_journal(line))):
+                if is_cut and (has_heading or (number == 1 and _opens_a_journal(line))):
                     if may_write:
                         self._file.truncate(position)
                     line = b"\n"
                     break
-                if not self.heading:
-                    self.heading = _checked(record, heading, admits)
+                if not has_heading:
+                    _require_heading(record, heading)
+                    has_heading = True
                 elif isinstance(record, dict) and record.get("checksum") == checksum(record):
                     self._note(record["key"], position)
                 else:
@@ -82,40 +84,27 @@ class Journal:
             position += len(line)
         if may_write and not line.endswith(b"\n"):
             self._file.write(b"\n")
-        if may_write and not self.heading:
-            self.heading = {**FORMAT, **heading}
-            self._append(self.heading)
+        if may_write and not has_heading:
+            self._append({**FORMAT, **heading})
 
 
 def _opens_a_journal(line: bytes) -> bool:
     return line.startswith(OPENING) or OPENING.startswith(line)
 
 
-def _checked(
-    found: object, heading: Mapping[str, object], admits: Admits | None
-) -> Mapping[str, object]:
+def _require_heading(found: object, heading: Mapping[str, object]) -> None:
     if not isinstance(found, dict) or found.get("format") != FORMAT["format"]:
         raise InputError("is not a file of results, and is left as it is; name a new one")
     if str(found.get("version")) != FORMAT["version"]:
         raise InputError("was written by a later release of symudrl")
     for name, value in heading.items():
-        if found.get(name) != value and not (admits and admits(found)):
-            raise mismatch(name)
-    return found
-
-
-def mismatch(name: str) -> InputError:
-    return InputError(f"holds results for another {name}; name a new file")
+        if found.get(name) != value:
+            raise InputError(f"holds results for another {name}; name a new file")
 
 
 @contextmanager
-def journal(
-    path: Path, heading: Mapping[str, object], may_write: bool = True, admits: Admits | None = None
-) -> Iterator[Journal]:
-    """`heading` says what the results belong to. Only one process may write at a time.
-
-    A file with another heading is refused, unless `admits` is true of that heading.
-    """
+def journal(path: Path, heading: Mapping[str, object], may_write: bool = True) -> Iterator[Journal]:
+    """`heading` says what the results belong to. Only one process may write at a time."""
     if may_write:
         require_writable(path)
     with ExitStack() as stack:
@@ -131,5 +120,5 @@ def journal(
             except OSError as error:
                 raise InputError(error.strerror or str(error)) from None
             opened = Journal(file, stack.enter_context(closing(sqlite3.connect(""))))
-            opened.read(heading, may_write, admits)
+            opened.read(heading, may_write)
         yield opened

@@ -1,10 +1,10 @@
-"""A search's trials in batches: from other processes, or from a file."""
+"""A search's trials in batches: in other processes, or with a file of what has held."""
 
 from __future__ import annotations
 
 import os
 import pickle
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing
 from functools import lru_cache
@@ -13,8 +13,9 @@ from pathlib import Path
 from uuid import UUID, uuid4
 
 from symudrl.claims.instances import Family
-from symudrl.claims.search.stored import Batch, stored_trials
-from symudrl.claims.search.trials import Draw, Statement, Trial, here
+from symudrl.claims.search.stored import HEADING, held_in, record
+from symudrl.claims.search.trials import Draw, Held, Statement, Trial, here
+from symudrl.sweeps.journal import journal
 from symudrl.sweeps.workers import Cluster, finished
 
 BATCH = 25
@@ -24,12 +25,12 @@ _unpickled = lru_cache(maxsize=1)(pickle.loads)
 _own: dict[UUID, tuple[Statement, Family]] = {}
 
 
-def _tried(search: UUID, pickled: bytes, batch: Batch) -> list[Trial]:
+def _tried(search: UUID, pickled: bytes, batch: list[Draw], held: Held) -> tuple[list[Trial], Held]:
     statement, family = _own.get(search) or _unpickled(pickled)
-    return list(here(statement, family, batch))
+    return list(here(statement, family, batch, held)), held
 
 
-def _batches(draws: Iterator[Draw]) -> Iterator[Batch]:
+def _batches(draws: Iterator[Draw]) -> Iterator[list[Draw]]:
     while batch := list(islice(draws, BATCH)):
         yield batch
 
@@ -45,34 +46,24 @@ def spread(
     """The trials of `here`, in the same order, whichever batch finishes first."""
     from symudrl.claims.search import pickling
 
-    search, pickled = uuid4(), pickling.pickled((statement, family))
+    stays_here = executor is None and jobs == 1
+    search, pickled = uuid4(), b"" if stays_here else pickling.pickled((statement, family))
     with ExitStack() as stack:
         _own[search] = statement, family
         stack.callback(_own.pop, search)
-
-        def computed(batches: Iterable[Batch]) -> Iterator[tuple[Batch, list[Trial]]]:
-            work = ((batch, (search, pickled, batch)) for batch in batches)
-            return stack.enter_context(closing(finished(_tried, work, executor, jobs)))
-
-        stored = None
-        if file is not None:
-            fingerprint = pickling.fingerprint((statement, family))
-            stored = stack.enter_context(stored_trials(Path(file), fingerprint))
-            stored.take(_batches(draws()), computed)
-        looked_up = ((x, stored.get(x) if stored else None) for x in _batches(draws()))
-        # A stored batch passes through the queue too, so that drawing stops in time.
+        records = None if file is None else stack.enter_context(journal(Path(file), HEADING))
         work = (
-            ((number, batch, known), (search, pickled, [] if known else batch))
-            for number, (batch, known) in enumerate(looked_up)
+            (number, (search, pickled, batch, held_in(records, batch) if records else {}))
+            for number, batch in enumerate(_batches(draws()))
         )
         ready: dict[int, list[Trial]] = {}
         following = 0
-        for (number, batch, known), found in stack.enter_context(
+        for number, (trials, held) in stack.enter_context(
             closing(finished(_tried, work, executor, jobs))
         ):
-            if stored and not known:
-                stored.add(batch, found)
-            ready[number] = known or found
+            if records:
+                record(records, held)
+            ready[number] = trials
             while following in ready:
                 yield from ready.pop(following)
                 following += 1

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from symudrl.claims.instances import Family, Instance, Unmet
 from symudrl.claims.search.sketches import Sketch
-from symudrl.errors import Refusal, place
+from symudrl.errors import Refusal, SymudrlError, place
+from symudrl.evaluation.expression import Expression
+from symudrl.formats.fingerprints import digest, of_expressions
 from symudrl.numbers.budget import metered
+from symudrl.numbers.functions import Values
 from symudrl.provers.failures import Failure, first_failure, relations_in
+from symudrl.queries.relations import Relation
 
 Statement = Callable[[Instance], object]
 Draw = tuple[int, Sketch]
+# By the number of a draw, the fingerprints of relations that are known to hold.
+Held = dict[int, set[str]]
 
 
 class Trial(NamedTuple):
@@ -25,14 +31,36 @@ class Trial(NamedTuple):
 
 
 def test(
-    statement: Statement, family: Family, sketch: Sketch
+    statement: Statement, family: Family, sketch: Sketch, held: set[str] | None = None
 ) -> tuple[Instance, int, Failure | None]:
+    """Return the instance, the number of its relations, and the first of them that fails.
+
+    Relations whose fingerprint is in `held` are not decided again. If others hold, theirs is added.
+    """
     with metered():
         instance = family.instance(sketch)
         relations = relations_in(statement(instance))
         if not relations:
             raise Unmet
-        return instance, len(relations), first_failure(relations, instance.point(relations))
+        point = instance.point(relations)
+        if held is None or (fingerprint := _fingerprint(relations, point)) is None:
+            return instance, len(relations), first_failure(relations, point)
+        failure = None if fingerprint in held else first_failure(relations, point)
+        if failure is None:
+            held.add(fingerprint)
+        return instance, len(relations), failure
+
+
+def _fingerprint(relations: Sequence[Relation], point: Values) -> str | None:
+    """Return a digest of all that decides whether the relations hold, with their tasks."""
+    sides = [side for relation in relations for side in (relation.left, relation.right)]
+    comparisons = [(relation.symbol, relation.every_n) for relation in relations]
+    try:
+        with metered():
+            return digest(of_expressions([Expression(sides)]), comparisons, point)
+    except SymudrlError:
+        # A function for π_0 may have no valid row at a command that the relations do not need.
+        return None
 
 
 def distinct(family: Family, seed: object, draws: int) -> Iterator[Draw]:
@@ -45,19 +73,21 @@ def distinct(family: Family, seed: object, draws: int) -> Iterator[Draw]:
 
 
 def here(
-    statement: Statement, family: Family, draws: Iterable[Draw]
+    statement: Statement, family: Family, draws: Iterable[Draw], held: Held | None = None
 ) -> Generator[Trial, None, None]:
     for index, sketch in draws:
         with place(f"draw {index} of the search"):
-            trial = _trial(statement, family, index, sketch)
+            trial = _trial(statement, family, index, sketch, held[index] if held else None)
         yield trial
         if trial.outcome == "failed":
             return
 
 
-def _trial(statement: Statement, family: Family, index: int, sketch: Sketch) -> Trial:
+def _trial(
+    statement: Statement, family: Family, index: int, sketch: Sketch, held: set[str] | None
+) -> Trial:
     try:
-        _, count, failure = test(statement, family, sketch)
+        _, count, failure = test(statement, family, sketch, held)
     except Unmet:
         return Trial(index, "missed", None)
     except Refusal as refusal:
