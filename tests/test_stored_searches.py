@@ -15,8 +15,8 @@ from symudrl import (
     InputError,
     Recursion,
     Task,
+    Undecided,
     Verdict,
-    budget,
     load,
     save,
     search,
@@ -179,16 +179,16 @@ def test_a_policy_that_cannot_be_tabulated_is_decided_each_time(decisions):
 
 
 def test_workers_skip_what_held_and_no_refusal_is_kept():
-    cycle = objective(load("cycle"), 6)
+    def refuse(*given):
+        raise Undecided("this worker decides nothing")
 
-    def is_a_tie(i):
-        return cycle / cycle >= 1
+    def in_a_worker_that_refuses(i):
+        trials.first_failure = refuse
+        return improves(i)
 
-    with budget(0.01):
-        assert verdict(is_a_tie, jobs=2) is Verdict.UNDECIDED
-    assert verdict(is_a_tie, jobs=1) is Verdict.CHECKED
-    with budget(0.01):
-        assert verdict(is_a_tie, jobs=2) is Verdict.CHECKED
+    assert verdict(in_a_worker_that_refuses, jobs=2) is Verdict.UNDECIDED
+    assert verdict(improves, jobs=1) is Verdict.CHECKED
+    assert verdict(in_a_worker_that_refuses, jobs=2) is Verdict.CHECKED
 
 
 def test_what_workers_decide_is_kept(decisions):
