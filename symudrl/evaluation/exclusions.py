@@ -55,18 +55,18 @@ def inputs_of(expression: Expression) -> set[RationalFunction]:
 
 
 def vanishing_points(expression: Expression, values: Values) -> list[Algebraic]:
-    """Where an input or a constant of the expression vanishes, in the one free parameter."""
-    fixed = (x.substitute(values) for x in inputs_of(expression).union(expression.constants))
+    """Where an input, a constant or a divisor vanishes, in the one free parameter."""
+    functions = inputs_of(expression).union(expression.constants, expression.divisors)
+    fixed = (x.substitute(values) for x in functions)
     return [x for p in fixed if p.names for x in roots_in(p.numerator, expression.box)]
 
 
 def guards_of(expression: Expression, values: Values) -> list[RationalFunction]:
-    """The inputs and the constants' denominators, each alone, so that no pole cancels."""
-    divisors = (RationalFunction.polynomial(x.denominator) for x in expression.constants)
-    found = [*_inputs(expression, values), *(x.substitute(values) for x in divisors)]
-    if any(x.is_zero() for x in found):
+    """The inputs and the divisors at these values. A formula holds where none of them is 0."""
+    guards = [*_inputs(expression, values), *(x.substitute(values) for x in expression.divisors)]
+    if any(x.is_zero() for x in guards):
         raise division_by_zero("on a whole interval")
-    return found
+    return guards
 
 
 def has_moving_divisor(expression: Expression) -> bool:

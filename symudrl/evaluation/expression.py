@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from symudrl.evaluation.iterates import Iterates
 from symudrl.numbers.box import Box
-from symudrl.numbers.functions import RationalFunction
+from symudrl.numbers.functions import ONE, RationalFunction
+from symudrl.numbers.parsing import divisors_of, to_function
 
 if TYPE_CHECKING:
     from symudrl.evaluation.questions import Question
@@ -30,6 +32,13 @@ class Source(NamedTuple):
     kind: str
     n: float | None
 
+    @property
+    def operations(self) -> int:
+        """About how many a run at one point takes. The long run counts as a thousand steps."""
+        plan = self.iterates.plans.at({})
+        steps = 1000 if self.n == math.inf else int(self.n or 0) + 1
+        return steps * plan.counting(plan.dynamics.occurring).operations
+
 
 @dataclass(frozen=True, eq=False, slots=True, repr=False)
 class Node:
@@ -47,7 +56,16 @@ class Leaf(Node):
 
 @dataclass(frozen=True, eq=False, slots=True, repr=False)
 class Constant(Node):
+    """A function of the parameters, which is undefined where one of its `divisors` is 0."""
+
     function: RationalFunction
+    divisors: tuple[RationalFunction, ...] = ()
+
+    @property
+    def cancelled(self) -> list[RationalFunction]:
+        """The divisors that were written, and that its denominator no longer shows."""
+        denominator = RationalFunction.polynomial(self.function.denominator)
+        return [x for x in self.divisors if not (denominator / x).denominator.is_constant()]
 
 
 @dataclass(frozen=True, eq=False, slots=True, repr=False)
@@ -73,8 +91,11 @@ def leaf(source: Source, position: Position) -> Leaf:
     return Leaf(iterates.box, names, source, position)
 
 
-def constant(function: RationalFunction, box: Box = _NO_BOX) -> Node:
-    return Constant(box, frozenset(function.names), function)
+def constant(value: object, box: Box = _NO_BOX) -> Constant:
+    """A number, or an expression in the parameters, with every division that is written in it."""
+    function, divisors = to_function(value), divisors_of(value)
+    names = frozenset(function.names).union(*(divisor.names for divisor in divisors))
+    return Constant(box, names, function, divisors)
 
 
 def answered(question: Question, node: Node) -> Node:
@@ -113,7 +134,12 @@ class _Link(NamedTuple):
 
 
 class Expression:
-    """Several nodes that are evaluated together, so that they share their leaves' work."""
+    """Several nodes that are evaluated together, so that they share their leaves' work.
+
+    `divisors` is the one account of the poles that do not depend on a recursion. It lists each
+    polynomial in the parameters by which a root divides, before any value is put in, so that no
+    pole can cancel. Every evaluation divides by each, and every prover looks at their zeros.
+    """
 
     def __init__(self, roots: Sequence[Node], box: Box = _NO_BOX) -> None:
         self.roots = roots
@@ -125,6 +151,7 @@ class Expression:
         self.sources: dict[Source, list[Leaf]] = {}
         self.questions: dict[Question, list[Answered]] = {}
         self.constants: list[RationalFunction] = []
+        divisors: list[RationalFunction] = []
         for node in self.nodes:
             if isinstance(node, Leaf):
                 self.sources.setdefault(node.source, []).append(node)
@@ -132,6 +159,10 @@ class Expression:
                 self.questions.setdefault(node.question, []).append(node)
             elif isinstance(node, Constant):
                 self.constants.append(node.function)
+                divisors += node.divisors
+            elif isinstance(node, Binary) and node.sign == "/" and isinstance(node.right, Constant):
+                divisors.append(RationalFunction.polynomial(node.right.function.numerator))
+        self.divisors = [x for x in dict.fromkeys(divisors) if x.names or x.is_zero()]
 
     def recursions(self) -> list[Iterates]:
         """Every one that is used, in order."""
@@ -164,7 +195,10 @@ class Expression:
         return _rebuilt, ([*map(flat, self.nodes)], [index[x] for x in self.roots], self.box)
 
     def evaluate(self, evaluator: Evaluator[T]) -> list[T]:
+        """The value of each root. Raises ZeroDivisionError if one of them is undefined."""
         field = evaluator.field
+        for divisor in self.divisors:
+            field.divide(field.convert(ONE), field.convert(divisor))
         known: dict[Node, T] = {}
         # The latest iterate comes first: if it is out of reach, that shows soonest.
         for source in sorted(self.sources, key=lambda source: -(source.n or 0)):

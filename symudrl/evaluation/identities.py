@@ -26,7 +26,7 @@ def is_identity(left: Node, right: Node) -> bool:
         form: object
         if isinstance(node, Leaf) and _is_defined(node.source):
             form = node.source._replace(iterates=first_like(node.source.iterates)), node.position
-        elif isinstance(node, Constant) and node.function.denominator.is_constant():
+        elif isinstance(node, Constant) and not node.divisors:
             form = (node.function,)
         elif isinstance(node, Binary) and node.sign != "/":
             operands = [numbers[node.left], numbers[node.right]]

@@ -29,7 +29,7 @@ from symudrl.evaluation.requests import (
     narrowed,
     values_text,
 )
-from symudrl.numbers.assignments import read_values, resolved
+from symudrl.numbers.assignments import read_values, require_defined, resolved
 from symudrl.numbers.box import Box
 from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import RationalFunction, Values
@@ -124,10 +124,12 @@ class Nearby:
             point = values.pop(name)
         with place(name):
             approach = self._approach(name, fmpq(0) if point is None else to_rational(point), box)
-        values = resolved(values)
+        written, values = values, resolved(values)
         for other, value in values.items():
             with place(other):
                 _require_inside(value, other, approach, box)
+                if {*written[other].names} - {name, *values}:
+                    require_defined(written[other], values, box)
         free = [x for x in free_names(expression.names, values) if x != name]
         return Path(approach, values, Box({x: box[x] for x in free}))
 

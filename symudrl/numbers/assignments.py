@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from symudrl.errors import InputError, brief, brief_repr, place
 from symudrl.numbers.box import Box
-from symudrl.numbers.functions import RationalFunction, Values
-from symudrl.numbers.parsing import to_function
-from symudrl.numbers.signs import require_between
+from symudrl.numbers.functions import ONE, RationalFunction, Values
+from symudrl.numbers.parsing import divisors_of, to_function
+from symudrl.numbers.signs import require_between, require_pole_free
 
 if TYPE_CHECKING:
     from sympy import Symbol
@@ -50,9 +50,18 @@ def resolved(values: Values) -> dict[str, RationalFunction]:
 
 
 def assignment(box: Box, *tables: Given) -> dict[str, RationalFunction]:
-    """Values that stay in their ranges wherever the free parameters are."""
-    values = resolved(read_values(box, *tables))
+    """Values that are defined, and stay in their ranges, wherever the free parameters are."""
+    written = read_values(box, *tables)
+    values = resolved(written)
     for name, value in values.items():
         with place(name):
             require_between(value, *box[name], box)
+            require_defined(written[name], values, box)
     return values
+
+
+def require_defined(written: RationalFunction, values: Values, box: Box) -> None:
+    """Refuse a value whose pole the other values cancel, as gamma = 0 does in gamma/alpha."""
+    for divisor in divisors_of(written):
+        with place(brief(written)):
+            require_pole_free(ONE / divisor.substitute(values), box)

@@ -10,6 +10,7 @@ import numbers
 import re
 import unicodedata
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
@@ -82,6 +83,22 @@ def to_function(value: object) -> RationalFunction:
     raise InputError(f"expected a number or an expression, not {brief_repr(value)}")
 
 
+def divisors_of(value: object) -> tuple[RationalFunction, ...]:
+    """The polynomials by which an expression divides as it is written, before any cancels.
+
+    The expression is undefined exactly where one of them is 0. `to_function` must accept it.
+    """
+    written: Iterable[RationalFunction] = ()
+    if isinstance(value, str):
+        written = _parse_within(value, meter().budget)[1]
+    elif isinstance(value, RationalFunction):
+        written = [RationalFunction.polynomial(value.denominator)] if value.names else []
+    elif type(value).__module__.startswith("sympy."):
+        written = _sympy_divisors(value)
+    tops = (RationalFunction.polynomial(x.numerator) for x in written if x.names)
+    return tuple(dict.fromkeys(top for top in tops if top.names))
+
+
 def same_value(first: object, second: object) -> bool:
     """Whether two numbers or expressions are the same function, however each is spelled.
 
@@ -128,6 +145,13 @@ def _from_sympy(expression: Basic) -> RationalFunction:
             result = _apply("+" if expression.is_Add else "*", result, part)
         return result
     raise InputError(f"{brief(expression)} is not a rational function with rational coefficients")
+
+
+def _sympy_divisors(expression: Basic) -> Iterator[RationalFunction]:
+    if expression.is_Pow and to_rational(expression.exp) < 0:
+        yield to_function(expression.base)
+    for part in expression.args:
+        yield from _sympy_divisors(part)
 
 
 def _too_large() -> TooLarge:
@@ -180,14 +204,16 @@ def _decimal(text: str) -> RationalFunction:
 
 
 def _parse(text: str) -> RationalFunction:
-    return _parse_within(text, meter().budget)
+    return _parse_within(text, meter().budget)[0]
 
 
 @lru_cache(maxsize=4096)
-def _parse_within(text: str, budget: float) -> RationalFunction:
+def _parse_within(text: str, budget: float) -> tuple[RationalFunction, list[RationalFunction]]:
+    """The function that the text spells, and everything by which it divides."""
     try:
         with metered(budget):
-            return _Functions(text).expression()
+            parser = _Functions(text)
+            return parser.expression(), parser.divisors
     except (InputError, TooLarge) as error:
         error.cause = f"in {brief(text)!r}, {error.cause}"
         raise
@@ -308,10 +334,18 @@ def arithmetic(sign: str, left: RationalFunction, right: RationalFunction) -> Ra
 
 
 class _Functions(Parser[RationalFunction]):
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.divisors: list[RationalFunction] = []
+
     def constant(self, function: RationalFunction) -> RationalFunction:
         return function
 
     def combine(
         self, sign: str, left: RationalFunction, right: RationalFunction
     ) -> RationalFunction:
+        if sign == "/":
+            self.divisors.append(right)
+        elif sign == "^" and not right.names and right.rational() < 0:
+            self.divisors.append(left)
         return -right if sign == "-" and left.is_zero() else arithmetic(sign, left, right)

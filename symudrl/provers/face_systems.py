@@ -11,7 +11,6 @@ from symudrl.evaluation.evaluators import FieldEvaluator, OnlyEnclosed
 from symudrl.evaluation.expression import Binary, Constant, Expression, Position, Source
 from symudrl.evaluation.iterates import Iterates
 from symudrl.numbers.functions import RationalFunction, Values
-from symudrl.numbers.polynomials import factors_of
 from symudrl.numbers.signs import may_vanish
 from symudrl.numbers.systems.base import Field, System, T, Vector
 from symudrl.numbers.systems.patterns import Pattern
@@ -169,7 +168,7 @@ class Continuity:
     def of(self, expression: Expression) -> Faces:
         """Points at which the quantities are certainly defined and continuous."""
         lattice = self._lattice
-        if any(map(self._may_have_a_pole, expression.nodes)):
+        if self._may_be_undefined(expression):
             return lattice.nothing
         found = lattice.common(
             number.continuous
@@ -178,18 +177,12 @@ class Continuity:
         )
         return found * ~self._signs.undefined
 
-    def _may_have_a_pole(self, node: object) -> bool:
-        if isinstance(node, Binary) and node.sign == "/":
-            if not isinstance(node.right, Constant):
-                return True
-            divisor = node.right.function.numerator
-        elif isinstance(node, Constant):
-            divisor = node.function.denominator
-        else:
-            return False
-        own = RationalFunction.polynomial(divisor).substitute(self._signs.values)
-        return own.is_zero() or any(
-            may_vanish(x, self._lattice.box) for x, _ in factors_of(own.numerator)
+    def _may_be_undefined(self, expression: Expression) -> bool:
+        """Whether it divides by a quantity, or by a polynomial that may vanish in the box."""
+        quotients = (x for x in expression.nodes if isinstance(x, Binary) and x.sign == "/")
+        divisors = (x.substitute(self._signs.values) for x in expression.divisors)
+        return any(not isinstance(x.right, Constant) for x in quotients) or any(
+            x.is_zero() or may_vanish(x.numerator, self._lattice.box) for x in divisors
         )
 
     def _numbers(self, source: Source, positions: Sequence[Position]) -> Vector[Regularity]:

@@ -74,12 +74,6 @@ class Case(Field[Sum]):
     def embed(self, function: RationalFunction) -> Sum:
         return Sum([function])
 
-    def convert(self, function: RationalFunction) -> Sum:
-        if function.denominator.is_constant():
-            return super().convert(function)
-        parts = map(RationalFunction.polynomial, (function.numerator, function.denominator))
-        return self.divide(*map(self.convert, parts))
-
     def divide(self, top: Sum, bottom: Sum) -> Sum:
         inverse = Sum([ONE / bottom.whole])
         self.divisions.append((Condition(bottom, NONZERO), tuple(self.conditions)))

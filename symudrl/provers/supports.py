@@ -17,9 +17,9 @@ from symudrl.evaluation.expression import Answered, Binary, Constant, Expression
 from symudrl.evaluation.iterates import Iterates
 from symudrl.models.commands import Triple
 from symudrl.numbers.box import Box
-from symudrl.numbers.functions import ONE, RationalFunction, Values
+from symudrl.numbers.functions import Values
 from symudrl.numbers.roots import Algebraic
-from symudrl.numbers.signs import require_nonnegative, require_pole_free
+from symudrl.numbers.signs import require_nonnegative
 from symudrl.numbers.systems.base import T
 from symudrl.numbers.systems.supports import Support
 from symudrl.queries.relations import Relation
@@ -49,9 +49,6 @@ def support_expression(relations: Sequence[Relation], values: Values, within: Bo
             except ZeroDivisionError:
                 raise InputError("has a pole at the given values") from None
             require_nonnegative(own, expression.box)
-            # The values may cancel a pole, so the denominator is also taken alone.
-            divisor = RationalFunction.polynomial(function.denominator).substitute(values)
-            require_pole_free(ONE / divisor, expression.box)
     return expression
 
 

@@ -10,7 +10,7 @@ from symudrl.errors import InputError, WrongKind, brief
 from symudrl.evaluation.expression import Expression, Node, answered, combined, constant
 from symudrl.evaluation.questions import Question
 from symudrl.numbers.assignments import Given
-from symudrl.numbers.parsing import to_function, to_rational
+from symudrl.numbers.parsing import to_rational
 from symudrl.queries.askable import AnyRequest, Askable
 from symudrl.queries.notation import (
     SYMBOL,
@@ -53,8 +53,12 @@ class Quantity(Askable[ExactRational, Enclosure, Exact, dict[int, Enclosure]]):
         """A number, or an expression in the parameters, as a quantity."""
         if isinstance(value, Quantity):
             return value
-        function = to_function(value)
-        return Quantity(constant(function), polynomials(brief(function)))
+        node = constant(value)
+        name = polynomials(brief(node.function))
+        # Lowest terms would hide a division, at whose zeros the quantity is undefined.
+        for divisor in (polynomials(brief(x)) for x in node.cancelled):
+            name = joined(joined(name, "*", divisor), "/", divisor)
+        return Quantity(node, name)
 
     def named(self, text: str) -> Quantity:
         """The same quantity, shown as `text`. A lone symbol such as J_2 or R* is typeset."""
