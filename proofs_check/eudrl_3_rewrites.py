@@ -12,7 +12,6 @@ from proofs_check.support.every_task import (
     ACTIONS,
     EVERY_TASK,
     by_identities,
-    with_paper,
 )
 from proofs_check.support.notation import GENERAL, SMALL, equal, total, transient
 from proofs_check.support.segments import arrivals, marginal, segments
@@ -205,9 +204,8 @@ def quotient_or_uniform(keeps_old: bool = False) -> Iterator[Evidence]:
     def counted(space: str) -> Evidence:
         return by_identities(partial(identities, space=space), segments=space)
 
-    yield (found := counted("diagonal"))
-    row = prove_row(normalised, actions=ACTIONS, label="The policy's row")
-    yield with_paper(row, "", found.details.get("shape", ""))
+    yield counted("diagonal")
+    yield prove_row(normalised, actions=ACTIONS, label="The policy's row")
     yield from map(counted, ["trailing", "all"])
     yield cross_check(search(relations, GENERAL, instances=40))
 

@@ -152,8 +152,8 @@ def shares_are_bounded(scale: int = 1) -> Iterator[Evidence]:
         return row.action_value(p, certain(row)) >= 1 - distance(p, certain(row)) / 2
 
     step = "multiplying the bounds along a path of λ_0 from an initial command"
-    yield (found := by_identities(comparisons, step))
-    yield from by_rows(kernel, above_the_floor, step, found.details.get("shape", ""))
+    yield by_identities(comparisons, step)
+    yield from by_rows(kernel, above_the_floor, step)
     yield cross_check(search(relations, REGULARISED.but(noise=["1/10", "1/2", "9999/10000"])))
     for name, task, epsilon in [
         ("crowded task", extremes.crowded(2, "all"), "1/2"),

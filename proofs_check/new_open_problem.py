@@ -46,8 +46,8 @@ ENTRIES = {
 }
 
 
-def on_paper(found: Evidence, step: str, **details: str) -> Evidence:
-    added = {"on_paper": f"{step} (docs/open-problem.md)", **details}
+def on_paper(found: Evidence, step: str) -> Evidence:
+    added = {"on_paper": f"{step} (docs/open-problem.md)"}
     return replace(found, details={**found.details, **added}) if found.verdict.holds else found
 
 
@@ -190,7 +190,7 @@ def flow_lemma(scale: str = "1") -> Iterator[Evidence]:
         found = by_identities(partial(inflow, space=space), segments=space)
         yield on_paper(found, step)
     moved = prove_row(lambda row: mass_moves_on(row, Rational(scale)), actions=ACTIONS)
-    yield on_paper(moved, step, shape=found.details.get("shape", ""))
+    yield on_paper(moved, step)
     family = NEAR.but(initial="any")
     yield cross_check(search(lambda i: flow_on_a_task(i, scale), family, instances=30))
 

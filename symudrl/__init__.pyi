@@ -66,6 +66,7 @@ from .provers.relations import prove as prove
 from .provers.rows import Row as Row, prove_row as prove_row
 from .provers.saved_queries import saving_queries as saving_queries
 from .provers.scalars import prove_scalar as prove_scalar
+from .provers.scopes import Scope as Scope, Shape as Shape
 from .provers.support_lemmas.prover import prove_supports as prove_supports
 from .provers.support_lemmas.sets import (
     AnyTask as AnyTask,

@@ -70,8 +70,8 @@ def test_the_polynomials_are_the_naive_values_wherever_defined(counts, goal_of, 
         assert found == value_at(number, [fmpq(0)]) or (found is None and least == 0)
 
 
-def test_goal_maps_are_the_partitions():
-    assert [len({*goal_maps(n, n, False)}) for n in range(1, 6)] == [1, 2, 5, 15, 52]
+def test_goal_maps_are_the_maps_onto_the_goals():
+    assert [len({*goal_maps(n, n, False)}) for n in range(1, 6)] == [1, 3, 13, 75, 541]
     for n in range(1, 7):
         kinds = {tuple(sorted(map(x.count, set(x)))) for x in goal_maps(n, n, False)}
         few = [tuple(sorted(map(x.count, set(x)))) for x in goal_maps(n, n, True)]
@@ -82,6 +82,7 @@ def test_goal_maps_are_the_partitions():
     ("is_odd", "options"),
     [
         (lambda t: t.goal_of == (0, 1, 0), {}),
+        (lambda t: t.goal_of == (2, 0, 1), {}),
         (lambda t: (len(t.states), len(t.actions(0)), t.horizon) == (2, 1, 1), {}),
         (lambda t: len(t.actions(0)) < len(t.actions(t.states[-1])), {"own_actions": True}),
     ],
@@ -113,8 +114,9 @@ def test_a_bug_in_the_step_is_no_refutation(monkeypatch):
         (lambda p, q: p[0] * (q[0] + q[1]) == 1 - p[1] - p[2], "proved"),
         (lambda p, q: q[0] * q[1] < "1/3", "proved"),
         (lambda p, q: q[0] * q[1] < "1/4", "refuted"),
-        (lambda p, q: q[0] * q[1] <= "1/4", "undecided"),
-        (lambda p, q: [q[0] * q[1] <= "1/4", p[0] == p[1]], "refuted"),
+        (lambda p, q: q[0] * q[1] <= "1/4", "proved"),
+        (lambda p, q: p[0] * p[1] * p[2] <= "1/27", "undecided"),
+        (lambda p, q: [p[0] * p[1] * p[2] <= "1/27", p[0] == p[1]], "refuted"),
         (lambda p, q: p[0] * q[0] + p[1] * q[1] > 0, "refuted"),
         (lambda p, q: (p[0] + p[2]) * q[0] + p[1] + q[1] > 0, "proved"),
         (lambda p, q: p[0] / (p[0] + p[1]) <= 1, "proved"),

@@ -5,18 +5,32 @@ import subprocess
 
 import pytest
 
-from symudrl import Claim, Evidence, InputError, Item, Paper, Verdict, check_claims, cross_check
+from symudrl import (
+    Claim,
+    Evidence,
+    InputError,
+    Item,
+    Paper,
+    Scope,
+    Shape,
+    Verdict,
+    check_claims,
+    cross_check,
+)
 from symudrl.claims.collection import collect
 from symudrl.claims.standing import standings
 from symudrl.cli import proofs
 from symudrl.display import blocks, referee
 from symudrl.display.terminal import console
 
-SHAPE = "4 states, 3 actions, N = 3"
+SHAPE = Shape(4, 3, 3)
 
 
-def piece(verdict, **details):
-    return Evidence(Verdict(verdict), "found", details)
+def piece(verdict, shape=None, **details):
+    """Evidence as a prover gives it, whose shape may be in words alone."""
+    scope = Scope(shape=shape if isinstance(shape, Shape) else None)
+    details |= {"shape": str(shape)} if shape else {}
+    return Evidence(Verdict(verdict), "found", details, scope=scope, issued=Verdict(verdict))
 
 
 def outcome(id, *evidence, expect=None, severity=""):
@@ -59,9 +73,15 @@ def bounded(shape=SHAPE, **details):
         ([[checked(60)], [piece("unchecked")]], "unchecked no finite check: every α"),
         ([[cross_check(piece("proved"))]], "checked samples"),
         (
-            [[bounded()], [bounded("10 states, 2 actions, N = 4")]],
+            [[bounded()], [bounded(Shape(10, 2, 4))]],
             "bounded up to 4 states, 2 actions, N = 3",
         ),
+        (
+            [[bounded(Shape(states=6)), bounded(Shape(actions=2))]],
+            "bounded up to 6 states, 2 actions",
+        ),
+        ([[bounded("n ≤ 8"), bounded("n ≤ 8")]], "bounded up to n ≤ 8"),
+        ([[Evidence(Verdict.PROVED, "So I say.")]], "proved every α; asserted by its claim"),
         ([[bounded(), bounded("3 states")]], "bounded up to the shapes in its claims"),
         ([[bounded("n ≥ 1"), bounded("n ≥ 2")]], "bounded up to the shapes in its claims"),
         ([[piece("bounded")]], "bounded up to the shapes in its claims"),
@@ -123,6 +143,7 @@ def test_errors_come_before_misprints_with_repairs_and_users(shown):
     [
         (piece("proved"), None, 1, "proved."),
         (piece("proved", on_paper="a limit"), None, 0, "proved in part."),
+        (Evidence(Verdict.PROVED, "So I say."), None, 0, "asserted to be proved."),
         (bounded(), None, 0, "proved for tasks up to a shape."),
         (checked(3), None, 0, "checked on samples."),
         (piece("refuted"), None, 0, "refuted."),

@@ -22,6 +22,7 @@ from symudrl import (
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.numbers.gates import TRUE
 from symudrl.provers.effort import effort
+from symudrl.provers.scopes import Shape
 from symudrl.provers.support_lemmas import first_order, prover
 from symudrl.provers.support_lemmas.confirmation import NaiveReading, task_of
 from symudrl.provers.support_lemmas.encoding import Encoding
@@ -32,7 +33,7 @@ from symudrl.provers.support_lemmas.formulas import (
     LeadingTo,
     SomeAction,
 )
-from symudrl.provers.support_lemmas.setting import Setting, Shape
+from symudrl.provers.support_lemmas.setting import Setting
 
 t = AnyTask()
 n, base, run = t.n, t.base, t.run
@@ -255,7 +256,7 @@ def test_each_first_order_axiom_is_true_of_the_step(algorithm):
 
 
 def test_a_lemma_is_bounded_by_sat_and_proved_with_steps():
-    assert prove_supports(KEPT, **SMALL).details == {"shape": "3 states, 2 actions and N = 2"}
+    assert prove_supports(KEPT, **SMALL).details == {"shape": "3 states, 2 actions, N = 2"}
     steps = [run.action_value(n) >= ON_TRACK, run.visits(n) >= ON_TRACK]
     assert prove_supports(KEPT, steps=steps, shape=(2, 2, 2)).verdict is Verdict.PROVED
 
@@ -379,7 +380,7 @@ def test_effort_raises_the_shape():
         effort.set(factor)
         return prove_supports(KEPT, shape=(1, 1, 1), every_size=False).details["shape"]
 
-    assert copy_context().run(shape, 4) == "2 states, 1 action and N = 2"
+    assert copy_context().run(shape, 4) == "2 states, 1 action, N = 2"
     assert prove_supports(KEPT, shape=(40, 40, 40)).verdict is Verdict.UNDECIDED
 
 
@@ -443,7 +444,7 @@ def test_the_solver_itself_refutes_each_wrong_variant(monkeypatch):
         and "every task" in claim.scope
     ]
     assert len(raised) >= 30
-    monkeypatch.setattr(prover, "_shape", lambda given: Shape(3, 2, 2))
+    monkeypatch.setattr(prover, "read_shape", lambda given: Shape(3, 2, 2))
     for claim in raised:
         found = next(x for x in claim.check(**claim.wrong) if x.verdict is Verdict.REFUTED)
         assert "SAT found" in found.text, claim.id

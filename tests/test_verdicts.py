@@ -35,7 +35,7 @@ def test_a_cross_check_keeps_what_a_generator_returns():
         return pieces("refuted")[0]
 
     assert [x.verdict for x in cross_check(check())] == [Verdict.CHECKED, Verdict.REFUTED]
-    with pytest.raises(InputError, match="takes evidence, not True"):
+    with pytest.raises(InputError, match="expected evidence, not True"):
         cross_check(True)
 
 

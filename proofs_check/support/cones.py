@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 
-from proofs_check.support.every_task import with_paper
-from symudrl import Evidence, Polynomial, Verdict, doublings, prove_polynomial
+from proofs_check.support.every_task import reaching, with_paper
+from symudrl import Evidence, Polynomial, Shape, Verdict, doublings, prove_polynomial
 
 History = tuple[tuple[int, int], ...]
 Point = dict[History, Polynomial]
@@ -115,7 +115,7 @@ def for_every_state(
     deepest = depth + (doublings() + 1) // 2
     for steps, actions, observations in product(range(1, deepest + 1), (1, 2), (1, 2)):
         blank = Unknowns(range(actions), range(observations), steps, {})
-        shape = f"{actions} actions, {observations} observations, depth {steps}"
+        shape = Shape(actions=actions, observations=observations, depth=steps)
 
         def on_rows(rows: Mapping[Hashable, Sequence[Polynomial]], own: Unknowns = blank) -> object:
             return statement(replace(own, rows=rows))
@@ -125,4 +125,4 @@ def for_every_state(
         if found.verdict is not Verdict.PROVED:
             return found
     text = f"{found.text} So it does at each smaller size."
-    return with_paper(Evidence(Verdict.BOUNDED, text), on_paper, shape)
+    return with_paper(reaching(replace(found, verdict=Verdict.BOUNDED, text=text), shape), on_paper)

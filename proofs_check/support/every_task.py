@@ -10,19 +10,24 @@ from dataclasses import replace
 
 from sympy import Abs, Add, Expr, symbols
 
-from symudrl import Evidence, PolynomialTask, Row, doublings, prove_identity, prove_row
+from symudrl import Evidence, PolynomialTask, Row, Scope, Shape, prove_identity, prove_row
 
 STATES, ACTIONS = 4, 3
 EVERY_TASK = "every task and policy up to 4 states, 3 actions and N = 3, with every goal map"
 EVERY_ROW = "every task up to 4 states and 3 actions, at every horizon, one Bellman row at a time"
 
 
-def with_paper(found: Evidence, step: str, shape: str = "") -> Evidence:
-    """`shape` is how far the proof reaches with that step, if that is not as far as without it."""
-    if not found.verdict.holds:
-        return found
-    added = {"on_paper": step and f"{' '.join(step.split())} (docs/identities.md)", "shape": shape}
-    return replace(found, details={**found.details, **{k: x for k, x in added.items() if x}})
+def with_paper(evidence: Evidence, step: str) -> Evidence:
+    """Name the step, if there is one, that a proof leaves to docs/identities.md."""
+    if not (step and evidence.verdict.holds):
+        return evidence
+    on_paper = f"{' '.join(step.split())} (docs/identities.md)"
+    return replace(evidence, details={**evidence.details, "on_paper": on_paper})
+
+
+def reaching(evidence: Evidence, shape: Shape) -> Evidence:
+    """The same evidence, with another shape as its reach."""
+    return replace(evidence, scope=Scope(shape=shape), details={"shape": str(shape)})
 
 
 def by_identities(
@@ -38,23 +43,17 @@ def with_one_goal(statement: Callable[[PolynomialTask], object], on_paper: str =
     """For a statement about the episodes of one commanded goal, which never asks where they end."""
     found = prove_identity(statement, goals=1)
     step = "the goal only selects the policy's rows, so one goal stands for every goal map"
-    shape = found.details.get("shape", "").removesuffix(", 1 goal")
-    return with_paper(found, "; ".join(filter(None, [on_paper, step])), shape)
+    if shape := found.scope.shape:
+        found = reaching(found, shape._replace(goals=0))
+    return with_paper(found, "; ".join(filter(None, [on_paper, step])))
 
 
 def by_rows(
-    kernel: Callable[[Row], object],
-    policy: Callable[[Row], object],
-    on_paper: str,
-    shape: str = "",
+    kernel: Callable[[Row], object], policy: Callable[[Row], object], on_paper: str
 ) -> Iterator[Evidence]:
     """`kernel` is about a row over the successors, and `policy` about one over the actions."""
-    shape = shape or f"{STATES + doublings()} states, {ACTIONS + doublings()} actions, every N"
-    for found in [
-        prove_row(kernel, states=STATES, label="The kernel's row"),
-        prove_row(policy, actions=ACTIONS, label="The policy's row"),
-    ]:
-        yield with_paper(found, on_paper, shape)
+    yield with_paper(prove_row(kernel, states=STATES, label="The kernel's row"), on_paper)
+    yield with_paper(prove_row(policy, actions=ACTIONS, label="The policy's row"), on_paper)
 
 
 def size(x: Expr) -> Expr:

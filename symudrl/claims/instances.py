@@ -21,6 +21,7 @@ from symudrl.models.task import Task
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import ONE, RationalFunction
 from symudrl.numbers.parsing import to_count, to_function, to_rational
+from symudrl.provers.failures import relations_in
 from symudrl.queries.distance import kernel_distance
 from symudrl.queries.quantity import Quantity
 from symudrl.queries.recursion import Recursion
@@ -72,8 +73,17 @@ class Instance:
         return kernel_distance(self.task, self.base.task)
 
     def require(self, premise: object) -> None:
-        """Set this instance aside unless the premise, a truth value or a relation, holds."""
-        if not (premise.at(self.point([premise])) if isinstance(premise, Relation) else premise):
+        """Set this instance aside unless the premise holds.
+
+        It is a truth value, or a relation, or a list or a generator of relations. Any other
+        collection holds if it is not empty.
+        """
+        is_statement = isinstance(premise, Relation | Iterator) or (
+            isinstance(premise, list | tuple) and any(isinstance(x, Relation) for x in premise)
+        )
+        if is_statement:
+            premise = all(x.at(self.point([x])) for x in relations_in(premise))
+        if not premise:
             raise Unmet
 
     def point(self, relations: Sequence[Relation]) -> dict[str, RationalFunction]:

@@ -10,7 +10,9 @@ from typing import cast
 
 from symudrl.claims.registry import register, registered
 from symudrl.errors import InputError, Refusal, brief_repr, unknown
-from symudrl.provers.evidence import Evidence, Verdict, everything, verdict_of
+from symudrl.provers.evidence import Evidence, Verdict, verdict_of
+from symudrl.provers.statements import read_statement
+from symudrl.provers.verdicts import undecided
 
 Check = Callable[..., Evidence | Iterable[Evidence]]
 SEVERITIES = ("error", "misprint")
@@ -65,13 +67,10 @@ class Claim:
         verdict, error = None, ""
         try:
             try:
-                found = self.check(**arguments)
-                for piece in everything(found) if isinstance(found, Iterable) else [found]:
-                    if not isinstance(piece, Evidence):
-                        raise TypeError(f"a check must give evidence, not {brief_repr(piece)}")
+                for piece in read_statement(self.check(**arguments), Evidence, "evidence"):
                     evidence.append(piece)
             except Refusal as refusal:
-                evidence.append(Evidence(Verdict.UNDECIDED, str(refusal)))
+                evidence.append(undecided(str(refusal)))
             if not evidence:
                 raise ValueError("the check gave no evidence")
             verdict = verdict_of(evidence)

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from flint import fmpq
 
@@ -17,8 +18,11 @@ from symudrl.evaluation.requests import At, point_of
 from symudrl.models.reading import one_or_many
 from symudrl.numbers.budget import metered
 from symudrl.numbers.parsing import to_rational
-from symudrl.provers.evidence import Evidence, Verdict
-from symudrl.provers.failures import first_failure
+from symudrl.provers import verdicts
+from symudrl.provers.evidence import Evidence
+from symudrl.provers.failures import AT_A_POINT, first_failure
+from symudrl.provers.rechecks import spot_checks
+from symudrl.provers.verdicts import Recheck
 from symudrl.queries.quantity import Quantity
 from symudrl.results.expansions import Infinite
 
@@ -47,16 +51,25 @@ def printed(
         raise InputError(f"{label}: {len(texts)} numbers for {len(quantities)} quantities")
     with place(label), metered():
         compare = _rounded if question == "enclose" else partial(_exact, question == "limit")
-        found, agrees = compare(texts, quantities, arguments)
+        computed, agrees, rechecks = compare(texts, quantities, arguments)
     details = {
         "quantity": label,
         "paper": ", ".join(map(str, texts)),
-        "computed": ", ".join(map(str, found)),
+        "computed": ", ".join(map(str, computed)),
     }
     text = "{quantity}: the paper prints {paper}; computed {computed}".format(**details)
     if agrees:
-        return Evidence(Verdict.REPRODUCED, text, details)
-    return Evidence(Verdict.REFUTED, f"{text}, and the naive implementation agrees", details)
+        return verdicts.reproduction(text, rechecks=rechecks, details=details)
+    text += ", and the naive implementation agrees"
+    return verdicts.refutation(text, method=AT_A_POINT, recheck=rechecks[0], details=details)
+
+
+class _Comparison(NamedTuple):
+    """The computed numbers, whether they are the paper's, and the naive implementation's word."""
+
+    computed: Sequence[object]
+    agrees: bool
+    rechecks: list[Recheck]
 
 
 def _exact(
@@ -64,7 +77,7 @@ def _exact(
     texts: Sequence[object],
     quantities: list[Quantity],
     arguments: dict[str, object],
-) -> tuple[Sequence[object], bool]:
+) -> _Comparison:
     expression = Expression([quantity.node for quantity in quantities])
     path = [arguments.pop(name, None) for name in LIMIT_ARGUMENTS if is_limit]
     request = Limit([arguments], *path) if is_limit else At([arguments])
@@ -73,16 +86,21 @@ def _exact(
     if len(numbers) < len(found):
         raise InputError("give a value to every parameter that does not move")
     if numbers == [to_rational(text) for text in texts]:
-        return found, True
+        if is_limit:
+            return _Comparison(found, True, [])
+        equations = [quantity == text for quantity, text in zip(quantities, texts)]
+        return _Comparison(
+            found, True, [*spot_checks(equations, point_of(expression, [arguments]))]
+        )
     own = [recheck.fraction(x) if isinstance(x, fmpq) else x.sign * math.inf for x in numbers]
-    if recheck.answers(request, expression) != own:
-        raise recheck.Disagreement(brief(found))
-    return found, False
+    return _Comparison(
+        found, False, [Recheck(brief(found), recheck.answers(request, expression) != own)]
+    )
 
 
 def _rounded(
     texts: Sequence[object], quantities: list[Quantity], arguments: dict[str, object]
-) -> tuple[Sequence[object], bool]:
+) -> _Comparison:
     found, relations = [], []
     for text, quantity in zip(texts, quantities):
         if not (isinstance(text, str) and (match := re.fullmatch(r"[-−+]?\d*\.(\d+)", text))):
@@ -90,10 +108,9 @@ def _rounded(
         found.append(quantity.enclose(arguments, digits=len(match[1]) + 2))
         relations.append(abs(quantity - text) < fmpq(1, 10) ** len(match[1]))
     values = point_of(Expression([quantity.node for quantity in quantities]), [arguments])
-    failure = first_failure(relations, values)
-    if failure:
-        failure.confirm()
-    return found, not failure
+    if failure := first_failure(relations, values):
+        return _Comparison(found, False, [failure.recheck])
+    return _Comparison(found, True, [*spot_checks(relations, values)])
 
 
 def _listed(items: object) -> list[object]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from symudrl.claims.ledger import Outcome
 from symudrl.claims.outline import Item, Paper
 from symudrl.provers.evidence import Evidence, Verdict, decisive, weakest
+from symudrl.provers.scopes import common_shape, counted
 
 REPAIRED = ":repaired"
 
@@ -57,10 +57,15 @@ class Standing:
         return bool(self.item.only) or any(x.details.get("on_paper") for x in self.evidence)
 
     @property
+    def is_asserted(self) -> bool:
+        """Whether its verdict rests on evidence that no prover gave."""
+        return any(piece.is_asserted for piece in self.evidence)
+
+    @property
     def reach(self) -> str:
         """How far the verdict goes."""
         verdict = self.verdict
-        pieces = [piece.details for piece in self.evidence if piece.verdict is verdict]
+        pieces = [piece for piece in self.evidence if piece.verdict is verdict]
         scopes = _distinct(part.scope for part in self.repaired if part.verdict is verdict)
         if verdict is Verdict.REPRODUCED:
             return "the printed numbers"
@@ -68,9 +73,9 @@ class Standing:
             has_numbers = any(part.verdict is Verdict.REPRODUCED for part in self.repaired)
             return "the printed numbers; " * has_numbers + _short(scopes, "all values in its scope")
         if verdict is Verdict.BOUNDED:
-            return _shapes([details.get("shape", "") for details in pieces])
+            return _shapes(pieces)
         if verdict is Verdict.CHECKED:
-            return _samples([details.get("instances", "") for details in pieces])
+            return _samples(pieces)
         if verdict is Verdict.UNCHECKED:
             return f"no finite check: {_short(scopes, 'see its claim')}"
         return ""
@@ -93,21 +98,20 @@ def _short(scopes: list[str], otherwise: str) -> str:
     return scopes[0] if len(scopes) == 1 and 0 < len(scopes[0]) <= 40 else otherwise
 
 
-def _samples(counts: list[str]) -> str:
+def _samples(pieces: Sequence[Evidence]) -> str:
+    """The smallest and the largest count. Evidence that is asserted has it in its details."""
+    counts = [str(x.scope.instances or x.details.get("instances")) for x in pieces]
     if not all(count.isdecimal() for count in counts):
         return "samples"
     least, most = min(map(int, counts)), max(map(int, counts))
-    span = f"{least:,}" if least == most else f"{least:,} to {most:,}"
-    return f"{span} sample{'s' * (most != 1)}"
+    return counted(most, "sample") if least == most else f"{least:,} to {most:,} samples"
 
 
-def _shapes(shapes: list[str]) -> str:
-    """The largest shape that every piece covers, if they are worded alike."""
-    split = [re.split(r"(\d+)", shape) for shape in _distinct(shapes)]
-    words = {tuple(parts[::2]) for parts in split}
-    # The least of several numbers is safe only where each is an upper bound.
-    has_lower_bound = len(split) > 1 and re.search(r"[≥>]|\b(from|least|to)\b", shapes[0])
-    if not all(shapes) or len(words) > 1 or has_lower_bound:
-        return "up to the shapes in its claims"
-    least = (min(x, key=int) if k % 2 else x[0] for k, x in enumerate(zip(*split)))
-    return f"up to {''.join(least)}"
+def _shapes(pieces: Sequence[Evidence]) -> str:
+    """The largest shape that every piece covers. One that is given only in words is not read."""
+    texts = [piece.details.get("shape") or str(piece.scope.shape or "") for piece in pieces]
+    shapes = [x.scope.shape for x, text in zip(pieces, texts) if str(x.scope.shape) == text]
+    if len(shapes) == len(pieces):
+        return f"up to {common_shape(filter(None, shapes))}"
+    is_one_text = all(texts) and len(set(texts)) == 1
+    return f"up to {texts[0] if is_one_text else 'the shapes in its claims'}"

@@ -14,7 +14,8 @@ from symudrl.claims.ledger import Outcome
 from symudrl.display.blocks import width_of, wrapped
 from symudrl.escaping import printable
 from symudrl.formats.model_files import to_document
-from symudrl.provers.evidence import Evidence, Verdict
+from symudrl.provers.evidence import Evidence, Verdict, decisive
+from symudrl.provers.scopes import Scope, Shape
 
 STYLES = {
     "reproduced": "green",
@@ -46,12 +47,27 @@ def remarks(outcome: Outcome) -> Iterator[str]:
     for step in dict.fromkeys(piece.details.get("on_paper") for piece in outcome.evidence):
         if step:
             yield f"On paper: {step}"
+    if trusted := dict.fromkeys(x for piece in decisive(outcome.evidence) for x in piece.trusts):
+        yield f"Trusts: {'; '.join(trusted)}"
     if outcome.note:
         yield f"Note: {outcome.note}"
 
 
+def _scope_json(scope: Scope) -> dict[str, object]:
+    sizes = {name: size for name, size in (scope.shape or Shape())._asdict().items() if size}
+    return {name: part for name, part in (vars(scope) | {"shape": sizes}).items() if part}
+
+
 def _evidence_json(piece: Evidence) -> dict[str, object]:
     found: dict[str, object] = {"verdict": str(piece.verdict), "text": piece.text, **piece.details}
+    if piece.is_asserted:
+        found["asserted"] = True
+    elif piece.method:
+        found |= {
+            "method": piece.method,
+            "trusts": [*piece.trusts],
+            "scope": _scope_json(piece.scope),
+        }
     if witness := piece.witness:
         point = {name: str(value) for name, value in witness.point.items()}
         model = {"model": to_document(witness.task)} if witness.task else {}

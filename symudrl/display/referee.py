@@ -108,6 +108,8 @@ def _line(standing: Standing, numbering: Numbering) -> Row:
         if item.only and verdict is Verdict.PROVED:
             reach = []
         reach.append(item.only or "a step is on paper")
+    if standing.is_asserted:
+        reach.append("asserted by its claim")
     if not standing.flaws:
         return Row([item.name, word, "; ".join(reach)], STYLES.get(str(verdict), "yellow"))
     place = f"in {item.flaw_in}; " * bool(item.flaw_in)
@@ -129,7 +131,7 @@ def _erratum(standing: Standing, flaw: Outcome) -> list[str]:
 
 
 def _headline(main: Sequence[Standing]) -> str:
-    sound = [x for x in main if not (x.surprises or x.is_partial or x.flaws)]
+    sound = [x for x in main if not (x.surprises or x.is_partial or x.is_asserted or x.flaws)]
     whole = sum(x.verdict is Verdict.PROVED for x in sound)
     caution = " Samples are not a proof." * any(x.verdict is Verdict.CHECKED for x in main)
     return f"Proved whole and as printed, by machine: {whole} of {len(main)}.{caution}"
@@ -162,7 +164,9 @@ def _by_meaning(items: Iterable[Standing]) -> dict[str, list[str]]:
     for x in sorted(
         items, key=lambda x: (bool(x.surprises), [*MEANINGS].index(x.verdict), x.is_partial)
     ):
-        meaning = MEANINGS[x.verdict].format(" in part" * x.is_partial)
+        meaning = MEANINGS[x.verdict].format(" in part" if x.is_partial else "")
+        if x.is_asserted:
+            meaning = f"asserted to be {meaning}"
         groups.setdefault("NOT AS EXPECTED" if x.surprises else meaning, []).append(x.item.name)
     return groups
 

@@ -22,13 +22,14 @@ from symudrl.evaluation.requests import At, Enclose, point_of
 from symudrl.models.commands import Triple
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
+from symudrl.numbers.systems.base import Imprecise
 from symudrl.reference.recursion import N, Reference
+from symudrl.results.conversion import to_sympy
 
 if TYPE_CHECKING:
     from mpmath.ctx_iv import ivmpf
     from sympy.polys.fields import FracElement
     from sympy.polys.polyclasses import ANP
-from symudrl.results.conversion import to_sympy
 
 
 class Disagreement(RuntimeError):
@@ -134,14 +135,16 @@ class Interval:
         return Interval(self.value * other.value)
 
     def __truediv__(self, other: Interval) -> Interval:
+        if 0 in other.value:
+            raise Imprecise
         return Interval(self.value / other.value)
 
     def __pow__(self, exponent: int) -> Interval:
         return Interval(self.value**exponent)
 
 
-def interval_sign(expression: Expression, values: Values, bits: int) -> int | None:
-    """The sign of one quantity in mpmath's interval arithmetic, or None if it is not certain."""
+def interval_sign(expression: Expression, values: Values, bits: int) -> int:
+    """The sign of one quantity in mpmath's intervals. Raises Imprecise if it is not certain."""
     from mpmath.ctx_iv import MPIntervalContext
 
     context = MPIntervalContext()
@@ -172,7 +175,9 @@ def interval_sign(expression: Expression, values: Values, bits: int) -> int | No
     naive = WithLimits(lambda k: Interval(context.mpf(k)), {}, larger)
     naive.point = {name: naive.convert(value) for name, value in values.items()}
     (found,) = expression.evaluate(naive)
-    return 0 if not found else 1 if found.value.a > 0 else -1 if found.value.b < 0 else None
+    if found and 0 in found.value:
+        raise Imprecise
+    return int(found.value.a > 0) - int(found.value.b < 0)
 
 
 def algebraic_sign(expression: Expression, values: Values, name: str, point: Algebraic) -> int:

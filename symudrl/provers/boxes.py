@@ -26,9 +26,10 @@ from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.provers.allowance import Allowance, Exhausted
 from symudrl.provers.face_systems import Continuity, SupportsOnFaces
 from symudrl.provers.faces import HIGH, INSIDE, LOW, Face, Faces, Lattice
-from symudrl.provers.failures import Failure, Free, first_failure, signs_of
+from symudrl.provers.failures import Failure, first_failure, signs_of
 from symudrl.provers.inequalities import NONZERO, Condition, Inequalities, Unconfirmed, inner_points
 from symudrl.provers.pieces import Piece, obligations
+from symudrl.provers.rechecks import Free
 from symudrl.provers.sums import Sum
 from symudrl.provers.supports import support_expression
 from symudrl.queries.relations import SIGNS, Relation
@@ -97,6 +98,10 @@ class BoxProver:
         self._never = Relation(one, "<", one, "1 < 1")
         self.methods: set[str] = set()
 
+    @property
+    def has_asked_z3(self) -> bool:
+        return self._signs.has_asked_z3
+
     def has_a_point(self) -> bool:
         """Whether some point meets the premises. z3's word will do, as no proof rests on it."""
         never = self._never
@@ -140,7 +145,8 @@ class BoxProver:
 
     def _sampled(self, relations: Sequence[Relation]) -> Failure | None:
         left = SAMPLED_OPERATIONS * meter().budget
-        operations = self._operations(Expression([x.difference for x in relations]))
+        expression = Expression([x.difference for x in relations])
+        operations = len(expression.nodes) + sum(x.operations for x in expression.sources)
         for point in self._points():
             with suppress(Refusal), metered():
                 if found := self._at(relations, self._whole, point):
@@ -148,15 +154,6 @@ class BoxProver:
             if (left := left - operations) < 0:
                 break
         return None
-
-    def _operations(self, expression: Expression) -> float:
-        """About how many a run at one point takes. The long run counts as a thousand steps."""
-        total = len(expression.nodes)
-        for source in expression.sources:
-            plan = source.iterates.plans.at({})
-            steps = 1000 if source.n == math.inf else int(source.n or 0) + 1
-            total += steps * plan.counting(plan.dynamics.occurring).operations
-        return total
 
     def _at(
         self, relations: Sequence[Relation], piece: Piece, point: Point, free: Free | None = None
@@ -227,7 +224,7 @@ class BoxProver:
         expression = Expression([relation.difference, *self._assumed.roots])
         constants = {
             RationalFunction.polynomial(part)
-            for x in expression.constants
+            for x in (*expression.constants, *expression.divisors)
             for part in (x.numerator, x.denominator)
         }
         inputs = sorted(inputs_of(expression) | (constants if by_supports else set()), key=str)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import Enum
 from typing import NoReturn, overload
 
-from symudrl.errors import InputError, brief_repr
+from symudrl.provers.scopes import Scope
+from symudrl.provers.statements import read_statement
 from symudrl.provers.witness import Witness
 
 
@@ -44,6 +45,9 @@ class Verdict(Enum):
 class Evidence:
     """What one check found: a `verdict`, and a `text` that says what was shown and how.
 
+    `method` names how it was decided, `scope` says how far it reaches, and `trusts` lists what must
+    be right besides symudrl's code. Evidence that you build by hand `is_asserted`, and says so.
+
     `details` holds text for reports, by name: `shape` is how far a bounded proof reaches, and
     `on_paper` is a step that no machine checked. A refutation may have a `witness`.
     `is_cross_check` is set by `cross_check`. Evidence has no truth value; look at its verdict.
@@ -54,12 +58,24 @@ class Evidence:
     details: Mapping[str, str] = field(default_factory=dict)
     witness: Witness | None = None
     is_cross_check: bool = False
+    _: KW_ONLY
+    method: str = ""
+    trusts: tuple[str, ...] = ()
+    scope: Scope = field(default_factory=Scope)
+    # The verdict with which it left the gate, `verdicts.py`.
+    issued: Verdict | None = None
+
+    @property
+    def is_asserted(self) -> bool:
+        """Whether its verdict is somebody's word, and not a prover's."""
+        return self.verdict not in (self.issued, Verdict.UNCHECKED, Verdict.UNDECIDED)
 
     def __bool__(self) -> NoReturn:
         raise TypeError("evidence is neither true nor false; look at its verdict")
 
     def __repr__(self) -> str:
-        return f"{self.verdict}{' (cross-check)' * self.is_cross_check}: {self.text}"
+        marks = {" (asserted)": self.is_asserted, " (cross-check)": self.is_cross_check}
+        return f"{self.verdict}{''.join(x for x, is_set in marks.items() if is_set)}: {self.text}"
 
 
 def weakest(verdicts: Iterable[Verdict]) -> Verdict:
@@ -69,8 +85,10 @@ def weakest(verdicts: Iterable[Verdict]) -> Verdict:
 def decisive(evidence: Iterable[Evidence]) -> list[Evidence]:
     """The pieces on which a verdict rests: not the cross-checks that hold, unless that is all."""
     pieces = list(evidence)
-    found = [x for x in pieces if not (x.is_cross_check and x.verdict.holds)]
-    return found or [replace(x, verdict=Verdict.CHECKED) for x in pieces]
+    if kept := [x for x in pieces if not (x.is_cross_check and x.verdict.holds)]:
+        return kept
+    checked = Verdict.CHECKED
+    return [replace(x, verdict=checked, issued=None if x.is_asserted else checked) for x in pieces]
 
 
 def verdict_of(evidence: Iterable[Evidence]) -> Verdict:
@@ -92,26 +110,9 @@ def cross_check(evidence: Evidence | Iterable[Evidence]) -> Evidence | list[Evid
     """
     if isinstance(evidence, Evidence):
         return replace(evidence, is_cross_check=True)
-    marked = []
-    for piece in everything(evidence) if isinstance(evidence, Iterable) else [evidence]:
-        if not isinstance(piece, Evidence):
-            raise InputError(f"cross_check takes evidence, not {brief_repr(piece)}")
-        marked.append(cross_check(piece))
-    return marked
+    return [cross_check(piece) for piece in read_statement(evidence, Evidence, "evidence")]
 
 
 def unchecked(reason: str) -> Evidence:
     """Evidence with the verdict `unchecked`, whose text is the `reason` why no check exists."""
     return Evidence(Verdict.UNCHECKED, reason)
-
-
-def everything(given: Iterable[object]) -> Iterator[object]:
-    """The items, and also what a generator returns at its end, which a loop would drop."""
-    items: Generator[object, None, object] = (
-        given if isinstance(given, Generator) else (item for item in given)
-    )
-    last = yield from items
-    if last is not None:
-        yield from (
-            everything(last) if isinstance(last, Iterable) and not isinstance(last, str) else [last]
-        )

@@ -2,51 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from symudrl.errors import InputError, Undecided, brief, brief_repr
-from symudrl.evaluation import precision, recheck
 from symudrl.evaluation.comparisons import is_small, sign_there, signs_at
 from symudrl.evaluation.evaluators import exact
 from symudrl.evaluation.exact_limits import has_long_run
-from symudrl.evaluation.expression import Binary, Constant, Expression, combined, constant
+from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.requests import Enclose, values_text
 from symudrl.numbers.box import Box
-from symudrl.numbers.functions import ONE, Values
-from symudrl.numbers.roots import Algebraic
-from symudrl.provers.evidence import everything
+from symudrl.numbers.functions import Values
+from symudrl.numbers.systems.base import Imprecise
+from symudrl.provers import verdicts
+from symudrl.provers.evidence import Evidence
+from symudrl.provers.rechecks import Free, naive_sign
+from symudrl.provers.statements import read_statement
 from symudrl.provers.supports import first_lapse
+from symudrl.provers.verdicts import FLINT, Recheck, written_proof
 from symudrl.provers.witness import Witness
 from symudrl.queries.relations import Relation
 from symudrl.results.conversion import to_sympy
 from symudrl.results.regions import number_text
 
 LONGEST_SHOWN = 60
-# The one parameter whose value is irrational, and that value.
-Free = tuple[str, Algebraic]
+AT_A_POINT = "exact or ball arithmetic"
+# Both implementations take the limit of the policy from its certificate.
+LONG_RUN = (FLINT, written_proof("long-run-proofs"))
 
 
-def relations_in(given: object) -> list[Relation]:
-    """One relation, or any nesting of lists and generators of them."""
-    if isinstance(given, Relation):
-        return [given]
-    if isinstance(given, Iterable) and not isinstance(given, str):
-        return [relation for item in everything(given) for relation in relations_in(item)]
-    raise InputError(f"expected a relation between quantities, not {brief_repr(given)}")
-
-
-def _is_tie_in_the_long_run(difference: Expression, values: Values) -> bool:
-    """No number of digits shows that."""
-    return has_long_run(difference) and signs_at(difference, values)[0] == 0
-
-
-def _poles(difference: Expression) -> Expression:
-    """Its constants, and the reciprocals of those that it divides by."""
-    one = constant(ONE)
-    divisors = (x.right for x in difference.nodes if isinstance(x, Binary) and x.sign == "/")
-    reciprocals = [combined("/", one, x) for x in divisors if isinstance(x, Constant)]
-    return Expression([one, *map(constant, difference.constants), *reciprocals], difference.box)
+def relations_in(statement: object) -> list[Relation]:
+    """The relations of a statement, as `read_statement` finds them."""
+    return [*read_statement(statement, Relation, "a relation between quantities")]
 
 
 @dataclass(frozen=True)
@@ -63,37 +50,36 @@ class Failure:
     is_undefined: bool = False
     idle: Values = field(default_factory=dict)
 
-    def confirm(self) -> None:
-        difference = Expression([self.relation.difference])
+    @cached_property
+    def recheck(self) -> Recheck:
+        """The naive implementation's word on it, which must agree on why it fails, too."""
         try:
-            if self.is_undefined:
-                # A pole of a constant shows without the recursion, however long that is.
-                self._exact_sign(_poles(difference))
-            if self.free or is_small(difference, self.values):
-                sign: int | None = self._exact_sign(difference)
-            elif _is_tie_in_the_long_run(difference, self.values):
-                # The tie is the checker's. Intervals can only contradict it.
-                sign = recheck.interval_sign(difference, self.values, 128) or 0
-            else:
-                sign = self._by_intervals(difference)
-        except ZeroDivisionError:
-            sign = None
-        # A division by zero, as in a rule, confirms no failure between two numbers.
-        if self.relation.admits(sign) or (sign is None and not self.is_undefined):
-            raise recheck.Disagreement(brief(self.relation.text))
+            sign = naive_sign(Expression([self.relation.difference]), self.values, self.free)
+        except Imprecise:
+            return Recheck(str(self), None)
+        is_alike = (sign is None) == self.is_undefined
+        return Recheck(self.relation.text, self.relation.admits(sign) or not is_alike)
 
-    def _exact_sign(self, expression: Expression) -> int:
-        if self.free:
-            return recheck.algebraic_sign(expression, self.values, *self.free)
-        value = expression.evaluate(recheck.in_fractions(self.values))[0]
-        return (value > 0) - (value < 0)
+    def confirm(self) -> None:
+        verdicts.confirm(self.recheck)
 
-    def _by_intervals(self, difference: Expression) -> int:
-        for digits in 50, 600:
-            bits = precision.bits_for(difference, digits)
-            if (sign := recheck.interval_sign(difference, self.values, bits)) is not None:
-                return sign
-        raise Undecided(f"{self} But that is too long for the naive implementation to confirm.")
+    def refutation(
+        self, method: str, more: str = "", details: Mapping[str, str] | None = None
+    ) -> Evidence:
+        """The evidence of this failure, whose text ends in `more`."""
+        self.confirm()
+        witness, sentences = self.witness(), [str(self)]
+        if witness.task:
+            sentences.append("The naive implementation agrees.")
+        is_long_run = has_long_run(Expression([self.relation.difference]))
+        return verdicts.refutation(
+            " ".join([*sentences, more]).strip(),
+            method=method,
+            recheck=self.recheck,
+            witness=witness,
+            trusts=LONG_RUN if is_long_run else (),
+            details=details,
+        )
 
     def witness(self) -> Witness:
         sides = Expression([self.relation.left, self.relation.right])
@@ -116,17 +102,17 @@ class Failure:
         return Witness(point)
 
     def _sides(self) -> str:
+        difference = Expression([self.relation.difference])
+        if self.is_undefined and has_long_run(difference):
+            return "it divides by zero (shown exactly, and rechecked only in intervals)"
         if self.is_undefined:
             return "it divides by zero"
         sides = Expression([self.relation.left, self.relation.right])
-        try:
-            if is_small(sides, self.values):
-                texts = [str(x) for x in sides.evaluate(exact(self.values))]
-                if max(map(len, texts)) <= LONGEST_SHOWN:
-                    return "the sides are {} and {}".format(*texts)
-        except ZeroDivisionError:
-            return "it divides by zero"
-        if _is_tie_in_the_long_run(Expression([self.relation.difference]), self.values):
+        if is_small(sides, self.values):
+            texts = [str(x) for x in sides.evaluate(exact(self.values))]
+            if max(map(len, texts)) <= LONGEST_SHOWN:
+                return "the sides are {} and {}".format(*texts)
+        if has_long_run(difference) and signs_at(difference, self.values)[0] == 0:
             return "the sides are equal (shown exactly, and rechecked only in intervals)"
         for digits in 12, 40, 600:
             left, right = Enclose([self.values], digits).answer(sides).values
@@ -138,10 +124,9 @@ class Failure:
         where = values_text(self.values)
         if self.free:
             there = f"at {self.free[0]} = {number_text(self.free[1])}"
-            return (
-                f"{self.relation.text} fails {there} {values_text(self.values, 'with')}".strip()
-                + "."
-            )
+            where = f"{there} {values_text(self.values, 'with')}".strip()
+            why = ": it divides by zero" if self.is_undefined else ""
+            return f"{self.relation.text} fails {where}{why}."
         return f"{self.relation.text} fails {where}".strip() + f": {self._sides()}."
 
 

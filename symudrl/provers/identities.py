@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import product
+from itertools import combinations, pairwise, product
 
-from symudrl.errors import InputError, Refusal, brief_repr
+from symudrl.errors import InputError, brief_repr
 from symudrl.models.task import Task
 from symudrl.numbers.budget import metered, report_progress, require_within
 from symudrl.numbers.parsing import to_count
 from symudrl.numbers.systems.polynomials import MOST_BYTES
-from symudrl.provers.effort import doublings, metered_by_effort
-from symudrl.provers.evidence import Evidence, Verdict
+from symudrl.provers import verdicts
+from symudrl.provers.effort import metered_by_effort
+from symudrl.provers.evidence import Evidence
 from symudrl.provers.polynomial_task import (
     NaiveTask,
     PolynomialTask,
@@ -21,34 +22,34 @@ from symudrl.provers.polynomial_task import (
     task_at,
     uniform_task,
 )
-from symudrl.provers.polynomials import MOST_EFFORT, Tally, labelled
+from symudrl.provers.polynomials import BY_POINTS, MOST_EFFORT, Lapse, Point, Tally
+from symudrl.provers.scopes import Scope, Shape, read_shape
+from symudrl.provers.verdicts import SYMMETRY, Recheck
 from symudrl.provers.witness import Witness
 from symudrl.queries.recursion import Recursion
 from symudrl.results.conversion import to_sympy
 from symudrl.udrl.algorithm import Algorithm
 
 MOST_TASKS = 20_000
+# Up to so many states every goal map is run, which tests the caller's word on symmetry.
+TESTED_FOR_SYMMETRY = 2
 # What it takes to keep a trajectory and its segments as polynomials of their own.
 LISTED_BYTES = 1000
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 def goal_maps(states: int, goals: int, symmetric: bool) -> Iterator[tuple[int, ...]]:
-    """Each partition of the states into at most so many goals, numbered as they first occur.
+    """Each map from the states onto 0, …, k − 1, for each k up to `goals`.
 
-    With `symmetric`, only those whose goals are runs of states, the longer runs first.
+    With `symmetric`, one for each way to rename: its goals are runs of states, the longer first.
     """
-    if not states:
-        yield ()
-        return
-    for earlier in goal_maps(states - 1, goals, symmetric):
-        used = len(set(earlier))
-        for goal in range(max(0, used - 1) * symmetric, min(used + 1, goals)):
-            if not (symmetric and goal) or earlier.count(goal) < earlier.count(goal - 1):
-                yield *earlier, goal
+    for used in range(1, min(states, goals) + 1):
+        if not symmetric:
+            yield from (x for x in product(range(used), repeat=states) if len({*x}) == used)
+            continue
+        for cuts in combinations(range(1, states), used - 1):
+            lengths = [high - low for low, high in pairwise([0, *cuts, states])]
+            if lengths == sorted(lengths, reverse=True):
+                yield tuple(goal for goal, length in enumerate(lengths) for _ in range(length))
 
 
 def prove_identity(
@@ -72,7 +73,7 @@ def prove_identity(
     `segments`, `epsilon`, `rule` and `ignore_horizon` are as for `Recursion`. `goals` limits the
     number of goals. With `own_actions`, states differ in their number of actions too. `symmetric`
     is your word that the statement treats all states and all goals alike; goal maps that differ
-    only by renaming are then run once.
+    only by renaming are then run once, from three states on.
     `label` goes before the text, and `budget` allows so many times the usual work.
 
     The verdict is bounded, refuted or undecided. A refutation has a witness of the least size that
@@ -86,36 +87,31 @@ def prove_identity(
     """
     if not callable(statement):
         raise InputError(f"expected a function of a PolynomialTask, not {brief_repr(statement)}")
-    size, choices, longest = _raised(shape)
-    most = size if goals is None else min(size, to_count(goals, "goals", 1))
+    largest = read_shape(shape)
+    most = largest.states if goals is None else min(largest.states, to_count(goals, "goals", 1))
     run = partial(
         Recursion, segments=segments, epsilon=epsilon, rule=rule, ignore_horizon=ignore_horizon
     )
-    reach = f"{counted(size, 'state')}, {counted(choices, 'action')}, N = {longest}"
-    try:
+
+    def attempt() -> Evidence:
         with metered(budget):
-            require_within(_bytes(size, choices, longest, most), MOST_BYTES, f"bytes at {reach}")
+            require_within(_bytes(*largest[:3], most), MOST_BYTES, f"bytes at {largest}")
         with metered_by_effort(budget, MOST_EFFORT):
-            tasks, tally = _tasks(size, choices, longest, most, own_actions, symmetric), Tally()
+            tasks = _tasks(*largest[:3], most, own_actions, symmetric)
+            tally, rechecks = Tally(), list[Recheck]()
             for done, parts in enumerate(tasks):
                 report_progress("proving", done, len(tasks))
-                if found := _refutation(statement, run, uniform_task(*parts), tally):
-                    return Evidence(Verdict.REFUTED, labelled(label, found[0]), witness=found[1])
-            reach += f", {counted(most, 'goal')}" * (most < size)
-            maps = "every goal map" + " up to renaming" * symmetric
-            text = f"Holds for every task and policy up to {reach}, with {maps}{tally.summary()}"
-    except Refusal as refusal:
-        return Evidence(Verdict.UNDECIDED, labelled(label, str(refusal)))
-    return Evidence(Verdict.BOUNDED, labelled(label, text), {"shape": reach})
+                problem = _Problem(statement, run, uniform_task(*parts))
+                if lapse := tally.first_lapse(statement(problem.task), f" on the {problem.task}"):
+                    return problem.refutation(lapse)
+                rechecks += tally.spot_checks(problem.task.space, problem.on_numbers)
+            scope = Scope(shape=largest._replace(goals=most if most < largest.states else 0))
+            claimed = f"Holds for every task and policy {scope}, with every goal map onto its goals"
+            if symmetric:
+                return tally.proof(f"{claimed}, up to renaming", scope, rechecks, SYMMETRY)
+            return tally.proof(claimed, scope, rechecks)
 
-
-def _raised(shape: object) -> tuple[int, int, int]:
-    """Each doubling of the effort adds a state, a step of the horizon or an action, in turn."""
-    if not isinstance(shape, tuple | list) or len(shape) != 3:
-        raise InputError(f"shape is (states, actions, N), not {brief_repr(shape)}")
-    names, more = ("states", "actions", "N"), doublings()
-    states, actions, horizon = (to_count(k, f"shape: {x}", 1) for k, x in zip(shape, names))
-    return states + (more + 2) // 3, actions + more // 3, horizon + (more + 1) // 3
+    return verdicts.decide(attempt, label=label)
 
 
 def _bytes(states: int, actions: int, horizon: int, goals: int) -> int:
@@ -131,26 +127,39 @@ def _tasks(
     """The arguments of each `uniform_task`, the smallest first."""
     found = []
     for size, longest in product(range(1, states + 1), range(1, horizon + 1)):
-        for goal_of in goal_maps(size, goals, symmetric):
+        for goal_of in goal_maps(size, goals, symmetric and size > TESTED_FOR_SYMMETRY):
             for counts in product(range(1, actions + 1), repeat=size if own_actions else 1):
                 found.append((counts if own_actions else counts * size, longest, goal_of))
                 require_within(len(found), MOST_TASKS, "or more sizes and goal maps")
     return sorted(found, key=lambda x: (len(x[0]) + max(x[0]) + x[1], x))
 
 
-def _refutation(
-    statement: Callable[[PolynomialTask], object],
-    run: Callable[[Task], Recursion],
-    task: Task,
-    tally: Tally,
-) -> tuple[str, Witness] | None:
-    symbolic = SymbolicTask(algorithm := run(task).algorithm)
-    if (lapse := tally.first_lapse(statement(symbolic), f" on the {symbolic}")) is None:
-        return None
-    found: Algorithm = run(task_at(algorithm, lapse.point)).algorithm
-    lapse.confirm(statement(NaiveTask(found, lapse.point)))
-    point = {name: to_sympy(x) for name, x in parameters_at(algorithm, lapse.point).items()}
-    sizes = counted(len(task.states), "state"), counted(len(task.actions), "action"), task.horizon
-    text = "{} The naive implementation agrees. The task has {}, {} and N = {}."
-    witness = Witness(point, found.task, found.settings(), str(lapse))
-    return text.format(lapse, *sizes), witness
+class _Problem:
+    """The statement on the `task` whose entries are unknown, for one size and one goal map."""
+
+    def __init__(
+        self,
+        statement: Callable[[PolynomialTask], object],
+        run: Callable[[Task], Recursion],
+        uniform: Task,
+    ) -> None:
+        self._statement, self._run, self._algorithm = statement, run, run(uniform).algorithm
+        self.task = SymbolicTask(self._algorithm)
+
+    def _at(self, point: Point) -> Algorithm:
+        return self._run(task_at(self._algorithm, point)).algorithm
+
+    def on_numbers(self, point: Point) -> object:
+        """The statement on the ordinary task at this point, under the naive implementation."""
+        return self._statement(NaiveTask(self._at(point), point))
+
+    def refutation(self, lapse: Lapse) -> Evidence:
+        algorithm, values = self._at(lapse.point), parameters_at(self._algorithm, lapse.point)
+        task, point = algorithm.task, {name: to_sympy(x) for name, x in values.items()}
+        shape = Shape(len(task.states), len(task.actions), task.horizon)
+        return verdicts.refutation(
+            f"{lapse} The naive implementation agrees. The task has {shape}.",
+            method=BY_POINTS,
+            recheck=lapse.recheck(self.on_numbers(lapse.point)),
+            witness=Witness(point, task, algorithm.settings(), str(lapse)),
+        )

@@ -121,6 +121,7 @@ class Inequalities:
 
     def __init__(self, box: Box, allowance: Allowance) -> None:
         self.box, self._allowance = box, allowance
+        self.has_asked_z3 = False
         self._doubts: dict[tuple[Condition, Given], Point | None] = {}
         self._factored: dict[RationalFunction, Factored] = {}
         self._refused: dict[tuple[Condition, Given, float], Undecided] = {}
@@ -320,6 +321,7 @@ class Inequalities:
         if refusal := self._refused.get((goal, given, share)):
             raise refusal
         self._allowance.spend(QUERY_WORK)
+        self.has_asked_z3 = True
         query = solver.Query("QF_NRA")
         symbols = {name: query.variable() for name in sorted(_names([goal, *given]))}
         facts = [

@@ -43,10 +43,14 @@ class PolynomialTask(ABC):
     ) -> None:
         self._algorithm, self._space, self._rows, task = algorithm, space, rows, algorithm.task
         self.states, self.goals = range(len(task.states)), range(len(task.goals))
-        self.horizon, self.goal_of = task.horizon, task.goal_of
-        self.commands = [*task.coordinates.triples()]
-        self._policy = {x: rows[POLICY, algorithm.view.of(x)] for x in self.commands}
-        self._issued = dict(zip(self.commands, rows[ISSUED]))
+        triples = [*task.coordinates.triples()]
+        # A task holds its goals in the order in which they first occur, and not by their numbers.
+        self._positions = {goal: task.goals.position(goal) for goal in self.goals}
+        numbers = {position: goal for goal, position in self._positions.items()}
+        self.horizon, self.goal_of = task.horizon, tuple(map(numbers.__getitem__, task.goal_of))
+        self.commands = sorted((s, h, numbers[g]) for s, h, g in triples)
+        self._policy = {x: rows[POLICY, algorithm.view.of(x)] for x in triples}
+        self._issued = dict(zip(triples, rows[ISSUED]))
         self._parameters = {name: rows[PARAMETER, name][0] for name in algorithm.names}
         self.epsilon = Polynomials(space, self._parameters).convert(algorithm.epsilon)
 
@@ -123,7 +127,7 @@ class PolynomialTask(ABC):
         command = self._state(state), horizon, goal
         if not (isinstance(horizon, int) and isinstance(goal, int) and command in self._issued):
             raise InputError(f"{self} has no command {brief_repr(command)}; loop over `commands`")
-        return command
+        return state, horizon, self._positions[goal]
 
     def __repr__(self) -> str:
         counts = [len(self.actions(state)) for state in self.states]
@@ -184,8 +188,8 @@ class SymbolicTask(PolynomialTask):
         for x in sorted(commands, key=lambda x: x[1]):
             sizes[POLICY, algorithm.view.of(x)] = counts[x[0]]
         sizes |= {ISSUED: len(commands)} | {(PARAMETER, x): 2 for x in sorted(algorithm.names)}
-        space = Simplices(sizes)
-        super().__init__(algorithm, space, space.rows)
+        self.space = Simplices(sizes)
+        super().__init__(algorithm, self.space, self.space.rows)
 
     @cached_property
     def _inputs(self) -> GraphInputs[Polynomial]:
@@ -246,9 +250,12 @@ def task_at(algorithm: Algorithm, point: Point) -> Task:
         state: {a: dict(enumerate(point[KERNEL, state, a])) for a in own}
         for state, own in enumerate(task.mdp.available)
     }
-    policy = {x: dict(enumerate(point[POLICY, algorithm.view.of(x)])) for x in commands}
-    issued = {x: p for x, p in zip(commands, point[ISSUED]) if p}
-    return Task(MDP(kernel), task.horizon, dict(enumerate(task.goal_of)), issued, policy)
+    named = [(s, h, task.goals[g]) for s, h, g in commands]
+    policy = {
+        y: dict(enumerate(point[POLICY, algorithm.view.of(x)])) for x, y in zip(commands, named)
+    }
+    issued = {x: p for x, p in zip(named, point[ISSUED]) if p}
+    return Task(MDP(kernel), task.horizon, task.goal_map, issued, policy)
 
 
 def parameters_at(algorithm: Algorithm, point: Point) -> dict[str, fmpq]:

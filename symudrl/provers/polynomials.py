@@ -2,32 +2,42 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import random
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from flint import fmpq, fmpq_mpoly
 
-from symudrl.errors import InputError, Refusal, Undecided, brief, brief_repr
-from symudrl.evaluation.recheck import Disagreement
+from symudrl.errors import InputError, Undecided, brief, brief_repr
 from symudrl.numbers.budget import RAISE_IT, meter
 from symudrl.numbers.parsing import to_count
 from symudrl.numbers.systems.polynomials import (
+    FEW_TERMS,
     Comparison,
+    Form,
     Polynomial,
     Simplices,
     members,
     value_at,
 )
+from symudrl.provers import verdicts
 from symudrl.provers.effort import metered_by_effort
-from symudrl.provers.evidence import Evidence, Verdict, everything
+from symudrl.provers.evidence import Evidence
 from symudrl.provers.polya import is_evident, is_nonnegative
+from symudrl.provers.scopes import Scope, counted
+from symudrl.provers.statements import read_statement
+from symudrl.provers.verdicts import FLINT, Recheck, written_proof
 from symudrl.provers.witness import Witness
 from symudrl.results.conversion import to_sympy
 
 TRIALS = 200
+# A proof is tested on its first comparisons, until their sides have had so many terms.
+SPOT_TERMS = 3000
+BY_POINTS = "a search of seeded points"
+DEFINED = "no divisor is 0"
 # The budget of polynomials is one of memory, which no effort adds to the machine.
 MOST_EFFORT = 2
 HOLDS = {
@@ -41,15 +51,27 @@ HOLDS = {
 Point = dict[Hashable, list[fmpq]]
 
 
-def comparisons_in(given: object) -> Iterator[Comparison]:
-    """One comparison, or any nesting of lists and generators of them."""
-    if isinstance(given, Comparison):
-        yield given
-    elif isinstance(given, Iterable) and not isinstance(given, str):
-        for item in everything(given):
-            yield from comparisons_in(item)
-    else:
-        raise InputError(f"expected a comparison of polynomials, not {brief_repr(given)}")
+def comparisons_in(statement: object) -> Iterator[Comparison]:
+    """The comparisons of a statement, as `read_statement` finds them."""
+    return read_statement(statement, Comparison, "a comparison of polynomials")
+
+
+Sides = tuple[fmpq, fmpq]
+
+
+def sides_at(comparison: Comparison, point: Point) -> Sides | None:
+    """The values of both sides, or None if one of them is undefined."""
+    space = comparison.left.space
+    entries = [p for key in space.keys for p in point[key]] or [fmpq(0)]
+    left, right = value_at(comparison.left, entries), value_at(comparison.right, entries)
+    return None if left is None or right is None else (left, right)
+
+
+def _spots(space: Simplices) -> Iterator[Point]:
+    """An inner point, and the two corners at which each row has its first or its last entry."""
+    for weigh in (lambda k, size: k + 1), (lambda k, size: k == 0), (lambda k, size: k == size - 1):
+        rows = ([int(weigh(k, len(span))) for k in range(len(span))] for span in space.spans)
+        yield {key: [fmpq(x, sum(row)) for x in row] for key, row in zip(space.keys, rows)}
 
 
 @dataclass(frozen=True)
@@ -59,17 +81,12 @@ class Lapse:
     number: int
     text: str
     point: Point
-    sides: tuple[fmpq, fmpq]
+    sides: Sides
 
-    def confirm(self, again: object) -> None:
-        """`again` is what the statement gives on the point's numbers."""
-        for comparison in islice(comparisons_in(again), self.number, self.number + 1):
-            origin = [fmpq(0)] * comparison.left.space.size
-            if self.sides == tuple(
-                value_at(x, origin) for x in (comparison.left, comparison.right)
-            ):
-                return
-        raise Disagreement(brief(self.text))
+    def recheck(self, on_numbers: object) -> Recheck:
+        """It is confirmed if the statement, made from the point's numbers, has the same sides."""
+        again = next(islice(comparisons_in(on_numbers), self.number, None), None)
+        return Recheck(self.text, again is None or sides_at(again, self.point) != self.sides)
 
     def __str__(self) -> str:
         return "{} fails: the sides are {} and {}.".format(self.text, *map(brief, self.sides))
@@ -80,13 +97,20 @@ class Tally:
 
     def __init__(self) -> None:
         self.identities = self.inequalities = 0
-        self.has_quotients = False
+        self.has_quotients = self.has_squares = False
         self.open: str | None = None
+        # The first comparisons of the last statement, for `spot_checks`.
+        self._kept: list[Comparison] = []
+        self._terms_left = SPOT_TERMS
 
     def first_lapse(self, given: object, where: str = "") -> Lapse | None:
+        self._kept = []
         for number, comparison in enumerate(comparisons_in(given)):
+            if self._terms_left > 0:
+                self._kept.append(comparison)
+                self._terms_left -= 1 + len(comparison.left.top) + len(comparison.right.top)
             text = comparison.text or f"Comparison {number + 1}"
-            if _is_proved(comparison, text):
+            if self._is_proved(comparison, text):
                 is_identity = comparison.symbol == "=="
                 self.identities += is_identity
                 self.inequalities += not is_identity
@@ -98,46 +122,91 @@ class Tally:
                 self.open = self.open or f"{text}{where}"
         return None
 
-    def summary(self) -> str:
+    def spot_checks(self, space: Simplices, on_numbers: Callable[[Point], object]) -> list[Recheck]:
+        """Test the last statement where it is defined, by making it again from plain numbers."""
+        rechecks = []
+        for point in _spots(space) if self._kept and not self.open else ():
+            pairs = zip(self._kept, comparisons_in(on_numbers(point)))
+            for number, (comparison, again) in enumerate(pairs, 1):
+                if sides := sides_at(comparison, point):
+                    holds = sides == sides_at(again, point) and HOLDS[again.symbol](*sides)
+                    rechecks.append(Recheck(again.text or f"comparison {number}", holds))
+        return rechecks
+
+    def proof(
+        self, claimed: str, scope: Scope, rechecks: Iterable[Recheck], *trusts: str
+    ) -> Evidence:
+        """The evidence that all comparisons hold, unless one was left open."""
         if self.open:
             raise Undecided(
                 f"{self.open}: its coefficients do not show it, and no counterexample was found. "
                 f"Give a hint with `using`, or {RAISE_IT}"
             )
-        counts = [
-            (self.identities, "identit", "by expanding"),
-            (self.inequalities, "inequalit", "by non-negative coefficients"),
-        ]
-        parts = [f"{k:,} {noun}{'y' if k == 1 else 'ies'} {how}" for k, noun, how in counts if k]
-        if not parts:
+        methods = {}
+        if self.identities:
+            methods["expanding"] = counted(self.identities, "identity", "identities")
+        if self.inequalities:
+            method = "non-negative coefficients" + (" and squares" if self.has_squares else "")
+            methods[method] = counted(self.inequalities, "inequality", "inequalities")
+        if not methods:
             raise InputError("the statement gives no comparison to prove")
-        return ", wherever no divisor is 0" * self.has_quotients + f": {', and '.join(parts)}."
+        if self.has_quotients:
+            claimed, scope = f"{claimed}, wherever {DEFINED}", replace(scope, premises=(DEFINED,))
+        return verdicts.proof(
+            f"{claimed}: {', and '.join(f'{what} by {how}' for how, what in methods.items())}.",
+            method=" and ".join(methods),
+            trusts=[FLINT, written_proof("identities"), *trusts],
+            scope=scope,
+            rechecks=rechecks,
+        )
 
-
-def _is_proved(comparison: Comparison, text: str) -> bool:
-    large, small, symbol = comparison.left, comparison.right, comparison.symbol
-    if "<" in symbol:
-        large, small = small, large
-    space, rows = large.space, large.rows | small.rows
-    if not all(_is_somewhere_defined(side) for side in (large, small)):
-        raise InputError(f"{text} divides by something that is always 0, so it says nothing")
-    top, bottom = _difference(large, small)
-    if symbol == "==":
-        return space.reduced(top, rows).is_zero()
-    strictly = "=" not in symbol
-    if not ((large.is_plain and small.is_plain) or _has_sign(space, bottom, rows, False)):
-        top = -top if _has_sign(space, -bottom, rows, False) else space.product(top, bottom)
-    if (slack := comparison.slack) is not None and slack.bottom.is_one():
-        rest = space.reduced(top - slack.top, rows | slack.rows)
-        is_spare = slack.is_plain or _has_sign(space, slack.top, slack.rows, False)
-        if is_spare and _has_sign(space, rest, rows | slack.rows, strictly):
+    def _is_proved(self, comparison: Comparison, text: str) -> bool:
+        large, small, symbol = comparison.left, comparison.right, comparison.symbol
+        if "<" in symbol:
+            large, small = small, large
+        space, rows = large.space, large.rows | small.rows
+        if not all(_is_somewhere_defined(side) for side in (large, small)):
+            raise InputError(f"{text} divides by something that is always 0, so it says nothing")
+        strictly = "=" not in symbol
+        if large.form is Form.SQUARES and symbol != "==" and not small.rows:
+            bound = value_at(small, [fmpq(0)] * space.size)
+            if bound is not None and (bound < 0 if strictly else bound <= 0):
+                self.has_squares = True
+                return True
+        top, bottom = _difference(large, small)
+        if symbol == "==":
+            return space.reduced(top, rows).is_zero()
+        is_plain = min(large.form, small.form) is Form.PLAIN
+        if not (is_plain or _has_sign(space, bottom, rows, False)):
+            top = -top if _has_sign(space, -bottom, rows, False) else space.product(top, bottom)
+        if (slack := comparison.slack) is not None and slack.bottom.is_one():
+            rest = space.reduced(top - slack.top, rows | slack.rows)
+            is_spare = slack.form > Form.ANY or _has_sign(space, slack.top, slack.rows, False)
+            if is_spare and _has_sign(space, rest, rows | slack.rows, strictly):
+                self.has_squares |= slack.form is Form.SQUARES
+                return True
+        if _has_sign(space, top, rows, strictly):
             return True
-    return _has_sign(space, top, rows, strictly)
+        if not strictly and _is_a_square_times_more(space, top, rows):
+            self.has_squares = True
+            return True
+        return False
+
+
+def _is_a_square_times_more(space: Simplices, polynomial: fmpq_mpoly, rows: int) -> bool:
+    """Whether it has square factors, without which its coefficients show it non-negative."""
+    for candidate in polynomial, space.reduced(polynomial, rows):
+        if 1 < len(candidate) <= FEW_TERMS:
+            content, factors = candidate.factor_squarefree()
+            rest = math.prod((x for x, power in factors if power % 2), start=content * space.unit)
+            if any(power > 1 for _, power in factors) and _has_sign(space, rest, rows, False):
+                return True
+    return False
 
 
 def _is_somewhere_defined(side: Polynomial) -> bool:
     return not (
-        side.bottom if side.is_plain else side.space.reduced(side.bottom, side.rows)
+        side.bottom if side.form is Form.PLAIN else side.space.reduced(side.bottom, side.rows)
     ).is_zero()
 
 
@@ -163,7 +232,7 @@ def _has_sign(space: Simplices, polynomial: fmpq_mpoly, rows: int, strictly: boo
     return is_evident(reduced, strictly) or is_nonnegative(shorter, space.spans, strictly)
 
 
-def _counterexample(comparison: Comparison) -> tuple[Point, tuple[fmpq, fmpq]] | None:
+def _counterexample(comparison: Comparison) -> tuple[Point, Sides] | None:
     """From the centre, then from seeded points with ever longer fractions, on faces too."""
     left, right, rng = comparison.left, comparison.right, random.Random(0)
     space, moving = left.space, set(members(left.rows | right.rows))
@@ -175,15 +244,9 @@ def _counterexample(comparison: Comparison) -> tuple[Point, tuple[fmpq, fmpq]] |
                 weights = [rng.randint(1, 2 + trial) if trial % 2 else 0 for _ in span]
                 weights[rng.randrange(len(span))] += 1 if trial % 4 < 3 else trial**2
             point[key] = [fmpq(weight, sum(weights)) for weight in weights]
-        values = [p for row in point.values() for p in row]
-        x, y = value_at(left, values), value_at(right, values)
-        if x is not None and y is not None and not HOLDS[comparison.symbol](x, y):
-            return point, (x, y)
+        if (sides := sides_at(comparison, point)) and not HOLDS[comparison.symbol](*sides):
+            return point, sides
     return None
-
-
-def labelled(label: str, text: str) -> str:
-    return f"{label}. {text}" if label else text
 
 
 def prove_polynomial(
@@ -207,18 +270,28 @@ def prove_polynomial(
     if not isinstance(distributions, Mapping) or not distributions:
         raise InputError('expected the size of each distribution, as in {"p": 3}')
     sizes = {key: to_count(k, f"the size of {brief(key)}", 1) for key, k in distributions.items()}
-    try:
-        with metered_by_effort(budget, MOST_EFFORT):
-            space, tally = Simplices(sizes), Tally()
-            if (lapse := tally.first_lapse(statement(space.rows))) is None:
-                text = f"Holds for all values of the distributions{tally.summary()}"
-                return Evidence(Verdict.PROVED, labelled(label, text))
-            numbers = {key: [*map(space.number, row)] for key, row in lapse.point.items()}
-            lapse.confirm(statement(numbers))
-    except Refusal as refusal:
-        return Evidence(Verdict.UNDECIDED, labelled(label, str(refusal)))
+    with metered_by_effort(budget, MOST_EFFORT):
+        return verdicts.decide(lambda: _decide(statement, Simplices(sizes)), label=label)
+
+
+def _decide(
+    statement: Callable[[Mapping[Hashable, list[Polynomial]]], object], space: Simplices
+) -> Evidence:
+    def on_numbers(point: Point) -> object:
+        numbers = Simplices({})
+        return statement({key: [*map(numbers.number, row)] for key, row in point.items()})
+
+    tally = Tally()
+    if (lapse := tally.first_lapse(statement(space.rows))) is None:
+        rechecks = tally.spot_checks(space, on_numbers)
+        return tally.proof("Holds for all values of the distributions", Scope(), rechecks)
     point = {
         f"{key}[{k}]": to_sympy(p) for key, row in lapse.point.items() for k, p in enumerate(row)
     }
-    text = labelled(label, f"{lapse} The statement gives the same on the witness's fractions.")
-    return Evidence(Verdict.REFUTED, text, witness=Witness(point, failure=str(lapse)))
+    return verdicts.refutation(
+        f"{lapse} The statement gives the same on the witness's fractions.",
+        method=BY_POINTS,
+        recheck=lapse.recheck(on_numbers(lapse.point)),
+        witness=Witness(point, failure=str(lapse)),
+        trusts=[FLINT],
+    )

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
+from operator import attrgetter
 
 from symudrl.errors import InputError, brief, brief_repr, place
 from symudrl.evaluation.expression import Expression, constant
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import Values
-from symudrl.numbers.parsing import to_function
+from symudrl.provers.statements import read_statement
 from symudrl.queries.relations import Relation
 from symudrl.results.regions import Span
 
+EXPECTED = 'a relation such as "a + b <= 1"'
 OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
@@ -32,7 +35,7 @@ def read_ranges(given: Mapping[object, object], box: Box, values: Values) -> dic
 def read_premises(given: object, box: Box) -> list[Relation]:
     """Relations, text such as "0 < a <= b", SymPy's relations, or any nesting of lists of them."""
     with place("premises"):
-        premises = _relations(given)
+        premises = [*_relations(given)]
         for premise in premises:
             # A recursion declares its own parameters. Any other new name is likely a slip.
             box &= premise.difference.box
@@ -44,23 +47,27 @@ def read_premises(given: object, box: Box) -> list[Relation]:
     return premises
 
 
-def _relations(given: object) -> list[Relation]:
-    if isinstance(given, Relation):
-        return [given]
-    if getattr(given, "is_Relational", False):
-        sides = (to_function(getattr(given, side)) for side in ("lhs", "rhs"))
-        return _relations(f" {getattr(given, 'rel_op', '')} ".join(map(str, sides)))
-    if isinstance(given, str) and len(parts := re.split(r"([<>=!]=|[<>])", given)) > 1:
-        sides = (to_function(part.strip()) for part in parts[::2])
-        return [
-            Relation(
-                constant(left), symbol, constant(right), f"{brief(left)} {symbol} {brief(right)}"
-            )
-            for (left, right), symbol in zip(pairwise(sides), parts[1::2])
-        ]
-    if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping):
-        return [relation for item in given for relation in _relations(item)]
-    raise InputError(f'expected a relation such as "a + b <= 1", not {brief_repr(given)}')
+def _relations(given: object) -> Iterator[Relation]:
+    kinds: tuple[type[object], ...] = (Relation, str)
+    # Whoever holds a relation of SymPy's has imported it, which otherwise takes half a second.
+    if sympy := sys.modules.get("sympy"):
+        kinds += (sympy.Rel,)
+    for premise in read_statement(given, kinds, EXPECTED, reads_floats=True):
+        if isinstance(premise, Relation):
+            yield premise
+        elif not isinstance(premise, str):
+            yield _relation(*attrgetter("lhs", "rel_op", "rhs")(premise))
+        elif len(parts := re.split(r"([<>=!]=|[<>])", premise)) > 1:
+            sides = pairwise(part.strip() for part in parts[::2])
+            yield from (_relation(x, symbol, y) for (x, y), symbol in zip(sides, parts[1::2]))
+        else:
+            raise InputError(f"expected {EXPECTED}, not {brief_repr(premise)}")
+
+
+def _relation(left: object, symbol: str, right: object) -> Relation:
+    sides = constant(left), constant(right)
+    texts = [brief(text if x.cancelled else x.function) for x, text in zip(sides, (left, right))]
+    return Relation(sides[0], symbol, sides[1], f" {symbol} ".join(texts))
 
 
 def opposite(premise: Relation) -> Relation:

@@ -4,32 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from symudrl.errors import InputError, Refusal, place
+from symudrl.errors import InputError, Refusal, brief, place
 from symudrl.evaluation.comparisons import at_point, cut, sign_chart
 from symudrl.evaluation.evaluators import free_names
+from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.exclusions import vanishing_points
 from symudrl.evaluation.expression import Expression
-from symudrl.evaluation.requests import values_text
 from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.box import Box
 from symudrl.numbers.budget import meter, metered
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
+from symudrl.provers import verdicts
 from symudrl.provers.boxes import BoxProver
-from symudrl.provers.evidence import Evidence, Verdict
-from symudrl.provers.failures import Failure, first_failure, relations_in
+from symudrl.provers.evidence import Evidence
+from symudrl.provers.failures import AT_A_POINT, LONG_RUN, Failure, first_failure, relations_in
 from symudrl.provers.intervals.workers import Workers
 from symudrl.provers.premises import opposite, read_premises, read_ranges
+from symudrl.provers.rechecks import spot_checks
+from symudrl.provers.scopes import Scope
 from symudrl.provers.supports import first_lapse, support_expression
+from symudrl.provers.verdicts import FLINT, Z3, written_proof
 from symudrl.queries.relations import Relation
 from symudrl.results.regions import Region, Span, number_text
 from symudrl.sweeps.workers import Cluster
 
 # The share of the budget that a formula gets before the range is cut into pieces.
 FORMULA_FIRST = 0.1
-MOST_NAMED = 6
+BY_FORMULA, BY_PIECES = "root isolation", "subdivision"
+BY_SUPPORTS = "following the supports until they repeat"
 
 
 def prove(
@@ -76,20 +81,47 @@ def prove(
     names = free_names(whole.names, fixed)
     ranges = _ranges(on, names, whole, fixed)
     spans = {name: ranges.get(name) or Span.read(None, whole.box[name]) for name in names}
-    said = str(listed[0]) + f" and {len(listed) - 1} more" * (len(listed) > 1)
-    try:
+    idle = {
+        name: ranges.get(name) or Span.read(None, ends)
+        for name, ends in whole.box.without([*names, *fixed]).items()
+    }
+    goal = _Goal(listed, assumed, fixed, spans)
+
+    def attempt() -> Evidence:
         with metered(budget):
             if assumed or len(names) > 1:
-                idle = {
-                    name: ranges.get(name) or Span.read(None, ends)
-                    for name, ends in whole.box.without([*names, *fixed]).items()
-                }
-                return _on_a_box(listed, assumed, fixed, spans, idle, said)
-            if not names:
-                return _at_a_point(listed, fixed, said)
-            return _on_a_span(listed, fixed, names[0], spans[names[0]], said, workers)
-    except Refusal as refusal:
-        return Evidence(Verdict.UNDECIDED, f"{said}: {refusal}")
+                return _on_a_box(goal, idle)
+            return _on_a_span(goal, workers) if names else _at_a_point(goal)
+
+    return verdicts.decide(attempt, str(goal))
+
+
+@dataclass(frozen=True)
+class _Goal:
+    """The relations, for the points of the `spans` that meet the premises, at these `values`."""
+
+    relations: Sequence[Relation]
+    premises: Sequence[Relation]
+    values: Values
+    spans: dict[str, Span]
+
+    def __str__(self) -> str:
+        first, *others = self.relations
+        return f"{first} and {len(others)} more" if others else str(first)
+
+    def proof(self, method: str, *trusts: str) -> Evidence:
+        """The evidence that it holds. It trusts FLINT, and the long run's proofs if it has one."""
+        ranges = {name: str(span) for name, span in self.spans.items()}
+        values = {name: brief(value) for name, value in self.values.items()}
+        scope = Scope(ranges, values, tuple(premise.text for premise in self.premises))
+        expression = Expression([x.difference for x in (*self.relations, *self.premises)])
+        return verdicts.proof(
+            ", ".join(filter(None, [str(self), str(scope), f"by {method}."])),
+            method=method,
+            trusts=[FLINT, *trusts, *(LONG_RUN if has_long_run(expression) else ())],
+            scope=scope,
+            rechecks=spot_checks(self.relations, self.values, self.spans, self.premises),
+        )
 
 
 def _within(relation: Relation, box: Box) -> Relation:
@@ -113,31 +145,16 @@ def _ranges(
     return {names[0]: Span.read(on, expression.box[names[0]])}
 
 
-def refutation(failure: Failure, more: str = "") -> Evidence:
-    failure.confirm()
-    return _refuted(failure, more)
-
-
-def _refuted(failure: Failure, more: str = "") -> Evidence:
-    witness = failure.witness()
-    agreement = " The naive implementation agrees." if witness.task else ""
-    return Evidence(Verdict.REFUTED, f"{failure}{agreement} {more}".strip(), witness=witness)
-
-
 def _method(relations: Sequence[Relation], usual: str) -> str:
-    methods = {
-        "following the supports until they repeat" if x.every_n else usual for x in relations
-    }
+    methods = {BY_SUPPORTS if x.every_n else usual for x in relations}
     return " and ".join(sorted(methods))
 
 
-def _at_a_point(relations: Sequence[Relation], values: Values, said: str) -> Evidence:
-    if failure := first_failure(relations, values):
-        return refutation(failure)
-    heading = ", ".join(filter(None, [said, values_text(values)]))
-    return Evidence(
-        Verdict.PROVED, f"{heading}, by {_method(relations, 'exact or ball arithmetic')}."
-    )
+def _at_a_point(goal: _Goal) -> Evidence:
+    method = _method(goal.relations, AT_A_POINT)
+    if failure := first_failure(goal.relations, goal.values):
+        return failure.refutation(method)
+    return goal.proof(method, written_proof("error-bounds"))
 
 
 def _failure(
@@ -166,82 +183,57 @@ def _by_formula(
             )
             region = Region(cell for cell, sign in chart if relation.admits(sign))
             holds = "It holds nowhere" if region.is_empty else f"It holds for {name} in {region}"
-            found = refutation(_failure(relation, values, name, point, there is None), f"{holds}.")
-            return replace(found, details={"holds_on": str(region)})
+            failure = _failure(relation, values, name, point, there is None)
+            return failure.refutation(BY_FORMULA, f"{holds}.", {"holds_on": str(region)})
     return left
 
 
-def _on_a_span(
-    relations: Sequence[Relation],
-    values: Values,
-    name: str,
-    span: Span,
-    said: str,
-    workers: Workers,
-) -> Evidence:
-    now = [x for x in relations if not x.every_n]
+def _on_a_span(goal: _Goal, workers: Workers) -> Evidence:
+    ((name, span),), values = goal.spans.items(), goal.values
+    now = [x for x in goal.relations if not x.every_n]
     if isinstance(long := _by_formula(now, values, name, span, FORMULA_FIRST), Evidence):
         return long
-    if always := [relation for relation in relations if relation.every_n]:
-        # Supports change only where an input or a constant vanishes.
+    if always := [relation for relation in goal.relations if relation.every_n]:
+        # Supports change only where an input, a constant or a divisor vanishes.
         within = Box({name: (span.low.low, span.high.high)})
         zeros = vanishing_points(support_expression(always, values, within), values)
         for point in (cell.sample() for cell in cut(span, zeros)):
             with place(f"at {name} = {number_text(point)}"):
                 lapse = first_lapse(always, values, within, point)
             if lapse:
-                return refutation(_failure(lapse.relation, values, name, point, lapse.is_undefined))
-    method = "root isolation"
+                failure = _failure(lapse.relation, values, name, point, lapse.is_undefined)
+                return failure.refutation(BY_SUPPORTS)
     if long:
         # NumPy takes a while to load.
         from symudrl.provers.intervals.cover import Cover
 
         cover = Cover(long, values, name, span, workers)
         if cover.failure:
-            return _refuted(cover.failure)
+            return cover.failure.refutation(BY_PIECES)
         if not cover.gaps:
-            method = "root isolation and " * (len(long) < len(now)) + "subdivision"
-        elif isinstance(left := _by_formula(long, values, name, span, 1), Evidence):
+            method = BY_PIECES if len(long) == len(now) else f"{BY_FORMULA} and {BY_PIECES}"
+            pages = map(written_proof, ["intervals", "error-bounds"])
+            return goal.proof(_method(goal.relations, method), *pages)
+        if isinstance(left := _by_formula(long, values, name, span, 1), Evidence):
             return left
-        elif left:
+        if left:
             gaps = cover.undecided()
             rest = "" if gaps == Region([span]) else f" It holds on the rest of {span}."
-            text = f"{said}: not decided for every {name}. {cover.reasons()}{rest}"
-            return Evidence(Verdict.UNDECIDED, text, {"undecided_on": str(gaps)})
-    heading = ", ".join(
-        filter(None, [said, f"for every {name} in {span}", values_text(values, "with")])
-    )
-    return Evidence(Verdict.PROVED, f"{heading}, by {_method(relations, method)}.")
+            text = f"{goal}: not decided for every {name}. {cover.reasons()}{rest}"
+            return verdicts.undecided(text, {"undecided_on": str(gaps)})
+    return goal.proof(_method(goal.relations, BY_FORMULA))
 
 
-def _on_a_box(
-    relations: Sequence[Relation],
-    premises: Sequence[Relation],
-    values: Values,
-    spans: Mapping[str, Span],
-    idle: Mapping[str, Span],
-    said: str,
-) -> Evidence:
+def _on_a_box(goal: _Goal, idle: Mapping[str, Span]) -> Evidence:
     """The `idle` parameters are declared, but nothing here depends on them."""
-    prover = BoxProver(spans, values, premises)
-    assuming = " and ".join(x.text for x in premises)
-    if premises and not prover.has_a_point():
-        raise InputError(f"no point of the box meets the premises of {said}: {assuming}")
-    if failure := prover.failure(relations):
-        for premise in premises:
+    prover = BoxProver(goal.spans, goal.values, goal.premises)
+    if goal.premises and not prover.has_a_point():
+        assuming = " and ".join(x.text for x in goal.premises)
+        raise InputError(f"no point of the box meets the premises of {goal}: {assuming}")
+    if failure := prover.failure(goal.relations):
+        for premise in goal.premises:
             Failure(opposite(premise), failure.values, failure.free).confirm()
         rest = {name: RationalFunction.constant(x.sample().low) for name, x in idle.items()}
-        return refutation(replace(failure, idle=rest))
-    parts = [said, _box_text(spans), values_text(values, "with"), assuming and f"given {assuming}"]
-    heading = ", ".join(filter(None, parts))
-    return Evidence(Verdict.PROVED, f"{heading}, by {', and by '.join(sorted(prover.methods))}.")
-
-
-def _box_text(spans: Mapping[str, Span]) -> str:
-    groups: dict[str, list[str]] = {}
-    for name, span in spans.items():
-        groups.setdefault(str(span), []).append(name)
-    if len(groups) == 1 and len(spans) > MOST_NAMED:
-        return f"for all {len(spans)} parameters in {next(iter(groups))}"
-    listed = " and ".join(f"{', '.join(names)} in {span}" for span, names in groups.items())
-    return listed and f"for every {listed}"
+        return replace(failure, idle=rest).refutation("a search of the box")
+    solvers = [Z3] if prover.has_asked_z3 else []
+    return goal.proof(", and by ".join(sorted(prover.methods)), *solvers, written_proof("proving"))

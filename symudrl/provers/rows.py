@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from symudrl.errors import InputError, Refusal, Undecided, brief, brief_repr
+from symudrl.errors import InputError, Refusal, brief, brief_repr, place
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.numbers.budget import report_progress, require_within
 from symudrl.numbers.parsing import to_count, to_rational
+from symudrl.provers import verdicts
 from symudrl.provers.backups import EPSILON, Backup, Kind, branches, naive_results, symbolic_results
 from symudrl.provers.effort import doublings, metered_by_effort
-from symudrl.provers.evidence import Evidence, Verdict, everything
-from symudrl.provers.polynomials import labelled
-from symudrl.provers.scalars import prove_scalar
+from symudrl.provers.evidence import Evidence
+from symudrl.provers.scalars import Problem, failure_text, is_defined, value_at
+from symudrl.provers.scopes import Scope, Shape, counted
+from symudrl.provers.verdicts import SYMPY, Z3, Recheck, written_proof
 from symudrl.provers.witness import Witness
 from symudrl.queries.recursion import Recursion
 from symudrl.results.conversion import to_sympy
@@ -24,14 +26,17 @@ if TYPE_CHECKING:
     from sympy import Expr
     from sympy.logic.boolalg import Boolean
 
+    from symudrl.provers.scalars import Point
+
 MOST_ENTRIES = 100
 
 
 class Row:
     """The unknowns and the backups of a row with `size` entries, as `prove_row` hands it over.
 
-    Everything is a SymPy expression. The backups run the backward induction and the update that
-    answer every other question.
+    Everything is a SymPy expression, in whose arithmetic no division cancels and no comparison is
+    decided early. The backups run the backward induction and the update that answer every other
+    question.
     """
 
     def __init__(self, size: int) -> None:
@@ -48,7 +53,7 @@ class Row:
 
     def number(self, name: str) -> Expr:
         """An unknown in [0, 1]. The same name gives the same one."""
-        return self._unknown(str(name), False)
+        return self._handed_over([self._unknown(str(name), False)])[0]
 
     def _unknown(self, name: str, is_probability: bool) -> Expr:
         from sympy import Symbol
@@ -71,7 +76,13 @@ class Row:
         free = [self._unknown(f"{name}_{k}", True) for k in range(self.size - 1)]
         last = Integer(1) - sum(free)
         self.assume([last >= 0] if free else [])
-        return [*free, last]
+        return self._handed_over([*free, last])
+
+    @staticmethod
+    def _handed_over(expressions: Sequence[Expr]) -> list[Expr]:
+        from symudrl.provers.unfolded import Unfolded
+
+        return [*map(Unfolded, expressions)]
 
     @property
     def epsilon(self) -> Expr:
@@ -95,19 +106,24 @@ class Row:
         return self._backup("update", [], counts)
 
     def _entries(self, given: Sequence[object]) -> list[Expr]:
-        from sympy import Expr, I, nan, oo, zoo
+        from sympy import Expr, Float, I, nan, oo, zoo
 
         if isinstance(given, str) or not isinstance(given, Sequence) or len(given) != self.size:
             raise InputError(f"expected a list of length {self.size}, not {brief_repr(given)}")
         if any(isinstance(x, Expr) and x.has(I, nan, oo, -oo, zoo) for x in given):
             raise InputError(f"expected real numbers, not {brief_repr(given)}")
+        if any(isinstance(x, Expr) and x.has(Float) for x in given):
+            raise InputError(f"SymPy rounds the floats in {brief_repr(given)}; use Rational")
         return [x if isinstance(x, Expr) else to_sympy(to_rational(x)) for x in given]
 
     def _backup(self, kind: Kind, weights: list[Expr], values: Sequence[object]) -> list[Expr]:
-        backup = Backup(kind, weights, self._entries(values))
-        found = self._updated(backup) if kind == "update" else symbolic_results(backup, 0)
-        self._backups.append((backup, found))
-        return found
+        from symudrl.provers.unfolded import operands
+
+        entries = operands([*weights, *self._entries(values)])
+        backup = Backup(kind, entries[: len(weights)], entries[len(weights) :])
+        results = self._updated(backup) if kind == "update" else symbolic_results(backup, 0)
+        self._backups.append((backup, results))
+        return self._handed_over(results)
 
     def _updated(self, backup: Backup[Expr]) -> list[Expr]:
         """The update runs once where the counts have a sum, and once where they have none."""
@@ -117,7 +133,7 @@ class Row:
         powers = (x.exp for count in backup.values for x in count.atoms(Pow))
         if not all(x.is_Integer and x > 0 for x in powers):
             raise InputError("update: a count may not divide or take roots; give it an unknown")
-        total, epsilon = Add(*backup.values), self.epsilon
+        total, epsilon = Add(*backup.values), self._unknown(EPSILON, False)
         empty = replace(backup, values=[Integer(0)] * self.size)
         row = [Symbol(f"update {len(self._backups) + 1}[{k}]") for k in range(self.size)]
         cases = [
@@ -158,39 +174,42 @@ def prove_row(
     if (states is None) == (actions is None):
         raise InputError("a row is over states or over actions; give one of the two")
     noun, given = ("state", states) if actions is None else ("action", actions)
-    largest, count = to_count(given, f"{noun}s", 1) + doublings(), 0
-    try:
-        with metered_by_effort(budget):
-            require_within(largest, MOST_ENTRIES, "entries in a row")
-            last = None
-            for size in range(1, largest + 1):
-                report_progress("proving", size - 1, largest)
-                if goals := _goals(statement(row := Row(size))):
-                    said = f"With {size} {noun}{'s' * (size > 1)}, "
-                    if (found := _decide(row, goals)).verdict is not Verdict.PROVED:
-                        return replace(found, text=labelled(label, said + found.text))
-                    count, last = count + len(goals), (row, goals)
-            if last is None:
-                raise InputError("the statement gives no goal to prove")
-            _require_instances(*last)
-    except Refusal as refusal:
-        return Evidence(Verdict.UNDECIDED, labelled(label, str(refusal)))
-    shape = f"{last[0].size} {noun}{'s' * (last[0].size > 1)}"
-    text = f"Holds for every row of up to {shape}: {count} goal{'s' * (count > 1)}, by z3."
-    return Evidence(Verdict.BOUNDED, labelled(label, text), {"shape": shape})
+    largest = to_count(given, f"{noun}s", 1) + doublings()
+    with metered_by_effort(budget):
+        return verdicts.decide(lambda: _decide(statement, noun, largest), label=label)
 
 
-def _goals(given: object) -> list[Boolean]:
-    """A row of one entry makes many a relation plainly true or false, which is kept as that."""
-    from sympy import Eq, false, true
-
+def _decide(statement: Callable[[Row], object], noun: str, largest: int) -> Evidence:
     from symudrl.provers.smt import conditions
 
-    if isinstance(given, Iterable) and not isinstance(given, str):
-        return [goal for item in everything(given) for goal in _goals(item)]
-    if given is true or given is false:
-        return [Eq(0, int(given is false), evaluate=False)]
-    return conditions(given)
+    require_within(largest, MOST_ENTRIES, "entries in a row")
+    count, last, rechecks = 0, None, list[Recheck]()
+    for size in range(1, largest + 1):
+        report_progress("proving", size - 1, largest)
+        if not (goals := conditions(statement(row := Row(size)))):
+            continue
+        said = f"With {counted(size, noun)}"
+        with place(said):
+            problem = Problem([*dict.fromkeys(row._premises)], goals, "the row")
+            for goal in goals:
+                if (point := problem.counterexample(goal)) is not None:
+                    return _refutation(row, problem, goal, point, said)
+        rechecks += problem.spot_checks(goals)
+        count, last = count + len(goals), (row, goals)
+    if last is None:
+        raise InputError("the statement gives no goal to prove")
+    row, goals = last
+    instances = [*filter(_is_rational, _instances(row, goals))]
+    if row._backups:
+        rechecks += (_recheck_backups(row, point)[0] for point in instances[:1])
+    scope = Scope(shape=Shape(**{f"{noun}s": row.size}))
+    return verdicts.proof(
+        f"Holds for every row of {scope}: {counted(count, 'goal')}, by z3.",
+        method="z3",
+        trusts=[Z3, SYMPY, written_proof("identities")],
+        scope=scope,
+        rechecks=rechecks,
+    )
 
 
 def _antecedents(goal: Boolean, outer: tuple[Boolean, ...] = ()) -> Iterator[tuple[Boolean, ...]]:
@@ -204,61 +223,81 @@ def _antecedents(goal: Boolean, outer: tuple[Boolean, ...] = ()) -> Iterator[tup
         yield from _antecedents(goal.args[1], own)
 
 
-def _require_instances(row: Row, goals: list[Boolean]) -> None:
-    """Some task's row must meet the premises, and those of each implication."""
+def _instances(row: Row, goals: list[Boolean]) -> Iterator[Point]:
+    """Rows of real tasks that meet the premises, and those of each implication. Some must."""
     from sympy import Add, Eq, Ge, Le
 
     given = [*row._premises]
     for backup, _ in row._backups:
         given += [Ge(x, 0, evaluate=False) for x in (*backup.weights, *backup.values)]
-        given += [Le(x, 1, evaluate=False) for x in backup.values if backup.kind != "update"]
-        given += [Eq(Add(*backup.weights), 1, evaluate=False)] * bool(backup.weights)
-    cases = {own: f"a row with {brief(own[-1], 200)}" for x in goals for own in _antecedents(x)}
-    for own, said in (cases or {(): "a row"}).items():
-        label = f"{said} and the ranges of its backups"
-        found = prove_scalar(Eq(0, 0, evaluate=False), dict.fromkeys([*given, *own]), label=label)
-        if found.verdict is not Verdict.PROVED:
-            raise Undecided(found.text)
+        if backup.kind != "update":
+            given += [Le(x, 1, evaluate=False) for x in backup.values]
+        if backup.weights:
+            given.append(Eq(Add(*backup.weights), 1, evaluate=False))
+    cases = {case: f"a row with {brief(case[-1], 200)}" for x in goals for case in _antecedents(x)}
+    for case, said in (cases or {(): "a row"}).items():
+        premises = [*dict.fromkeys([*given, *case])]
+        yield Problem(premises, [], f"{said} and the ranges of its backups").example
 
 
-def _decide(row: Row, goals: list[Boolean]) -> Evidence:
+def _is_rational(point: Point) -> bool:
+    return all(value.is_Rational for value in point.values())
+
+
+def _refutation(row: Row, problem: Problem, goal: Boolean, point: Point, said: str) -> Evidence:
+    from symudrl.provers.printing import text_of
+
+    rounded = _rounded(problem, goal, point) if row._backups else None
+    point = rounded or point
+    recheck = problem.recheck(goal, point)
+    text = f"{said}, {failure_text(brief(text_of(goal), 200), goal, point)} SymPy agrees."
+    witness = Witness({str(symbol): value for symbol, value in point.items()})
+    entries = (x for backup, _ in row._backups for x in (*backup.weights, *backup.values))
+    if rounded is not None and all(is_defined(x, _completed(point, x)) for x in entries):
+        backups, run = _recheck_backups(row, point)
+        if not backups.holds:
+            raise Disagreement(brief(text))
+        witness = Witness({}, run.task, run.algorithm.settings(), text)
+        text += " So does the naive implementation."
+    elif row._backups:
+        text += " No task was built, as an entry is irrational or undefined there."
+    return verdicts.refutation(text, method="z3", recheck=recheck, witness=witness, trusts=[SYMPY])
+
+
+def _rounded(problem: Problem, goal: Boolean, point: Point | None) -> Point | None:
+    """A task needs fractions. Round each irrational number in turn, and find the rest again."""
     from sympy import Eq, Rational
 
-    premises = [*dict.fromkeys(row._premises)]
-    for goal in goals:
-        found = prove_scalar(goal, premises)
-        if found.verdict is not Verdict.PROVED:
-            break
-    if found.witness is None or not row._backups:
-        return found
-    # A task needs fractions. Each irrational number is rounded in turn, and the rest found again.
-    symbols = {str(x): x for part in [*premises, goal] for x in part.free_symbols}
-    rounded = found
-    while rounded.witness:
-        point = {symbols[name]: x for name, x in rounded.witness.point.items()}
-        irrational = [x for x, value in point.items() if not value.is_Rational]
-        if not irrational:
-            return _with_task(row, rounded, point)
-        premises.append(Eq(irrational[0], Rational(str(point[irrational[0]].n(12)))))
+    while point is not None and not _is_rational(point):
+        symbol = next(x for x, value in point.items() if not value.is_Rational)
+        fixed = Eq(symbol, Rational(str(point[symbol].n(12))))
         try:
-            rounded = prove_scalar(goal, premises)
-        except InputError:
-            break
-    return replace(found, text=f"{found.text} No task was built, as the point is irrational.")
+            problem = Problem([*problem.premises, fixed], [goal], "the row")
+            point = problem.counterexample(goal)
+        except (InputError, Refusal):
+            return None
+    return point
 
 
-def _with_task(row: Row, found: Evidence, point: Mapping[Expr, Expr]) -> Evidence:
+def _completed(point: Point, entry: Expr) -> Point:
+    """An unknown that occurs in no goal and no premise may be anything, so it is 0."""
     from sympy import S
 
+    return dict.fromkeys(entry.free_symbols, S.Zero) | dict(point)
+
+
+def _recheck_backups(row: Row, point: Point) -> tuple[Recheck, Recursion]:
+    """Whether the naive implementation gives each backup's result, on a task of these numbers."""
+    from sympy import S, Symbol
+
     def fractions(entries: Sequence[Expr]) -> list[Fraction]:
-        # An unknown that occurs in no goal and no premise may be anything.
-        values = [x.xreplace(dict.fromkeys(x.free_symbols, 0) | dict(point)) for x in entries]
+        values = [value_at(x, _completed(point, x)) for x in entries]
         return [Fraction(str(to_rational(x.doit()))) for x in values]
 
     backups = [Backup(x.kind, fractions(x.weights), fractions(x.values)) for x, _ in row._backups]
-    (epsilon,) = fractions([row.epsilon if any(x.kind == "update" for x in backups) else S.Zero])
+    (epsilon,) = fractions(
+        [Symbol(EPSILON) if any(x.kind == "update" for x in backups) else S.Zero]
+    )
     run = Recursion(branches(backups), epsilon=epsilon)
-    if naive_results(backups, run) != [fractions(results) for _, results in row._backups]:
-        raise Disagreement(brief(found.text))
-    witness = Witness({}, run.task, run.algorithm.settings(), found.text)
-    return replace(found, text=f"{found.text} So does the naive implementation.", witness=witness)
+    agrees = naive_results(backups, run) == [fractions(results) for _, results in row._backups]
+    return Recheck("the backups of a row", agrees), run

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from symudrl.errors import InputError, Undecided, brief
+from symudrl.errors import InputError, brief
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.numbers.budget import metered
-from symudrl.provers.evidence import Evidence, Verdict
+from symudrl.provers import verdicts
+from symudrl.provers.evidence import Evidence
+from symudrl.provers.scopes import Scope
+from symudrl.provers.verdicts import SYMPY, Z3, Recheck
 from symudrl.provers.witness import Witness
 
 if TYPE_CHECKING:
     from sympy import Expr, Symbol
     from sympy.logic.boolalg import Boolean
+
+    Point = Mapping[Symbol, Expr]
 
 
 def prove_scalar(
@@ -32,47 +37,98 @@ def prove_scalar(
     >>> prove_scalar(x / (x + g) < 1, [x >= 0, g > 0])
     proved: x/(g + x) < 1, for all g, x that meet the premises, by z3.
     """
-    with metered(budget):
-        return _decide(goal, premises, label)
-
-
-def _decide(goal: object, premises: object, label: str) -> Evidence:
     from symudrl.provers.printing import text_of
-    from symudrl.provers.smt import Translation, conditions
+    from symudrl.provers.smt import conditions
 
     goals, given = conditions(goal), conditions(premises)
     if not goals:
         raise InputError("there is no goal to prove")
     said = label or brief(" and ".join(map(text_of, goals)), 200)
-    try:
-        problem = Translation(given, goals)
-        example = problem.example()
-        if example is None:
+    with metered(budget):
+        return verdicts.decide(lambda: _decide(goals, given, said), said)
+
+
+def _decide(goals: Sequence[Boolean], given: Sequence[Boolean], said: str) -> Evidence:
+    from symudrl.provers.printing import text_of
+
+    problem = Problem(given, goals, said)
+    for goal in goals:
+        if (point := problem.counterexample(goal)) is not None:
+            return verdicts.refutation(
+                f"{failure_text(said, goal, point)} SymPy agrees.",
+                method="z3",
+                recheck=problem.recheck(goal, point),
+                witness=Witness({str(symbol): value for symbol, value in point.items()}),
+                trusts=[SYMPY],
+            )
+    names, premises = [*map(str, problem.example)], tuple(map(text_of, problem.premises))
+    within = f", for all {', '.join(names)} that meet the premises" if names else ""
+    return verdicts.proof(
+        f"{said}{within}, by z3.",
+        method="z3",
+        trusts=[Z3, SYMPY],
+        scope=Scope(dict.fromkeys(names, "ℝ"), premises=premises),
+        rechecks=problem.spot_checks(goals),
+        details={"premises": " and ".join(premises), "example": _text(problem.example)},
+    )
+
+
+class Problem:
+    """Premises that z3 has shown to have an `example`, and whose models SymPy checks again."""
+
+    def __init__(self, premises: Sequence[Boolean], goals: Sequence[Boolean], said: str) -> None:
+        from symudrl.provers.smt import Translation
+
+        self._translation = Translation(premises, goals)
+        self.premises = self._translation.premises
+        if (example := self._translation.example()) is None:
             raise InputError(f"the premises of {said} contradict one another")
-        if not _hold(problem.premises, example):
-            raise Disagreement(f"the premises at {_text(example)}")
-        for single in goals:
-            if (found := problem.counterexample(single)) is not None:
-                if not _hold(problem.premises, found) or _hold([single], found):
-                    raise Disagreement(f"{text_of(single)} at {_text(found)}")
-                how = "is false" if _cases(single, found)[1] else "is undefined"
-                text = f"{said} {how} {_text(found)}".strip() + ". SymPy agrees."
-                return Evidence(
-                    Verdict.REFUTED, text, witness=Witness({str(k): v for k, v in found.items()})
-                )
-    except Undecided as refusal:
-        return Evidence(Verdict.UNDECIDED, f"{said}: {refusal}")
-    details = {"premises": " and ".join(map(text_of, problem.premises)), "example": _text(example)}
-    names = ", ".join(map(str, example))
-    within = f", for all {names} that meet the premises" if names else ""
-    return Evidence(Verdict.PROVED, f"{said}{within}, by z3.", details)
+        self.example = self._meeting_the_premises(example)
+
+    def _meeting_the_premises(self, point: Point) -> Point:
+        if not _hold(self.premises, point):
+            raise Disagreement(f"the premises {_text(point)}")
+        return point
+
+    def counterexample(self, goal: Boolean) -> Point | None:
+        """A point that meets the premises, at which z3 finds the goal false or undefined."""
+        point = self._translation.counterexample(goal)
+        return None if point is None else self._meeting_the_premises(point)
+
+    def recheck(self, goal: Boolean, point: Point) -> Recheck:
+        from symudrl.provers.printing import text_of
+
+        holds = _hold([goal], point)
+        # Printing is slow, and a goal that holds is named only if z3 has refuted it.
+        return Recheck(f"{'a goal' if holds else text_of(goal)} {_text(point)}", holds)
+
+    def spot_checks(self, goals: Sequence[Boolean]) -> Iterator[Recheck]:
+        """Test the goals at the example, and where all unknowns are 0 or all are 1."""
+        from sympy import Integer
+
+        ends = (dict.fromkeys(self.example, Integer(end)) for end in (0, 1))
+        for point in self.example, *(x for x in ends if _hold(self.premises, x)):
+            yield from (self.recheck(goal, point) for goal in goals)
 
 
-def _text(point: Mapping[Symbol, Expr]) -> str:
+def failure_text(said: str, goal: Boolean, point: Point) -> str:
+    how = "is false" if _cases(goal, point)[1] else "is undefined"
+    return f"{said} {how} {_text(point)}".strip() + "."
+
+
+def _text(point: Point) -> str:
     from symudrl.provers.printing import text_of
 
     pairs = (f"{name} = {brief(text_of(value), 200)}" for name, value in point.items())
-    return "at " * bool(point) + ", ".join(pairs)
+    return f"at {', '.join(pairs)}" if point else ""
+
+
+def value_at(expression: Expr, point: Point) -> Expr:
+    """The number that an expression is at a point, with whatever was held back worked out."""
+    from sympy import UnevaluatedExpr
+
+    value = expression.xreplace(point)
+    return value.doit() if value.has(UnevaluatedExpr) else value
 
 
 def _sign(number: Expr) -> int:
@@ -89,29 +145,30 @@ def _sign(number: Expr) -> int:
     return int(bool(number > 0)) - int(bool(number < 0))
 
 
-def _is_defined(condition: Boolean, point: Mapping[Symbol, Expr]) -> bool:
+def is_defined(condition: Boolean | Expr, point: Point) -> bool:
+    """Whether it neither divides by zero nor takes a root of a negative number at the point."""
     from sympy import Pow, postorder_traversal
 
     for part in postorder_traversal(condition):
         if isinstance(part, Pow) and (part.exp < 0 or not part.exp.is_Integer):
-            side = _sign(part.base.xreplace(point))
+            side = _sign(value_at(part.base, point))
             if (side == 0 and part.exp < 0) or (side < 0 and not part.exp.is_Integer):
                 return False
     return True
 
 
-def _cases(condition: Boolean, point: Mapping[Symbol, Expr]) -> tuple[bool, bool]:
+def _cases(condition: Boolean, point: Point) -> tuple[bool, bool]:
     """Whether it is true, and whether it is false, evaluated again without z3."""
     from symudrl.provers.smt import COMPARISONS, CONNECTIVES, connected
 
     if condition.func in CONNECTIVES:
         return connected(condition.func, (_cases(x, point) for x in condition.args), all, any)
-    if not _is_defined(condition, point):
+    if not is_defined(condition, point):
         return False, False
-    difference = condition.lhs.xreplace(point) - condition.rhs.xreplace(point)
+    difference = value_at(condition.lhs, point) - value_at(condition.rhs, point)
     holds = COMPARISONS[condition.rel_op](_sign(difference), 0)
     return holds, not holds
 
 
-def _hold(conditions: Iterable[Boolean], point: Mapping[Symbol, Expr]) -> bool:
+def _hold(conditions: Iterable[Boolean], point: Point) -> bool:
     return all(_cases(condition, point)[0] for condition in conditions)

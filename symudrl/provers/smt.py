@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from numbers import Rational
 from typing import TypeVar
 
 import sympy
 from flint import fmpq_poly
 from sympy.core.relational import Relational
-from sympy.logic.boolalg import Boolean
+from sympy.logic.boolalg import Boolean, BooleanFunction
 
 from symudrl.errors import InputError, brief
 from symudrl.numbers.budget import require_within
@@ -18,6 +17,7 @@ from symudrl.numbers.parsing import to_rational
 from symudrl.numbers.roots import all_real_roots
 from symudrl.numbers.solver import Query, Root, Term, Value, apply, every, number, some
 from symudrl.provers.printing import text_of
+from symudrl.provers.statements import read_statement
 from symudrl.results.conversion import to_sympy
 
 HIGHEST_EXPONENT = 1000
@@ -63,24 +63,9 @@ def connected(
     return some([every(true), every(false)]), every([some(true), some(false)])
 
 
-def conditions(given: object) -> list[Boolean]:
-    """A flat list. What SymPy has rounded, or has already decided, cannot be vouched for."""
-    if given is sympy.true or given is sympy.false:
-        raise InputError(
-            f"SymPy has already reduced a condition to {given}; keep it with evaluate=False, as "
-            "in Ge(a, b, evaluate=False)"
-        )
-    if isinstance(given, Boolean) and not isinstance(given, sympy.Symbol):
-        if given.has(sympy.Float):
-            raise InputError(
-                f"SymPy rounds the floats in {brief(text_of(given))}; write Rational(1, 10)"
-            )
-        return [given]
-    if isinstance(given, Iterable) and not isinstance(given, str):
-        return [condition for item in given for condition in conditions(item)]
-    hint = "; write an equation as Eq(a, b), since == compares forms" * isinstance(given, bool)
-    shown = text_of(given) if isinstance(given, sympy.Basic | Rational) else repr(given)
-    raise InputError(f"expected a SymPy relation, not {brief(shown)}{hint}")
+def conditions(statement: object) -> list[Boolean]:
+    """The SymPy conditions of a statement, as `read_statement` finds them."""
+    return [*read_statement(statement, (Relational, BooleanFunction), "a SymPy relation")]
 
 
 def _assumed(symbol: sympy.Symbol) -> list[Relational]:
@@ -128,6 +113,8 @@ class Translation:
     def _translate(self, part: sympy.Expr) -> Term:
         if part in self._variables:
             return self._variables[part]
+        if isinstance(part, sympy.UnevaluatedExpr):
+            return self._translate(part.args[0])
         if part.is_Rational:
             return self._query.shared(number(to_rational(part)))
         if part.is_Pow and part.exp.is_Rational:

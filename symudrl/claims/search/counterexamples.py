@@ -23,9 +23,10 @@ from symudrl.evaluation.expression import Expression
 from symudrl.models.labels import Label
 from symudrl.numbers.budget import report_progress
 from symudrl.numbers.parsing import to_count, to_function
+from symudrl.provers import verdicts
 from symudrl.provers.effort import effort
-from symudrl.provers.evidence import Evidence, Verdict
-from symudrl.provers.relations import refutation
+from symudrl.provers.evidence import Evidence
+from symudrl.provers.scopes import Scope
 from symudrl.provers.witness import Witness
 from symudrl.queries.recursion import Recursion
 from symudrl.queries.tables import QuantityTable
@@ -34,6 +35,7 @@ from symudrl.sweeps.workers import Cluster
 
 # Draws for each instance that is wanted, before the premises are given up as too rare.
 PATIENCE = 30
+SEARCH = "a search of seeded instances"
 # Up to so many instances, starting processes takes longer than the search.
 FEW_INSTANCES = 300
 
@@ -80,11 +82,16 @@ def search(
         stream = trials.here(statement, family, draws())
     else:
         stream = spread(statement, family, draws, file, executor, jobs)
-    with closing(stream):
-        found = _counted(stream, wanted)
-    if not isinstance(found, Evidence):
-        found = _refutation(statement, family, family.sketch(seed, found[0]), found[1])
-    return replace(found, text=f"{label}. {found.text}") if label else found
+
+    def attempt() -> Evidence:
+        with closing(stream):
+            outcome = _counted(stream, wanted)
+        if isinstance(outcome, Evidence):
+            return outcome
+        draw, number = outcome
+        return _refutation(statement, family, family.sketch(seed, draw), number)
+
+    return verdicts.decide(attempt, label=label)
 
 
 def _counted(stream: Iterable[Trial], wanted: int) -> Evidence | tuple[int, int]:
@@ -97,7 +104,7 @@ def _counted(stream: Iterable[Trial], wanted: int) -> Evidence | tuple[int, int]
         elif outcome == "refused":
             if (refused := refused + 1) == 3:
                 text = f"after {met} instances, too many were refused: {detail}"
-                return Evidence(Verdict.UNDECIDED, text)
+                return verdicts.undecided(text)
         else:
             assert isinstance(detail, int)
             met, relations = met + 1, relations + detail
@@ -113,11 +120,9 @@ def tally(met: int, relations: int, missed: int, refused: int = 0) -> Evidence:
     apart += f" {refused} more could not be decided." * bool(refused)
     details = {"instances": str(met), "relations": str(relations), "missed": str(missed)}
     if not met:
-        return Evidence(
-            Verdict.UNDECIDED, "No instance met the premises and gave a relation.", details
-        )
+        return verdicts.undecided("No instance met the premises and gave a relation.", details)
     text = f"Holds exactly on {met:,} seeded instances, in {relations:,} relations.{apart}"
-    return Evidence(Verdict.CHECKED, text, details)
+    return verdicts.samples(text, scope=Scope(instances=met), details=details)
 
 
 def _refutation(statement: Statement, family: Family, sketch: Sketch, number: int) -> Evidence:
@@ -136,7 +141,7 @@ def _refutation(statement: Statement, family: Family, sketch: Sketch, number: in
     moves = bool(failure.relation.difference.names)
     if not moves:
         failure = replace(failure, values={})
-    found = refutation(failure, f"The search shrank instance {number} to {instance}.")
+    evidence = failure.refutation(SEARCH, f"The search shrank instance {number} to {instance}.")
     # The statement may have put another rule, or other segments, on the instance's task.
     asked = [
         x.algorithm
@@ -147,7 +152,7 @@ def _refutation(statement: Statement, family: Family, sketch: Sketch, number: in
     settings = own[0] if own and settings not in own else settings
     point = {"alpha": to_sympy(to_function(instance.noise if moves else 0))}
     witness = Witness(point, instance.task, settings, str(failure))
-    return Evidence(found.verdict, found.text, witness=witness)
+    return replace(evidence, witness=witness)
 
 
 def _confirm_base(instance: Instance) -> None:

@@ -6,10 +6,11 @@ import math
 import random
 from collections.abc import Callable
 
-from symudrl.claims.search.counterexamples import PATIENCE, effort, tally
+from symudrl.claims.search.counterexamples import PATIENCE, SEARCH, effort, tally
 from symudrl.numbers.budget import metered
 from symudrl.numbers.parsing import to_count
-from symudrl.provers.evidence import Evidence, Verdict
+from symudrl.provers import verdicts
+from symudrl.provers.evidence import Evidence
 from symudrl.provers.failures import first_failure, relations_in
 
 
@@ -27,6 +28,10 @@ def sample(
     premises. Failures are not shrunk; the text names the generator that gives one.
     """
     wanted = math.ceil(to_count(instances, "instances", 1) * effort.get())
+    return verdicts.decide(lambda: _sample(statement, wanted, seed), label=label)
+
+
+def _sample(statement: Callable[[random.Random], object], wanted: int, seed: object) -> Evidence:
     met = missed = count = 0
     while met < wanted and met + missed < PATIENCE * wanted:
         name = f"{seed}/{met + missed}"
@@ -34,9 +39,8 @@ def sample(
             relations = relations_in(statement(random.Random(name)))
             failure = first_failure(relations, {})
         if failure:
-            failure.confirm()
-            text = f"{failure} The instance is drawn from random.Random({name!r})."
-            return Evidence(Verdict.REFUTED, f"{label}. {text}" if label else text)
+            return failure.refutation(
+                SEARCH, f"The instance is drawn from random.Random({name!r})."
+            )
         met, missed, count = met + bool(relations), missed + (not relations), count + len(relations)
-    found = tally(met, count, missed)
-    return Evidence(found.verdict, f"{label}. {found.text}" if label else found.text, found.details)
+    return tally(met, count, missed)

@@ -10,6 +10,7 @@ import math
 from collections import UserList
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from itertools import accumulate, zip_longest
 from typing import NoReturn
 
@@ -29,6 +30,16 @@ PER_VARIABLE = 20
 FEW_TERMS = 1000
 
 
+class Form(IntEnum):
+    """What the way in which a polynomial was built shows of its sign, from least to most."""
+
+    ANY = 0
+    # It comes from squares and plain ones without a subtraction, so it is never negative.
+    SQUARES = 1
+    # Nothing was subtracted at all, so no coefficient is negative.
+    PLAIN = 2
+
+
 class Simplices:
     """A product of simplices, with a row of variables for each key of `sizes`."""
 
@@ -43,7 +54,7 @@ class Simplices:
         variables = self.context.gens()
         # A row of one entry is the number 1.
         self.rows = {
-            key: [Polynomial(self, variables[k], self.unit, 1 << row, True) for k in span]
+            key: [Polynomial(self, variables[k], self.unit, 1 << row, Form.PLAIN) for k in span]
             if len(span) > 1
             else [self.number(1)]
             for row, (key, span) in enumerate(zip(sizes, self.spans))
@@ -57,7 +68,8 @@ class Simplices:
                 raise InputError("a polynomial of another task or proof is used in this one")
             return value
         exact = value if type(value) is int else to_rational(value)
-        return Polynomial(self, self.context.constant(exact), self.unit, 0, exact >= 0)
+        form = Form.PLAIN if exact >= 0 else Form.ANY
+        return Polynomial(self, self.context.constant(exact), self.unit, 0, form)
 
     def total(self, terms: Iterable[object]) -> Polynomial:
         """Added in pairs, so that no long sum is copied for each term."""
@@ -81,7 +93,8 @@ class Simplices:
             if _is_constant(polynomial):
                 break
             if (power := int(degrees[self.spans[row].start])) > 1:
-                terms = math.comb(power + len(self.spans[row]) - 1, power)
+                # The quotient has a term for each monomial of the row of a lower degree.
+                terms = math.comb(power + len(self.spans[row]) - 1, power - 1)
                 require_within(terms * (self.size + 16), MOST_BYTES, "bytes for one polynomial")
             polynomial %= self._excess[row]
             if len(polynomial) > FEW_TERMS:
@@ -108,44 +121,42 @@ class Polynomial:
     `Comparison`. A quotient is undefined wherever one of its divisors is 0.
     """
 
-    __slots__ = ("bottom", "is_plain", "rows", "space", "top")
+    __slots__ = ("bottom", "form", "rows", "space", "top")
 
     def __init__(
-        self, space: Simplices, top: fmpq_mpoly, bottom: fmpq_mpoly, rows: int, is_plain: bool
+        self, space: Simplices, top: fmpq_mpoly, bottom: fmpq_mpoly, rows: int, form: Form
     ) -> None:
         # `bottom` vanishes exactly where a divisor does. `rows` has a bit for each that may occur.
         self.space, self.top, self.bottom, self.rows = space, top, bottom, rows
-        # Whether nothing was subtracted, so that no coefficient is negative.
-        self.is_plain = is_plain
+        self.form = form
 
     def __add__(self, given: object) -> Polynomial:
         space, other = self.space, self.space.number(given)
         a, b, c, d = self.top, self.bottom, other.top, other.bottom
-        rows, is_plain = self.rows | other.rows, self.is_plain and other.is_plain
+        rows, form = self.rows | other.rows, min(self.form, other.form)
         if b is d or b == d:
-            return Polynomial(space, a + c, b, rows, is_plain)
+            return Polynomial(space, a + c, b, rows, form)
         top = space.product(a, d) + space.product(c, b)
-        return Polynomial(space, top, space.product(b, d), rows, is_plain)
+        return Polynomial(space, top, space.product(b, d), rows, form)
 
     def __mul__(self, given: object) -> Polynomial:
         space, other = self.space, self.space.number(given)
         top, bottom = space.product(self.top, other.top), space.product(self.bottom, other.bottom)
-        return Polynomial(
-            space, top, bottom, self.rows | other.rows, self.is_plain and other.is_plain
-        )
+        form = min(self.form, other.form)
+        if form is Form.ANY and (self.top, self.bottom) == (other.top, other.bottom):
+            form = Form.SQUARES
+        return Polynomial(space, top, bottom, self.rows | other.rows, form)
 
     def __truediv__(self, given: object) -> Polynomial:
         space, other = self.space, self.space.number(given)
-        c, d, is_plain = other.top, other.bottom, self.is_plain and other.is_plain
+        c, d, form = other.top, other.bottom, min(self.form, other.form)
         if d is space.unit and _is_constant(c) and not c.is_zero():
-            return Polynomial(space, self.top / c, self.bottom, self.rows, is_plain)
+            return Polynomial(space, self.top / c, self.bottom, self.rows, form)
         # d²/(cd), since d/c would be defined where d is 0.
-        return self * Polynomial(
-            space, space.product(d, d), space.product(c, d), other.rows, is_plain
-        )
+        return self * Polynomial(space, space.product(d, d), space.product(c, d), other.rows, form)
 
     def __neg__(self) -> Polynomial:
-        return Polynomial(self.space, -self.top, self.bottom, self.rows, False)
+        return Polynomial(self.space, -self.top, self.bottom, self.rows, Form.ANY)
 
     def __sub__(self, given: object) -> Polynomial:
         return self + -self.space.number(given)
@@ -158,7 +169,10 @@ class Polynomial:
 
     def __pow__(self, exponent: object) -> Polynomial:
         require_within(times := to_count(exponent, "the exponent"), 1000, "as an exponent")
-        return math.prod([self] * times, start=self * 0 + 1)
+        if times < 2:
+            return self if times else self * 0 + 1
+        half = self ** (times // 2)
+        return half * half * self if times % 2 else half * half
 
     __radd__, __rmul__ = __add__, __mul__
 

@@ -17,6 +17,7 @@ from symudrl.provers.support_lemmas.encoding import Encoding
 from symudrl.provers.support_lemmas.formulas import UNIFORM, Atom, Inclusion, Index, Kernel
 from symudrl.provers.support_lemmas.reading import Choice, Reading
 from symudrl.provers.support_lemmas.setting import Setting
+from symudrl.provers.verdicts import Recheck
 from symudrl.reference.recursion import Reference
 
 
@@ -108,10 +109,11 @@ class NaiveReading(Reading):
             if self.holds(premise) != TRUE:
                 raise Disagreement(premise.text)
 
+    def recheck(self, inclusion: Inclusion) -> Recheck:
+        return Recheck(inclusion.text, self.holds(inclusion) == TRUE)
+
     def failure(self, inclusion: Inclusion) -> str:
-        """Where it fails, which the solver says that it does."""
-        for (command, action), bit in self.members(inclusion.failures).items():
-            if bit == TRUE:
-                place = self.task.coordinates.text(command)
-                return f"{place}, action {self.task.actions.texts[action]}"
-        raise Disagreement(inclusion.text)
+        """The first choice at which it fails, in words."""
+        failing = (x for x, bit in self.members(inclusion.failures).items() if bit == TRUE)
+        command, action = next(failing)
+        return f"{self.task.coordinates.text(command)}, action {self.task.actions.texts[action]}"

@@ -19,6 +19,7 @@ from symudrl.numbers.gates import FALSE, TRUE, Bit
 from symudrl.numbers.systems.base import Matrix, Product, Vector
 from symudrl.numbers.systems.literals import Literals
 from symudrl.numbers.systems.patterns import Pattern
+from symudrl.provers.scopes import Shape
 from symudrl.provers.support_lemmas.formulas import (
     UNIFORM,
     Atom,
@@ -30,7 +31,7 @@ from symudrl.provers.support_lemmas.formulas import (
     kernels,
 )
 from symudrl.provers.support_lemmas.reading import Choice, Reading
-from symudrl.provers.support_lemmas.setting import Setting, Shape
+from symudrl.provers.support_lemmas.setting import Setting
 from symudrl.udrl.counting import Counting
 from symudrl.udrl.dynamics import CommandGraph, Dynamics, Stage
 from symudrl.udrl.inputs import Endings, GraphInputs

@@ -7,11 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from symudrl.errors import Refusal, Undecided
 from symudrl.numbers.budget import meter, metered, require_within
 from symudrl.numbers.functions import ONE
-from symudrl.provers.evidence import Evidence, Verdict
+from symudrl.provers import verdicts
+from symudrl.provers.evidence import Evidence
+from symudrl.provers.scopes import Shape
 from symudrl.provers.support_lemmas import first_order
 from symudrl.provers.support_lemmas.confirmation import NaiveReading, task_of
 from symudrl.provers.support_lemmas.encoding import Encoding
@@ -25,7 +28,8 @@ from symudrl.provers.support_lemmas.formulas import (
     has_n,
     kernels,
 )
-from symudrl.provers.support_lemmas.setting import Setting, Shape
+from symudrl.provers.support_lemmas.setting import Setting
+from symudrl.provers.verdicts import Recheck
 from symudrl.provers.witness import Witness
 from symudrl.results.conversion import to_sympy
 
@@ -71,6 +75,13 @@ def _follows(
         if entails(kept, goal.at(Index("n", -1))):
             return True
     return entails(premises, goal)
+
+
+class Example(NamedTuple):
+    """A task that meets the premises. If `is_vacuous`, every smaller side is empty for n = 0."""
+
+    naive: NaiveReading
+    is_vacuous: bool
 
 
 @dataclass(frozen=True)
@@ -125,8 +136,8 @@ class Induction:
             if not all(encoding.entails(self.given, Inclusion(x, Not(EVERYTHING))) for x in faults):
                 raise Undecided("the rule is not shown never to divide a positive weight by 0")
 
-    def has_example(self, shape: Shape) -> bool:
-        """Whether some smaller side is not empty, for n = 0. Some task must meet the premises."""
+    def example(self, shape: Shape) -> Example:
+        """A small task that meets the premises, if possible one that is not vacuous."""
         lefts = [x.at(Index("0")).at_rest() for x in self.statement]
         for wanted in lefts, []:
             for small in _rising(shape):
@@ -136,10 +147,16 @@ class Induction:
                 true = gates.solve(gates.every([granted, gates.some(met)]) if wanted else granted)
                 if true is not None:
                     with_run = "run" in kernels([*self.given, *lefts])
-                    task = task_of(encoding, true, with_run)
-                    NaiveReading(task, self.setting).confirm(self.given)
-                    return bool(wanted)
+                    naive = NaiveReading(task_of(encoding, true, with_run), self.setting)
+                    naive.confirm(self.given)
+                    return Example(naive, is_vacuous=not wanted)
         raise Undecided(f"no task of at most {shape} meets the premises")
+
+    def spot_checks(self, example: Example) -> Iterator[Recheck]:
+        """Test the statement on the example, for the first iterates."""
+        for n in range(ITERATES if has_n(self.statement) else 1):
+            for inclusion in self.statement:
+                yield example.naive.recheck(inclusion.at(Index("0", n)).at_rest())
 
     def counterexample(self, shape: Shape) -> Evidence | None:
         """From π_0 on, so it is a real one."""
@@ -162,6 +179,7 @@ class Induction:
         task = task_of(encoding, true, with_run)
         naive = NaiveReading(task, self.setting)
         naive.confirm(self.given)
+        verdicts.confirm(recheck := naive.recheck(goal))
         failure = f"{goal.text} fails{when} at {naive.failure(goal)}."
         failure += " The base kernel is at alpha = 0, and the run at alpha = 1." * with_run
         point = {"alpha": to_sympy(ONE)} if with_run else {}
@@ -171,4 +189,4 @@ class Induction:
             f"{failure} SAT found the task, of {shape}, on {self.setting.segments} segments, and "
             "the naive implementation confirms it."
         )
-        return Evidence(Verdict.REFUTED, text, witness=witness)
+        return verdicts.refutation(text, method="SAT", recheck=recheck, witness=witness)

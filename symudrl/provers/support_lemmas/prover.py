@@ -7,17 +7,20 @@ from dataclasses import replace
 
 from flint import fmpq
 
-from symudrl.errors import InputError, Refusal, brief, brief_repr, place, unknown
+from symudrl.errors import InputError, Refusal, brief, place, unknown
 from symudrl.models.reading import one_or_many
 from symudrl.numbers.box import Box
-from symudrl.numbers.parsing import to_count, to_function
+from symudrl.numbers.parsing import to_function
 from symudrl.numbers.signs import require_between
-from symudrl.provers.effort import doublings, metered_by_effort
-from symudrl.provers.evidence import Evidence, Verdict
+from symudrl.provers import verdicts
+from symudrl.provers.effort import metered_by_effort
+from symudrl.provers.evidence import Evidence
+from symudrl.provers.scopes import Scope, Shape, read_shape
 from symudrl.provers.support_lemmas.formulas import atoms, has_n, kernels
 from symudrl.provers.support_lemmas.induction import ITERATES, Induction
 from symudrl.provers.support_lemmas.sets import Lemma, inclusions_in
-from symudrl.provers.support_lemmas.setting import Setting, Shape
+from symudrl.provers.support_lemmas.setting import Setting
+from symudrl.provers.verdicts import Z3, written_proof
 from symudrl.udrl.rules import read_rule
 from symudrl.udrl.segments import segments_named
 
@@ -74,13 +77,10 @@ def prove_supports(
     if not (spaces := [segments_named(x).name for x in one_or_many(segments)]):
         raise InputError("segments: name at least one space")
     proofs = [replace(proof, setting=replace(first, segments=x)) for x in dict.fromkeys(spaces)]
-    size = _shape(shape)
-    try:
-        with metered_by_effort(budget):
-            found = _decided(proofs, size, every_size)
-    except Refusal as refusal:
-        found = Evidence(Verdict.UNDECIDED, f"{brief(Lemma(goals), 200)}: {refusal}")
-    return replace(found, text=f"{label}. {found.text}") if label else found
+    size = read_shape(shape)
+    with metered_by_effort(budget):
+        subject = brief(Lemma(goals), 200)
+        return verdicts.decide(lambda: _decided(proofs, size, every_size), subject, label)
 
 
 def _setting(
@@ -104,16 +104,6 @@ def _setting(
     return Setting("all", rate, update, views, base, bool(near), initial)
 
 
-def _shape(given: object) -> Shape:
-    """Each doubling of the effort adds a state, a step of the horizon or an action, in turn."""
-    if not isinstance(given, tuple | list) or len(given) != 3:
-        raise InputError(f"shape is (states, actions, N), not {brief_repr(given)}")
-    with place("shape"):
-        states, actions, horizon = (to_count(k, x, 1) for k, x in zip(given, Shape._fields))
-    more = doublings()
-    return Shape(states + (more + 2) // 3, actions + more // 3, horizon + (more + 1) // 3)
-
-
 def _require_sense(proof: Induction) -> None:
     setting, every = proof.setting, proof.statement + proof.given + proof.invariant + proof.steps
     if has_n(proof.given) or "limit" in kernels(proof.given):
@@ -128,11 +118,9 @@ def _require_sense(proof: Induction) -> None:
 
 
 def _decided(proofs: Sequence[Induction], shape: Shape, every_size: bool) -> Evidence:
-    vacuous = []
     for proof in proofs:
         proof.require_defined(shape)
-        if not proof.has_example(shape):
-            vacuous.append(proof)
+    examples = [(proof, proof.example(shape)) for proof in proofs]
     for proof in proofs:
         try:
             gap = proof.gap(shape)
@@ -148,13 +136,20 @@ def _decided(proofs: Sequence[Induction], shape: Shape, every_size: bool) -> Evi
                 f"On {proof.setting.segments} segments, {gap}. Yet no task of at most {shape} is a "
                 f"counterexample{rest}{early}. Another invariant, or more steps, may prove it."
             )
-            return Evidence(Verdict.UNDECIDED, text)
-    said, remark = _said(proofs), _vacuity(vacuous)
+            return verdicts.undecided(text)
+    scope = Scope(premises=tuple(x.text for x in proofs[0].given))
     if every_size and all(proof.holds_for_every_size() for proof in proofs):
-        text = f"{said} Shown for every size in first-order logic, and by SAT up to {shape}."
-        return Evidence(Verdict.PROVED, text + remark)
-    text = f"{said} Shown by SAT for every task of at most {shape}.{remark}"
-    return Evidence(Verdict.BOUNDED, text, {"shape": str(shape)})
+        method, how = "first-order logic", "for every size in first-order logic, and by SAT up to"
+    else:
+        method, how, scope = "SAT", "by SAT for every task of at most", replace(scope, shape=shape)
+    remark = _vacuity([proof for proof, example in examples if example.is_vacuous])
+    return verdicts.proof(
+        f"{_said(proofs)} Shown {how} {shape}.{remark}",
+        method=method,
+        trusts=[Z3, written_proof("supports")],
+        scope=scope,
+        rechecks=(x for proof, example in examples for x in proof.spot_checks(example)),
+    )
 
 
 def _vacuity(proofs: Sequence[Induction]) -> str:

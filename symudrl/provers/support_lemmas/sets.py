@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NoReturn
 
 from symudrl.errors import InputError, WrongKind, brief_repr
 from symudrl.numbers.parsing import to_count
+from symudrl.provers.statements import read_statement
 from symudrl.provers.support_lemmas.formulas import (
     EVERYTHING,
     UNIFORM,
@@ -67,13 +67,10 @@ class Lemma:
         return "; ".join(dict.fromkeys(x.text for x in self.inclusions))
 
 
-def inclusions_in(given: object) -> tuple[Inclusion, ...]:
-    """Of one lemma, or of any nesting of lists of them."""
-    if isinstance(given, Lemma):
-        return given.inclusions
-    if isinstance(given, Iterable) and not isinstance(given, str):
-        return tuple(x for item in given for x in inclusions_in(item))
-    raise InputError(f"expected an inclusion, as in t.critical <= …, not {brief_repr(given)}")
+def inclusions_in(statement: object) -> tuple[Inclusion, ...]:
+    """The inclusions of a statement, as `read_statement` finds them."""
+    lemmas = read_statement(statement, Lemma, "an inclusion, as in t.critical <= …")
+    return tuple(inclusion for lemma in lemmas for inclusion in lemma.inclusions)
 
 
 class SupportSet:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from symudrl.models.policy import Policy
 from symudrl.models.task import Task
@@ -11,16 +10,6 @@ from symudrl.numbers.functions import ONE, RationalFunction
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.rules import Rule
 from symudrl.udrl.segments import SEGMENTS
-
-
-class Shape(NamedTuple):
-    states: int
-    actions: int
-    horizon: int
-
-    def __str__(self) -> str:
-        nouns = (f"{k} {x}{'s' * (k > 1)}" for k, x in zip(self, ["state", "action"]))
-        return f"{', '.join(nouns)} and N = {self.horizon}"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,70 @@
+"""The one reader of what users hand to a prover or to a claim.
+
+A statement is one item, or any nesting of lists and generators of items. What a generator returns
+counts like what it yields. Anything that Python or SymPy has already decided or rounded is refused,
+since no prover can vouch for what it was.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from typing import TypeVar
+
+from symudrl.errors import InputError, brief, brief_repr
+
+DEEPEST_NESTING = 100
+
+Item = TypeVar("Item")
+
+
+def read_statement(
+    statement: object,
+    kind: type[Item] | tuple[type[Item], ...],
+    expected: str,
+    *,
+    reads_floats: bool = False,
+) -> Iterator[Item]:
+    """Give each item of this `kind` in turn. `expected` describes one, for the error message.
+
+    A caller that `reads_floats` takes each float of SymPy's as the decimal that it prints as.
+    """
+
+    def items(part: object, depth: int) -> Iterator[Item]:
+        if type(part).__module__.startswith("sympy."):
+            _require_unfolded(part, reads_floats)
+        if isinstance(part, kind):
+            yield part
+        elif isinstance(part, Iterable) and not isinstance(part, str | bytes | Mapping):
+            if depth == DEEPEST_NESTING:
+                raise InputError(f"the statement is nested more than {DEEPEST_NESTING} lists deep")
+            for inner in _yielded_and_returned(part):
+                yield from items(inner, depth + 1)
+        elif isinstance(part, bool):
+            raise InputError(
+                f"expected {expected}, not {part}: Python has already decided this comparison. "
+                "In SymPy, write an equation as Eq(a, b), since == compares forms"
+            )
+        else:
+            raise InputError(f"expected {expected}, not {brief_repr(part)}")
+
+    return items(statement, 0)
+
+
+def _yielded_and_returned(parts: Iterable[object]) -> Iterator[object]:
+    generator: Generator[object, None, object] = (
+        parts if isinstance(parts, Generator) else (part for part in parts)
+    )
+    if (returned := (yield from generator)) is not None:
+        yield returned
+
+
+def _require_unfolded(condition: object, reads_floats: bool) -> None:
+    import sympy
+
+    if condition is sympy.true or condition is sympy.false:
+        raise InputError(
+            f"SymPy has already reduced a condition to {condition}; keep it with evaluate=False, "
+            "as in Ge(a, b, evaluate=False)"
+        )
+    if not reads_floats and isinstance(condition, sympy.Basic) and condition.has(sympy.Float):
+        raise InputError(f"SymPy rounds the floats in {brief(condition)}; write Rational(1, 10)")

@@ -1,0 +1,117 @@
+"""SymPy expressions whose arithmetic keeps what a prover must see.
+
+SymPy turns V/V into 1, 1 + 1e-20 into 1.0 and 1 <= 2 into True as they are written. By then the
+pole, the rounding and the comparison are gone. Switching evaluation off for a whole statement does
+not serve, since `expand` then never ends.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import count
+
+import sympy
+from sympy import Add, Expr, Float, Mul, Pow, Symbol, UnevaluatedExpr, sympify
+from sympy.core.relational import Relational
+
+_serials = count()
+
+
+class Unfolded(UnevaluatedExpr):
+    """Polynomials are simplified as usual. Divisions, roots and floats stay as they are written.
+
+    Each has a serial number, so that SymPy takes no two for the same and decides nothing by form.
+    """
+
+    # SymPy leaves an operation to the operand of the higher priority.
+    _op_priority = Expr._op_priority + 1
+    is_number, is_commutative, _diff_wrt = False, True, True
+
+    def __new__(cls, expression: object, serial: object = None) -> Unfolded:
+        number = sympify(next(_serials) if serial is None else serial, strict=True)
+        made: Unfolded = Expr.__new__(cls, _inner(expression), number)
+        return made
+
+    def __add__(self, other: object) -> Expr:
+        return _combined(Add, self, other)
+
+    def __mul__(self, other: object) -> Expr:
+        return _combined(Mul, self, other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Expr:
+        return self * -1
+
+    def __sub__(self, other: object) -> Expr:
+        return self + _combined(Mul, -1, other)
+
+    def __rsub__(self, other: object) -> Expr:
+        return -self + other
+
+    def __truediv__(self, other: object) -> Expr:
+        return self * _power(other, -1)
+
+    def __rtruediv__(self, other: object) -> Expr:
+        return _power(self, -1) * other
+
+    def __pow__(self, exponent: object) -> Expr:
+        return _power(self, exponent)
+
+    def __abs__(self) -> Expr:
+        return Unfolded(sympy.Abs(self, evaluate=False))
+
+    def __lt__(self, other: object) -> Relational:
+        return sympy.Lt(Unfolded(self), other, evaluate=False)
+
+    def __le__(self, other: object) -> Relational:
+        return sympy.Le(Unfolded(self), other, evaluate=False)
+
+    def __gt__(self, other: object) -> Relational:
+        return sympy.Gt(Unfolded(self), other, evaluate=False)
+
+    def __ge__(self, other: object) -> Relational:
+        return sympy.Ge(Unfolded(self), other, evaluate=False)
+
+    # An unknown is handed over wrapped, and stands bare inside other expressions.
+
+    def _eval_subs(self, old: Expr, new: Expr) -> Expr:
+        return Unfolded(self.args[0].subs(_inner(old), new))
+
+    def _xreplace(self, rule: Mapping[Expr, Expr]) -> tuple[Expr, bool]:
+        replaced = self.args[0].xreplace({_inner(old): new for old, new in rule.items()})
+        return (self, False) if replaced == self.args[0] else (Unfolded(replaced), True)
+
+    def _eval_derivative(self, symbol: Symbol) -> Expr:
+        return Unfolded(self.args[0].diff(symbol))
+
+
+def _inner(operand: object) -> Expr:
+    return operand.args[0] if isinstance(operand, Unfolded) else sympify(operand, strict=True)
+
+
+def _may_fold(expression: Expr) -> bool:
+    """Whether it is defined everywhere and holds no float, so that simplifying it loses nothing."""
+    powers = expression.atoms(Pow)
+    return not expression.has(Float) and all(x.exp.is_Integer and x.exp > 0 for x in powers)
+
+
+def operands(expressions: Sequence[object]) -> list[Expr]:
+    """The expressions as plain ones if none needs care, and otherwise each wrapped."""
+    plain = [*map(_inner, expressions)]
+    return plain if all(map(_may_fold, plain)) else [*map(Unfolded, plain)]
+
+
+def _combined(operation: type[Add | Mul], left: object, right: object) -> Unfolded:
+    parts = _inner(left), _inner(right)
+    if all(map(_may_fold, parts)):
+        return Unfolded(operation(*parts))
+    return Unfolded(operation(*map(Unfolded, parts), evaluate=False))
+
+
+def _power(given: object, power: object) -> Unfolded:
+    base, exponent = _inner(given), _inner(power)
+    is_total = exponent.is_Integer and (exponent >= 0 or (base.is_Rational and base != 0))
+    if is_total and _may_fold(base):
+        return Unfolded(base**exponent)
+    return Unfolded(Pow(Unfolded(base), exponent, evaluate=False))

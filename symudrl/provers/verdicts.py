@@ -1,0 +1,130 @@
+"""The gate: the only place where a prover's findings become evidence.
+
+A prover hands over what it found together with the word of a second implementation, as `Recheck`s.
+
+- A proof is let out only if the statement fails at none of the points that were rechecked.
+- A refutation is let out only if the second implementation finds the failure at its witness.
+- Where the two disagree, one of them has a bug. That raises `Disagreement`, and gives no verdict.
+
+Every prover reads its statement with `statements.read_statement`, takes its poles from
+`Expression.divisors` if it is about quantities, and states its reach as a `scopes.Scope`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from symudrl.errors import Refusal, Undecided, brief
+from symudrl.evaluation.recheck import Disagreement
+from symudrl.provers.evidence import Evidence, Verdict
+from symudrl.provers.scopes import Scope
+from symudrl.provers.witness import Witness
+
+# What a verdict may rest on, besides symudrl's own code.
+FLINT = "FLINT"
+Z3 = "z3"
+SYMPY = "SymPy, which may have simplified the statement as it was built"
+SYMMETRY = "the caller's symmetric=True"
+
+
+def written_proof(page: str) -> str:
+    """Name the argument in a page of the manual as something that a verdict trusts."""
+    return f"the argument in docs/{page}.md"
+
+
+class Recheck(NamedTuple):
+    """Whether the second implementation finds that `subject` holds; None if it cannot tell."""
+
+    subject: str
+    holds: bool | None
+
+
+def decide(attempt: Callable[[], Evidence], subject: str = "", label: str = "") -> Evidence:
+    """Run a prover, and turn its refusal into the verdict undecided.
+
+    `subject` opens the text of a refusal, and `label` that of any verdict.
+    """
+    try:
+        evidence = attempt()
+    except Refusal as refusal:
+        evidence = undecided(f"{subject}: {refusal}" if subject else str(refusal))
+    return replace(evidence, text=f"{label}. {evidence.text}") if label else evidence
+
+
+def undecided(text: str, details: Mapping[str, str] | None = None) -> Evidence:
+    return Evidence(Verdict.UNDECIDED, text, details or {})
+
+
+def proof(
+    text: str,
+    *,
+    method: str,
+    trusts: Iterable[str],
+    scope: Scope,
+    rechecks: Iterable[Recheck],
+    details: Mapping[str, str] | None = None,
+) -> Evidence:
+    """Give the verdict proved, or bounded if the scope has a shape."""
+    _require_no_failure(rechecks)
+    if scope.shape is None:
+        return _issue(Verdict.PROVED, text, method, trusts, scope, details)
+    details = {**(details or {}), "shape": str(scope.shape)}
+    return _issue(Verdict.BOUNDED, text, method, trusts, scope, details)
+
+
+def reproduction(text: str, *, rechecks: Iterable[Recheck], details: Mapping[str, str]) -> Evidence:
+    """Give the verdict that a printed number is the computed one."""
+    _require_no_failure(rechecks)
+    return _issue(Verdict.REPRODUCED, text, "exact or ball arithmetic", [FLINT], Scope(), details)
+
+
+def samples(text: str, *, scope: Scope, details: Mapping[str, str]) -> Evidence:
+    """Give the verdict checked, which is no proof."""
+    return _issue(Verdict.CHECKED, text, "seeded samples", [FLINT], scope, details)
+
+
+def refutation(
+    text: str,
+    *,
+    method: str,
+    recheck: Recheck,
+    witness: Witness | None = None,
+    trusts: Iterable[str] = (),
+    details: Mapping[str, str] | None = None,
+) -> Evidence:
+    """Give the verdict refuted. Both implementations find the failure, so it trusts neither."""
+    confirm(recheck)
+    evidence = _issue(Verdict.REFUTED, text, method, trusts, Scope(), details)
+    return replace(evidence, witness=witness)
+
+
+def confirm(failure: Recheck) -> None:
+    """Require that the second implementation finds a failure that the first has found."""
+    if failure.holds is None:
+        raise Undecided(
+            f"{failure.subject} But that is too long for the naive implementation to confirm."
+        )
+    if failure.holds:
+        raise Disagreement(brief(failure.subject, 200))
+
+
+def _require_no_failure(rechecks: Iterable[Recheck]) -> None:
+    for recheck in rechecks:
+        if recheck.holds is False:
+            raise Disagreement(brief(recheck.subject, 200))
+
+
+def _issue(
+    verdict: Verdict,
+    text: str,
+    method: str,
+    trusts: Iterable[str],
+    scope: Scope,
+    details: Mapping[str, str] | None,
+) -> Evidence:
+    trusted = tuple(dict.fromkeys(trusts))
+    return Evidence(
+        verdict, text, details or {}, method=method, trusts=trusted, scope=scope, issued=verdict
+    )
