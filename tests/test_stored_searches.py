@@ -158,14 +158,21 @@ def test_one_point_does_not_stand_for_another():
     assert verdict(statement, SMALL.but(noise="1/2")) is Verdict.REFUTED
 
 
-def test_a_file_changes_no_verdict_at_a_pole_that_cancels():
+def test_a_pole_that_cancels_is_not_forgotten():
     def scaled_by(factor):
         return lambda i: objective(coin("alpha")) * factor == 0
 
     family = SMALL.but(noise=0)
     assert verdict(scaled_by(1), family) is Verdict.CHECKED
-    without_file = search(scaled_by("alpha/alpha"), family, instances=25).verdict
-    assert verdict(scaled_by("alpha/alpha"), family) is without_file
+    assert verdict(scaled_by("alpha/alpha"), family) is Verdict.REFUTED
+
+
+def test_a_sweep_tells_a_pole_that_cancels_from_none():
+    sweep(BANDIT, FILE, n=1, alpha=0, jobs=1, of=lambda run, n: run.objective(n) * 1)
+    with pytest.raises(InputError, match="holds other quantities"):
+        sweep(
+            BANDIT, FILE, n=1, alpha=0, jobs=1, of=lambda run, n: run.objective(n) * "alpha/alpha"
+        )
 
 
 def test_a_policy_that_cannot_be_tabulated_is_decided_each_time(decisions):

@@ -75,7 +75,8 @@ def _node_text(node: Node, index: Mapping[Node, int]) -> str:
         inner = _expression_text(Expression([node.inner]))
         return f"('settled', ({_question_text(node.question)}, {inner!r}))"
     assert isinstance(node, Constant)
-    return f"('constant', ({node.function},))"
+    # Where a divisor that has cancelled is 0, the constant is undefined.
+    return f"('constant', ({node.function},{','.join(map(str, node.cancelled))}))"
 
 
 def _question_text(question: Question) -> str:
