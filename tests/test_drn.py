@@ -1,6 +1,9 @@
 """Storm's DRN files: written by stormpy, and written here."""
 
+import bz2
+import gzip
 import json
+import lzma
 from fractions import Fraction
 
 import pytest
@@ -189,3 +192,46 @@ def test_ranges_on_the_command_line(written, capsys):
     assert json.loads(capsys.readouterr().out)["value"] == "p"
     assert main([*common, "--returns", "all", "--range", "p=0:1/2"]) == 2
     assert "line 13: the reward p has a parameter" in capsys.readouterr().err
+
+
+INITS = """mdp
+module m
+  s : [0..2] init 0; Init : bool init false;
+  [dash] s=0 -> 1/4:(s'=1) + 3/4:(s'=2)&(Init'=true);
+endmodule
+label "won" = s=1;
+"""
+
+
+@pytest.mark.parametrize("text", [INITS, INITS.replace("Init", "lost") + 'label "INIT" = s=2;'])
+def test_only_the_label_init_is_the_start(tmp_path, text):
+    path, storm = exported(tmp_path, "Rational", text)
+    best = Recursion(from_drn(path, horizon=1, goal="won")).optimal_objective().at()
+    assert best == storm('Pmax=? [F<=1 "won"]') == Fraction(1, 4)
+
+
+def test_a_variable_called_init_is_no_start(written):
+    text = TEXT.replace(" init\n", "\n//[init]\n").replace('"\n', '"\n//[!init]\n')
+    with pytest.raises(InputError, match="no state has the label init"):
+        from_drn(written(text.replace("2 [0]\n", "2 [0]\n//[!init]\n")), horizon=1)
+
+
+@pytest.mark.parametrize("line", ["0 [-0.5] go", '0 [-0.5] "go"', "0 go [-0.5]"])
+def test_a_choice_label_names_the_action(written, line):
+    clean = from_drn(written(TEXT), horizon=2, returns="all")
+    assert from_drn(written(TEXT.replace("go [-0.5]", line)), horizon=2, returns="all") == clean
+
+
+@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("xz", lzma), ("bz2", bz2)])
+def test_compressed_files(tmp_path, capsys, suffix, module):
+    path = tmp_path / f"model.drn.{suffix}"
+    path.write_bytes(packed := module.compress(TEXT.encode()))
+    assert not main(["at", str(path), "--horizon", "2", "--goal", "won", "-n", "0", "--json"])
+    assert json.loads(capsys.readouterr().out)["value"] == "1/4"
+    for damaged in packed[:-20], packed[:30] + packed[40:], TEXT.encode():
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match=f"model.drn.{suffix}: .* read as a .{suffix} file"):
+            from_drn(path)
+    path.write_bytes(module.compress(b" " * 100_000))
+    with pytest.raises(TooLarge, match="unpacked"), budget(1e-3):
+        from_drn(path)

@@ -197,7 +197,7 @@ def test_the_command_line_imports(tmp_path, capsys, monkeypatch):
         ("at m.MDP", "--horizon"),
         ("at tiger --horizon 1", "--drop-observations"),
         ("at bandit --returns all", "does not apply"),
-        ("at objects.npy --axes state,action,next --horizon 1", "not a NumPy file of numbers"),
+        ("at objects.npy --axes state,action,next --horizon 1", "cannot be read as a .npy file"),
     ]:
         assert main([*line.split(), "-n", "1"]) == 2
         assert cause in capsys.readouterr().err

@@ -15,6 +15,7 @@ from symudrl.cli.pairs import assignments
 from symudrl.errors import InputError, brief, place
 from symudrl.escaping import printable
 from symudrl.formats.model_files import load
+from symudrl.formats.reading import inner_suffix
 from symudrl.formats.repairs import ImportChange
 from symudrl.importers import arrays, drn, gymnasium
 from symudrl.importers.cassandra import from_cassandra
@@ -117,8 +118,12 @@ def _commands(options: argparse.Namespace) -> Episodes:
     }
 
 
-def _setting(text: str) -> bool | float | str | None:
-    """An environment's argument: a truth value, a number, or else text."""
+def _setting(text: str) -> object:
+    """Read an environment's argument: a truth value, a number, text, or a list of those."""
+    is_bracketed = text.strip().startswith(("[", "(")) and text.strip().endswith(("]", ")"))
+    if "," in text or is_bracketed:
+        parts = text.strip().strip("[]()").removesuffix(",").split(",")
+        return [_setting(part.strip(" '\"")) for part in parts]
     words = dict.fromkeys(["true", "yes", "on"], True) | dict.fromkeys(
         ["false", "no", "off"], False
     )
@@ -142,7 +147,8 @@ def _imported(options: argparse.Namespace) -> Task | Environment:
     name, options.is_imported = options.model, True
     if name.lower().startswith(GYM):
         _only(options, *FOR_ANY_IMPORT, "env")
-        settings = {key: _setting(x) for key, x in assignments(options.env).items()}
+        texts = assignments(options.env, has_lists=True)
+        settings = {key: _setting(text) for key, text in texts.items()}
         commands, env = _commands(options), gymnasium.make(name[len(GYM) :], settings)
         with place(name):
             return gymnasium.from_gymnasium(env, **commands)
@@ -166,7 +172,7 @@ def _imported(options: argparse.Namespace) -> Task | Environment:
                 available=held.get("available"),
                 **_commands(options),
             )
-    if Path(name).suffix.lower() in drn.SUFFIXES:
+    if inner_suffix(Path(name)) in drn.SUFFIXES:
         _only(options, *FOR_ANY_IMPORT, *FOR_DRN)
         return drn.from_drn(
             name,

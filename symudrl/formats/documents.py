@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import io
 import json
 import os
 import re
@@ -19,7 +20,7 @@ from pathlib import Path
 import tomli_w
 
 from symudrl.errors import InputError, TooLarge, brief
-from symudrl.numbers.budget import require_within
+from symudrl.formats.reading import blocks
 
 MOST_BYTES = 50_000_000
 SUFFIXES = (".toml", ".json")
@@ -28,13 +29,9 @@ _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+
 
 
 def read_text(path: Path) -> str:
+    content = io.BytesIO(b"".join(blocks(path, MOST_BYTES)))
     try:
-        if not path.is_file():
-            raise InputError("is not a file" if path.exists() else "no such file")
-        require_within(path.stat().st_size, MOST_BYTES, "bytes")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(error.strerror or str(error)) from None
+        return io.TextIOWrapper(content, encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None

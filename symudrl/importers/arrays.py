@@ -9,7 +9,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import SupportsIndex, TypedDict, Unpack, overload
 
-from symudrl.errors import InputError, brief, place, unknown
+from symudrl.errors import InputError, place, unknown
+from symudrl.formats.reading import MOST_ARRAY_BYTES, archived_arrays, opened
 from symudrl.formats.repairs import Repairs
 from symudrl.importers.environments import Commands, Outcomes, environment_of, finished, listing
 from symudrl.importers.tensors import Index, has_axes, tensor
@@ -22,7 +23,6 @@ from symudrl.numbers.budget import require_within
 
 AXES = ("state", "action", "next")
 SUFFIXES = (".npy", ".npz")
-MOST_BYTES = 1_000_000_000
 MOST_TRANSITIONS = 2_000_000
 
 
@@ -214,18 +214,10 @@ def read_arrays(path: Path) -> dict[str, object]:
     """The arguments of `from_arrays` that a file holds. Pickled objects are never loaded."""
     import numpy as np
 
-    try:
-        if not zipfile.is_zipfile(path):
-            require_within(path.stat().st_size, MOST_BYTES, "bytes")
-            return {"transitions": np.load(path, mmap_mode="r", allow_pickle=False)}
-        with np.load(path, allow_pickle=False) as archive:
-            require_within(sum(x.file_size for x in archive.zip.infolist()), MOST_BYTES, "bytes")
-            return fields(
-                dict(archive), ["transitions"], ["rewards", "start", "terminal", "available"]
-            )
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(error.strerror or str(error)) from None
-    except (ValueError, EOFError, MemoryError, zipfile.BadZipFile) as error:
-        raise InputError(f"not a NumPy file of numbers: {brief(error, 60)}") from None
+    if zipfile.is_zipfile(path):
+        with archived_arrays(path) as archive:
+            optional = ["rewards", "start", "terminal", "available"]
+            return fields(dict(archive), ["transitions"], optional)
+    with opened(path):
+        require_within(path.stat().st_size, MOST_ARRAY_BYTES, "bytes")
+        return {"transitions": np.load(path, mmap_mode="r", allow_pickle=False)}

@@ -31,7 +31,6 @@ from symudrl.numbers.functions import ONE, ZERO, RationalFunction
 from symudrl.numbers.parsing import parameter_name, to_function
 
 SUFFIXES = (".drn",)
-NO_NAME = "__nolabel__"
 # Storm prints so many digits of a double. Up to this denominator, one decimal in 2,000 is the
 # rounding of a fraction by chance.
 DIGITS, LARGEST_DENOMINATOR = 10, 4096
@@ -71,6 +70,8 @@ def from_drn(
     **commands: Unpack[Commands],
 ) -> Task | Environment:
     """The task of an MDP or a Markov chain in Storm's DRN format, with parameters or without.
+
+    A file whose name ends in .gz, .xz or .bz2 is unpacked.
 
     `goal` is as for `Environment.task`, and may also be a label of the file, or a condition on its
     labels and variables. Its states are made absorbing, so J* is the greatest probability of
@@ -131,7 +132,7 @@ class _File:
         numbers = _Numbers(document, repairs)
         outcomes = _outcomes(document, set(ends), numbers, column, repairs)
         with place("start"):
-            begin = _start(self.start, states, names, repairs)
+            begin = _start(self.start, document, states, names, repairs)
         with place("parameters"):
             box = Box(self.parameters)
             for name in sorted(box.keys() - numbers.declared):
@@ -280,7 +281,7 @@ def _outcomes(
         own = outcomes[index] = {}
         for k, action in enumerate(state.actions):
             with place(f"line {action.line}"):
-                name = k if action.name.lower() == NO_NAME else spell(action.name)
+                name = spell(action.name) if action.name else k
             renamed += [index] * (name in own)
             while name in own:
                 name = f"{name}#{k}"
@@ -295,15 +296,20 @@ def _outcomes(
 
 
 def _start(
-    given: object, states: Labels, names: Mapping[str, list[object]], repairs: Repairs
+    given: object,
+    document: Document,
+    states: Labels,
+    names: Mapping[str, list[object]],
+    repairs: Repairs,
 ) -> Mapping[Label, object]:
     if isinstance(given, Mapping):
         return dict(given)
     if given is None:
-        given = [f'"{name}"' for name in names if name.lower() == "init"]
-        if not given:
+        initial = [index for index, state in document.states.items() if "init" in state.labels]
+        if not initial:
             raise InputError("no state has the label init; give start= or --start")
-    found = [states[k] for k in sorted(chosen(given, states, names))]
-    if len(found) > 1:
-        repairs.note(f"the start is uniform over {listing(found)}")
-    return dict.fromkeys(found, fmpq(1, len(found)))
+        given = GoalSet("init", tuple(initial))
+    starts = [states[k] for k in sorted(chosen(given, states, names))]
+    if len(starts) > 1:
+        repairs.note(f"the start is uniform over {listing(starts)}")
+    return dict.fromkeys(starts, fmpq(1, len(starts)))

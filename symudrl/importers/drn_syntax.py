@@ -10,6 +10,7 @@ from symudrl.numbers.budget import require_within
 from symudrl.numbers.parsing import to_count
 
 MOST_LINES = 4_000_000
+NO_NAME = "__nolabel__"
 KEYS = (
     "type", "value_type", "parameters", "placeholders", "reward_models", "nr_states", "nr_choices",
     "model",
@@ -18,7 +19,8 @@ _KEY = re.compile(r"@\s*(\w*)\s*:?(.*)")
 _STATE = re.compile(
     r"state\s+([0-9]+)(?!\w)\s*(\{[^}]*\})?\s*(?:\[([^]]*)\])?\s*(\{[^}]*\})?(.*)", re.IGNORECASE
 )
-_ACTION = re.compile(r"action\s+([^[]+)(?:\[([^]]*)\])?", re.IGNORECASE)
+_ACTION = re.compile(r"action\s+([^[]+)(?:\[([^]]*)\]([^][]*))?", re.IGNORECASE)
+_NUMBERED = re.compile(r"[0-9]+\s+(.*)")
 _LABEL = re.compile(r'"([^"]*)"|(\S+)')
 
 
@@ -111,6 +113,14 @@ def _listed(text: str | None) -> list[str]:
     return [part.strip() for part in text.split(",")] if text and text.strip() else []
 
 
+def _action_name(words: str) -> str:
+    """Return the name of a choice, or "" if it has none. Labels after a number are the name."""
+    if numbered := _NUMBERED.fullmatch(words):
+        words = numbered[1]
+    name = " ".join(quoted or bare for quoted, bare in _LABEL.findall(words))
+    return "" if name.lower() == NO_NAME else name
+
+
 def _states(lines: list[str], first: int) -> dict[int, State]:
     states: dict[int, State] = {}
     state: State | None = None
@@ -123,7 +133,8 @@ def _states(lines: list[str], first: int) -> dict[int, State]:
                 raise InputError(f"line {number}: {_intervals()}")
             action.moves.append((number, int(target), value.strip()))
         elif state and (found := _ACTION.fullmatch(line)):
-            state.actions.append(action := Action(number, found[1].strip(), _listed(found[2])))
+            name = _action_name(f"{found[1]} {found[3] or ''}".strip())
+            state.actions.append(action := Action(number, name, _listed(found[2])))
         elif (found := _STATE.fullmatch(line)) and len(found[1]) < 19:
             labels = [x or y for x, y in _LABEL.findall(found[5])]
             if int(found[1]) in states or any(

@@ -12,7 +12,7 @@ from symudrl.importers.environments import Commands, Outcomes, environment_of, f
 from symudrl.importers.tensors import has_axes, tensor
 from symudrl.models.environment import Environment
 from symudrl.models.graphs import reached
-from symudrl.models.labels import Ended
+from symudrl.models.labels import Ended, text_of
 from symudrl.models.task import Task
 from symudrl.numbers.parsing import to_count, to_rational
 
@@ -57,6 +57,11 @@ def make(name: str, arguments: Mapping[str, object]) -> object:
             # Any text would count as true.
             if isinstance(known_as.default, bool) and arguments.get(option, True) not in (0, 1):
                 raise ValueError(f"{option} is true or false")
+            # The environment would ignore what is too many, and take text letter by letter.
+            if isinstance(default := known_as.default, tuple) and option in arguments:
+                given = arguments[option]
+                if not isinstance(given, list) or len(given) != len(default):
+                    raise ValueError(f"{option} is a list such as {text_of(default)}")
         return gymnasium.make(key, **arguments)
     except Exception as error:
         raise InputError(f"{key}: {type(error).__name__}: {brief(error, 160)}") from None
