@@ -10,11 +10,13 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import gymnasium
+import numpy as np
 from common import report
 
 from symudrl import ImportChange, from_drn, from_gymnasium, load, offline, optimal_return
@@ -56,6 +58,25 @@ def lake(segments: str, path: Path | None, **commands: Any) -> Callable[[], obje
 
 def lake_goal(segments: str, path: Path | None) -> Callable[[], object]:
     return lake(segments, path, goal=63)
+
+
+# pandas is imported late, so that it does not count in the memory of the other jobs.
+def lake_held(path: Path, is_frame: bool) -> Callable[[], object]:
+    task, frame = (
+        from_gymnasium("FrozenLake8x8-v1", horizon=100, goal=63),
+        import_module("pandas").read_csv(path),
+    )
+    data = frame if is_frame else {name: frame[name].to_numpy() for name in frame}
+    return lambda: offline(task, data=data)
+
+
+def converted(path: Path) -> list[Path]:
+    """Write the CSV file again in each other format."""
+    frame = import_module("pandas").read_csv(path)
+    np.savez_compressed(arrays := path.with_suffix(".npz"), **frame)
+    frame.to_parquet(parquet := path.with_suffix(".parquet"))
+    frame.to_csv(packed := path.with_suffix(".csv.gz"), index=False)
+    return [packed, arrays, parquet]
 
 
 def lake_returns(path: Path) -> Callable[[], object]:
@@ -108,6 +129,10 @@ def main(folder: Path) -> None:
     for segments in "trailing", "all":
         measure(f"8×8 lake, 1M steps in a file, {segments}", 10, lake_goal, segments, steps)
     measure("8×8 lake, 1M steps in a file, returns", 10, lake_returns, steps)
+    for path in converted(steps):
+        measure(f"8×8 lake, 1M steps in {path.name}, trailing", 10, lake_goal, "trailing", path)
+    for name, is_frame in ("a DataFrame", True), ("a mapping of arrays", False):
+        measure(f"8×8 lake, 1M steps in {name}, trailing", 10, lake_held, steps, is_frame)
     more = write_steps(folder / "more.csv", "FrozenLake8x8-v1", 100, 4 * MILLION)
     measure("8×8 lake, 4M steps in a file, trailing", None, lake_goal, "trailing", more)
     rides = write_steps(folder / "taxi.csv", "Taxi-v4", 200, MILLION)

@@ -229,7 +229,7 @@ def test_what_cannot_be_fitted():
     task = corridor().task(3)
     for options, message in [
         ({"data": []}, "there is no step"),
-        ({"data": PLAYED[0]}, "one episode"),
+        ({"data": PLAYED[0]}, "give a list of episodes"),
         ({"data": 3}, "expected a list of episodes"),
         ({"behaviour": {"go": 1}}, "give one of the two"),
         ({"rule": "(1 - eta)*policy + eta*update"}, "depend on eta"),
@@ -336,10 +336,13 @@ def test_files_as_people_save_them(tmp_path, text, horizon):
         (CSV.replace("\nc,", "\na,"), "line 7: episode a is taken up again"),
         (CSV.replace("b,1,0,go,1", "b,1,0,go,1,0"), "line 5 has 8 cells"),
         (CSV.replace("next_state", "obs"), "line 1: 'state' and 'obs' both name the state"),
-        (CSV.replace("next_state", "then"), "line 3: episode a ends with an action"),
+        (
+            CSV.replace("next_state,terminated", "then,over"),
+            "line 3: an episode ends with an action.* not read: then, over",
+        ),
         ("episode,state,action,reward\n1,0,go,0\n1,1,,1\n", "line 3 has a reward and no action"),
         ("state,action,next_state\n0,go,1\n", "line 1: no column parts the episodes"),
-        (CSV.partition("\n")[2], "no line names the columns"),
+        (CSV.partition("\n")[2], "line 1: no column names the state"),
         (HEADER, "there is no step"),
         (CSV.encode("utf-16"), "this is not UTF-8"),
     ],

@@ -46,7 +46,7 @@ def test_rows_after_a_flag_are_refused_within_the_horizon_and_past_it(fit, flag,
     [
         (f"{HEADER} a,0,stay,0 {HEADER} a,0,go,1", "line 4: .* header on line 3"),
         ("s,a,next,done 0,stay,0,0 s,a,next,done 0,go,1,1", "line 4: .* header on line 3"),
-        ("s,a,done 0,stay,1 0,go,0 1,,", "line 3: .* line 2 closed"),
+        ("s,a,done 0,stay,1 0,go,0 1,,", "line 2: .* its last state is unknown"),
         ("ep,s,a 1,0,go 1,1,go 1,0,go 1,1, 1,0,go 1,1,", "line 6: .* line 5 closed"),
         ("ep,t,s,a,next " + "".join(f"1,{t},0,stay,0 " for t in (0, 1, 2, 0)), "line 5: step"),
     ],

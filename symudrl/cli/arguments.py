@@ -127,7 +127,11 @@ def _add_recursion(
     add("--segments", default="all", help="all (the default), trailing or diagonal")
     add("--epsilon", default="0", help="the regularisation: a number, a name or an expression")
     first = group.add_mutually_exclusive_group().add_argument
-    first("--data", metavar="FILE", help="pi_0 is fitted to the steps in this CSV file")
+    first(
+        "--data",
+        metavar="FILE",
+        help="pi_0 is fitted to the steps in this CSV, .npz or Parquet file",
+    )
     first("--initial", action="append" if many else "store", default=[] if many else None,
           help="pi_0: uniform, a file of rules, or one row such as left=1/4,right=3/4")  # fmt: skip
     add("--rule", default="counts", help='the weights of the actions, as in "(policy + update)/2"')

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 from flint import fmpq
 
-from symudrl.datasets import step_files
+from symudrl.datasets.columns import Table, listing_unread
 from symudrl.datasets.counts import Counts, require_few
-from symudrl.datasets.episodes import known_steps, listed_episodes
+from symudrl.datasets.csv_files import csv_table
+from symudrl.datasets.lists import known_steps, listed_episodes
+from symudrl.datasets.rows import table_episodes
+from symudrl.datasets.tables import held_table, parquet_table
 from symudrl.datasets.walks import Walker
 from symudrl.errors import InputError, place
 from symudrl.evaluation.evaluators import exact
 from symudrl.evaluation.expression import Source
 from symudrl.evaluation.iterates import Iterates
+from symudrl.formats.reading import archived_arrays
 from symudrl.formats.repairs import Repairs
 from symudrl.models.commands import Triple
 from symudrl.models.recording import FixedRows, Named
@@ -30,16 +36,31 @@ from symudrl.udrl.step import update
 Row = dict[str, RationalFunction]
 
 
+@contextmanager
+def _table_of(data: object) -> Iterator[Table | None]:
+    """Open the data as a table of steps, or give None if they are a list of episodes."""
+    if not isinstance(data, Path):
+        yield held_table(cast(Mapping[object, object], data)) if hasattr(data, "keys") else None
+    elif data.suffix.lower() == ".npz":
+        with archived_arrays(data) as arrays:
+            yield held_table(cast(Mapping[object, object], arrays))
+    else:
+        is_parquet = data.suffix.lower() in (".parquet", ".pq")
+        with parquet_table(data) if is_parquet else csv_table(data) as table:
+            yield table
+
+
 def _counted(algorithm: Algorithm, data: object, repairs: Repairs) -> Counts:
-    task, path = algorithm.task, Path(data) if isinstance(data, str | os.PathLike) else None
-    with place(str(path or "data")):
-        steps = step_files.count_lines(path) if path else known_steps(data)
-        require_few(steps, task)
-        episodes = (
-            step_files.read_episodes(path, task.horizon, repairs) if path else listed_episodes(data)
-        )
+    task, source = algorithm.task, Path(data) if isinstance(data, str | os.PathLike) else data
+    with (
+        place(str(source) if isinstance(source, Path) else "data"),
+        _table_of(source) as table,
+        listing_unread(table.names if table else (), repairs),
+    ):
+        require_few(steps := table.size if table else known_steps(data), task)
+        episodes = table_episodes(table, task) if table else listed_episodes(data)
         walker = Walker(task, not algorithm.segments.any_goal, repairs)
-        counts = Counts(task, algorithm.segments, algorithm.view, map(walker.walk, episodes), steps)
+        counts = Counts(task, algorithm.segments, algorithm.view, walker.walks(episodes), steps)
         if not counts.steps:
             raise InputError("there is no step")
     walker.note_lengths()

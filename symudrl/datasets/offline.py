@@ -57,10 +57,11 @@ def offline(
 ) -> Offline:
     """What a decision transformer learns from `data`, or from infinitely many episodes.
 
-    `data` is a list of episodes, a Minari dataset or a CSV file of steps. An episode is a mapping
-    or an object with `observations`, `actions` and `rewards`. `behaviour` is a policy as
-    `Recursion` takes for `initial`; by default it is the task's π_0. With data, it serves only a
-    rule that uses the policy or its values.
+    `data` is a list of episodes, a Minari dataset, or a table with a row for each step: a
+    DataFrame, a mapping of arrays, or a CSV, .npz or Parquet file. An episode is a mapping or an
+    object with `observations`, `actions` and `rewards`. `behaviour` is a policy as `Recursion`
+    takes for `initial`; by default it is the task's π_0. With data, it serves only a rule that uses
+    the policy or its values.
 
     The model sees the last `context` states. The other arguments are `Recursion`'s, but data on a
     task with returns are pooled by the return to go unless `return_to_go` is False.

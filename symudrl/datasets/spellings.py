@@ -53,8 +53,8 @@ def truth(given: object) -> bool:
     raise InputError(f"expected true or false, not {brief_repr(given)}")
 
 
-def _plain(text: str) -> str:
-    """Without letter case, brackets, quotes, spacing or a number's spelling."""
+def plain_text(text: str) -> str:
+    """Return the text without letter case, brackets, quotes, spacing or a number's spelling."""
     if re.fullmatch(r"\[[^,]*\]", text):
         # NumPy prints no commas.
         text = ",".join(text[1:-1].split())
@@ -75,7 +75,7 @@ class Vocabulary:
     def _by_plain(self) -> dict[str, list[str]]:
         table: dict[str, list[str]] = {}
         for text in self._texts:
-            table.setdefault(_plain(text), []).append(text)
+            table.setdefault(plain_text(text), []).append(text)
         return table
 
     def text(self, given: object) -> str:
@@ -86,7 +86,7 @@ class Vocabulary:
         if (text := text_of(given)) in self._texts:
             return text
         if text not in self._found:
-            readings = {_plain(text)}
+            readings = {plain_text(text)}
             # Brackets make a tuple of "(1,5)", and no number.
             readings.update(map(str, numbers(given) if text[0] != "(" or "," not in text else ()))
             found = sorted(own for x in readings for own in self._by_plain.get(x, ()))

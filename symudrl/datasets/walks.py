@@ -6,15 +6,16 @@ last few states, and whether the episode is over; the kernel tells which one a s
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from functools import cache
-from itertools import repeat
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cache, lru_cache
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from flint import fmpq
 
-from symudrl.datasets.episodes import Episode
-from symudrl.datasets.spellings import Vocabulary, numbers, truth
+from symudrl.datasets.cells import plain
+from symudrl.datasets.episodes import UNRECORDED, Episode
+from symudrl.datasets.spellings import Vocabulary, numbers, plain_text, truth
 from symudrl.errors import InputError, SymudrlError, brief, brief_repr
 from symudrl.formats.repairs import Repairs
 from symudrl.models.environment import PAID
@@ -66,10 +67,14 @@ class Walker:
             for own in (task.mdp.terminal, task.mdp.frontier)
         )
         self._beginnings: dict[str, int] = {}
+        # For each observation, a state whose row the kernel holds.
+        self._expanded: dict[str, int] = {}
         # A state comes before its ended copy.
         for k, label in sorted(enumerate(task.states), key=lambda x: x[0] in self._terminal):
             if not (isinstance(label, History) or (are_pairs and self._total(k))):
                 self._beginnings.setdefault(self._seen[k], k)
+            if k not in self._frontier:
+                self._expanded.setdefault(self._seen[k], k)
         self._states = Vocabulary("state", self._seen)
         self._actions = Vocabulary("action", task.actions.texts)
         self._goals = Vocabulary("goal", task.goals.texts)
@@ -81,12 +86,61 @@ class Walker:
         self._moves: dict[Hashable, tuple[int, int]] = {}
         self._begin, self._rests = cache(self._beginning), cache(self._is_at_rest)
         self._is_true, self._count = cache(truth), cache(to_count)
-        self.cut = self.truncated = self.ended = 0
+        self._check = lru_cache(MOST_REMEMBERED)(self._check_step)
+        self.cut = self.truncated = self.ended = self.completed = 0
+        # Where time limits are not marked: the first step that one at the horizon would precede,
+        # and whether any such step is in a state in which no episode starts.
+        self._first_restart, self._outlasts_surely = "", False
+        self._starts = {self._seen[state] for state, _, _ in task.starts}
 
     def _total(self, state: int) -> fmpq:
         return self._totals[self._task.goal_of[state]]
 
-    def walk(self, episode: Episode) -> Walk:
+    def walks(self, episodes: Iterable[Episode]) -> Iterator[Walk]:
+        """Check every step, and yield the part of each episode that is within the horizon."""
+        for episode in episodes:
+            if episode.skipped:
+                self._check_rest(episode, 0)
+                continue
+            if episode.other_readings:
+                episode = self._fitting_reading(episode)
+            states, actions, horizon, goal = self._walk(episode)
+            if len(episode.actions) > horizon:
+                self.cut += 1
+            elif episode.observations[-1] is UNRECORDED:
+                self.completed += 1
+            if len(actions) < horizon and self._rests(states[-1]):
+                self.ended += episode.horizon is None
+            elif len(actions) < horizon:
+                horizon = len(actions)
+                self.truncated += horizon not in self._horizons
+            yield Walk(states, actions, horizon, goal)
+        if self._first_restart and not self._outlasts_surely:
+            raise InputError(
+                f"{self._first_restart}: the episode may go on past the horizon here, or a time "
+                "limit may have begun another; add the column episode, or truncated"
+            )
+
+    def _fitting_reading(self, episode: Episode) -> Episode:
+        """Return the one way to read an episode's tuples of arrays that the task allows."""
+        fitting, errors = [], []
+        for reading in episode, *episode.other_readings:
+            try:
+                fitting.append((self._walk(reading), reading))
+            except InputError as error:
+                errors.append(str(error))
+        if not fitting:
+            raise InputError(f"{errors[0]}; or, with an array for each step: {errors[-1]}")
+        if any(walk != fitting[0][0] for walk, _ in fitting):
+            raise InputError(
+                f"episode {brief(episode.name)}: a tuple may hold an array for each step, or one "
+                "for each part of a label, and the task allows both; give a list with an entry "
+                "for each step"
+            )
+        return fitting[0][1]
+
+    def _walk(self, episode: Episode) -> tuple[list[int], list[int], int, int]:
+        """Return the states and actions up to the commanded horizon, that horizon, and the goal."""
         states: list[int] = []
         actions: list[int] = []
         try:
@@ -94,18 +148,50 @@ class Walker:
             self._follow(episode, horizon, states, actions)
             goal = self._goal(episode)
         except SymudrlError as error:
+            # A row that is missing explains the error in the step that follows it.
+            self._require_joined(episode, len(actions) + 1)
             error.places.insert(0, episode.place(len(actions)))
             raise
-        for step, given in episode.respelled:
-            if step < len(actions):
-                self._require_at(episode, step, given, states[step])
-        self.cut += len(episode.actions) > horizon
-        if len(actions) < horizon and self._rests(states[-1]):
-            self.ended += episode.horizon is None
-        elif len(actions) < horizon:
-            horizon = len(actions)
-            self.truncated += horizon not in self._horizons
-        return Walk(states, actions, horizon, goal)
+        if len(episode.actions) > horizon:
+            self._check_rest(episode, horizon)
+        elif episode.respelled:
+            self._require_joined(episode, horizon)
+        return states, actions, horizon, goal
+
+    def _check_rest(self, episode: Episode, first: int) -> None:
+        """Check the steps from `first` on, which are past the horizon and are not counted."""
+        observations, count = episode.observations, len(episode.actions)
+        self._require_joined(episode, count)
+        rewards = episode.rewards if self._totals else None
+        columns = observations, episode.actions, observations[1:], rewards or repeat(None)
+        steps = zip(*columns, episode.terminations or repeat(False))
+        for k, step in islice(enumerate(steps), first, None):
+            try:
+                try:
+                    self._check(*step)
+                except TypeError:
+                    self._check(*map(plain, step))
+            except SymudrlError as error:
+                error.places.insert(0, episode.place(k))
+                raise
+        if episode.may_be_several:
+            for k in range(first or -episode.skipped % self._longest, count, self._longest):
+                self._first_restart = self._first_restart or episode.place(k)
+                self._outlasts_surely |= self._name(observations[k]) not in self._starts
+
+    def _name(self, given: object) -> str:
+        """Return a state's text. A task that is built only up to its horizon may lack the state."""
+        try:
+            return self._states.text(given)
+        except InputError:
+            if not self._frontier:
+                raise
+            return plain_text(text_of(plain(given)))
+
+    def _check_step(self, given: object, *step: object) -> None:
+        """Check a step as the environment takes it, whatever the reward and the history so far."""
+        if (state := self._expanded.get(self._name(given))) is not None:
+            self._targets(state, *map(plain, step))
 
     def _horizon(self, episode: Episode) -> int:
         return min(self._count(hashable(episode.horizon), "the horizon", 1), self._task.horizon)
@@ -115,7 +201,7 @@ class Walker:
         rewards = episode.rewards if self._totals else None
         if self._totals and rewards is None:
             raise InputError("the goals are returns, so the data need rewards")
-        states.append(state := self._begin(_key(episode.observations[0])))
+        states.append(state := self._begin(plain(episode.observations[0])))
         ends, moves = episode.terminations, self._moves
         if ends is None:
             # Where it matters, only the last step can have ended the episode.
@@ -129,7 +215,7 @@ class Walker:
             except (KeyError, TypeError):
                 if len(moves) > MOST_REMEMBERED:
                     moves.clear()
-                key = state, tuple(map(_key, step))
+                key = state, tuple(map(plain, step))
                 action, state = moves.get(key) or moves.setdefault(key, self._move(state, *key[1]))
             states.append(state)
             actions.append(action)
@@ -141,44 +227,67 @@ class Walker:
             )
         return self._beginnings[text]
 
-    def _move(
+    def _targets(
         self, state: int, chosen: object, entered: object, reward: object, flag: object
-    ) -> tuple[int, int]:
+    ) -> tuple[int, list[int]]:
+        """Return the action of a step, and the states that it can have entered."""
         task, here = self._task, brief(self._seen[state])
         action = task.actions.position(self._actions.text(chosen))
-        seen, name = self._states.text(entered), brief(task.actions.texts[action])
         if state in self._frontier:
             raise InputError(
                 "the episode goes past the returns that were built; build the task with its start"
             )
         task.coordinates.require_action(state, action)
-        row = self._mdp.kernel[state][action]
-        if not (targets := [t for t in row if self._seen[t] == seen]):
-            possible = brief(", ".join(dict.fromkeys(self._seen[t] for t in row)))
+        targets = row = [*self._mdp.kernel[state][action]]
+        if entered is not UNRECORDED:
+            seen, name = self._states.text(entered), brief(task.actions.texts[action])
+            if not (targets := [t for t in row if self._seen[t] == seen]):
+                raise InputError(
+                    f"the kernel forbids the step from {here} by {name} to {brief(seen)}; it leads "
+                    f"to {self._listed(row, ', ')}"
+                )
+        elif self._is_over(state) and (flag is None or self._is_true(flag)):
             raise InputError(
-                f"the kernel forbids the step from {here} by {name} to {brief(seen)}; it leads to "
-                f"{possible}"
+                f"the last action is taken in {here}, where the episode is over; give the state "
+                "before each action, and the next state too"
             )
         if self._totals:
-            targets = self._paying(
-                reward, {t: self._total(t) - self._total(state) for t in targets}
-            )
-        if len(targets) > 1 and flag is None:
+            rewards = {t: self._total(t) - self._total(state) for t in targets}
+            targets = self._paying(reward, rewards)
+        if flag is None or not self._is_true(flag):
+            return action, targets
+        if not (ends := [t for t in targets if self._rests(t) or t in self._frontier]):
             raise InputError(
-                f"an episode may end or go on in {brief(seen)}; give terminations, or in a file "
-                "the column terminated"
+                f"the episode is marked as terminated in {self._listed(targets)}, where the task "
+                "goes on; mark a time limit as truncated, or make the state terminal"
             )
-        has_ended = flag is not None and self._is_true(flag)
-        if len(targets) > 1:
-            targets = [t for t in targets if self._is_over(t) == has_ended]
-            if len(targets) != 1:
-                raise InputError(f"several states of the task look like {brief(seen)}")
-        if has_ended and not (self._rests(targets[0]) or targets[0] in self._frontier):
+        return action, ends
+
+    def _move(
+        self, state: int, chosen: object, entered: object, reward: object, flag: object
+    ) -> tuple[int, int]:
+        """Return the action of a step, and the one state that it has entered."""
+        action, targets = self._targets(state, chosen, entered, reward, flag)
+        if len(targets) == 1:
+            return action, targets[0]
+        seen = self._listed(targets)
+        if len({self._seen[t] for t in targets}) > 1:
             raise InputError(
-                f"the episode is marked as terminated in {brief(seen)}, where the task goes on; "
-                "mark a time limit as truncated, or make the state terminal"
+                f"the next state is not recorded, and may be {seen}; add next_state or "
+                "next_observations, as the last state tells what the episode achieved"
             )
+        if flag is None:
+            raise InputError(
+                f"an episode may end or go on in {seen}; give terminations, or in a table the "
+                "column terminated"
+            )
+        targets = [t for t in targets if self._is_over(t) == self._is_true(flag)]
+        if len(targets) != 1:
+            raise InputError(f"several states of the task look like {seen}")
         return action, targets[0]
+
+    def _listed(self, states: list[int], separator: str = " or ") -> str:
+        return brief(separator.join(dict.fromkeys(self._seen[state] for state in states)))
 
     def _is_over(self, state: int) -> bool:
         return state in self._terminal and state not in self._frontier
@@ -224,29 +333,31 @@ class Walker:
             raise InputError("diagonal segments need the goal that was commanded; give its `goal`")
         return next(iter(self._commanded))
 
-    def _require_at(self, episode: Episode, step: int, given: object, state: int) -> None:
-        try:
-            if self._states.text(given) != self._seen[state]:
-                raise InputError(
-                    f"the step starts in {brief(given)}, but the one before it entered "
-                    f"{brief(self._seen[state])}; is a row missing, or does an episode end there?"
-                )
-        except SymudrlError as error:
-            error.places.insert(0, episode.place(step))
-            raise
+    def _require_joined(self, episode: Episode, count: int) -> None:
+        """Each of the first `count` steps must start in the state that the one before entered."""
+        for step, given in episode.respelled:
+            if step >= count:
+                return
+            try:
+                if self._name(given) != (entered := self._name(episode.observations[step])):
+                    raise InputError(
+                        f"the step starts in {brief(given)}, but the one before it entered "
+                        f"{brief(entered)}; is a row missing, or does an episode end there?"
+                    )
+            except SymudrlError as error:
+                error.places.insert(0, episode.place(step))
+                raise
 
     def note_lengths(self) -> None:
         """Say what was made of the episodes whose length is not a commanded horizon."""
         note, longest = self._repairs.note, self._longest
         if self.cut:
             note(f"episodes that outlast the horizon are cut there: {self.cut:,}")
+        if self.completed:
+            note(f"episodes without a last state get the only one that fits: {self.completed:,}")
         if self.truncated:
             note(
                 f"episodes that stop early without ending count as shorter ones: {self.truncated:,}"
             )
         if self.ended and len(self._horizons) > 1:
             note(f"episodes that end early rest until step {longest}: {self.ended:,}")
-
-
-def _key(given: object) -> Label:
-    return hashable(given.tolist() if hasattr(given, "tolist") else given)

@@ -1,0 +1,112 @@
+"""Tables of steps that are held by column: DataFrames, mappings, .npz files and Parquet files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import count, repeat
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from symudrl.datasets.cells import MOST_PARTS, by_part, by_step, cells_of, length_of
+from symudrl.datasets.columns import COLUMNS, PARTING, Row, Table, column_of
+from symudrl.errors import InputError, brief, place, require_extra
+from symudrl.formats.reading import MOST_ARRAY_BYTES, opened
+from symudrl.numbers.budget import require_within
+
+if TYPE_CHECKING:
+    from pyarrow import Array
+    from pyarrow.parquet import ParquetFile
+
+ROWS_IN_A_BATCH = 10_000
+
+
+def _batch_rows(first: int, batch: Mapping[str, list[object]]) -> Iterator[Row]:
+    return zip(count(first), zip(*(batch.get(column, repeat("")) for column in COLUMNS)))
+
+
+def _column(given: object, name: str, size: int) -> Sequence[object]:
+    """Return the column in a form that can be sliced by position. It must have `size` entries."""
+    length = length_of(given, name)
+    if (from_parts := by_part(given, name)) is not None and len(from_parts) == size:
+        if length == size > 1:
+            raise InputError(
+                f"{name} may hold an array for each step, or one for each part of a label; give a "
+                "list with an entry for each step"
+            )
+        return from_parts
+    if length != size:
+        raise InputError(
+            f"{name} has {length:,} entries, in a table of {size:,} steps; if this is one episode, "
+            "give a list of episodes"
+        )
+    if hasattr(given, "iloc"):
+        return cast(Sequence[object], given.iloc)
+    return cast(Sequence[object], given) if hasattr(given, "shape") else by_step(given, name)
+
+
+def _held_rows(
+    data: Mapping[object, object], keys: list[object], size: int, positions: dict[str, int]
+) -> Iterator[Row]:
+    names = {column: brief(keys[k]) for column, k in positions.items()}
+    columns = {
+        column: _column(data[keys[k]], names[column], size) for column, k in positions.items()
+    }
+    for first in range(0, size, ROWS_IN_A_BATCH):
+        batch = {}
+        for column, values in columns.items():
+            with place(names[column]):
+                batch[column] = cells_of(by_step(values[first : first + ROWS_IN_A_BATCH], column))
+        yield from _batch_rows(first, batch)
+
+
+def held_table(data: Mapping[object, object]) -> Table:
+    """Return the table of a DataFrame, or of anything else whose keys give its columns."""
+    if hasattr(data, "reset_index") and hasattr(data, "index"):
+        # A DataFrame may hold the episode and the step in its index.
+        levels = [name for name in data.index.names if name is not None and name not in data]
+        data = data.reset_index(levels) if levels else data
+    keys = [*data.keys()]
+    # A label may be a tuple of parts, so another column must tell the number of steps.
+    parting = (key for key in keys if column_of(str(key)) in PARTING)
+    size = next((length_of(data[key], brief(key)) for key in parting), 0)
+    return Table([*map(str, keys)], size, partial(_held_rows, data, keys, size))
+
+
+def _arrow_cells(array: Array) -> list[object]:
+    if not hasattr(array, "dictionary"):
+        return cells_of(array.to_pylist())
+    # A long text that repeats is unpacked once.
+    distinct = cells_of(array.dictionary.to_pylist())
+    return ["" if k is None else distinct[k] for k in array.indices.to_pylist()]
+
+
+def _parquet_rows(file: ParquetFile, positions: dict[str, int]) -> Iterator[Row]:
+    names = {column: file.schema_arrow.names[k] for column, k in positions.items()}
+    size = 0
+    for group in map(file.metadata.row_group, range(file.num_row_groups)):
+        for chunk in map(group.column, range(group.num_columns)):
+            if (name := chunk.path_in_schema.partition(".")[0]) in names.values():
+                parts = chunk.num_values // max(group.num_rows, 1)
+                require_within(parts, MOST_PARTS, f"numbers in each of the {brief(name)}")
+                size += chunk.total_uncompressed_size
+    require_within(size, MOST_ARRAY_BYTES, "bytes when it is unpacked")
+    first = 0
+    for batch in file.iter_batches(ROWS_IN_A_BATCH, columns=[*names.values()], use_threads=False):
+        cells = {}
+        for column, name in names.items():
+            with place(brief(name)):
+                cells[column] = _arrow_cells(batch[name])
+        yield from _batch_rows(first, cells)
+        first += batch.num_rows
+
+
+@contextmanager
+def parquet_table(path: Path) -> Iterator[Table]:
+    parquet = require_extra("pyarrow.parquet", "parquet")
+    with opened(path) as source:
+        metadata = parquet.read_metadata(source)
+        leaves = range(metadata.num_columns)
+        file = parquet.ParquetFile(source, metadata=metadata, read_dictionary=leaves)
+        yield Table(file.schema_arrow.names, metadata.num_rows, partial(_parquet_rows, file))
