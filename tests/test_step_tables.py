@@ -89,6 +89,7 @@ def test_an_episode_in_a_list_may_be_laid_out_as_a_table(layout, tmp_path):
     apart = [{name: x[start:end] for name, x in columns.items()} for start, end in pairwise(bounds)]
     task = from_gymnasium(lake(), horizon=9, returns="all")
     assert_same_fit(task, apart, episodes)
+    assert_same_fit(task, pd.Series(apart), episodes)
     assert_same_fit(task, map(pd.DataFrame, apart), episodes)
     assert_same_fit(task, [held(x, "(T, 1)", tmp_path) for x in apart], episodes)
     with pytest.raises(InputError, match="closes the episode"):
@@ -225,6 +226,7 @@ def test_labels_with_parts_in_a_table(tmp_path):
     ("change", "message"),
     [
         ({"act": [2]}, "act has 1 entries, in a table of 2 steps"),
+        ({"obs": {0, 1}}, "expected obs to be a list"),
         ({"act": 2}, "expected act to be a list"),
         ({"obs": {"x": [0, 1]}}, "obs is a table"),
         ({"obs": [{}, {}]}, "obs: the label"),

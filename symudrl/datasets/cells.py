@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Mapping, Set, Sized
 from math import prod
-from typing import cast
+from typing import TypeGuard, cast
+
+import numpy as np
 
 from symudrl.errors import InputError, brief_repr
 from symudrl.models.labels import Label, hashable
@@ -15,6 +17,8 @@ MOST_PARTS = 1000
 
 def plain(given: object) -> Label:
     """Return the value in Python's own hashable types. A list of one value is that value."""
+    if type(given) is int:
+        return given
     if hasattr(given, "tolist"):
         given = given.tolist()
     if isinstance(given, list | tuple):
@@ -38,12 +42,21 @@ def cells_of(values: list[object]) -> list[object]:
     return values if is_plain else [*map(_cell, values)]
 
 
+def has_keys(given: object) -> TypeGuard[Mapping[object, object]]:
+    """Tell whether it has named fields, as a mapping or a DataFrame has, and a Series has not."""
+    return isinstance(given, dict) or (
+        callable(getattr(given, "keys", None))
+        and hasattr(given, "__getitem__")
+        and not hasattr(given, "tolist")
+    )
+
+
 def length_of(given: object, name: str) -> int:
     """Return the number of entries, and refuse what does not list one for each step."""
-    if hasattr(given, "items") and not hasattr(given, "tolist"):
+    if has_keys(given):
         raise InputError(f"{name} is a table, as in a Dict space; give one label for each step")
     shape = getattr(given, "shape", [0])
-    if isinstance(given, str | bytes) or not isinstance(given, Sized) or not shape:
+    if isinstance(given, str | bytes | Set) or not isinstance(given, Sized) or not shape:
         raise InputError(f"expected {name} to be a list, not {brief_repr(given)}")
     if len(shape) > 1:
         require_within(prod(shape[1:]), MOST_PARTS, f"numbers in each of the {name}")
@@ -54,6 +67,8 @@ def by_step(given: object, name: str) -> list[object]:
     """Return the entries as a list. An array of shape (T, 1) gives T values."""
     if type(given) is list:
         return given
+    if isinstance(given, np.ndarray) and given.ndim == 1:
+        return cast(list[object], given.tolist())
     if isinstance(given, Iterable) and not isinstance(given, Sized):
         return list(given)
     length_of(given, name)

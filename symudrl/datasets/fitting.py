@@ -10,6 +10,7 @@ from typing import cast
 
 from flint import fmpq
 
+from symudrl.datasets.cells import has_keys
 from symudrl.datasets.columns import Table, listing_unread
 from symudrl.datasets.counts import Counts, require_few
 from symudrl.datasets.csv_files import csv_table
@@ -40,7 +41,7 @@ Row = dict[str, RationalFunction]
 def _table_of(data: object) -> Iterator[Table | None]:
     """Open the data as a table of steps, or give None if they are a list of episodes."""
     if not isinstance(data, Path):
-        yield held_table(cast(Mapping[object, object], data)) if hasattr(data, "keys") else None
+        yield held_table(data) if has_keys(data) else None
     elif data.suffix.lower() == ".npz":
         with archived_arrays(data) as arrays:
             yield held_table(cast(Mapping[object, object], arrays))

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from functools import lru_cache
 from itertools import product
+from typing import TypeGuard
 
-from symudrl.datasets.cells import by_part, by_step, cells_of, plain
+from symudrl.datasets.cells import by_part, by_step, cells_of, has_keys, plain
 from symudrl.datasets.columns import FLAGS, column_of
 from symudrl.datasets.episodes import UNRECORDED, Episode
 from symudrl.datasets.spellings import truth
@@ -23,48 +24,51 @@ FIELDS = {
     "truncated": "truncations",
     "done": "dones",
 }
+_PER_STEP = ("reward", *FLAGS)
+
+Fields = dict[str, tuple[str, object]]
 
 
 def _getter(given: object, key: str) -> object:
-    return given.get(key) if isinstance(given, Mapping) else getattr(given, key, None)
+    # Testing for a dict is much faster than for a Mapping.
+    return given.get(key) if isinstance(given, (dict, Mapping)) else getattr(given, key, None)
 
 
-def _is_listed(value: object) -> bool:
+def _is_listed(value: object) -> TypeGuard[Sized]:
+    if type(value) is list:
+        return True
     is_scalar = isinstance(value, str | bytes) or getattr(value, "shape", None) == ()
     return isinstance(value, Sized) and not is_scalar
 
 
 def known_steps(data: object) -> int:
-    """The number of steps, as far as it is known without reading any."""
+    """Return the number of steps, as far as it is known without reading any."""
     if (total := getattr(data, "total_steps", None)) is not None:
         return int(total)
     each = (_getter(x, "actions") for x in data) if isinstance(data, list | tuple) else ()
-    return sum(len(x) for x in each if isinstance(x, Sized) and getattr(x, "shape", None) != ())
+    return sum(len(x) for x in each if _is_listed(x))
 
 
 @lru_cache(1000)
-def _other_names(keys: tuple[object, ...]) -> list[tuple[str, str]]:
-    """Return the keys that stand for a field whose usual name is missing, each with its field."""
-    named = ((key, column_of(key)) for key in keys if isinstance(key, str))
-    return [(key, field) for key, field in named if field in FIELDS and FIELDS[field] not in keys]
+def _keys_of_fields(keys: tuple[object, ...]) -> list[tuple[str, str]]:
+    """Return each field with the key that has its usual name, or else with those that mean it."""
+    named = ((column_of(key), key) for key in keys if isinstance(key, str))
+    return [
+        (field, key)
+        for field, key in named
+        if field in FIELDS and (FIELDS[field] == key or FIELDS[field] not in keys)
+    ]
 
 
-def _fields(given: object) -> dict[str, tuple[str, object]]:
-    """Return the name and the value of each field that the episode has."""
-    get = given.get if isinstance(given, Mapping) else lambda key: getattr(given, key, None)
-    fields = {
-        field: (key, value) for field, key in FIELDS.items() if (value := get(key)) is not None
-    }
-    if hasattr(given, "keys") and hasattr(given, "__getitem__"):
-        for key, field in _other_names(tuple(given.keys())):
-            # A summary such as `reward=3` is no field.
-            if _is_listed(given[key]) and fields.setdefault(field, (key, given[key]))[0] != key:
+def _fields(given: Mapping[object, object]) -> Fields:
+    """Return the key and the value of each field that the episode has."""
+    fields: Fields = {}
+    for field, key in _keys_of_fields(tuple(given.keys())):
+        # Under another name, a single value is a summary such as `reward=3`, and no field.
+        if (value := given[key]) is not None and (key == FIELDS[field] or _is_listed(value)):
+            if field in fields:
                 raise InputError(f"{fields[field][0]!r} and {key!r} both name the {field}")
-    if "state" not in fields or "action" not in fields:
-        raise InputError(
-            f"expected a mapping or an object with observations and actions, not "
-            f"{brief_repr(given)}"
-        )
+            fields[field] = key, value
     return fields
 
 
@@ -84,7 +88,7 @@ def _require_last(flags: list[object], key: str) -> None:
 
 def _reading(
     name: object,
-    fields: dict[str, tuple[str, object]],
+    fields: Fields,
     observations: list[object],
     actions: list[object],
     entered: list[object] | None = None,
@@ -103,9 +107,8 @@ def _reading(
             f"there are {len(observations)} observations for {steps} actions; give one more, or "
             "next_observations, as the last state tells what the episode achieved"
         )
-    for field in "reward", *FLAGS:
-        if field in fields:
-            key, values = fields[field]
+    for field, (key, values) in fields.items():
+        if field in _PER_STEP:
             if len(listed := by_step(values, key)) != steps:
                 raise InputError(f"there are {len(listed)} {key} for {steps} actions")
             if field == "reward":
@@ -124,22 +127,43 @@ def _label_readings(key: str, values: object, is_minari: bool) -> list[list[obje
     return [from_parts] if is_minari else [from_parts, by_step(values, key)]
 
 
-def _episode(given: object, name: object) -> Episode:
-    fields = _fields(given)
-    # A dataset of Minari's has a tuple only for a Tuple space.
-    is_minari = type(given).__module__.startswith("minari.dataset")
+def _tuple_readings(name: object, fields: Fields, is_minari: bool) -> list[Episode]:
+    """Return each episode that the fields can mean, going by their lengths."""
     labels = (fields[field] for field in ("state", "action", "next_state") if field in fields)
     readings, errors = [], []
     for lists in product(*(_label_readings(key, values, is_minari) for key, values in labels)):
         try:
-            readings.append(episode := _reading(name, fields, *lists))
-            episode.horizon, episode.goal = _getter(given, "horizon"), _getter(given, "goal")
+            readings.append(_reading(name, fields, *lists))
         except InputError as error:
             errors.append(error)
     if not readings:
         raise errors[0]
-    readings[0].other_readings = readings[1:]
-    return readings[0]
+    return readings
+
+
+def _episode(given: object, name: object) -> Episode:
+    if has_keys(given):
+        fields = _fields(given)
+    else:
+        fields = _fields({key: getattr(given, key, None) for key in FIELDS.values()})
+    if "state" not in fields or "action" not in fields:
+        raise InputError(
+            f"expected a mapping or an object with observations and actions, not "
+            f"{brief_repr(given)}"
+        )
+    observations, actions = fields["state"][1], fields["action"][1]
+    if isinstance(observations, tuple) or isinstance(actions, tuple) or "next_state" in fields:
+        # A dataset of Minari's has a tuple only for a Tuple space.
+        is_minari = type(given).__module__.startswith("minari.dataset")
+        episode, *others = _tuple_readings(name, fields, is_minari)
+        episode.other_readings = others
+    else:
+        episode = _reading(
+            name, fields, by_step(observations, "observations"), by_step(actions, "actions")
+        )
+    for reading in episode, *episode.other_readings:
+        reading.horizon, reading.goal = _getter(given, "horizon"), _getter(given, "goal")
+    return episode
 
 
 def listed_episodes(data: object) -> Iterator[Episode]:

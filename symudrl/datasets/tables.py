@@ -82,16 +82,23 @@ def _arrow_cells(array: Array) -> list[object]:
     return ["" if k is None else distinct[k] for k in array.indices.to_pylist()]
 
 
+def _require_small(file: ParquetFile, names: list[str]) -> None:
+    """Refuse the columns if they are too large when they are unpacked."""
+    # Arrow aborts the process if it is asked about a damaged column, while a scan raises an error.
+    file.scan_contents(names)
+    size = 0
+    for leaf, description in enumerate(file.schema):
+        if (name := description.path.partition(".")[0]) in names:
+            for group in map(file.metadata.row_group, range(file.num_row_groups)):
+                parts = group.column(leaf).num_values // max(group.num_rows, 1)
+                require_within(parts, MOST_PARTS, f"numbers in each of the {brief(name)}")
+                size += group.column(leaf).total_uncompressed_size
+    require_within(size, MOST_ARRAY_BYTES, "bytes when it is unpacked")
+
+
 def _parquet_rows(file: ParquetFile, positions: dict[str, int]) -> Iterator[Row]:
     names = {column: file.schema_arrow.names[k] for column, k in positions.items()}
-    size = 0
-    for group in map(file.metadata.row_group, range(file.num_row_groups)):
-        for chunk in map(group.column, range(group.num_columns)):
-            if (name := chunk.path_in_schema.partition(".")[0]) in names.values():
-                parts = chunk.num_values // max(group.num_rows, 1)
-                require_within(parts, MOST_PARTS, f"numbers in each of the {brief(name)}")
-                size += chunk.total_uncompressed_size
-    require_within(size, MOST_ARRAY_BYTES, "bytes when it is unpacked")
+    _require_small(file, [*names.values()])
     first = 0
     for batch in file.iter_batches(ROWS_IN_A_BATCH, columns=[*names.values()], use_threads=False):
         cells = {}
