@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from flint import arb, fmpq
+from flint import arb, fmpq, fmpq_mat
 from random_tasks import random_algorithm
 from test_certificates import forged, saved
 
@@ -30,6 +30,7 @@ from symudrl.long_run.midpoints import Drift
 from symudrl.long_run.passage import Passage
 from symudrl.long_run.problem import Problem
 from symudrl.long_run.reduction import Reduction
+from symudrl.long_run.skew import _overshoot
 from symudrl.numbers.parsing import to_function
 from symudrl.numbers.precision import working_precision
 
@@ -128,6 +129,18 @@ def test_a_skew_contraction_agrees_with_the_diagonal_method():
     assert not skew.is_apart_from(diagonal)
     # The odds of the paths telescope to those of their best actions under π_0, 1/2 to 1/3.
     assert "3/5" in skew
+
+
+@pytest.mark.parametrize("bits", [64, 2048])
+def test_a_skew_contraction_bounds_products_of_different_matrices(bits):
+    """Every member's square has a norm of at most 0.98, but two members multiply to more."""
+    entry = fmpq(7, 10)
+    first, second = (fmpq_mat([[entry, x], [-x, -entry]]) for x in (entry, -entry))
+    product = first * second
+    assert (product.det(), product[0, 0] + product[1, 1]) == (0, fmpq(49, 25))
+    with working_precision(bits), pytest.raises(Rejected, match="not shown to contract"):
+        either = arb(0, entry)
+        _overshoot([[arb(entry), either], [either, arb(-entry)]], [0, 1], fmpq(999, 1000))
 
 
 def moved(document, source, target):

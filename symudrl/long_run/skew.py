@@ -53,14 +53,15 @@ def _norm(rows: Iterable[Sequence[arb]]) -> arb:
 
 def _overshoot(slopes: Sequence[Sequence[arb]], block: Sequence[int], rate: fmpq) -> arb:
     """K, such that any product of j matrices within this block has a norm of at most Kλ^j."""
-    power, found = arb_mat([[slopes[i][j] / rate for j in block] for i in block]), arb(1)
+    power, overshoot = arb_mat([[slopes[i][j] / rate for j in block] for i in block]), arb(1)
     for squarings in range(1, MOST_SQUARINGS):
         if (norm := _norm(power.tolist())) <= 1:
-            return found
+            return overshoot
         if not norm < 2**64:
             break
         require_within(squarings * len(block) ** 3 / 8, MOST_WORK, "products of balls")
-        power, found = power * power, found * norm
+        # Given one object twice, FLINT encloses only the squares of its members.
+        power, overshoot = power * arb_mat(power), overshoot * norm
     raise Rejected(f"F is not shown to contract towards the face at the rate {rate}")
 
 
