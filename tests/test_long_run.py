@@ -71,6 +71,18 @@ def test_more_digits_refine_the_same_proof():
     assert fine.width <= Fraction(1, 10**400)
 
 
+def is_near(run, point, n, bounds):
+    """The slack is the orbit's own move since n/2, up to 1/1000, so no claimed rate widens it."""
+    before, late = (
+        Enclose([point], 20).answer(together(everything(run, k))).values for k in (n // 2, n)
+    )
+    for k, box in bounds.items():
+        slack = 1e-15 + min(abs(late[k].lower - before[k].lower), 1e-3)
+        if max(box.lower - late[k].upper, late[k].lower - box.upper) > slack:
+            return False
+    return True
+
+
 @pytest.mark.parametrize("seed", range(120))
 def test_long_orbits_approach_the_limit_or_stay_within_the_bounds(seed, monkeypatch):
     """The orbit comes from the recursion's own step, which the proof does not use."""
@@ -79,20 +91,16 @@ def test_long_orbits_approach_the_limit_or_stay_within_the_bounds(seed, monkeypa
         run = run.on(run.task, initial=run.algorithm.initial.given(), ignore_horizon=True)
     if seed % 7 == 0:
         monkeypatch.setattr(reduction, "FREE_STEPS", 0)
-    late = Enclose([point], 20).answer(together(everything(run, 250))).values
+    bounds = {}
     with budget(0.003):
-        rates, compared = [0], 0
-        for each_action in False, True:
+        for k, quantity in enumerate(everything(run, oo)):
             with suppress(Undecided):
-                rates.append(certify(run, point, each_action=each_action).rate or 0)
-        slack = Fraction(1, 10**15) + 1000 * Fraction(max(rates)) ** 250
-        for quantity, orbit in zip(everything(run, oo), late):
-            with suppress(Undecided):
-                box = quantity.accumulation(point, digits=20)
-                assert box.lower - slack <= orbit.upper
-                assert orbit.lower <= box.upper + slack
-                compared += 1
-    assert compared
+                bounds[k] = quantity.accumulation(point, digits=20)
+    assert any(box.width < 1e-15 for box in bounds.values())
+    n = next((n for n in (250, 1000, 4000) if is_near(run, point, n, bounds)), None)
+    assert n is not None
+    shifted = {k: box + "1/400" for k, box in bounds.items()}
+    assert not is_near(run, point, n, shifted)
 
 
 def test_most_random_tasks_are_proved():
