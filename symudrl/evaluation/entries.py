@@ -8,6 +8,8 @@ from typing import Generic, NamedTuple
 
 from symudrl.evaluation.expression import Position
 from symudrl.models.commands import Triple
+from symudrl.numbers.caches import Cache
+from symudrl.numbers.precision import exclusively
 from symudrl.numbers.systems.base import Field, System, T, Vector
 from symudrl.udrl.dynamics import CommandGraph
 from symudrl.udrl.inputs import GraphInputs
@@ -51,6 +53,7 @@ class Induction(Generic[T]):
         self._plan, self._system, self._solve = plan, system, solve
         self._known: dict[Triple, tuple[T, Vector[T]]] = {}
 
+    @exclusively()
     def rows(self, commands: Sequence[Triple]) -> list[tuple[T, Vector[T]]]:
         if missing := set(commands).difference(self._known):
             graph = self._plan.graph(missing)
@@ -90,6 +93,7 @@ class Iterate(Generic[T]):
         horizons = range(1, task.horizon + 1)
         return {(s, h, g) for s in range(len(task.states)) for h in horizons for g in goals}
 
+    @exclusively()
     def rows(self, commands: Sequence[Triple]) -> list[PolicyRow[T]]:
         orbit, missing = self.orbit, set(commands).difference(self._rows)
         others = missing.difference(orbit.commands.index)
@@ -149,10 +153,7 @@ class Recent(Generic[T]):
 
     def __init__(self, orbit: Orbit[T]) -> None:
         self.orbit = orbit
-        self._iterates: dict[int, Iterate[T]] = {}
+        self._iterates: Cache[int, Iterate[T]] = Cache(3)
 
     def __getitem__(self, n: int) -> Iterate[T]:
-        if n not in self._iterates:
-            self._iterates = dict([*self._iterates.items()][-2:])
-            self._iterates[n] = Iterate(self.orbit, n)
-        return self._iterates[n]
+        return self._iterates.keep(n, lambda: Iterate(self.orbit, n))

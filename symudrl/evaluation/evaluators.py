@@ -14,6 +14,7 @@ from symudrl.evaluation.entries import Induction, Recent, commands_of, optimal
 from symudrl.evaluation.expression import Expression, Position, Source
 from symudrl.evaluation.iterates import Iterates
 from symudrl.numbers.functions import RationalFunction, Values
+from symudrl.numbers.precision import exclusively, working_precision
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.balls import Balls
 from symudrl.numbers.systems.base import Field, System, T
@@ -63,6 +64,7 @@ class OrbitEvaluator(ABC, Generic[T, S]):
     def _family(self, iterates: Iterates) -> Hashable:
         return self.kind, *relevant(self.field.values, iterates).items()
 
+    @exclusively()
     def precision_held(self, iterates: Iterates) -> int:
         """The highest precision at which there is an orbit of this kind, or 0."""
         family = self._family(iterates)
@@ -81,6 +83,7 @@ class OrbitEvaluator(ABC, Generic[T, S]):
             (self.bits, kind), lambda: optimal(iterates.plans.at(field.values), field)
         )
 
+    @exclusively()
     def leaves(self, source: Source, positions: Sequence[Position]) -> list[T]:
         if source.n is None:
             return self.optimal(source.iterates).entries(source.kind, positions)
@@ -95,7 +98,9 @@ class OrbitEvaluator(ABC, Generic[T, S]):
     def fallbacks(self, source: Source, positions: Sequence[Position]) -> list[bool]:
         recent, commands = self.recent(source.iterates), commands_of(positions)
         if isinstance(source.n, int):
-            return [row.is_fallback for row in recent[source.n].rows(commands)]
+            # Another thread may have pushed these rows out of the cache since they were read.
+            with working_precision(max(64, self.bits)):
+                return [row.is_fallback for row in recent[source.n].rows(commands)]
         # The zeros have settled, and with them the commands that fall back.
         zeros = supports(self.field.values)
         first, _ = zeros.recent(source.iterates).orbit.cycle(commands)

@@ -19,7 +19,7 @@ from symudrl.long_run.tail import IsolatedTail, Tail
 from symudrl.models.commands import Triple
 from symudrl.numbers.budget import meter, metered
 from symudrl.numbers.functions import Values
-from symudrl.numbers.precision import working_precision
+from symudrl.numbers.precision import exclusively, working_precision
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.algebraics import Algebraics, Residue
 from symudrl.numbers.systems.balls import Balls
@@ -75,6 +75,7 @@ class ExactLimits(FieldEvaluator[Residue]):
 
     field: Algebraics
 
+    @exclusively()
     def __init__(self, expression: Expression, values: Values) -> None:
         self._proofs: dict[Source, Convergence] = {}
         self._induced: dict[Source, list[fmpq]] = {}
@@ -98,6 +99,7 @@ class ExactLimits(FieldEvaluator[Residue]):
     def fallbacks(self, source: Source, positions: Sequence[Position]) -> list[bool]:
         return exact(self.field.values).fallbacks(source, positions)
 
+    @exclusively()
     def leaves(self, source: Source, positions: Sequence[Position]) -> list[Residue]:
         field = self.field
         if source.n != long_run.FOREVER:

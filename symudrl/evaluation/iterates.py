@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import TypeVar, cast
 
 from symudrl.numbers.box import Box
+from symudrl.numbers.caches import Cache
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.plans import Plans
 
@@ -20,13 +21,11 @@ class Iterates:
     def __init__(self, algorithm: Algorithm, box: Box) -> None:
         self.algorithm, self.box = algorithm, box
         self.names, self.plans = algorithm.names, Plans(algorithm)
-        self.kept: dict[Key, object] = {}
+        self.kept: Cache[Key, object] = Cache(MOST_ORBITS)
 
     def keep(self, key: Key, build: Callable[[], Kept]) -> Kept:
         """What was built for this key, unless it is among the least recently used."""
-        found = cast(Kept, self.kept.pop(key)) if key in self.kept else build()
-        self.kept = dict([*self.kept.items()][1 - MOST_ORBITS :]) | {key: found}
-        return found
+        return cast(Kept, self.kept.keep(key, build))
 
     def __reduce__(self) -> tuple[object, ...]:
         # FLINT's types do not pickle, and orbits can be computed again.

@@ -20,7 +20,7 @@ from symudrl.long_run.tail import InducedTail, Tail
 from symudrl.models.commands import Triple
 from symudrl.numbers.budget import meter
 from symudrl.numbers.functions import RationalFunction, Values
-from symudrl.numbers.precision import working_precision
+from symudrl.numbers.precision import exclusively, working_precision
 from symudrl.numbers.systems.base import Imprecise, System, T
 from symudrl.results.enclosure import Enclosure
 from symudrl.udrl.orbit import RestingOrbit
@@ -55,6 +55,7 @@ def proof(iterates: Iterates, values: Values, merged: bool = True) -> Convergenc
     )
 
 
+@exclusively()
 def keep(iterates: Iterates, values: Values, checked: Proof, tail: Tail) -> None:
     """Let later questions use a proof that came from elsewhere."""
     if tail.rate is not None:

@@ -30,7 +30,7 @@ from symudrl.numbers.budget import metered
 from symudrl.numbers.floats import as_decimals
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.parsing import parameter_name
-from symudrl.numbers.precision import working_precision
+from symudrl.numbers.precision import exclusively, working_precision
 from symudrl.numbers.systems.balls import endpoints
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.queries.recursion import Recursion, recursion_of
@@ -150,6 +150,8 @@ def _certificate(
     return Certificate(proof.method, rate, tail.steps, each, objective, document)
 
 
+# Another thread could replace the proof between the reading of its parts.
+@exclusively()
 def certify(
     run: Recursion | Task,
     values: Given = None,
@@ -214,7 +216,7 @@ def check_certificate(
     model, rule or view. Afterwards `enclose` needs no search.
     """
     run = recursion_of(run)
-    with place(str(path)), metered(budget):
+    with place(str(path)), metered(budget), exclusively():
         document = _document(Path(path))
         with place("values"):
             stated = _values(document["values"])

@@ -1,4 +1,7 @@
-"""Arb's precision, which is one setting for all threads. Only the holder of a lock may use it."""
+"""The lock on what threads share: Arb's precision, and the orbits and proofs of a recursion.
+
+It is one lock for both, as each is needed within the other, and two locks could deadlock.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,13 @@ from flint import ctx
 
 _LOCK = threading.RLock()
 _holder = threading.local()
+
+
+@contextmanager
+def exclusively() -> Iterator[None]:
+    """Make other threads wait. It nests, and must not span a `yield` or a wait for a worker."""
+    with _LOCK:
+        yield
 
 
 @contextmanager

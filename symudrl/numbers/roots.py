@@ -9,6 +9,7 @@ from itertools import pairwise
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
 from symudrl.numbers.budget import charge_polynomials
+from symudrl.numbers.precision import exclusively
 
 
 @total_ordering
@@ -26,7 +27,9 @@ class Algebraic:
     def is_rational(self) -> bool:
         return self.low == self.high
 
+    @exclusively()
     def bisect(self) -> None:
+        """Halve the interval. Threads share the kinks of optimal values, which are cached."""
         middle = (self.low + self.high) / 2
         if self._changes_sign(self.low, middle):
             self.high = middle

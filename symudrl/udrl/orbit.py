@@ -10,7 +10,9 @@ from typing import Generic
 from symudrl.errors import Undecided
 from symudrl.models.commands import Triple
 from symudrl.numbers.budget import report_progress, require_within
+from symudrl.numbers.caches import Cache
 from symudrl.numbers.growth import Growth, as_share
+from symudrl.numbers.precision import exclusively
 from symudrl.numbers.systems.base import System, T, Vector
 from symudrl.udrl.dynamics import CommandGraph, Commands
 from symudrl.udrl.inputs import GraphInputs, Inputs
@@ -26,7 +28,8 @@ STEPS_TO_SETTLE = 16
 class Orbit(Generic[T]):
     """On the commands that can occur, or on others, which then follow the orbit `main`.
 
-    Iterates are kept as soon as they are complete, so an interruption loses at most one.
+    Iterates are kept as soon as they are complete, so an interruption loses at most one. Threads
+    that share an orbit must read it `exclusively`.
     """
 
     def __init__(
@@ -45,8 +48,8 @@ class Orbit(Generic[T]):
             else Inputs(system, self.commands)
         )
         self._fits: dict[int, Fit[T]] = {}
-        self._flows: dict[int, Flow[T]] = {}
-        self._aside: dict[Commands, Orbit[T]] = {}
+        self._flows: Cache[int, Flow[T]] = Cache(2)
+        self._aside: Cache[Commands, Orbit[T]] = Cache(4)
         self._stride = 1
         self._fixed_from: int | None = None
 
@@ -56,10 +59,7 @@ class Orbit(Generic[T]):
 
     def aside(self, commands: Commands) -> Orbit[T]:
         """The same iterates on other commands."""
-        if commands not in self._aside:
-            self._aside = dict([*self._aside.items()][-3:])
-            self._aside[commands] = Orbit(self.plan, self.system, commands, self)
-        return self._aside[commands]
+        return self._aside.keep(commands, lambda: Orbit(self.plan, self.system, commands, self))
 
     def covering(self, triples: Iterable[Triple]) -> Orbit[T]:
         """The same iterates on commands among which are these, and all that the rule needs."""
@@ -72,12 +72,9 @@ class Orbit(Generic[T]):
         if self._main:
             return self._main.flow(n)
         n = n if self._fixed_from is None else min(n, self._fixed_from)
-        if n not in self._flows:
-            policy = self[n].policy
-            assert isinstance(self.inputs, GraphInputs)
-            self._flows = dict([*self._flows.items()][-1:])
-            self._flows[n] = Flow(self.inputs, policy)
-        return self._flows[n]
+        inputs = self.inputs
+        assert isinstance(inputs, GraphInputs)
+        return self._flows.keep(n, lambda: Flow(inputs, self[n].policy))
 
     def require_time_for(self, steps: int) -> None:
         operations = self.step.plan.operations * steps * self.system.weight
@@ -133,6 +130,7 @@ class Orbit(Generic[T]):
             self._fits = {k: x for k, x in self._fits.items() if k % self._stride == 0 or k in kept}
         return fit
 
+    @exclusively()
     def cycle(self, triples: Sequence[Triple] = ()) -> tuple[int, int]:
         """The first iterate that recurs, also at these commands, and its period.
 

@@ -11,6 +11,7 @@ import numpy as np
 from symudrl.long_run.recorder import NOTHING, Gate, Recorder, Share, Sum
 from symudrl.long_run.tubes.discs import Disc
 from symudrl.numbers.budget import require_within
+from symudrl.numbers.caches import Cache
 from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.numbers.systems.taylor import Indices, Models
@@ -120,7 +121,7 @@ class Circuit:
         self._functions, self._one = tuple(inputs), recorder.one
         self._given = [*range(recorder.variables), *inputs.values()]
         self._outputs = outputs
-        self._layouts: dict[Orders, Layout] = {}
+        self._layouts: Cache[Orders, Layout] = Cache(MOST_LAYOUTS)
 
     def _layout(self, given: Orders) -> Layout:
         """A sum takes the least order of its terms, and the others keep their powers of w."""
@@ -153,10 +154,8 @@ class Circuit:
 
     def __call__(self, disc: Disc, orders: Orders, variables: Models) -> tuple[Orders, Models]:
         input_orders, inputs = disc.inputs(self._functions)
-        if (layout := self._layouts.get(given := orders + input_orders)) is None:
-            # A new table each time, as threads share a circuit.
-            layout = self._layout(given)
-            self._layouts = dict([*self._layouts.items()][-MOST_LAYOUTS:]) | {given: layout}
+        given = orders + input_orders
+        layout = self._layouts.keep(given, lambda: self._layout(given))
         each = (1 + variables.symbols) * disc.length
         require_within(layout.size * each, MOST_COEFFICIENTS, "coefficients of Taylor models")
         nodes = Models.blank(layout.size, variables.symbols, disc.length)
