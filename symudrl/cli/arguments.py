@@ -135,6 +135,8 @@ def _add_recursion(
     first("--initial", action="append" if many else "store", default=[] if many else None,
           help="pi_0: uniform, a file of rules, or one row such as left=1/4,right=3/4")  # fmt: skip
     add("--rule", default="counts", help='the weights of the actions, as in "(policy + update)/2"')
+    add("--declare", action="append", default=[], metavar="NAME=LOW:HIGH",
+        help="the range of a parameter in --epsilon, --rule or --initial")  # fmt: skip
     add("--return-to-go", action="store_true", help="the policy sees the target less the return")
     add("--ignore-horizon", action="store_true", help="fit one policy for all horizons")
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from symudrl.analyses.optimal_return import return_problem
-from symudrl.cli.pairs import assignments
-from symudrl.errors import InputError, brief, place
+from symudrl.cli.pairs import assignments, ranges
+from symudrl.errors import InputError, place
 from symudrl.escaping import printable
 from symudrl.formats.model_files import load
 from symudrl.formats.reading import inner_suffix
@@ -137,12 +137,6 @@ def _setting(text: str) -> object:
         return text.strip()
 
 
-def _range(text: str) -> list[str]:
-    if len(ends := text.split(":")) != 2:
-        raise InputError(f"expected --range NAME=LOW:HIGH, as in p=0:1/2, not {brief(text)!r}")
-    return ends
-
-
 def _imported(options: argparse.Namespace) -> Task | Environment:
     name, options.is_imported = options.model, True
     if name.lower().startswith(GYM):
@@ -178,7 +172,7 @@ def _imported(options: argparse.Namespace) -> Task | Environment:
             name,
             start=options.start,
             reward=options.reward,
-            parameters={key: _range(x) for key, x in assignments(options.range).items()},
+            parameters=ranges(options.range, "--range"),
             drop_observations=options.drop_observations,
             **_commands(options),
         )

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from symudrl.analyses.optimal_return import ReturnProblem
 from symudrl.cli.importing import print_notes, quietly, task_of
-from symudrl.cli.pairs import assignments
+from symudrl.cli.pairs import assignments, ranges
 from symudrl.datasets.offline import offline
 from symudrl.errors import InputError, place
 from symudrl.formats.documents import SUFFIXES, require_writable
 from symudrl.formats.model_files import read_initial
 from symudrl.models.reading import one_or_many
 from symudrl.models.task import Task
+from symudrl.numbers.box import Box
 from symudrl.numbers.parsing import to_count
 from symudrl.queries.distance import kernel_distance
 from symudrl.queries.quantity import Quantity
@@ -44,14 +45,17 @@ def recursion(options: argparse.Namespace, takes_coordinates: bool = False) -> R
     for name in () if takes_coordinates or options.is_imported else ("horizon", "goal"):
         if getattr(options, name) is not None:
             raise InputError(f"--{name} is for imported models; this one has its own commands")
+    declared = ranges(options.declare, "--declare")
     if options.data is not None:
-        return _fine_tuning(options, task)
+        box = task.parameters & Box(declared)
+        return _fine_tuning(options, task.starting_from(task.initial, box))
     try:
         return Recursion(
             task,
             options.segments,
             options.epsilon,
             initial,
+            declared,
             rule=options.rule,
             ignore_horizon=options.ignore_horizon,
             return_to_go=options.return_to_go,

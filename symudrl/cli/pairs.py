@@ -29,3 +29,12 @@ def assignments(texts: Iterable[str], has_lists: bool = False) -> dict[str, str]
             if not rest:
                 break
     return found
+
+
+def ranges(texts: Iterable[str], option: str) -> dict[str, list[str]]:
+    """Read "a=0:1,b=0:1/2", as it was given to this option."""
+    given = assignments(texts)
+    for text in given.values():
+        if text.count(":") != 1:
+            raise InputError(f"expected {option} NAME=LOW:HIGH, as in p=0:1/2, not {brief(text)!r}")
+    return {name: text.split(":") for name, text in given.items()}

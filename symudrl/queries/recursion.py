@@ -33,7 +33,7 @@ from symudrl.queries.tables import QuantityTable
 from symudrl.queries.trajectories import Trajectory, listed
 from symudrl.results.tables import CommandSet, Positions
 from symudrl.udrl.algorithm import Algorithm
-from symudrl.udrl.rules import read_rule
+from symudrl.udrl.rules import read_rule, with_new_parameters
 from symudrl.udrl.segments import segments_named
 from symudrl.udrl.views import VIEWS
 
@@ -62,7 +62,8 @@ class Recursion:
     - `initial` is the task's own by default, and else "uniform", a table
       {(state, horizon, goal): {action: p}} or a function of those three.
     - `parameters` gives ranges to names that only `epsilon`, `initial` or `rule` use. A new name
-      in `epsilon` or `rule` otherwise lies in [0, 1].
+      in `epsilon` or `rule` otherwise lies in [0, 1]. Names of what varies during a run, such as
+      `n` or `horizon`, are refused there unless they are declared.
     - `rule` gives each action's weight in place of num, as text or a SymPy expression in `policy`,
       `counts` (num, the default), `update` (num / den), `marginal` (num summed over every end
       goal), `action_value`, `value` and `sum(…)` over the actions. It may add, multiply, divide
@@ -100,7 +101,7 @@ class Recursion:
             box = task.parameters & Box(parameters)
         with place("epsilon"):
             rate = to_function(epsilon)
-            box = box.including(rate.names)
+            box = with_new_parameters(box, rate.names)
             require_between(rate, fmpq(0), fmpq(1), box)
         with place("rule"):
             update, box = read_rule(rule, box)

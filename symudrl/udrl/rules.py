@@ -6,7 +6,7 @@ A rule is parsed, never evaluated. It does not subtract rows, so the step still 
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,6 +31,14 @@ SYMBOLS = {
     "v": "value",
     "advantage": "action_value/value",
     "uniform": "1/sum(1)",
+}
+# Names of what changes during a run. As new parameters they would silently be constants.
+VARYING = {
+    **dict.fromkeys(["n", "iteration"], "the number of the iterate, and there are no schedules"),
+    "N": "the task's horizon, which must be written as a number",
+    **{x: f"the command's {x}, which cannot be used here" for x in ("state", "horizon", "goal")},
+    "action": "the action, which cannot be used here",
+    **dict.fromkeys([*ROWS, "visits"], "a row, which differs between commands"),
 }
 MOST_TOKENS = 400
 HIGHEST_POWER = 1000
@@ -175,6 +183,17 @@ def text_of(term: Term, binding: int = 0) -> str:
     return f"({text})" if own < binding else text
 
 
+def with_new_parameters(box: Box, names: Sequence[str]) -> Box:
+    """Give the range [0, 1] to each new name in ε or a rule, unless it means something else."""
+    for name in names:
+        if name not in box and (meaning := VARYING.get(name) or VARYING.get(name.lower())):
+            raise InputError(
+                f"{name} stands for {meaning}. To make it a constant parameter, declare "
+                f'parameters={{"{name}": [0, 1]}} or --declare {name}=0:1'
+            )
+    return box.including(names)
+
+
 class _Terms(Parser[Term]):
     def __init__(self, text: str, box: Box) -> None:
         super().__init__(text)
@@ -205,7 +224,7 @@ class _Terms(Parser[Term]):
                 f"unknown name {text!r}; did you mean {near}? (For a parameter of this name, "
                 f'declare parameters={{"{text}": [0, 1]}})'
             )
-        self.box = self.box.including([parameter_name(text)])
+        self.box = with_new_parameters(self.box, [parameter_name(text)])
         return super().name(text)
 
     def weight(self, term: Term) -> Term:
