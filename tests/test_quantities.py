@@ -269,3 +269,18 @@ def test_a_divisor_within_an_expression_may_switch_a_limit_too(factor):
         with pytest.raises(Undecided, match="free parameters"):
             ask(objective * factor)
     assert (objective * "α/(α + (2e - 1)^2)").limit(e="1/2") == Rational(3, 4)
+
+
+def test_an_irrational_limit_cannot_be_fixed():
+    limit = Recursion(load("boundary-a")).objective(oo).fixed_at(alpha=0)
+    with pytest.raises(Undecided, match="at alpha = 0 is the irrational CRootOf"):
+        limit.at()
+
+
+def test_a_parameter_that_no_task_declares_can_be_fixed():
+    square = Quantity.of("alpha**2")
+    assert square.fixed_at(alpha="1/2").at() == square.in_limit(alpha="1/2").at() == Rational(1, 4)
+    scaled = Recursion(load("bandit")).objective(0) * "beta"
+    assert scaled.fixed_at(alpha=0, beta="1/3").at() == Rational(1, 6)
+    with pytest.raises(InputError, match="unknown parameter 'beta'"):
+        square.fixed_at(beta=0)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from flint import fmpq
 
-from symudrl.errors import InputError, brief
+from symudrl.errors import InputError, Undecided, brief
 from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.limits import Limit
 from symudrl.evaluation.requests import At, values_text
 from symudrl.numbers.assignments import Given, read_values
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import RationalFunction
+from symudrl.numbers.roots import Algebraic
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ class Question:
         for value in self.request.answer(inner).values:
             if isinstance(value, RationalFunction) and not value.names:
                 value = value.rational()
+            if isinstance(value, Algebraic):
+                raise Undecided(
+                    f"fixed_at needs a rational number, and the value {self} is the irrational "
+                    f"{brief(value)}; leave fixed_at out, and give the point to the question"
+                )
             if not isinstance(value, fmpq):
                 raise InputError(f"in_limit needs a finite number, and the limit is {brief(value)}")
             found.append(value)

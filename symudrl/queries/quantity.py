@@ -67,7 +67,7 @@ class Quantity(Askable[ExactRational, Enclosure, Exact, dict[int, Enclosure]]):
 
     def fixed_at(self, values: Given = None, /, **named: object) -> Quantity:
         """What `at` would answer, as a constant quantity."""
-        question = Question.at(self.node.box, values, named)
+        question = Question.at(self.expression().box, values, named)
         pieces = [*operand(self.text, Binding.POWER), *typeset(str(question)).pieces]
         name = Name(f"{bracketed(self.text, Binding.POWER)} {question}", pieces, Binding.SUM)
         return Quantity(answered(question, self.node), name)
@@ -76,7 +76,7 @@ class Quantity(Askable[ExactRational, Enclosure, Exact, dict[int, Enclosure]]):
         self, parameter: object = None, point: object = None, side: object = None, **named: object
     ) -> Quantity:
         """What `limit` would answer, as a constant quantity."""
-        question = Question.limit(self.node.box, named, parameter, point, side)
+        question = Question.limit(self.expression().box, named, parameter, point, side)
         pieces = [math(r"\lim\,"), *operand(self.text, Binding.POWER)]
         name = Name(f"lim {bracketed(self.text, Binding.POWER)}", pieces, Binding.SUM)
         return Quantity(answered(question, self.node), name)
