@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+from contextlib import nullcontext
 from fractions import Fraction
 
 import pytest
@@ -18,6 +19,8 @@ from symudrl import (
     save_result,
     to_latex,
 )
+from symudrl.errors import any_length
+from symudrl.results import printing
 
 HUGE, ZEROS = 10**5000, "0" * 4900
 RUN, X = Recursion(load("boundary-a")), Quantity.of(alpha)
@@ -117,3 +120,14 @@ def test_a_long_number_in_bad_input(ask):
     with pytest.raises(InputError) as caught:
         ask()
     assert len(str(caught.value)) < 400
+
+
+@pytest.mark.parametrize("shown", [str, repr, sympy.latex, sympy.srepr, sympy.pretty])
+@pytest.mark.parametrize("kind", ["integer", "fraction", "monomial", "polynomial", "quotient"])
+def test_flint_prints_the_digits_that_python_would(kind, shown, monkeypatch):
+    """Python takes quadratic time. With its limit left in place, any use of it would raise."""
+    answer = ANSWERS[kind]()
+    with any_length():
+        expected = shown(answer.plain)
+    monkeypatch.setattr(printing, "any_length", nullcontext)
+    assert shown(answer) == expected

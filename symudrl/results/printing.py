@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import sys
-from functools import cache
+from copy import copy
+from functools import cache, partial
 from typing import TYPE_CHECKING
+
+from flint import fmpz
 
 from symudrl.errors import any_length
 
 if TYPE_CHECKING:
-    from sympy import Basic
+    from sympy import Basic, Rational
     from sympy.printing.printer import Printer
+
+# Python prints shorter integers at once.
+SLOW_BITS = 10_000
 
 
 def printable(plain: Basic, bits: int) -> Basic:
@@ -28,13 +34,13 @@ def _recast(value: Basic, kind: type) -> Basic:
     from sympy import Basic
 
     # This gives the copy its own facts about itself, which must not be shared.
-    copy = Basic.__new__(kind, *value._args)
+    twin = Basic.__new__(kind, *value._args)
     for slot in (x for base in kind.__mro__ for x in vars(base).get("__slots__", ())):
-        if hasattr(value, slot) and not hasattr(copy, slot):
-            setattr(copy, slot, getattr(value, slot))
+        if hasattr(value, slot) and not hasattr(twin, slot):
+            setattr(twin, slot, getattr(value, slot))
     for name, attribute in getattr(value, "__dict__", {}).items():
-        setattr(copy, name, attribute)
-    return copy
+        setattr(twin, name, attribute)
+    return twin
 
 
 @cache
@@ -66,7 +72,25 @@ class _Long:
         return _long, (self.plain,)
 
     def _printed(self, printer: Printer, **options: object) -> object:
+        quick = copy(printer)
+        quick._print_Integer = quick._print_Rational = partial(_rational_text, printer)
         with any_length():
-            return printer._print(self.plain, **options)
+            return quick._print(self.plain, **options)
 
     _sympystr = _sympyrepr = _latex = _pretty = _printed
+
+
+def _rational_text(printer: Printer, number: Rational, **options: object) -> object:
+    """Print 2/3 or 2 in its place, and put in FLINT's digits. Python's take quadratic time."""
+    from sympy import Rational
+
+    top, bottom = fmpz(number.p), fmpz(number.q)
+    if max(top.bit_length(), bottom.bit_length()) < SLOW_BITS:
+        return printer._print(number, **options)
+    pattern = printer._print(Rational(2 if top > 0 else -2, 3 if bottom > 1 else 1), **options)
+    if not isinstance(pattern, str):
+        # The pretty printer lays digits out, and takes them from FLINT's integers as well.
+        twin = _recast(number, Rational)
+        twin.p, twin.q = top, bottom
+        return printer._print(twin, **options)
+    return pattern.translate({ord("2"): str(abs(top)), ord("3"): str(bottom)})
