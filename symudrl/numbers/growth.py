@@ -14,6 +14,8 @@ from symudrl.numbers.budget import ALTERNATIVES, meter
 GRACE = 1e9
 # Parts of a job differ, so its forecast must exceed what is left by this factor.
 MARGIN = 2
+# An exact orbit gets this many steps to reach a fixed point before its length counts.
+STEPS_TO_SETTLE = 16
 
 Item = TypeVar("Item")
 
@@ -43,12 +45,29 @@ def _paced(items: Sequence[Item]) -> Iterator[Item]:
     for done, item in enumerate(items):
         spent = running.spent - start
         if spent > GRACE * running.budget / 2 and spent * len(items) > MARGIN * remaining * done:
-            times = spent * len(items) / (remaining * done)
-            raise TooLarge(
-                f"the exact numbers explode: one part of a step would take about {times:,.0f} "
-                f"times the work that is left. {ALTERNATIVES}"
-            )
+            raise _beyond_reach("one part of a step", spent * len(items) / (remaining * done))
         yield item
+
+
+def lengthening(items: Iterable[Item], sizes: Sequence[int]) -> Iterator[Item]:
+    """Yield parts whose numbers get longer from each to the next, as along an episode.
+
+    The job is refused once the rest cannot finish even at the last part's cost for its size.
+    """
+    running, left = meter(), sum(sizes)
+    for item, size in zip(items, sizes):
+        start = running.spent
+        yield item
+        spent, left = running.spent - start, left - size
+        if spent > GRACE * running.budget / 10 and spent * left > size * running.remaining > 0:
+            raise _beyond_reach("the rest of an episode", spent * left / (size * running.remaining))
+
+
+def _beyond_reach(job: str, times: float) -> TooLarge:
+    return TooLarge(
+        f"the exact numbers explode: {job} would take about {times:,.1f} times the work "
+        f"that is left. {ALTERNATIVES}"
+    )
 
 
 class Growth:
@@ -63,6 +82,8 @@ class Growth:
         before, last = [0.0, 0.0, *self._works][-2:]
         if before > GRACE / 1000 and last > GRACE / 10 and last * last / before > remaining:
             raise self._refusal(number, f"would take about {last / before:,.0f} times")
+        if len(self._works) > STEPS_TO_SETTLE and min(before, last) * left > MARGIN * remaining > 0:
+            raise _beyond_reach(f"{left:,} more steps", last * left / remaining)
         if last and math.isfinite(remaining):
             # A step that grows by more than this, with all later ones growing alike, cannot fit.
             fits = last * (remaining / last) ** (1 / left) if remaining > 0 else 0

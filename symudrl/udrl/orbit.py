@@ -11,7 +11,7 @@ from symudrl.errors import Undecided
 from symudrl.models.commands import Triple
 from symudrl.numbers.budget import report_progress, require_within
 from symudrl.numbers.caches import Cache
-from symudrl.numbers.growth import Growth, as_share
+from symudrl.numbers.growth import STEPS_TO_SETTLE, Growth, as_share
 from symudrl.numbers.precision import exclusively
 from symudrl.numbers.systems.base import System, T, Vector
 from symudrl.udrl.dynamics import CommandGraph, Commands
@@ -21,8 +21,6 @@ from symudrl.udrl.step import Fit, Flow, Step
 
 MOST_OPERATIONS = 1e10
 MOST_CACHED_ENTRIES = 1_000_000
-# An exact orbit gets this many steps to reach a fixed point before its length counts.
-STEPS_TO_SETTLE = 16
 
 
 class Orbit(Generic[T]):

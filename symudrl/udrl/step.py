@@ -20,6 +20,7 @@ from functools import cached_property
 from typing import Generic
 
 from symudrl.numbers.functions import ONE, ZERO
+from symudrl.numbers.growth import lengthening
 from symudrl.numbers.systems.base import Matrix, Product, T, Vector
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.counting import Counting
@@ -37,7 +38,8 @@ class Flow(Generic[T]):
         self.chain = inputs.chain(self.policy)
         self.visits: list[Vector[T]] = []
         arrived: Vector[T] = inputs.repeated(ZERO, len(graph.stages[-1].commands))
-        for stage, chain, issued in reversed([*zip(graph.stages, self.chain, inputs.issued)]):
+        stages = [*zip(graph.stages, self.chain, inputs.issued)][::-1]
+        for stage, chain, issued in lengthening(stages, [len(x.kernel) for x, _, _ in stages]):
             self.visits.append(system.sums(issued, arrived))
             arrived = system.apply(stage.arrivals, chain, self.visits[-1])
         self.visits.reverse()

@@ -8,6 +8,7 @@ from functools import reduce
 from typing import Generic
 
 from symudrl.numbers.functions import ONE, ZERO
+from symudrl.numbers.growth import lengthening
 from symudrl.numbers.systems.base import Field, T, Vector
 from symudrl.udrl.dynamics import Stage
 from symudrl.udrl.inputs import GraphInputs
@@ -28,7 +29,8 @@ def _induction(
     won = set(graph.successes)
     values = [system.vector(ONE if k in won else ZERO for k in range(len(graph.stages[0].below)))]
     action_values = []
-    for stage, part in zip(graph.stages, graph.parts):
+    sizes = [len(stage.kernel) for stage in graph.stages]
+    for stage, part in lengthening(zip(graph.stages, graph.parts), sizes):
         action_values.append(system.apply(stage.moves, inputs.kernel(stage), values[-1]))
         values.append(choose(stage, part, action_values[-1]))
     return Values(system.join(values[1:]), system.join(action_values))

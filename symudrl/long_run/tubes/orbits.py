@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -127,12 +126,15 @@ def sections(
         if n == last:
             return found
         require_within(disc.work, MOST_WORK, "or more units of work for one tube")
-        if last == math.inf and n > MOST_STEPS * budget:
-            raise NotTrapped
+        before = disc.work
         form, circuit = recording.step(form, n >= FREE_STEPS)
         orders, models = circuit(disc, orders, here.models)
+        # An iterate that cannot be reached step by step is no nearer than the limit.
+        needs_trap = last - n > MOST_WORK * budget / (1 + disc.work - before)
+        if needs_trap and n > MOST_STEPS * budget:
+            raise NotTrapped
         if (form, orders) != here[:2]:
-            if last == math.inf and n > 2 * FREE_STEPS + len(form):
+            if needs_trap and n > 2 * FREE_STEPS + len(form):
                 raise NotTrapped
         elif not len(models):
             return dict.fromkeys(wanted, here) | found
@@ -144,6 +146,6 @@ def sections(
                 if trap := _trap(disc, circuit, here, models, 4 * n + 24):
                     return dict.fromkeys(wanted, trap) | found
                 next_attempt, attempts = n + n // 2 + 2, attempts + (excess <= 0)
-                if last == math.inf and attempts == MOST_ATTEMPTS:
+                if needs_trap and attempts >= MOST_ATTEMPTS:
                     raise NotTrapped
         n += 1
