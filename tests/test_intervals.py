@@ -451,8 +451,9 @@ def test_supports_prove_nothing_at_a_pole_that_a_substitution_cancels():
     assert evidence.verdict is Verdict.REFUTED
     assert str(evidence.witness.point["alpha"]) == "1/7"
     for quantity in scaled, scaled + "beta":
-        with pytest.raises(InputError, match="has a pole at alpha = 1/7"):
-            prove((quantity > 0).for_every_n(), **given)
+        evidence = prove((quantity > 0).for_every_n(), **given)
+        assert evidence.verdict is Verdict.REFUTED
+        assert str(evidence.witness.point["alpha"]) == "1/7"
 
 
 @pytest.mark.parametrize("n", [60, oo])
