@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping, Set, Sized
 from math import prod
 from typing import TypeGuard, cast
 
-import numpy as np
-
 from symudrl.errors import InputError, brief_repr
 from symudrl.models.labels import Label, hashable
 from symudrl.numbers.budget import require_within
@@ -67,7 +65,7 @@ def by_step(given: object, name: str) -> list[object]:
     """Return the entries as a list. An array of shape (T, 1) gives T values."""
     if type(given) is list:
         return given
-    if isinstance(given, np.ndarray) and given.ndim == 1:
+    if getattr(given, "ndim", None) == 1 and hasattr(given, "tolist"):
         return cast(list[object], given.tolist())
     if isinstance(given, Iterable) and not isinstance(given, Sized):
         return list(given)
