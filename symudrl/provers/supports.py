@@ -75,6 +75,9 @@ def first_lapse(
     relations: Sequence[Relation], values: Values, within: Box, point: Algebraic | None = None
 ) -> Lapse | None:
     """With `point` for the one parameter that has no value. It lies `within` those ranges."""
+    for relation in relations:
+        if any(x.substitute(values).is_zero() for x in Expression([relation.difference]).divisors):
+            return Lapse(relation, is_undefined=True)
     expression, evaluator = support_expression(relations, values, within), supports(values, point)
     for steps in range(iterates_until_repeat(expression, evaluator)):
         found = _signs(expression.shifted(steps), evaluator)
