@@ -440,3 +440,7 @@ def test_a_sum_of_squares_serves_as_a_hint():
 def test_a_power_that_would_explode_is_refused():
     evidence = prove_polynomial(lambda x: sum(x["p"]) ** 1000 == 1, {"p": 3})
     assert evidence.verdict is Verdict.UNDECIDED and "budget" in evidence.text
+
+
+def test_sides_that_agree_to_many_digits_are_not_called_equal():
+    assert "the sides differ" in prove(J(1) ** 5000 == 0, alpha="1/10").text

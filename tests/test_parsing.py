@@ -123,3 +123,9 @@ def test_formulas_are_in_sympy_s_own_canonical_form(seed):
     function = to_function(polynomial()) / to_function(polynomial())
     top, bottom = (sympy.parse_expr(str(x).replace("^", "**")) for x in function.over(ring("ab")))
     assert to_sympy(function) == top / bottom
+
+
+@pytest.mark.parametrize("top", [0, 1, -1, 3**200, -(3**200), 2**61 - 1])
+@pytest.mark.parametrize("bottom", [1, 7**90, 2**61 - 1])
+def test_a_constant_hashes_like_its_fraction(top, bottom):
+    assert hash(to_function(Fraction(top, bottom))) == hash(Fraction(top, bottom))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
@@ -138,7 +139,10 @@ class RationalFunction:
     def _hash(self) -> int:
         if self.names:
             return hash(self._identity)
-        return hash(Fraction(int((value := self.rational()).p), int(value.q)))
+        # A fraction's hash depends on these residues alone, and a gcd of long integers is slow.
+        value, modulus = self.rational(), sys.hash_info.modulus
+        top, bottom = int(abs(value.p) % modulus), int(value.q % modulus) or modulus
+        return hash(Fraction(-top if value < 0 else top, bottom))
 
     def __eq__(self, other: object) -> bool:
         """A constant equals, and hashes like, its `Fraction`.

@@ -118,7 +118,8 @@ class Failure:
             left, right = Enclose([self.values], digits).answer(sides).values
             if left.is_apart_from(right):
                 return f"the sides are in {left} and {right}"
-        return "the sides are equal"
+        is_tie = signs_at(difference, self.values)[0] == 0
+        return "the sides are equal" if is_tie else "the sides differ, by less than 10^-599"
 
     def __str__(self) -> str:
         where = values_text(self.values)
