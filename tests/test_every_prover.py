@@ -444,3 +444,46 @@ def test_a_power_that_would_explode_is_refused():
 
 def test_sides_that_agree_to_many_digits_are_not_called_equal():
     assert "the sides differ" in prove(J(1) ** 5000 == 0, alpha="1/10").text
+
+
+@pytest.mark.parametrize("zero", ["0/(7*alpha - 1)", "(7*alpha - 1)/(7*alpha - 1) - 1"])
+def test_a_zero_with_a_pole_is_no_comparison_with_zero(zero):
+    assert prove(J(1) * "beta" >= zero).witness.point["alpha"] == sympy.Rational(1, 7)
+    with pytest.raises(InputError, match="only comparisons with 0"):
+        prove((J(1) >= zero).for_every_n())
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        lambda p: (3 * p[-1]).subs(p[-1], 1) <= 3 * p[-1],
+        lambda p: (3 * p[-1]).xreplace({p[-1]: 1}) <= 3 * p[-1],
+        lambda p: (3 * p[-1]).diff(p[-1]) <= 0,
+        lambda p: p[0] * sympy.log(p[0]) - p[0] * sympy.log(p[0]) >= 0,
+        lambda p: 1 ** (1 / p[0]) + p[0] >= 1,
+    ],
+)
+def test_a_row_refuses_what_sympy_would_do_in_silence(statement):
+    with pytest.raises(ValueError, match=r"only an unknown|derivative wrt|cannot be decided"):
+        prove_row(lambda row: statement(row.distribution("p")) if row.size > 1 else [], actions=2)
+
+
+@pytest.mark.parametrize(("bound", "verdict"), [(0, Verdict.BOUNDED), (1, Verdict.REFUTED)])
+def test_a_row_may_have_irrational_entries(bound, verdict):
+    def statement(row):
+        return row.value(row.distribution("p"), [sympy.sqrt(2) / 2] * row.size) >= bound
+
+    assert prove_row(statement, actions=2).verdict is verdict
+
+
+def test_a_product_of_powers_that_would_explode_is_refused():
+    def statement(x):
+        return (x["p"][0] * x["q"][0] * x["r"][0]) ** 8 == 0
+
+    assert prove_polynomial(statement, dict.fromkeys("pqr", 10)).verdict is Verdict.UNDECIDED
+
+
+def test_a_long_run_within_a_constant_is_trusted_too():
+    limit = Recursion(load("bandit")).objective(oo).fixed_at(alpha="1/10")
+    assert "long-run-proofs" in " ".join(prove(limit > "1/2").trusts)
+    assert "could not confirm" in prove(limit < 0).text

@@ -1,6 +1,7 @@
 """Expressions and signs on a box."""
 
 import random
+from fractions import Fraction
 
 import pytest
 import sympy

@@ -164,12 +164,15 @@ class Expression:
                 divisors.append(RationalFunction.polynomial(node.right.function.numerator))
         self.divisors = [x for x in dict.fromkeys(divisors) if x.names or x.is_zero()]
 
+    def inner(self) -> Iterator[Expression]:
+        """The expressions about which a question is asked within this one, at any depth."""
+        for nodes in self.questions.values():
+            yield (asked := Expression([node.inner for node in nodes]))
+            yield from asked.inner()
+
     def recursions(self) -> list[Iterates]:
         """Every one that is used, in order."""
-        found = [source.iterates for source in self.sources]
-        for nodes in self.questions.values():
-            found += Expression([node.inner for node in nodes]).recursions()
-        return list(dict.fromkeys(found))
+        return [*dict.fromkeys(x.iterates for part in (self, *self.inner()) for x in part.sources)]
 
     def shifted(self, steps: int) -> Expression:
         """The same expression, so many iterations later."""

@@ -27,8 +27,13 @@ from symudrl.results.regions import number_text
 
 LONGEST_SHOWN = 60
 AT_A_POINT = "exact or ball arithmetic"
-# Both implementations take the limit of the policy from its certificate.
-LONG_RUN = (FLINT, written_proof("long-run-proofs"))
+CHECKERS_WORD = "(shown exactly, and rechecked only in intervals)"
+
+
+def long_run_trust(expression: Expression) -> list[str]:
+    """What both implementations rest on if there is a long run, whose limit has a certificate."""
+    is_long_run = any(map(has_long_run, (expression, *expression.inner())))
+    return [FLINT, written_proof("long-run-proofs")] if is_long_run else []
 
 
 def relations_in(statement: object) -> list[Relation]:
@@ -69,15 +74,14 @@ class Failure:
         """The evidence of this failure, whose text ends in `more`."""
         self.confirm()
         witness, sentences = self.witness(), [str(self)]
-        if witness.task:
+        if witness.task and CHECKERS_WORD not in sentences[0]:
             sentences.append("The naive implementation agrees.")
-        is_long_run = has_long_run(Expression([self.relation.difference]))
         return verdicts.refutation(
             " ".join([*sentences, more]).strip(),
             method=method,
             recheck=self.recheck,
             witness=witness,
-            trusts=LONG_RUN if is_long_run else (),
+            trusts=long_run_trust(Expression([self.relation.difference])),
             details=details,
         )
 
@@ -104,7 +108,7 @@ class Failure:
     def _sides(self) -> str:
         difference = Expression([self.relation.difference])
         if self.is_undefined and has_long_run(difference):
-            return "it divides by zero (shown exactly, and rechecked only in intervals)"
+            return f"it divides by zero {CHECKERS_WORD}"
         if self.is_undefined:
             return "it divides by zero"
         sides = Expression([self.relation.left, self.relation.right])
@@ -113,7 +117,7 @@ class Failure:
             if max(map(len, texts)) <= LONGEST_SHOWN:
                 return "the sides are {} and {}".format(*texts)
         if has_long_run(difference) and signs_at(difference, self.values)[0] == 0:
-            return "the sides are equal (shown exactly, and rechecked only in intervals)"
+            return f"the sides are equal {CHECKERS_WORD}"
         for digits in 12, 40, 600:
             left, right = Enclose([self.values], digits).answer(sides).values
             if left.is_apart_from(right):

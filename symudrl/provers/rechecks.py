@@ -42,6 +42,8 @@ def naive_sign(difference: Expression, values: Values, free: Free | None = None)
     """
     if _is_at_a_pole(difference, values, free):
         return None
+    if any(map(has_long_run, difference.inner())):
+        raise Imprecise
     if free or is_small(difference, values):
         return _exact_sign(difference, values, free)
     with suppress(Imprecise):
@@ -112,8 +114,9 @@ class _Tester:
         if sum(paid.values()) > self._operations:
             raise Imprecise
         self._paid = paid
+        # A high power makes long fractions too, which the first implementation finds out sooner.
         lost = ((x.n or 0) * x.iterates.algorithm.bits_lost for x in difference.sources)
-        if max(lost, default=0) > SHORT_FRACTIONS:
+        if max(lost, default=0) > SHORT_FRACTIONS or not is_small(difference, self._values):
             return _interval_sign(difference, self._values, 20)
         return _fraction_sign(difference, self._fractions)
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from symudrl.errors import InputError, Refusal, brief, place
 from symudrl.evaluation.comparisons import at_point, cut, sign_chart
 from symudrl.evaluation.evaluators import free_names
-from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.exclusions import vanishing_points
 from symudrl.evaluation.expression import Expression
 from symudrl.numbers.assignments import Given, assignment
@@ -20,7 +19,13 @@ from symudrl.numbers.roots import Algebraic
 from symudrl.provers import verdicts
 from symudrl.provers.boxes import BoxProver
 from symudrl.provers.evidence import Evidence
-from symudrl.provers.failures import AT_A_POINT, LONG_RUN, Failure, first_failure, relations_in
+from symudrl.provers.failures import (
+    AT_A_POINT,
+    Failure,
+    first_failure,
+    long_run_trust,
+    relations_in,
+)
 from symudrl.provers.intervals.workers import Workers
 from symudrl.provers.premises import opposite, read_premises, read_ranges
 from symudrl.provers.rechecks import spot_checks
@@ -115,10 +120,12 @@ class _Goal:
         values = {name: brief(value) for name, value in self.values.items()}
         scope = Scope(ranges, values, tuple(premise.text for premise in self.premises))
         expression = Expression([x.difference for x in (*self.relations, *self.premises)])
+        if any(relation.every_n for relation in self.relations):
+            trusts += (written_proof("proving"),)
         return verdicts.proof(
             ", ".join(filter(None, [str(self), str(scope), f"by {method}."])),
             method=method,
-            trusts=[FLINT, *trusts, *(LONG_RUN if has_long_run(expression) else ())],
+            trusts=[FLINT, *trusts, *long_run_trust(expression)],
             scope=scope,
             rechecks=spot_checks(self.relations, self.values, self.spans, self.premises),
         )

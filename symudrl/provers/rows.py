@@ -199,9 +199,8 @@ def _decide(statement: Callable[[Row], object], noun: str, largest: int) -> Evid
     if last is None:
         raise InputError("the statement gives no goal to prove")
     row, goals = last
-    instances = [*filter(_is_rational, _instances(row, goals))]
-    if row._backups:
-        rechecks += (_recheck_backups(row, point)[0] for point in instances[:1])
+    instances = [point for point in _instances(row, goals) if _has_a_task(row, point)]
+    rechecks += (_recheck_backups(row, point)[0] for point in instances[:1])
     scope = Scope(shape=Shape(**{f"{noun}s": row.size}))
     return verdicts.proof(
         f"Holds for every row of {scope}: {counted(count, 'goal')}, by z3.",
@@ -247,13 +246,12 @@ def _is_rational(point: Point) -> bool:
 def _refutation(row: Row, problem: Problem, goal: Boolean, point: Point, said: str) -> Evidence:
     from symudrl.provers.printing import text_of
 
-    rounded = _rounded(problem, goal, point) if row._backups else None
-    point = rounded or point
+    if row._backups:
+        point = _rounded(problem, goal, point) or point
     recheck = problem.recheck(goal, point)
     text = f"{said}, {failure_text(brief(text_of(goal), 200), goal, point)} SymPy agrees."
     witness = Witness({str(symbol): value for symbol, value in point.items()})
-    entries = (x for backup, _ in row._backups for x in (*backup.weights, *backup.values))
-    if rounded is not None and all(is_defined(x, _completed(point, x)) for x in entries):
+    if _has_a_task(row, point):
         backups, run = _recheck_backups(row, point)
         if not backups.holds:
             raise Disagreement(brief(text))
@@ -284,6 +282,18 @@ def _completed(point: Point, entry: Expr) -> Point:
     from sympy import S
 
     return dict.fromkeys(entry.free_symbols, S.Zero) | dict(point)
+
+
+def _has_a_task(row: Row, point: Point) -> bool:
+    """Whether the row has backups, all of whose entries are fractions at the point."""
+    entries = [x for backup, _ in row._backups for x in (*backup.weights, *backup.values)]
+    points = [_completed(point, x) for x in entries]
+    return (
+        bool(entries)
+        and _is_rational(point)
+        and all(map(is_defined, entries, points))
+        and all(value.doit().is_Rational for value in map(value_at, entries, points))
+    )
 
 
 def _recheck_backups(row: Row, point: Point) -> tuple[Recheck, Recursion]:

@@ -26,7 +26,7 @@ from symudrl.queries.relations import Relation
 
 
 def _is_zero(node: Node) -> bool:
-    return isinstance(node, Constant) and node.function.is_zero()
+    return isinstance(node, Constant) and node.function.is_zero() and not node.divisors
 
 
 def support_expression(relations: Sequence[Relation], values: Values, within: Box) -> Expression:

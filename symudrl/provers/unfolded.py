@@ -11,10 +11,14 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 
 import sympy
-from sympy import Add, Expr, Float, Mul, Pow, Symbol, UnevaluatedExpr, sympify
+from sympy import Add, Expr, Mul, Pow, Symbol, UnevaluatedExpr, sympify
 from sympy.core.relational import Relational
 
+from symudrl.errors import InputError, brief
+
 _serials = count()
+# What is defined wherever its operands are.
+TOTAL = (Add, Mul, Symbol, UnevaluatedExpr, sympy.Rational, sympy.Abs, sympy.Max, sympy.Min)
 
 
 class Unfolded(UnevaluatedExpr):
@@ -25,7 +29,7 @@ class Unfolded(UnevaluatedExpr):
 
     # SymPy leaves an operation to the operand of the higher priority.
     _op_priority = Expr._op_priority + 1
-    is_number, is_commutative, _diff_wrt = False, True, True
+    is_number, is_commutative = False, True
 
     def __new__(cls, expression: object, serial: object = None) -> Unfolded:
         number = sympify(next(_serials) if serial is None else serial, strict=True)
@@ -58,6 +62,9 @@ class Unfolded(UnevaluatedExpr):
     def __pow__(self, exponent: object) -> Expr:
         return _power(self, exponent)
 
+    def __rpow__(self, base: object) -> Expr:
+        return _power(base, self)
+
     def __abs__(self) -> Expr:
         return Unfolded(sympy.Abs(self, evaluate=False))
 
@@ -75,11 +82,15 @@ class Unfolded(UnevaluatedExpr):
 
     # An unknown is handed over wrapped, and stands bare inside other expressions.
 
+    @property
+    def _diff_wrt(self) -> bool:
+        return isinstance(self.args[0], Symbol)
+
     def _eval_subs(self, old: Expr, new: Expr) -> Expr:
-        return Unfolded(self.args[0].subs(_inner(old), new))
+        return Unfolded(self.args[0].subs(_replaceable(old), new))
 
     def _xreplace(self, rule: Mapping[Expr, Expr]) -> tuple[Expr, bool]:
-        replaced = self.args[0].xreplace({_inner(old): new for old, new in rule.items()})
+        replaced = self.args[0].xreplace({_replaceable(old): new for old, new in rule.items()})
         return (self, False) if replaced == self.args[0] else (Unfolded(replaced), True)
 
     def _eval_derivative(self, symbol: Symbol) -> Expr:
@@ -90,10 +101,22 @@ def _inner(operand: object) -> Expr:
     return operand.args[0] if isinstance(operand, Unfolded) else sympify(operand, strict=True)
 
 
+def _replaceable(old: Expr) -> Expr:
+    """Sums are multiplied out as they are built, so a search for one might miss it in silence."""
+    if isinstance(old, Unfolded) and not isinstance(old.args[0], Symbol):
+        raise InputError(
+            f"only an unknown can be replaced, not {brief(old)}; the last entry of a distribution "
+            "is 1 less the others"
+        )
+    return _inner(old)
+
+
 def _may_fold(expression: Expr) -> bool:
     """Whether it is defined everywhere and holds no float, so that simplifying it loses nothing."""
-    powers = expression.atoms(Pow)
-    return not expression.has(Float) and all(x.exp.is_Integer and x.exp > 0 for x in powers)
+    return all(
+        part.exp.is_Integer and part.exp > 0 if part.is_Pow else isinstance(part, TOTAL)
+        for part in sympy.preorder_traversal(expression)
+    )
 
 
 def operands(expressions: Sequence[object]) -> list[Expr]:

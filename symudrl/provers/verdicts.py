@@ -103,9 +103,7 @@ def refutation(
 def confirm(failure: Recheck) -> None:
     """Require that the second implementation finds a failure that the first has found."""
     if failure.holds is None:
-        raise Undecided(
-            f"{failure.subject} But that is too long for the naive implementation to confirm."
-        )
+        raise Undecided(f"{failure.subject} But the naive implementation could not confirm that.")
     if failure.holds:
         raise Disagreement(brief(failure.subject, 200))
 

@@ -92,10 +92,14 @@ class Simplices:
         for row in members(rows):
             if _is_constant(polynomial):
                 break
-            if (power := int(degrees[self.spans[row].start])) > 1:
-                # The quotient has a term for each monomial of the row of a lower degree.
-                terms = math.comb(power + len(self.spans[row]) - 1, power - 1)
-                require_within(terms * (self.size + 16), MOST_BYTES, "bytes for one polynomial")
+            span = self.spans[row]
+            if (power := int(degrees[span.start])) > 1:
+                # Dividing one term gives a term for each monomial of the row of a lower degree.
+                each = math.comb(power + len(span) - 1, power - 1) * (self.size + 16)
+                if each * len(polynomial) > MOST_BYTES:
+                    highest = polynomial // self.context.gen(span.start) ** power
+                    size = each * max(1, len(highest))
+                    require_within(size, MOST_BYTES, "bytes for one polynomial")
             polynomial %= self._excess[row]
             if len(polynomial) > FEW_TERMS:
                 size = len(polynomial) * (self.size + 16)
