@@ -20,6 +20,8 @@ DIFFERENCES = {
         ("eudrl/lemma-22:repaired  checked", "eudrl/lemma-22:repaired  bounded"),
         ("2 claims: 1 checked, 1 refuted", "2 claims: 1 bounded, 1 refuted"),
     ],
+    # Every shape is worded alike.
+    "4104221/manual/supports.md": [("2 actions and N = 2", "2 actions, N = 2")],
     # A skew contraction proves what was undecided.
     "manual/long-run.md": [
         ("[0.0000, 0.7169]", "[0.7168, 0.7169]"),
