@@ -138,9 +138,8 @@ def test_poles(prover, place, is_cancelled):
         quotient = (divisor if is_cancelled else 1) / divisor
         return quotient * quotient >= 0
 
-    if prover is scalar and is_cancelled:
-        # SymPy has cancelled it before the prover is called.
-        with pytest.raises(InputError, match="SymPy has already reduced"):
+    if prover in (scalar, row) and is_cancelled:
+        with pytest.raises(InputError, match=r"SymPy has (already reduced|simplified that away)"):
             prover(statement)
     elif prover in EVERYWHERE:
         evidence = prover(statement)
@@ -245,8 +244,12 @@ def test_a_row_whose_value_is_a_number_hides_no_float(statement):
     ],
 )
 def test_a_row_folds_no_pole(statement):
-    evidence = prove_row(lambda row: statement(row, row.number("q")), actions=1)
-    assert evidence.verdict is Verdict.REFUTED and "is undefined" in evidence.text
+    with pytest.raises(InputError, match=r"is undefined at .* SymPy has simplified that away"):
+        prove_row(lambda row: statement(row, row.number("q")), actions=1)
+
+
+def test_a_row_may_cancel_a_divisor_that_is_not_zero():
+    assert row(lambda V: [(1 + V) / (1 + V) >= 1, sympy.Implies(V > 0, V / V >= 1)]).verdict.holds
 
 
 @pytest.mark.parametrize(
@@ -255,7 +258,11 @@ def test_a_row_folds_no_pole(statement):
         lambda p, q, V: sympy.Eq(V, sum(map(operator.mul, p, q))),
         lambda p, q, V: sympy.Eq(sum(p), 1),
         lambda p, q, V: sympy.Eq(sympy.expand(V * V), V**2),
-        lambda p, q, V: sympy.Eq(V.diff(q[0]), p[0]),
+        lambda p, q, V: sympy.Eq(V.diff(q[0]), p[0], evaluate=False),
+        lambda p, q, V: sympy.Eq(V.expand().coeff(q[0]), p[0], evaluate=False),
+        lambda p, q, V: sympy.Abs(1 - V) / (1 + q[0]) <= 1,
+        lambda p, q, V: sympy.simplify(V / (1 + q[0])) <= 1,
+        lambda p, q, V: sympy.Le(sympy.integrate(V, (q[0], 0, 1)), 1, evaluate=False),
         lambda p, q, V: sympy.Eq(V.subs(q[0], 0), V - p[0] * q[0]),
         lambda p, q, V: (1 - p[0] >= V).xreplace({q[0]: 0}),
     ],
@@ -271,9 +278,9 @@ def test_a_row_gives_ordinary_sympy_expressions(statement):
 @pytest.mark.parametrize("prover", [*PROVERS, *SEARCHES, lambda f: supports(f(None))])
 @pytest.mark.parametrize("folded", [True, False, sympy.true, sympy.false])
 def test_a_condition_that_is_already_decided_is_refused(prover, folded):
-    for statement in folded, [folded], yielding([], folded):
+    for statement in lambda x: folded, lambda x: [folded], lambda x: yielding([], folded):
         with pytest.raises(InputError, match=r"has already (decided|reduced)"):
-            prover(lambda x, statement=statement: statement)
+            prover(statement)
 
 
 @pytest.mark.parametrize("prover", [*PROVERS, lambda f: supports(f(None))])
@@ -384,8 +391,8 @@ def test_only_the_gate_makes_evidence():
         (boxes.BoxProver, "failure", None, lambda: on_a_box(lambda x: x < 1)),
         (smt.Translation, "counterexample", None, lambda: scalar(lambda x: x < 1)),
         (smt.Translation, "counterexample", None, lambda: row(lambda x: x < 1)),
-        (polynomials, "_has_sign", True, lambda: polynomial(lambda x: x < 1)),
-        (polynomials, "_has_sign", True, lambda: identity(lambda x: x < 1)),
+        (polynomials, "_is_shown_nonnegative", True, lambda: polynomial(lambda x: x < 1)),
+        (polynomials, "_is_shown_nonnegative", True, lambda: identity(lambda x: x < 1)),
         (Induction, "gap", "", lambda: supports(ANY.critical.is_empty(), every_size=False)),
     ],
 )
@@ -456,15 +463,13 @@ def test_a_zero_with_a_pole_is_no_comparison_with_zero(zero):
 @pytest.mark.parametrize(
     "statement",
     [
-        lambda p: (3 * p[-1]).subs(p[-1], 1) <= 3 * p[-1],
-        lambda p: (3 * p[-1]).xreplace({p[-1]: 1}) <= 3 * p[-1],
         lambda p: (3 * p[-1]).diff(p[-1]) <= 0,
         lambda p: p[0] * sympy.log(p[0]) - p[0] * sympy.log(p[0]) >= 0,
         lambda p: 1 ** (1 / p[0]) + p[0] >= 1,
     ],
 )
 def test_a_row_refuses_what_sympy_would_do_in_silence(statement):
-    with pytest.raises(ValueError, match=r"only an unknown|derivative wrt|cannot be decided"):
+    with pytest.raises(ValueError, match=r"derivative wrt|cannot be decided"):
         prove_row(lambda row: statement(row.distribution("p")) if row.size > 1 else [], actions=2)
 
 
@@ -487,3 +492,22 @@ def test_a_long_run_within_a_constant_is_trusted_too():
     limit = Recursion(load("bandit")).objective(oo).fixed_at(alpha="1/10")
     assert "long-run-proofs" in " ".join(prove(limit > "1/2").trusts)
     assert "could not confirm" in prove(limit < 0).text
+
+
+def test_a_limit_stands_as_a_constant_only_once_the_other_parameters_have_values():
+    moves = {"a": {"win": "t/2", "s": "1 - t/2"}, "b": {"win": "alpha/2", "s": "1 - alpha/2"}}
+    mdp = symudrl.MDP({"s": moves}, terminal=["win"], parameters={"alpha": [0, 1], "t": [0, 1]})
+    task = symudrl.Task(mdp, horizon=1, commands=[("s", 1, "win")])
+    choice = Recursion(task).policy(1, "s", 1, "win", "a")
+    with pytest.raises(InputError, match="in_limit needs a value for t"):
+        prove(choice.in_limit("alpha") == 1, t=0)
+    assert prove(choice.in_limit("alpha", t=0) == 0).verdict is Verdict.PROVED
+
+
+def test_a_fixed_quantity_is_a_constant_on_a_box():
+    assert prove(J(1).fixed_at(alpha=0) * "beta" > 0, premises="beta > 0").verdict is Verdict.PROVED
+
+
+def test_a_range_is_never_dropped():
+    with pytest.raises(InputError, match="an interval needs one free parameter"):
+        prove(Recursion(load("bandit")).objective(1) > 2, on="(1/2, 1]", alpha=0)

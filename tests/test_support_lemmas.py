@@ -444,7 +444,7 @@ def test_the_solver_itself_refutes_each_wrong_variant(monkeypatch):
         and "every task" in claim.scope
     ]
     assert len(raised) >= 30
-    monkeypatch.setattr(prover, "read_shape", lambda given: Shape(3, 2, 2))
+    monkeypatch.setattr(prover, "shape_for_effort", lambda given: Shape(3, 2, 2))
     for claim in raised:
         found = next(x for x in claim.check(**claim.wrong) if x.verdict is Verdict.REFUTED)
         assert "SAT found" in found.text, claim.id

@@ -93,9 +93,8 @@ def _exact(
             found, True, [*spot_checks(equations, point_of(expression, [arguments]))]
         )
     own = [recheck.fraction(x) if isinstance(x, fmpq) else x.sign * math.inf for x in numbers]
-    return _Comparison(
-        found, False, [Recheck(brief(found), recheck.answers(request, expression) != own)]
-    )
+    is_confirmed = recheck.answers(request, expression) == own
+    return _Comparison(found, False, [Recheck.of_failure(brief(found), is_confirmed)])
 
 
 def _rounded(

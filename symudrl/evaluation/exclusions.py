@@ -46,7 +46,7 @@ def _inputs(expression: Expression, values: Values) -> list[RationalFunction]:
 def inputs_of(expression: Expression) -> set[RationalFunction]:
     """Every entry with parameters that a leaf may depend on, also where no trajectory leads."""
     found: set[RationalFunction] = set()
-    for algorithm in {iterates.algorithm for iterates in expression.recursions()}:
+    for algorithm in {source.iterates.algorithm for source in expression.sources}:
         found |= algorithm.inputs() | entries_of(algorithm.task)
         if algorithm.initial.names:
             commands = filter(algorithm.task.is_built, algorithm.task.coordinates.triples())

@@ -37,8 +37,12 @@ class Question:
         return At(given) if self.path is None else Limit(given, *self.path)
 
     def numbers(self, inner: Expression) -> list[fmpq]:
+        if isinstance(request := self.request, Limit) and inner.box:
+            # Such a limit leaves out the ends of the other ranges, and a constant cannot.
+            for name in request.path(inner).free:
+                raise InputError(f'in_limit needs a value for {name}, as in {name}="1/10"')
         found = []
-        for value in self.request.answer(inner).values:
+        for value in request.answer(inner).values:
             if isinstance(value, RationalFunction) and not value.names:
                 value = value.rational()
             if isinstance(value, Algebraic):

@@ -25,7 +25,7 @@ from symudrl.models.commands import Triple
 from symudrl.numbers.budget import require_within
 from symudrl.numbers.precision import working_bits, working_precision
 
-MOST_SQUARINGS = 32
+MOST_DOUBLINGS = 32
 LONGEST_DELAY = 16
 
 
@@ -44,6 +44,7 @@ class Face:
 
 
 def _largest(entries: Iterable[arb]) -> arb:
+    """An exact upper bound of the absolute values, or NaN, so a comparison is always decided."""
     return reduce(arb.max, map(arb.abs_upper, entries), arb(0)).upper()
 
 
@@ -54,12 +55,12 @@ def _norm(rows: Iterable[Sequence[arb]]) -> arb:
 def _overshoot(slopes: Sequence[Sequence[arb]], block: Sequence[int], rate: fmpq) -> arb:
     """K, such that any product of j matrices within this block has a norm of at most Kλ^j."""
     power, overshoot = arb_mat([[slopes[i][j] / rate for j in block] for i in block]), arb(1)
-    for squarings in range(1, MOST_SQUARINGS):
+    for doublings in range(1, MOST_DOUBLINGS):
         if (norm := _norm(power.tolist())) <= 1:
             return overshoot
         if not norm < 2**64:
             break
-        require_within(squarings * len(block) ** 3 / 8, MOST_WORK, "products of balls")
+        require_within(doublings * len(block) ** 3 / 8, MOST_WORK, "products of balls")
         # Given one object twice, FLINT encloses only the squares of its members.
         power, overshoot = power * arb_mat(power), overshoot * norm
     raise Rejected(f"F is not shown to contract towards the face at the rate {rate}")

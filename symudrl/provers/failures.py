@@ -63,7 +63,7 @@ class Failure:
         except Imprecise:
             return Recheck(str(self), None)
         is_alike = (sign is None) == self.is_undefined
-        return Recheck(self.relation.text, self.relation.admits(sign) or not is_alike)
+        return Recheck.of_failure(self.relation.text, is_alike and not self.relation.admits(sign))
 
     def confirm(self) -> None:
         verdicts.confirm(self.recheck)

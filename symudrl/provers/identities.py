@@ -22,8 +22,8 @@ from symudrl.provers.polynomial_task import (
     task_at,
     uniform_task,
 )
-from symudrl.provers.polynomials import BY_POINTS, MOST_EFFORT, Lapse, Point, Tally
-from symudrl.provers.scopes import Scope, Shape, read_shape
+from symudrl.provers.polynomials import BY_POINTS, MOST_EFFORT, FailedComparison, Point, Tally
+from symudrl.provers.scopes import Scope, Shape, shape_for_effort
 from symudrl.provers.verdicts import SYMMETRY, Recheck
 from symudrl.provers.witness import Witness
 from symudrl.queries.recursion import Recursion
@@ -87,7 +87,7 @@ def prove_identity(
     """
     if not callable(statement):
         raise InputError(f"expected a function of a PolynomialTask, not {brief_repr(statement)}")
-    largest = read_shape(shape)
+    largest = shape_for_effort(shape)
     most = largest.states if goals is None else min(largest.states, to_count(goals, "goals", 1))
     run = partial(
         Recursion, segments=segments, epsilon=epsilon, rule=rule, ignore_horizon=ignore_horizon
@@ -102,8 +102,10 @@ def prove_identity(
             for done, parts in enumerate(tasks):
                 report_progress("proving", done, len(tasks))
                 problem = _Problem(statement, run, uniform_task(*parts))
-                if lapse := tally.first_lapse(statement(problem.task), f" on the {problem.task}"):
-                    return problem.refutation(lapse)
+                if failure := tally.first_failure(
+                    statement(problem.task), f" on the {problem.task}"
+                ):
+                    return problem.refutation(failure)
                 rechecks += tally.spot_checks(problem.task.space, problem.on_numbers)
             scope = Scope(shape=largest._replace(goals=most if most < largest.states else 0))
             claimed = f"Holds for every task and policy {scope}, with every goal map onto its goals"
@@ -153,13 +155,13 @@ class _Problem:
         """The statement on the ordinary task at this point, under the naive implementation."""
         return self._statement(NaiveTask(self._at(point), point))
 
-    def refutation(self, lapse: Lapse) -> Evidence:
-        algorithm, values = self._at(lapse.point), parameters_at(self._algorithm, lapse.point)
+    def refutation(self, failure: FailedComparison) -> Evidence:
+        algorithm, values = self._at(failure.point), parameters_at(self._algorithm, failure.point)
         task, point = algorithm.task, {name: to_sympy(x) for name, x in values.items()}
         shape = Shape(len(task.states), len(task.actions), task.horizon)
         return verdicts.refutation(
-            f"{lapse} The naive implementation agrees. The task has {shape}.",
+            f"{failure} The naive implementation agrees. The task has {shape}.",
             method=BY_POINTS,
-            recheck=lapse.recheck(self.on_numbers(lapse.point)),
-            witness=Witness(point, task, algorithm.settings(), str(lapse)),
+            recheck=failure.recheck(self.on_numbers(failure.point)),
+            witness=Witness(point, task, algorithm.settings(), str(failure)),
         )

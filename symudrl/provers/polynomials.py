@@ -75,7 +75,7 @@ def _spots(space: Simplices) -> Iterator[Point]:
 
 
 @dataclass(frozen=True)
-class Lapse:
+class FailedComparison:
     """The comparison with this number, counted from 0, fails at the point."""
 
     number: int
@@ -86,7 +86,8 @@ class Lapse:
     def recheck(self, on_numbers: object) -> Recheck:
         """It is confirmed if the statement, made from the point's numbers, has the same sides."""
         again = next(islice(comparisons_in(on_numbers), self.number, None), None)
-        return Recheck(self.text, again is None or sides_at(again, self.point) != self.sides)
+        is_confirmed = again is not None and sides_at(again, self.point) == self.sides
+        return Recheck.of_failure(self.text, is_confirmed)
 
     def __str__(self) -> str:
         return "{} fails: the sides are {} and {}.".format(self.text, *map(brief, self.sides))
@@ -98,12 +99,14 @@ class Tally:
     def __init__(self) -> None:
         self.identities = self.inequalities = 0
         self.has_quotients = self.has_squares = False
-        self.open: str | None = None
-        # The first comparisons of the last statement, for `spot_checks`.
+        self.first_undecided: str | None = None
+        # The first comparisons of the last statement, for `spot_checks`. All statements share one
+        # allowance of terms, so the small tasks that come first get the tests.
         self._kept: list[Comparison] = []
         self._terms_left = SPOT_TERMS
 
-    def first_lapse(self, given: object, where: str = "") -> Lapse | None:
+    def first_failure(self, given: object, where: str = "") -> FailedComparison | None:
+        """Decide each comparison, count those that are proved, and return the first that fails."""
         self._kept = []
         for number, comparison in enumerate(comparisons_in(given)):
             if self._terms_left > 0:
@@ -117,15 +120,15 @@ class Tally:
                 sides = comparison.left, comparison.right
                 self.has_quotients |= not all(x.bottom.is_one() for x in sides)
             elif found := _counterexample(comparison):
-                return Lapse(number, text, *found)
+                return FailedComparison(number, text, *found)
             else:
-                self.open = self.open or f"{text}{where}"
+                self.first_undecided = self.first_undecided or f"{text}{where}"
         return None
 
     def spot_checks(self, space: Simplices, on_numbers: Callable[[Point], object]) -> list[Recheck]:
         """Test the last statement where it is defined, by making it again from plain numbers."""
         rechecks = []
-        for point in _spots(space) if self._kept and not self.open else ():
+        for point in _spots(space) if self._kept and not self.first_undecided else ():
             pairs = zip(self._kept, comparisons_in(on_numbers(point)))
             for number, (comparison, again) in enumerate(pairs, 1):
                 if sides := sides_at(comparison, point):
@@ -137,9 +140,9 @@ class Tally:
         self, claimed: str, scope: Scope, rechecks: Iterable[Recheck], *trusts: str
     ) -> Evidence:
         """The evidence that all comparisons hold, unless one was left open."""
-        if self.open:
+        if self.first_undecided:
             raise Undecided(
-                f"{self.open}: its coefficients do not show it, and no counterexample was found. "
+                f"{self.first_undecided}: its coefficients do not show it, and no counterexample was found. "
                 f"Give a hint with `using`, or {RAISE_IT}"
             )
         methods = {}
@@ -151,7 +154,8 @@ class Tally:
         if not methods:
             raise InputError("the statement gives no comparison to prove")
         if self.has_quotients:
-            claimed, scope = f"{claimed}, wherever {DEFINED}", replace(scope, premises=(DEFINED,))
+            claimed += f", wherever {DEFINED}"
+            scope = replace(scope, premises=(*scope.premises, DEFINED))
         return verdicts.proof(
             f"{claimed}: {', and '.join(f'{what} by {how}' for how, what in methods.items())}.",
             method=" and ".join(methods),
@@ -161,6 +165,8 @@ class Tally:
         )
 
     def _is_proved(self, comparison: Comparison, text: str) -> bool:
+        """Try in turn a sum of squares against a constant, expansion for an identity, the hint
+        from `using`, the signs of the coefficients, and square factors."""
         large, small, symbol = comparison.left, comparison.right, comparison.symbol
         if "<" in symbol:
             large, small = small, large
@@ -177,15 +183,23 @@ class Tally:
         if symbol == "==":
             return space.reduced(top, rows).is_zero()
         is_plain = min(large.form, small.form) is Form.PLAIN
-        if not (is_plain or _has_sign(space, bottom, rows, False)):
-            top = -top if _has_sign(space, -bottom, rows, False) else space.product(top, bottom)
+        if not (is_plain or _is_shown_nonnegative(space, bottom, rows, False)):
+            top = (
+                -top
+                if _is_shown_nonnegative(space, -bottom, rows, False)
+                else space.product(top, bottom)
+            )
         if (slack := comparison.slack) is not None and slack.bottom.is_one():
             rest = space.reduced(top - slack.top, rows | slack.rows)
-            is_spare = slack.form > Form.ANY or _has_sign(space, slack.top, slack.rows, False)
-            if is_spare and _has_sign(space, rest, rows | slack.rows, strictly):
+            slack_is_nonnegative = slack.form > Form.ANY or _is_shown_nonnegative(
+                space, slack.top, slack.rows, False
+            )
+            if slack_is_nonnegative and _is_shown_nonnegative(
+                space, rest, rows | slack.rows, strictly
+            ):
                 self.has_squares |= slack.form is Form.SQUARES
                 return True
-        if _has_sign(space, top, rows, strictly):
+        if _is_shown_nonnegative(space, top, rows, strictly):
             return True
         if not strictly and _is_a_square_times_more(space, top, rows):
             self.has_squares = True
@@ -199,7 +213,9 @@ def _is_a_square_times_more(space: Simplices, polynomial: fmpq_mpoly, rows: int)
         if 1 < len(candidate) <= FEW_TERMS:
             content, factors = candidate.factor_squarefree()
             rest = math.prod((x for x, power in factors if power % 2), start=content * space.unit)
-            if any(power > 1 for _, power in factors) and _has_sign(space, rest, rows, False):
+            if any(power > 1 for _, power in factors) and _is_shown_nonnegative(
+                space, rest, rows, False
+            ):
                 return True
     return False
 
@@ -224,7 +240,9 @@ def _difference(left: Polynomial, right: Polynomial) -> tuple[fmpq_mpoly, fmpq_m
     return space.product(a, d) - space.product(c, b), space.product(b, d)
 
 
-def _has_sign(space: Simplices, polynomial: fmpq_mpoly, rows: int, strictly: bool) -> bool:
+def _is_shown_nonnegative(
+    space: Simplices, polynomial: fmpq_mpoly, rows: int, strictly: bool
+) -> bool:
     if is_evident(polynomial, strictly):
         return True
     reduced = space.reduced(polynomial, rows)
@@ -282,16 +300,16 @@ def _decide(
         return statement({key: [*map(numbers.number, row)] for key, row in point.items()})
 
     tally = Tally()
-    if (lapse := tally.first_lapse(statement(space.rows))) is None:
+    if (failure := tally.first_failure(statement(space.rows))) is None:
         rechecks = tally.spot_checks(space, on_numbers)
         return tally.proof("Holds for all values of the distributions", Scope(), rechecks)
     point = {
-        f"{key}[{k}]": to_sympy(p) for key, row in lapse.point.items() for k, p in enumerate(row)
+        f"{key}[{k}]": to_sympy(p) for key, row in failure.point.items() for k, p in enumerate(row)
     }
     return verdicts.refutation(
-        f"{lapse} The statement gives the same on the witness's fractions.",
+        f"{failure} The statement gives the same on the witness's fractions.",
         method=BY_POINTS,
-        recheck=lapse.recheck(on_numbers(lapse.point)),
-        witness=Witness(point, failure=str(lapse)),
+        recheck=failure.recheck(on_numbers(failure.point)),
+        witness=Witness(point, failure=str(failure)),
         trusts=[FLINT],
     )

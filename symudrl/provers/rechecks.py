@@ -1,4 +1,7 @@
-"""The naive implementation's word on a relation between quantities, at one point."""
+"""The naive implementation's word on a relation between quantities, at one point.
+
+A sign of None means a division by zero. A `holds` of None means that a test could not tell.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from fractions import Fraction
 
 from flint import fmpq
 
-from symudrl.errors import Refusal
+from symudrl.errors import InputError, Refusal
 from symudrl.evaluation import precision, recheck
 from symudrl.evaluation.comparisons import is_small, signs_at
 from symudrl.evaluation.exact_limits import has_long_run
@@ -74,18 +77,26 @@ def spot_checks(
 
 
 def _spots(spans: dict[str, Span]) -> Iterator[dict[str, RationalFunction]]:
-    """The lowest corner, the highest, an inner point, and a corner that mixes the ends."""
+    """The lowest corner, the highest, an inner point, and a corner that mixes the ends.
+
+    The inner point stands in for an end that is open or irrational.
+    """
     choices: dict[str, tuple[fmpq, fmpq, fmpq]] = {}
     for name, span in spans.items():
         if not (inside := span.sample()).is_rational:
             return
         low, high = (x if x in span and x.is_rational else inside for x in (span.low, span.high))
+        # A rational number is the low end of its own isolating interval.
         choices[name] = low.low, high.low, inside.low
     patterns = [[0] * len(spans), [1] * len(spans), [2] * len(spans)]
     patterns.append([k % 2 for k in range(len(spans))])
     points = (tuple(x[k] for x, k in zip(choices.values(), pattern)) for pattern in patterns)
     for point in dict.fromkeys(points):
         yield dict(zip(spans, map(RationalFunction.constant, point)))
+
+
+class _Skipped(Exception):
+    """The test would cost too much."""
 
 
 class _Tester:
@@ -101,18 +112,23 @@ class _Tester:
         if _is_at_a_pole(difference, self._values):
             return False
         shifts = range(ITERATES if relation.every_n else 1)
-        with suppress(Refusal, Imprecise), metered():
-            return all(relation.admits(self._sign(difference.shifted(k))) for k in shifts)
-        return None
+        try:
+            with metered():
+                return all(relation.admits(self._sign(difference.shifted(k))) for k in shifts)
+        except (_Skipped, Imprecise, Refusal):
+            return None
+        except InputError:
+            # The rule divides by zero at this point.
+            return False
 
     def _sign(self, difference: Expression) -> int | None:
         if difference.questions or has_long_run(difference):
-            raise Imprecise
+            raise _Skipped
         paid = dict(self._paid)
         for source in difference.sources:
             paid[source.iterates] = max(paid.get(source.iterates, 0), source.operations)
         if sum(paid.values()) > self._operations:
-            raise Imprecise
+            raise _Skipped
         self._paid = paid
         # A high power makes long fractions too, which the first implementation finds out sooner.
         lost = ((x.n or 0) * x.iterates.algorithm.bits_lost for x in difference.sources)
@@ -128,7 +144,6 @@ def _is_at_a_pole(difference: Expression, values: Values, free: Free | None = No
 
 
 def _exact_sign(difference: Expression, values: Values, free: Free | None) -> int | None:
-    """Here and below, None stands for a quantity that divides by zero."""
     if free is None:
         return _fraction_sign(difference, recheck.in_fractions(values))
     with suppress(ZeroDivisionError):

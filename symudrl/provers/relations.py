@@ -144,8 +144,10 @@ def _ranges(
 ) -> dict[str, Span]:
     if isinstance(on, Mapping):
         return read_ranges(on, expression.box, values)
-    if on is None or (not names and expression.box):
+    if on is None:
         return {}
+    # A parameter that is declared may be unused.
+    names = names or [*expression.box.without(values)]
     if len(names) != 1:
         hint = f'; name each range, as in on={{"{names[0]}": (0, "1/2")}}' if names else ""
         raise InputError(f"an interval needs one free parameter{hint}")
@@ -196,34 +198,40 @@ def _by_formula(
 
 
 def _on_a_span(goal: _Goal, workers: Workers) -> Evidence:
+    """Try formulas on a share of the budget, and follow the supports for relations about every n.
+
+    Subdivide for what is left, and give formulas the whole budget if gaps remain.
+    """
     ((name, span),), values = goal.spans.items(), goal.values
-    now = [x for x in goal.relations if not x.every_n]
-    if isinstance(long := _by_formula(now, values, name, span, FORMULA_FIRST), Evidence):
-        return long
-    if always := [relation for relation in goal.relations if relation.every_n]:
+    at_fixed_n = [x for x in goal.relations if not x.every_n]
+    if isinstance(too_long := _by_formula(at_fixed_n, values, name, span, FORMULA_FIRST), Evidence):
+        return too_long
+    if for_every_n := [relation for relation in goal.relations if relation.every_n]:
         # Supports change only where an input, a constant or a divisor vanishes.
         within = Box({name: (span.low.low, span.high.high)})
-        zeros = vanishing_points(support_expression(always, values, within), values)
+        zeros = vanishing_points(support_expression(for_every_n, values, within), values)
         for point in (cell.sample() for cell in cut(span, zeros)):
             with place(f"at {name} = {number_text(point)}"):
-                lapse = first_lapse(always, values, within, point)
+                lapse = first_lapse(for_every_n, values, within, point)
             if lapse:
                 failure = _failure(lapse.relation, values, name, point, lapse.is_undefined)
                 return failure.refutation(BY_SUPPORTS)
-    if long:
+    if too_long:
         # NumPy takes a while to load.
         from symudrl.provers.intervals.cover import Cover
 
-        cover = Cover(long, values, name, span, workers)
+        cover = Cover(too_long, values, name, span, workers)
         if cover.failure:
             return cover.failure.refutation(BY_PIECES)
         if not cover.gaps:
-            method = BY_PIECES if len(long) == len(now) else f"{BY_FORMULA} and {BY_PIECES}"
+            method = (
+                BY_PIECES if len(too_long) == len(at_fixed_n) else f"{BY_FORMULA} and {BY_PIECES}"
+            )
             pages = map(written_proof, ["intervals", "error-bounds"])
             return goal.proof(_method(goal.relations, method), *pages)
-        if isinstance(left := _by_formula(long, values, name, span, 1), Evidence):
-            return left
-        if left:
+        if isinstance(still_open := _by_formula(too_long, values, name, span, 1), Evidence):
+            return still_open
+        if still_open:
             gaps = cover.undecided()
             rest = "" if gaps == Region([span]) else f" It holds on the rest of {span}."
             text = f"{goal}: not decided for every {name}. {cover.reasons()}{rest}"

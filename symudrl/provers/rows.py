@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from symudrl.errors import InputError, Refusal, brief, brief_repr, place
+from symudrl.errors import InputError, Refusal, SymudrlError, brief, brief_repr, place
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.numbers.budget import report_progress, require_within
 from symudrl.numbers.parsing import to_count, to_rational
@@ -15,7 +15,7 @@ from symudrl.provers import verdicts
 from symudrl.provers.backups import EPSILON, Backup, Kind, branches, naive_results, symbolic_results
 from symudrl.provers.effort import doublings, metered_by_effort
 from symudrl.provers.evidence import Evidence
-from symudrl.provers.scalars import Problem, failure_text, is_defined, value_at
+from symudrl.provers.scalars import CheckedSolver, failure_text, is_defined, value_at
 from symudrl.provers.scopes import Scope, Shape, counted
 from symudrl.provers.verdicts import SYMPY, Z3, Recheck, written_proof
 from symudrl.provers.witness import Witness
@@ -34,9 +34,8 @@ MOST_ENTRIES = 100
 class Row:
     """The unknowns and the backups of a row with `size` entries, as `prove_row` hands it over.
 
-    Everything is a SymPy expression, in whose arithmetic no division cancels and no comparison is
-    decided early. The backups run the backward induction and the update that answer every other
-    question.
+    Everything is a SymPy expression. The backups run the backward induction and the update that
+    answer every other question.
     """
 
     def __init__(self, size: int) -> None:
@@ -78,11 +77,8 @@ class Row:
         self.assume([last >= 0] if free else [])
         return self._handed_over([*free, last])
 
-    @staticmethod
-    def _handed_over(expressions: Sequence[Expr]) -> list[Expr]:
-        from symudrl.provers.unfolded import Unfolded
-
-        return [*map(Unfolded, expressions)]
+    def _handed_over(self, expressions: list[Expr]) -> list[Expr]:
+        return expressions
 
     @property
     def epsilon(self) -> Expr:
@@ -117,9 +113,9 @@ class Row:
         return [x if isinstance(x, Expr) else to_sympy(to_rational(x)) for x in given]
 
     def _backup(self, kind: Kind, weights: list[Expr], values: Sequence[object]) -> list[Expr]:
-        from symudrl.provers.unfolded import operands
+        from symudrl.provers.unfolded import wrapped_if_needed
 
-        entries = operands([*weights, *self._entries(values)])
+        entries = wrapped_if_needed([*weights, *self._entries(values)])
         backup = Backup(kind, entries[: len(weights)], entries[len(weights) :])
         results = self._updated(backup) if kind == "update" else symbolic_results(backup, 0)
         self._backups.append((backup, results))
@@ -145,6 +141,15 @@ class Row:
         ]
         self.assume(Or(*cases))
         return row
+
+
+class _UnfoldedRow(Row):
+    """A row in whose arithmetic no division cancels and no float is rounded."""
+
+    def _handed_over(self, expressions: list[Expr]) -> list[Expr]:
+        from symudrl.provers.unfolded import Unfolded
+
+        return [*map(Unfolded, expressions)]
 
 
 def prove_row(
@@ -180,35 +185,81 @@ def prove_row(
 
 
 def _decide(statement: Callable[[Row], object], noun: str, largest: int) -> Evidence:
-    from symudrl.provers.smt import conditions
-
     require_within(largest, MOST_ENTRIES, "entries in a row")
-    count, last, rechecks = 0, None, list[Recheck]()
+    count, last, skipped, rechecks = 0, None, list[int](), list[Recheck]()
     for size in range(1, largest + 1):
         report_progress("proving", size - 1, largest)
-        if not (goals := conditions(statement(row := Row(size)))):
+        if not (goals := _goals(statement(row := Row(size)))):
+            skipped.append(size)
             continue
+        if len(as_written := _as_written(statement, size)) != len(goals):
+            raise InputError("the statement gives other goals when it is called again")
         said = f"With {counted(size, noun)}"
         with place(said):
-            problem = Problem([*dict.fromkeys(row._premises)], goals, "the row")
+            solver = CheckedSolver([*dict.fromkeys(row._premises)], goals, "the row")
             for goal in goals:
-                if (point := problem.counterexample(goal)) is not None:
-                    return _refutation(row, problem, goal, point, said)
-        rechecks += problem.spot_checks(goals)
+                if (point := solver.counterexample(goal)) is not None:
+                    return _refutation(row, solver, goal, point, said)
+            _require_no_cancelled_pole(row, as_written)
+        rechecks += solver.spot_checks(goals)
         count, last = count + len(goals), (row, goals)
     if last is None:
         raise InputError("the statement gives no goal to prove")
     row, goals = last
-    instances = [point for point in _instances(row, goals) if _has_a_task(row, point)]
+    instances = [point for point in _require_examples(row, goals) if _has_a_task(row, point)]
     rechecks += (_recheck_backups(row, point)[0] for point in instances[:1])
     scope = Scope(shape=Shape(**{f"{noun}s": row.size}))
+    text = f"Holds for every row of {scope}: {counted(count, 'goal')}, by z3."
+    if idle := [str(size) for size in skipped if size < row.size]:
+        text += f" It has no goal for a row of size {', '.join(idle)}."
     return verdicts.proof(
-        f"Holds for every row of {scope}: {counted(count, 'goal')}, by z3.",
+        text,
         method="z3",
         trusts=[Z3, SYMPY, written_proof("identities")],
         scope=scope,
         rechecks=rechecks,
     )
+
+
+def _goals(statement: object) -> list[Boolean]:
+    """A row of one entry makes many a relation plainly true or false, which is kept as that."""
+    from sympy import Eq, false, true
+
+    from symudrl.provers.smt import conditions
+
+    equations = {true: Eq(0, 0, evaluate=False), false: Eq(0, 1, evaluate=False)}
+    return [equations.get(goal, goal) for goal in conditions(statement, allows_folded=True)]
+
+
+def _as_written(statement: Callable[[Row], object], size: int) -> list[Boolean]:
+    """The goals before SymPy has simplified them. A float in one of them is an error."""
+    from symudrl.provers.smt import conditions
+
+    try:
+        return conditions(statement(_UnfoldedRow(size)))
+    except SymudrlError:
+        raise
+    except Exception:
+        # Some functions of SymPy's fail on wrapped expressions. Then no folded goal is trusted.
+        return conditions(statement(Row(size)))
+
+
+def _require_no_cancelled_pole(row: Row, as_written: list[Boolean]) -> None:
+    """The simplified goals are proved, so where one as written is undefined, SymPy hid that."""
+    from sympy import Implies
+
+    from symudrl.provers.unfolded import is_total
+
+    for goal in as_written:
+        if not is_total(goal):
+            # An undefined condition does not even imply itself.
+            defined = Implies(goal, goal, evaluate=False)
+            solver = CheckedSolver([*dict.fromkeys(row._premises)], [defined], "the row")
+            if (point := solver.counterexample(defined)) is not None:
+                raise InputError(
+                    f"{failure_text(brief(goal, 200), goal, point)} SymPy has simplified that "
+                    "away; exclude such points with `assume` or `Implies`"
+                )
 
 
 def _antecedents(goal: Boolean, outer: tuple[Boolean, ...] = ()) -> Iterator[tuple[Boolean, ...]]:
@@ -222,8 +273,11 @@ def _antecedents(goal: Boolean, outer: tuple[Boolean, ...] = ()) -> Iterator[tup
         yield from _antecedents(goal.args[1], own)
 
 
-def _instances(row: Row, goals: list[Boolean]) -> Iterator[Point]:
-    """Rows of real tasks that meet the premises, and those of each implication. Some must."""
+def _require_examples(row: Row, goals: list[Boolean]) -> Iterator[Point]:
+    """Give a real row that meets the premises, and one for each implication's own premise.
+
+    If there is none, the goal would say nothing, and that is an error.
+    """
     from sympy import Add, Eq, Ge, Le
 
     given = [*row._premises]
@@ -236,19 +290,21 @@ def _instances(row: Row, goals: list[Boolean]) -> Iterator[Point]:
     cases = {case: f"a row with {brief(case[-1], 200)}" for x in goals for case in _antecedents(x)}
     for case, said in (cases or {(): "a row"}).items():
         premises = [*dict.fromkeys([*given, *case])]
-        yield Problem(premises, [], f"{said} and the ranges of its backups").example
+        yield CheckedSolver(premises, [], f"{said} and the ranges of its backups").example
 
 
 def _is_rational(point: Point) -> bool:
     return all(value.is_Rational for value in point.values())
 
 
-def _refutation(row: Row, problem: Problem, goal: Boolean, point: Point, said: str) -> Evidence:
+def _refutation(
+    row: Row, solver: CheckedSolver, goal: Boolean, point: Point, said: str
+) -> Evidence:
     from symudrl.provers.printing import text_of
 
     if row._backups:
-        point = _rounded(problem, goal, point) or point
-    recheck = problem.recheck(goal, point)
+        point = _rounded(solver, goal, point) or point
+    recheck = solver.recheck(goal, point)
     text = f"{said}, {failure_text(brief(text_of(goal), 200), goal, point)} SymPy agrees."
     witness = Witness({str(symbol): value for symbol, value in point.items()})
     if _has_a_task(row, point):
@@ -262,7 +318,7 @@ def _refutation(row: Row, problem: Problem, goal: Boolean, point: Point, said: s
     return verdicts.refutation(text, method="z3", recheck=recheck, witness=witness, trusts=[SYMPY])
 
 
-def _rounded(problem: Problem, goal: Boolean, point: Point | None) -> Point | None:
+def _rounded(solver: CheckedSolver, goal: Boolean, point: Point | None) -> Point | None:
     """A task needs fractions. Round each irrational number in turn, and find the rest again."""
     from sympy import Eq, Rational
 
@@ -270,8 +326,8 @@ def _rounded(problem: Problem, goal: Boolean, point: Point | None) -> Point | No
         symbol = next(x for x, value in point.items() if not value.is_Rational)
         fixed = Eq(symbol, Rational(str(point[symbol].n(12))))
         try:
-            problem = Problem([*problem.premises, fixed], [goal], "the row")
-            point = problem.counterexample(goal)
+            solver = CheckedSolver([*solver.premises, fixed], [goal], "the row")
+            point = solver.counterexample(goal)
         except (InputError, Refusal):
             return None
     return point

@@ -43,46 +43,46 @@ def prove_scalar(
     goals, given = conditions(goal), conditions(premises)
     if not goals:
         raise InputError("there is no goal to prove")
-    said = label or brief(" and ".join(map(text_of, goals)), 200)
+    subject = label or brief(" and ".join(map(text_of, goals)), 200)
     with metered(budget):
-        return verdicts.decide(lambda: _decide(goals, given, said), said)
+        return verdicts.decide(lambda: _decide(goals, given, subject), subject)
 
 
-def _decide(goals: Sequence[Boolean], given: Sequence[Boolean], said: str) -> Evidence:
+def _decide(goals: Sequence[Boolean], given: Sequence[Boolean], subject: str) -> Evidence:
     from symudrl.provers.printing import text_of
 
-    problem = Problem(given, goals, said)
+    solver = CheckedSolver(given, goals, subject)
     for goal in goals:
-        if (point := problem.counterexample(goal)) is not None:
+        if (point := solver.counterexample(goal)) is not None:
             return verdicts.refutation(
-                f"{failure_text(said, goal, point)} SymPy agrees.",
+                f"{failure_text(subject, goal, point)} SymPy agrees.",
                 method="z3",
-                recheck=problem.recheck(goal, point),
+                recheck=solver.recheck(goal, point),
                 witness=Witness({str(symbol): value for symbol, value in point.items()}),
                 trusts=[SYMPY],
             )
-    names, premises = [*map(str, problem.example)], tuple(map(text_of, problem.premises))
+    names, premises = [*map(str, solver.example)], tuple(map(text_of, solver.premises))
     within = f", for all {', '.join(names)} that meet the premises" if names else ""
     return verdicts.proof(
-        f"{said}{within}, by z3.",
+        f"{subject}{within}, by z3.",
         method="z3",
         trusts=[Z3, SYMPY],
         scope=Scope(dict.fromkeys(names, "ℝ"), premises=premises),
-        rechecks=problem.spot_checks(goals),
-        details={"premises": " and ".join(premises), "example": _text(problem.example)},
+        rechecks=solver.spot_checks(goals),
+        details={"premises": " and ".join(premises), "example": _text(solver.example)},
     )
 
 
-class Problem:
+class CheckedSolver:
     """Premises that z3 has shown to have an `example`, and whose models SymPy checks again."""
 
-    def __init__(self, premises: Sequence[Boolean], goals: Sequence[Boolean], said: str) -> None:
+    def __init__(self, premises: Sequence[Boolean], goals: Sequence[Boolean], subject: str) -> None:
         from symudrl.provers.smt import Translation
 
         self._translation = Translation(premises, goals)
         self.premises = self._translation.premises
         if (example := self._translation.example()) is None:
-            raise InputError(f"the premises of {said} contradict one another")
+            raise InputError(f"the premises of {subject} contradict one another")
         self.example = self._meeting_the_premises(example)
 
     def _meeting_the_premises(self, point: Point) -> Point:
@@ -111,9 +111,9 @@ class Problem:
             yield from (self.recheck(goal, point) for goal in goals)
 
 
-def failure_text(said: str, goal: Boolean, point: Point) -> str:
+def failure_text(subject: str, goal: Boolean, point: Point) -> str:
     how = "is false" if _cases(goal, point)[1] else "is undefined"
-    return f"{said} {how} {_text(point)}".strip() + "."
+    return f"{subject} {how} {_text(point)}".strip() + "."
 
 
 def _text(point: Point) -> str:
@@ -158,7 +158,7 @@ def is_defined(condition: Boolean | Expr, point: Point) -> bool:
 
 
 def _cases(condition: Boolean, point: Point) -> tuple[bool, bool]:
-    """Whether it is true, and whether it is false, evaluated again without z3."""
+    """Whether it is true, and whether it is false, without z3. If undefined, it is neither."""
     from symudrl.provers.smt import COMPARISONS, CONNECTIVES, connected
 
     if condition.func in CONNECTIVES:

@@ -53,7 +53,7 @@ def common_shape(shapes: Iterable[Shape]) -> Shape:
     return Shape(*(min(filter(None, sizes), default=0) for sizes in zip(*shapes)))
 
 
-def read_shape(given: object) -> Shape:
+def shape_for_effort(given: object) -> Shape:
     """Read (states, actions, N). Each doubling of the effort adds a state, a step or an action."""
     if isinstance(given, Shape) and not any(given[3:]):
         given = given[:3]

@@ -9,7 +9,7 @@ from typing import TypeVar
 import sympy
 from flint import fmpq_poly
 from sympy.core.relational import Relational
-from sympy.logic.boolalg import Boolean, BooleanFunction
+from sympy.logic.boolalg import Boolean, BooleanAtom, BooleanFunction
 
 from symudrl.errors import InputError, brief
 from symudrl.numbers.budget import require_within
@@ -63,9 +63,10 @@ def connected(
     return some([every(true), every(false)]), every([some(true), some(false)])
 
 
-def conditions(statement: object) -> list[Boolean]:
+def conditions(statement: object, allows_folded: bool = False) -> list[Boolean]:
     """The SymPy conditions of a statement, as `read_statement` finds them."""
-    return [*read_statement(statement, (Relational, BooleanFunction), "a SymPy relation")]
+    kinds = Relational, BooleanFunction, BooleanAtom
+    return [*read_statement(statement, kinds, "a SymPy relation", allows_folded=allows_folded)]
 
 
 def _assumed(symbol: sympy.Symbol) -> list[Relational]:

@@ -23,15 +23,17 @@ def read_statement(
     expected: str,
     *,
     reads_floats: bool = False,
+    allows_folded: bool = False,
 ) -> Iterator[Item]:
     """Give each item of this `kind` in turn. `expected` describes one, for the error message.
 
     A caller that `reads_floats` takes each float of SymPy's as the decimal that it prints as.
+    One that `allows_folded` conditions must find out for itself what they were.
     """
 
     def items(part: object, depth: int) -> Iterator[Item]:
         if type(part).__module__.startswith("sympy."):
-            _require_unfolded(part, reads_floats)
+            _refuse_decided_or_rounded(part, reads_floats, allows_folded)
         if isinstance(part, kind):
             yield part
         elif isinstance(part, Iterable) and not isinstance(part, str | bytes | Mapping):
@@ -58,10 +60,10 @@ def _yielded_and_returned(parts: Iterable[object]) -> Iterator[object]:
         yield returned
 
 
-def _require_unfolded(condition: object, reads_floats: bool) -> None:
+def _refuse_decided_or_rounded(condition: object, reads_floats: bool, allows_folded: bool) -> None:
     import sympy
 
-    if condition is sympy.true or condition is sympy.false:
+    if not allows_folded and (condition is sympy.true or condition is sympy.false):
         raise InputError(
             f"SymPy has already reduced a condition to {condition}; keep it with evaluate=False, "
             "as in Ge(a, b, evaluate=False)"

@@ -1,24 +1,26 @@
 """SymPy expressions whose arithmetic keeps what a prover must see.
 
 SymPy turns V/V into 1, 1 + 1e-20 into 1.0 and 1 <= 2 into True as they are written. By then the
-pole, the rounding and the comparison are gone. Switching evaluation off for a whole statement does
-not serve, since `expand` then never ends.
+pole, the rounding and the comparison are gone. So `prove_row` runs a statement a second time on
+these expressions, only to find its floats and where it is undefined. They never give it its
+meaning, since functions such as `coeff` do not see through them. Switching evaluation off for a
+whole statement does not serve either, since `expand` then never ends.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import count
 
 import sympy
 from sympy import Add, Expr, Mul, Pow, Symbol, UnevaluatedExpr, sympify
 from sympy.core.relational import Relational
-
-from symudrl.errors import InputError, brief
+from sympy.logic.boolalg import BooleanFunction
 
 _serials = count()
 # What is defined wherever its operands are.
 TOTAL = (Add, Mul, Symbol, UnevaluatedExpr, sympy.Rational, sympy.Abs, sympy.Max, sympy.Min)
+TOTAL_CONDITIONS = (Relational, BooleanFunction)
 
 
 class Unfolded(UnevaluatedExpr):
@@ -29,7 +31,7 @@ class Unfolded(UnevaluatedExpr):
 
     # SymPy leaves an operation to the operand of the higher priority.
     _op_priority = Expr._op_priority + 1
-    is_number, is_commutative = False, True
+    is_number, is_commutative, is_real = False, True, True
 
     def __new__(cls, expression: object, serial: object = None) -> Unfolded:
         number = sympify(next(_serials) if serial is None else serial, strict=True)
@@ -80,61 +82,41 @@ class Unfolded(UnevaluatedExpr):
     def __ge__(self, other: object) -> Relational:
         return sympy.Ge(Unfolded(self), other, evaluate=False)
 
-    # An unknown is handed over wrapped, and stands bare inside other expressions.
-
-    @property
-    def _diff_wrt(self) -> bool:
-        return isinstance(self.args[0], Symbol)
-
     def _eval_subs(self, old: Expr, new: Expr) -> Expr:
-        return Unfolded(self.args[0].subs(_replaceable(old), new))
-
-    def _xreplace(self, rule: Mapping[Expr, Expr]) -> tuple[Expr, bool]:
-        replaced = self.args[0].xreplace({_replaceable(old): new for old, new in rule.items()})
-        return (self, False) if replaced == self.args[0] else (Unfolded(replaced), True)
-
-    def _eval_derivative(self, symbol: Symbol) -> Expr:
-        return Unfolded(self.args[0].diff(symbol))
+        # An unknown is handed over wrapped, and stands bare inside other expressions.
+        return Unfolded(self.args[0].subs(_inner(old), new))
 
 
 def _inner(operand: object) -> Expr:
     return operand.args[0] if isinstance(operand, Unfolded) else sympify(operand, strict=True)
 
 
-def _replaceable(old: Expr) -> Expr:
-    """Sums are multiplied out as they are built, so a search for one might miss it in silence."""
-    if isinstance(old, Unfolded) and not isinstance(old.args[0], Symbol):
-        raise InputError(
-            f"only an unknown can be replaced, not {brief(old)}; the last entry of a distribution "
-            "is 1 less the others"
-        )
-    return _inner(old)
-
-
-def _may_fold(expression: Expr) -> bool:
+def is_total(expression: Expr) -> bool:
     """Whether it is defined everywhere and holds no float, so that simplifying it loses nothing."""
     return all(
-        part.exp.is_Integer and part.exp > 0 if part.is_Pow else isinstance(part, TOTAL)
+        part.exp.is_Integer and part.exp > 0
+        if part.is_Pow
+        else isinstance(part, TOTAL + TOTAL_CONDITIONS)
         for part in sympy.preorder_traversal(expression)
     )
 
 
-def operands(expressions: Sequence[object]) -> list[Expr]:
+def wrapped_if_needed(expressions: Sequence[object]) -> list[Expr]:
     """The expressions as plain ones if none needs care, and otherwise each wrapped."""
     plain = [*map(_inner, expressions)]
-    return plain if all(map(_may_fold, plain)) else [*map(Unfolded, plain)]
+    return plain if all(map(is_total, plain)) else [*map(Unfolded, plain)]
 
 
 def _combined(operation: type[Add | Mul], left: object, right: object) -> Unfolded:
     parts = _inner(left), _inner(right)
-    if all(map(_may_fold, parts)):
+    if all(map(is_total, parts)):
         return Unfolded(operation(*parts))
     return Unfolded(operation(*map(Unfolded, parts), evaluate=False))
 
 
 def _power(given: object, power: object) -> Unfolded:
     base, exponent = _inner(given), _inner(power)
-    is_total = exponent.is_Integer and (exponent >= 0 or (base.is_Rational and base != 0))
-    if is_total and _may_fold(base):
+    is_polynomial = exponent.is_Integer and (exponent >= 0 or (base.is_Rational and base != 0))
+    if is_polynomial and is_total(base):
         return Unfolded(base**exponent)
     return Unfolded(Pow(Unfolded(base), exponent, evaluate=False))

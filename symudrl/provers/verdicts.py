@@ -3,6 +3,7 @@
 A prover hands over what it found together with the word of a second implementation, as `Recheck`s.
 
 - A proof is let out only if the statement fails at none of the points that were rechecked.
+  These can only veto it. Those that cost too much are skipped, so it may have had none.
 - A refutation is let out only if the second implementation finds the failure at its witness.
 - Where the two disagree, one of them has a bug. That raises `Disagreement`, and gives no verdict.
 
@@ -39,6 +40,11 @@ class Recheck(NamedTuple):
 
     subject: str
     holds: bool | None
+
+    @staticmethod
+    def of_failure(subject: str, is_confirmed: bool) -> Recheck:
+        """Record whether the second implementation finds the same failure, for the same reason."""
+        return Recheck(subject, holds=not is_confirmed)
 
 
 def decide(attempt: Callable[[], Evidence], subject: str = "", label: str = "") -> Evidence:
@@ -94,7 +100,7 @@ def refutation(
     trusts: Iterable[str] = (),
     details: Mapping[str, str] | None = None,
 ) -> Evidence:
-    """Give the verdict refuted. Both implementations find the failure, so it trusts neither."""
+    """Give the verdict refuted, once it is confirmed. `trusts` has what both sides rely on."""
     confirm(recheck)
     evidence = _issue(Verdict.REFUTED, text, method, trusts, Scope(), details)
     return replace(evidence, witness=witness)

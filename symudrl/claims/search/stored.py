@@ -11,8 +11,8 @@ from collections.abc import Iterable
 from symudrl.claims.search.trials import Draw, Held
 from symudrl.sweeps.journal import Journal
 
-# A sweep's file names its task, and so is refused. Those of earlier releases' searches name none.
-# Their records do not say which relations held, and no key below finds them.
+# A sweep's file names a task in its heading, so it is refused here. A search's file of an earlier
+# release is accepted, but its keys have another form, so its draws are decided again.
 HEADING = {"task": None}
 
 

@@ -15,7 +15,7 @@ from symudrl.numbers.signs import require_between
 from symudrl.provers import verdicts
 from symudrl.provers.effort import metered_by_effort
 from symudrl.provers.evidence import Evidence
-from symudrl.provers.scopes import Scope, Shape, read_shape
+from symudrl.provers.scopes import Scope, Shape, shape_for_effort
 from symudrl.provers.support_lemmas.formulas import atoms, has_n, kernels
 from symudrl.provers.support_lemmas.induction import ITERATES, Induction
 from symudrl.provers.support_lemmas.sets import Lemma, inclusions_in
@@ -77,7 +77,7 @@ def prove_supports(
     if not (spaces := [segments_named(x).name for x in one_or_many(segments)]):
         raise InputError("segments: name at least one space")
     proofs = [replace(proof, setting=replace(first, segments=x)) for x in dict.fromkeys(spaces)]
-    size = read_shape(shape)
+    size = shape_for_effort(shape)
     with metered_by_effort(budget):
         subject = brief(Lemma(goals), 200)
         return verdicts.decide(lambda: _decided(proofs, size, every_size), subject, label)
