@@ -62,6 +62,8 @@ def make(name: str, arguments: Mapping[str, object]) -> object:
                 given = arguments[option]
                 if not isinstance(given, list) or len(given) != len(default):
                     raise ValueError(f"{option} is a list such as {text_of(default)}")
+        if arguments.get("map_name", "") is None and arguments.get("desc") is None:
+            raise ValueError("map_name=None draws a new map each time; give a name, or desc")
         return gymnasium.make(key, **arguments)
     except Exception as error:
         raise InputError(f"{key}: {type(error).__name__}: {brief(error, 160)}") from None
