@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+import re
 from fractions import Fraction
 from itertools import pairwise, product
 from types import SimpleNamespace
@@ -309,7 +310,8 @@ def fit(path, text, horizon=3):
         CSV.upper().replace("NEXT_STATE", "Next State").replace(",", " , "),
         "State and action log,,\n\n" + CSV.replace("\nb", "\n,,,\n\nb").replace("e\n", "e,,\n"),
         CSV.replace(",1,1,f", ",+1e0,1.0,f").replace("true", "1").replace("false", ""),
-        CSV.replace("\nc,0", f"\n# again\n{HEADER}\nc,0").replace("\nb,1", "\n,1"),
+        CSV.replace("\nc,0", f"\n# again\n{HEADER}\nc,0"),
+        re.sub(r"\n[abc],([12])", r"\n,\1", CSV),
         "obs,act,rew,next_obs,done\n0,go,1,1,0\n1,go,1,2,1\n0,stay,0,0,0\n0,go,1,1,0\n"
         "1,go,1,2,1\n0,go,1,1,0\n1,go,1,2,1\n",
         "episode,state,action,reward\n1,0,go,1\n1,1,go,1\n1,2\n2,0,stay,0\n2,0,go,1\n2,1,go,1\n"

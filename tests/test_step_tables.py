@@ -4,13 +4,14 @@ import gzip
 import json
 import random
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from symudrl import Environment, InputError, TooLarge, budget, from_gymnasium, offline, save
 from symudrl.cli.main import main
-from symudrl.datasets import rows, tables
+from symudrl.datasets import columnar, gathering
 
 pd = pytest.importorskip("pandas")
 gymnasium = pytest.importorskip("gymnasium")
@@ -75,8 +76,8 @@ def assert_same_fit(task, data, episodes):
 @pytest.mark.parametrize("container", ["mapping", "(T, 1)", "frame", *FILES])
 @pytest.mark.parametrize("layout", NAMES)
 def test_every_container_and_layout(layout, container, tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "ROWS_IN_A_BATCH", 64)
-    monkeypatch.setattr(rows, "ROWS_IN_A_PIECE", 2)
+    monkeypatch.setattr(columnar, "ROWS_IN_A_BATCH", 64)
+    monkeypatch.setattr(gathering, "ROWS_IN_A_PIECE", 2)
     episodes, columns = played(lake(), layout)
     for task in from_gymnasium(lake(), horizon=9), from_gymnasium(lake(), horizon=2, returns="all"):
         assert_same_fit(task, held(columns, container, tmp_path), episodes)
@@ -166,7 +167,7 @@ def test_episodes_are_not_swallowed_at_the_horizon(commands):
     ],
 )
 def test_steps_past_the_horizon_are_checked(bad, message, length, context, monkeypatch):
-    monkeypatch.setattr(rows, "ROWS_IN_A_PIECE", 2)
+    monkeypatch.setattr(gathering, "ROWS_IN_A_PIECE", 2)
     data = timed_out(*[(0, 0, 0, 0)] * length, bad) | {"ep": [0] * (length + 1)}
     with pytest.raises(InputError, match=rf"step {length} \(row {length}\): .*{message}"):
         offline(from_gymnasium(lake("SFG"), horizon=2), data=data, context=context)
@@ -298,3 +299,110 @@ def test_a_list_as_an_environments_argument(schedule, capsys):
     assert json.loads(capsys.readouterr().out)["value"] == "-1"
     assert main([*common, "--env", "reward_schedule=1,-1,0,5"]) == 2
     assert "reward_schedule is a list such as 1,0,0" in capsys.readouterr().err
+
+
+STEPS = {"state": [0, 0, 1], "action": [0, 2, 2], "next_state": [0, 1, 2]}
+WALK = {"observations": [0, 0, 1], "actions": [0, 2]}
+
+
+def fit_lake(data, **options):
+    return offline(from_gymnasium(lake(), horizon=3), data=data, **options)
+
+
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame])
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ({"step": [1, 0, 2]}, "row 1: step 0 follows step 1"),
+        ({"step": [0, 2, 3]}, "row 1: step 2 follows step 0"),
+        ({"episode": [0, 1, 1]}, "row 1: a second episode begins"),
+    ],
+)
+def test_a_listed_episodes_ids_and_steps_are_checked(kind, more, message):
+    with pytest.raises(InputError, match=f"episode 0: {message}"):
+        fit_lake([kind(STEPS | more)])
+
+
+def test_a_listed_frame_is_a_table():
+    frame = pd.DataFrame(STEPS).assign(goal=2, horizon=3)
+    assert fit_lake([frame], segments="diagonal").counts(0, 3, 2)[0] == 1
+    assert fit_lake([pd.DataFrame({"state": [0, 1, 2], "action": [2, 2, None]})]).steps == 2
+
+
+@pytest.mark.parametrize("kind", [dict, SimpleNamespace])
+def test_every_field_of_a_listed_episode_is_read_or_noted(kind):
+    trained = fit_lake([kind(**WALK, Goal=1, Horizon=2, seed=7)], segments="diagonal")
+    assert trained.counts(0, 2, 1)[0] == 1
+    assert trained.task.changes[0] == "these fields are not read: seed"
+    assert fit_lake([kind(**WALK, Horizon=1)]).steps == 1
+    for more in (
+        {"dones": True},
+        {"dones": [False, False, True]},
+        {"terminal": ["end"]},
+        {"t": [0.1, 0.2], "trajectory": [0, 0, 1]},
+        {"next_observations": ["0", 1.0], "horizon": "NA"},
+    ):
+        assert fit_lake([kind(**WALK, **more)]).steps == 2
+    for more, message in [
+        ({"timeouts": [1, 1]}, "timeouts closes the episode"),
+        ({"next_observations": [1, 2], "actions": [2, 2]}, "starts in 0, but .* entered 1"),
+        ({"next_observations": [0, 1], "observations": [0, 0, 0], "horizon": 2}, "entered 1"),
+        ({"actions": [0, 2, 0], "terminals": [0] * 3, "is_last": [0, 0, 1]}, "RLDS"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            fit_lake([kind(**WALK | more)])
+
+
+@pytest.mark.parametrize("absent", ["", "NA", "null", None])
+def test_missing_ids_follow_one_convention(absent):
+    blank = [absent] * 3
+    trained = fit_lake(STEPS | {"episode": ["a", *blank[1:]], "goal": blank, "horizon": blank})
+    assert (trained.episodes, trained.steps) == (1, 3)
+    with pytest.raises(InputError, match="row 2: the episode id is missing, though row 1"):
+        fit_lake(STEPS | {"episode": ["a", "a", absent]})
+    with pytest.raises(InputError, match="row 0: the first row has no episode id"):
+        fit_lake(STEPS | {"episode": [absent, "a", "a"]})
+
+
+def test_a_time_limit_that_is_not_the_horizon():
+    task = from_gymnasium("CliffWalking-v1", horizon=2)
+    steps = [(36, 0, 24, 0), (24, 2, 36, 0), (36, 3, 36, 0), (36, 0, 24, 0), (24, 1, 25, 0)]
+    assert offline(task, data=timed_out(*steps)).episodes == 1
+    with pytest.raises(InputError, match="a time limit of 3 steps fits"):
+        offline(task, data=timed_out(*steps, (25, 1, 26, 0)))
+
+
+def test_a_step_that_may_be_commented_out(tmp_path):
+    (path := tmp_path / "steps.csv").write_text("episode,s,a,next,eps_id\n#1,0,2,1,7\n#2,0,2,1,8\n")
+    assert fit_lake(path).episodes == 2
+    path.write_text("episode,s,a,next\n1,0,2,1\n#2,0,2,1\n")
+    with pytest.raises(InputError, match="line 3 may be a step or a comment"):
+        fit_lake(path)
+
+
+def test_parquet_keeps_a_named_range_index(tmp_path, monkeypatch):
+    monkeypatch.setattr(columnar, "ROWS_IN_A_BATCH", 2)
+    pd.DataFrame(STEPS).rename_axis("episode").to_parquet(path := tmp_path / "steps.parquet")
+    assert fit_lake(path).episodes == 3
+
+
+def test_errors_name_the_real_cause():
+    frame = pd.DataFrame(STEPS)
+    for data, message in [
+        (frame.to_dict("records"), "the rows of a table"),
+        (frame.to_records(), "the rows of a table"),
+        (frame.assign(terminals=[[0, 1]] * 3), "in the column terminals"),
+        (frame.drop(columns="next_state").assign(done=0, is_last=[0, 0, 1]), "RLDS"),
+        ("steps.csv.zip", "an archive"),
+        ("steps.tar.gz", "an archive"),
+        ("steps.parquet.gz", "drop .gz from the name"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            fit_lake(data)
+
+
+def test_a_random_map_is_refused(capsys):
+    common = ["at", "gym:FrozenLake-v1", "--horizon", "1", "--of", "optimal-return"]
+    assert main([*common, "--env", "map_name=None"]) == 2
+    assert "draws a new map" in capsys.readouterr().err
+    assert not main([*common, "--env", "map_name=None", "--env", "desc=[SFG]"])

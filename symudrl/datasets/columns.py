@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 
 from symudrl.errors import InputError, brief, brief_repr
 from symudrl.formats.repairs import Repairs
@@ -25,13 +26,23 @@ COLUMNS = {
     "horizon": "horizon",
     "goal": "goal",
 }
+EPISODE, STEP, STATE, ACTION, REWARD, NEXT_STATE, TERMINATED, TRUNCATED, DONE, HORIZON, GOAL = (
+    range(len(COLUMNS))
+)
 FLAGS = ("terminated", "truncated", "done")
-PARTING = ("episode", *FLAGS)
+# Any of these columns shows where one episode ends and the next begins.
+EPISODE_MARKERS = ("episode", *FLAGS)
+# RLDS has this field, and gives the last state of each episode an action that was never taken.
+RLDS_LAST = "is_last"
+RLDS_REFUSAL = (
+    f"{RLDS_LAST} suggests RLDS, whose last action is a dummy; leave out the last action and "
+    f"reward, or rename {RLDS_LAST} if that action was taken"
+)
 _NAMES = {name: column for column, names in COLUMNS.items() for name in names.split()}
 
 # A row's number, and its cells in the order of COLUMNS. A cell that is missing is "", and a header
 # that is repeated has no cells.
-Row = tuple[int, tuple[object, ...]]
+NumberedCells = tuple[int, tuple[object, ...]]
 
 
 @dataclass(frozen=True)
@@ -40,22 +51,35 @@ class Table:
 
     names: Sequence[str]
     size: int
-    rows: Callable[[dict[str, int]], Iterator[Row]]
+    rows: Callable[[dict[str, int]], Iterator[NumberedCells]]
     unit: str = "row"
     header_place: str = "the header"
 
 
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+@lru_cache(1000)
 def column_of(name: str) -> str | None:
     """Return the key of COLUMNS that a name stands for, or None if such a column is not read."""
-    if re.fullmatch(r"(s|state)\s*['′]", name := name.strip().lower()):
+    if re.fullmatch(r"(s|state)\s*['′]", name.strip().lower()):
         return "next_state"
-    return _NAMES.get(re.sub(r"[\W_]", "", name))
+    return _NAMES.get(_bare(name))
+
+
+def _columns_of(names: Sequence[str]) -> list[str | None]:
+    """Return the column of each name. RLlib's `eps_id` gives way to the user's own episode."""
+    columns = [*map(column_of, names)]
+    if columns.count("episode") < 2:
+        return columns
+    return [None if _bare(name) == "epsid" else x for name, x in zip(names, columns)]
 
 
 def positions_of(names: Sequence[str]) -> dict[str, int]:
     """Return where each column is among the names. The state and the action must be there."""
     positions: dict[str, int] = {}
-    for k, column in enumerate(map(column_of, names)):
+    for k, column in enumerate(_columns_of(names)):
         if column and positions.setdefault(column, k) != k:
             raise InputError(
                 f"{brief_repr(names[positions[column]])} and {brief_repr(names[k])} both name the "
@@ -69,16 +93,23 @@ def positions_of(names: Sequence[str]) -> dict[str, int]:
     return positions
 
 
+def unread_of(names: Sequence[str]) -> list[str]:
+    return [name.strip() for name, x in zip(names, _columns_of(names)) if name.strip() and not x]
+
+
 @contextmanager
-def listing_unread(names: Sequence[str], repairs: Repairs) -> Iterator[None]:
-    """List the columns that are not read in a note, and in any error, which they may explain."""
-    unread = [name.strip() for name in names if name.strip() and not column_of(name)]
-    note = f"these columns are not read: {brief(', '.join(unread), 200)}"
-    if unread:
-        repairs.note(note)
+def listing_unread(kind: str, repairs: Repairs) -> Iterator[dict[str, None]]:
+    """Collect the names that are not read, for a note and for any error, which they may explain."""
+    unread: dict[str, None] = {}
+
+    def note() -> str:
+        return f"these {kind} are not read: {brief(', '.join(unread), 200)}"
+
     try:
-        yield
+        yield unread
     except InputError as error:
         if unread:
-            error.cause += f" ({note})"
+            error.cause += f" ({note()})"
         raise
+    if unread:
+        repairs.note(note())

@@ -12,7 +12,7 @@ from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 
-from symudrl.datasets.columns import COLUMNS, Row, Table, column_of
+from symudrl.datasets.columns import COLUMNS, NumberedCells, Table, column_of
 from symudrl.datasets.counts import MOST_STEPS
 from symudrl.errors import InputError
 from symudrl.formats.reading import BLOCK, blocks, opened
@@ -60,13 +60,15 @@ def _header(lines: Iterable[str]) -> tuple[int, str, list[str]]:
 
 def _rows(
     lines: Iterable[str], first: int, separator: str, header: list[str], positions: dict[str, int]
-) -> Iterator[Row]:
+) -> Iterator[NumberedCells]:
     width = len(header)
     while not header[width - 1].strip():
         width -= 1
     picked = itemgetter(*(positions.get(column, width) for column in COLUMNS))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     key = positions["state"]
+    # Ids such as "#2" are data if every row has one, and else the row may be commented out.
+    hash_line, has_plain_row = 0, False
     try:
         for cells in reader:
             if len(cells) != width:
@@ -86,6 +88,15 @@ def _rows(
                     continue
                 if is_comment or not "".join(cells).strip():
                     continue
+                if cells[0].startswith("#"):
+                    hash_line = first + reader.line_num
+            else:
+                has_plain_row = True
+            if hash_line and has_plain_row:
+                raise InputError(
+                    f"line {hash_line} may be a step or a comment; put a space after the # of a "
+                    "comment, or put first a column whose values do not begin with #"
+                )
             cells.append("")
             yield first + reader.line_num, picked(cells)
     except csv.Error as error:

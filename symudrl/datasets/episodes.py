@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
+from symudrl.datasets.spellings import is_absent
 from symudrl.errors import brief
 
 # It stands for the last state of an episode whose log stops at the last action.
@@ -38,12 +39,19 @@ class Episode:
         line = f" ({self.unit} {self.lines[min(step, len(self.lines) - 1)]})" if self.lines else ""
         return f"episode {brief(self.name)}, step {self.skipped + step}{line}"
 
+    def command(self, horizon: object, goal: object, goals: Container[str]) -> None:
+        """Set what is given of the command. A goal such as "none" counts if it is among `goals`."""
+        if horizon is not None and not is_absent(horizon):
+            self.horizon = horizon
+        if goal is not None and (text := str(goal).strip()):
+            self.goal = goal if not is_absent(text) or text in goals else None
+
     def enter(self, next_states: Sequence[object]) -> None:
-        """Complete observations that hold only the state in which each step starts."""
+        """Take the state that each step enters, and keep the observations that differ from it."""
         starts = self.observations
         self.observations = [*starts[:1], *next_states]
-        if starts != self.observations[:-1]:
+        if self.observations[-1] == "":
+            self.observations[-1] = starts[-1] if len(starts) > len(next_states) else UNRECORDED
+        if starts != self.observations[: len(starts)]:
             pairs = enumerate(zip(starts, self.observations))
             self.respelled = [(k, start) for k, (start, entered) in pairs if start != entered]
-        if self.observations[-1] == "":
-            self.observations[-1] = UNRECORDED

@@ -11,18 +11,18 @@ from typing import cast
 from flint import fmpq
 
 from symudrl.datasets.cells import has_keys
-from symudrl.datasets.columns import Table, listing_unread
+from symudrl.datasets.columnar import columnar_table, parquet_table
+from symudrl.datasets.columns import Table, listing_unread, unread_of
 from symudrl.datasets.counts import Counts, require_few
 from symudrl.datasets.csv_files import csv_table
+from symudrl.datasets.gathering import table_episodes
 from symudrl.datasets.lists import known_steps, listed_episodes
-from symudrl.datasets.rows import table_episodes
-from symudrl.datasets.tables import held_table, parquet_table
 from symudrl.datasets.walks import Walker
 from symudrl.errors import InputError, place
 from symudrl.evaluation.evaluators import exact
 from symudrl.evaluation.expression import Source
 from symudrl.evaluation.iterates import Iterates
-from symudrl.formats.reading import archived_arrays
+from symudrl.formats.reading import archived_arrays, inner_suffix
 from symudrl.formats.repairs import Repairs
 from symudrl.models.commands import Triple
 from symudrl.models.recording import FixedRows, Named
@@ -34,19 +34,28 @@ from symudrl.udrl.dynamics import Commands, Dynamics
 from symudrl.udrl.inputs import Inputs
 from symudrl.udrl.step import update
 
-Row = dict[str, RationalFunction]
+PolicyRow = dict[str, RationalFunction]
+PARQUET_SUFFIXES = (".parquet", ".pq")
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz")
 
 
 @contextmanager
 def _table_of(data: object) -> Iterator[Table | None]:
     """Open the data as a table of steps, or give None if they are a list of episodes."""
     if not isinstance(data, Path):
-        yield held_table(data) if has_keys(data) else None
+        yield columnar_table(data) if has_keys(data) else None
     elif data.suffix.lower() == ".npz":
         with archived_arrays(data) as arrays:
-            yield held_table(cast(Mapping[object, object], arrays))
+            yield columnar_table(cast(Mapping[object, object], arrays))
+    elif inner_suffix(data) in ARCHIVE_SUFFIXES:
+        raise InputError("an archive is not read; unpack it, and give the file of steps")
+    elif inner_suffix(data) in PARQUET_SUFFIXES and data.suffix.lower() not in PARQUET_SUFFIXES:
+        raise InputError(
+            f"Parquet is compressed within the file; drop {data.suffix} from the name if pandas "
+            "wrote it, or else unpack it"
+        )
     else:
-        is_parquet = data.suffix.lower() in (".parquet", ".pq")
+        is_parquet = data.suffix.lower() in PARQUET_SUFFIXES
         with parquet_table(data) if is_parquet else csv_table(data) as table:
             yield table
 
@@ -56,10 +65,11 @@ def _counted(algorithm: Algorithm, data: object, repairs: Repairs) -> Counts:
     with (
         place(str(source) if isinstance(source, Path) else "data"),
         _table_of(source) as table,
-        listing_unread(table.names if table else (), repairs),
+        listing_unread("columns" if table else "fields", repairs) as unread,
     ):
+        unread.update(dict.fromkeys(unread_of(table.names) if table else ()))
         require_few(steps := table.size if table else known_steps(data), task)
-        episodes = table_episodes(table, task) if table else listed_episodes(data)
+        episodes = table_episodes(table, task) if table else listed_episodes(data, task, unread)
         walker = Walker(task, not algorithm.segments.any_goal, repairs)
         counts = Counts(task, algorithm.segments, algorithm.view, walker.walks(episodes), steps)
         if not counts.steps:
@@ -81,16 +91,20 @@ def _require_numbers(algorithm: Algorithm) -> None:
 
 
 class FittedRows(FixedRows):
-    """The rule's rows, computed as they are asked for. `counts` are per episode, as num is."""
+    """The rule's rows are computed as they are asked for.
+
+    The rule sees the counts divided by the number of episodes, since the recursion's numerator is
+    an expected count in one episode.
+    """
 
     def __init__(self, iterates: Iterates, counts: Counts) -> None:
         self._iterates, self._counts = iterates, counts
         self._task, self._rule = iterates.algorithm.task, iterates.algorithm.rule
-        self._dynamics, self._rows = Dynamics(self._task), dict[Triple, Row]()
-        self._distinct: dict[tuple[object, ...], Row] = {}
+        self._dynamics, self._rows = Dynamics(self._task), dict[Triple, PolicyRow]()
+        self._distinct: dict[tuple[object, ...], PolicyRow] = {}
         self._fit([*self._task.occurring()])
 
-    def row(self, state: Named, horizon: int, goal: Named) -> Row:
+    def row(self, state: Named, horizon: int, goal: Named) -> PolicyRow:
         command = s, _, g = self._task.coordinates.triple((state.text, horizon, goal.text))
         if command not in self._rows:
             # A quotient may fail at a command that nobody asked for.
@@ -120,7 +134,10 @@ class FittedRows(FixedRows):
 
 
 def fitted(iterates: Iterates, data: object) -> tuple[Task, Counts]:
-    """The task whose π_0 is what the algorithm fits to the data. Its own π_0 is the behaviour."""
+    """Return the task with the fitted policy as its π_0, and the data's counts.
+
+    A rule that uses a policy or its values takes them from the π_0 of the algorithm's task.
+    """
     task, repairs = iterates.algorithm.task, Repairs()
     _require_numbers(iterates.algorithm)
     counts = _counted(iterates.algorithm, data, repairs)

@@ -1,4 +1,8 @@
-"""A list of episodes as users hold it: of mappings, or of objects such as Minari's."""
+"""A list of episodes as users hold it: of mappings, or of objects such as Minari's.
+
+A tuple of arrays may hold one array for each step, or one for each part of a label. A "reading" is
+the episode that results from one such choice; the task later decides among those whose lengths fit.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +13,15 @@ from itertools import product
 from typing import TypeGuard
 
 from symudrl.datasets.cells import by_part, by_step, cells_of, has_keys, plain
-from symudrl.datasets.columns import FLAGS, column_of
+from symudrl.datasets.columnar import columnar_table
+from symudrl.datasets.columns import FLAGS, RLDS_LAST, RLDS_REFUSAL, column_of, unread_of
 from symudrl.datasets.episodes import UNRECORDED, Episode
+from symudrl.datasets.gathering import table_episodes
 from symudrl.datasets.spellings import truth
 from symudrl.errors import InputError, SymudrlError, brief, brief_repr
+from symudrl.models.task import Task
 
-# The usual name of each field. A mapping that lacks it may use any other name of the column.
+# The usual name of each field. An episode that lacks it may use any other name of the column.
 FIELDS = {
     "state": "observations",
     "action": "actions",
@@ -23,8 +30,15 @@ FIELDS = {
     "terminated": "terminations",
     "truncated": "truncations",
     "done": "dones",
+    "horizon": "horizon",
+    "goal": "goal",
+    "episode": "episode",
+    "step": "step",
 }
 _PER_STEP = ("reward", *FLAGS)
+_COMMAND = ("horizon", "goal")
+# What is given under these keys is read, or is an error.
+_STRICT_KEYS = frozenset(FIELDS.values()) - {"dones", "episode", "step"}
 
 Fields = dict[str, tuple[str, object]]
 
@@ -50,24 +64,57 @@ def known_steps(data: object) -> int:
 
 
 @lru_cache(1000)
-def _keys_of_fields(keys: tuple[object, ...]) -> list[tuple[str, str]]:
-    """Return each field with the key that has its usual name, or else with those that mean it."""
-    named = ((column_of(key), key) for key in keys if isinstance(key, str))
+def _attributes(kind: type) -> list[str]:
+    """Return the names under which the objects of a class may have a field."""
+    declared = (name for name in dir(kind) if name.islower() and column_of(name))
+    return [*FIELDS.values(), RLDS_LAST, *declared]
+
+
+def _entries(given: object) -> Mapping[object, object]:
+    """Return the episode as a mapping. An object gives its public attributes."""
+    if has_keys(given):
+        return given
+    # A row of a DataFrame has keys, and a NumPy record has names.
+    own = given.keys() if hasattr(given, "keys") else getattr(given, "__dict__", ())
+    own = getattr(getattr(given, "dtype", None), "names", None) or own
+    kind: type = type(given)
+    names = (name for name in (*_attributes(kind), *map(str, own)) if not name.startswith("_"))
+    values = ((name, getattr(given, name, None)) for name in names)
+    return {name: value for name, value in values if value is not None and not callable(value)}
+
+
+@lru_cache(1000)
+def _fields_of_keys(keys: tuple[object, ...]) -> list[tuple[str, str | None]]:
+    """Return each key with the field that it may hold. A field's usual name hides its others."""
+    named = ((key, column_of(key)) for key in keys if isinstance(key, str) and key != "id")
     return [
-        (field, key)
-        for field, key in named
-        if field in FIELDS and (FIELDS[field] == key or FIELDS[field] not in keys)
+        (key, field if field and (FIELDS[field] == key or FIELDS[field] not in keys) else None)
+        for key, field in named
     ]
 
 
-def _fields(given: Mapping[object, object]) -> Fields:
-    """Return the key and the value of each field that the episode has."""
+def _may_be(field: str, value: object) -> bool:
+    """Tell the field from a namesake, such as the summary `reward=3` or `terminal=["end"]`."""
+    if field not in FLAGS:
+        return field in _COMMAND or _is_listed(value)
+    for flag in value if _is_listed(value) and isinstance(value, Iterable) else ():
+        with suppress(InputError):
+            truth(plain(flag))
+            return True
+    return False
+
+
+def _fields(entries: Mapping[object, object], unread: dict[str, None]) -> Fields:
+    """Return the key and the value of each field, and add the other keys to `unread`."""
     fields: Fields = {}
-    for field, key in _keys_of_fields(tuple(given.keys())):
-        # Under another name, a single value is a summary such as `reward=3`, and no field.
-        if (value := given[key]) is not None and (key == FIELDS[field] or _is_listed(value)):
-            if field in fields:
-                raise InputError(f"{fields[field][0]!r} and {key!r} both name the {field}")
+    for key, field in _fields_of_keys(tuple(entries.keys())):
+        if (value := entries[key]) is None:
+            continue
+        if not (field and (key in _STRICT_KEYS or _may_be(field, value))):
+            unread[key] = None
+        elif field in fields:
+            raise InputError(f"{fields[field][0]!r} and {key!r} both name the {field}")
+        else:
             fields[field] = key, value
     return fields
 
@@ -95,7 +142,7 @@ def _reading(
 ) -> Episode:
     """Return the episode with these labels, if all its fields have the lengths for that."""
     episode, steps = Episode(name, observations, actions), len(actions)
-    if len(observations) == steps > 0 and entered is not None:
+    if entered is not None and steps and len(observations) in (steps, steps + 1):
         if len(entered) != steps:
             raise InputError(f"there are {len(entered)} next observations for {steps} actions")
         episode.observations = cells_of(observations)
@@ -109,7 +156,12 @@ def _reading(
         )
     for field, (key, values) in fields.items():
         if field in _PER_STEP:
-            if len(listed := by_step(values, key)) != steps:
+            listed = by_step(values, key)
+            # A flag may be given for each state. That of the first tells nothing of this episode.
+            is_by_state = field in FLAGS and len(listed) == len(observations) == steps + 1
+            if is_by_state and (field == "done" or not truth(plain(listed[0]))):
+                listed = listed[1:]
+            if len(listed) != steps:
                 raise InputError(f"there are {len(listed)} {key} for {steps} actions")
             if field == "reward":
                 episode.rewards = listed
@@ -141,32 +193,72 @@ def _tuple_readings(name: object, fields: Fields, is_minari: bool) -> list[Episo
     return readings
 
 
-def _episode(given: object, name: object) -> Episode:
-    if has_keys(given):
-        fields = _fields(given)
-    else:
-        fields = _fields({key: getattr(given, key, None) for key in FIELDS.values()})
+def _require_lists(given: object, entries: Mapping[object, object], fields: Fields) -> None:
+    actions = fields["action"][1] if "action" in fields else None
+    if not (_is_listed(actions) or isinstance(actions, Iterator)):
+        for key in entries.keys():  # noqa: SIM118 (Not all that has keys iterates over them.)
+            if column_of(str(key)) == "action" and entries[key] is not None:
+                raise InputError(
+                    f"expected {brief(key)} to be a list, not {brief_repr(entries[key])}; if "
+                    "these are the rows of a table, give pandas.DataFrame(rows)"
+                )
     if "state" not in fields or "action" not in fields:
         raise InputError(
             f"expected a mapping or an object with observations and actions, not "
             f"{brief_repr(given)}"
         )
+
+
+def _episodes(given: object, name: object, task: Task, unread: dict[str, None]) -> list[Episode]:
+    """Return the episode of an entry. One that is read as a table may come in several pieces."""
+    if hasattr(given, "iloc") and has_keys(given):
+        table = columnar_table(given)
+        unread.update(dict.fromkeys(unread_of(table.names)))
+        return [*table_episodes(table, task, str(name))]
+    entries = _entries(given)
+    is_minari = type(given).__module__.startswith("minari.")
+    fields = _fields(entries, {} if is_minari else unread)
+    _require_lists(given, entries, fields)
+    horizon = fields.pop("horizon")[1] if "horizon" in fields else None
+    goal = fields.pop("goal")[1] if "goal" in fields else None
+    episode = _listed_episode(given, name, fields)
+    if episode.observations[-1] is UNRECORDED and RLDS_LAST in entries:
+        raise InputError(RLDS_REFUSAL)
+    for field in "episode", "step":
+        if field in fields and not _is_checked_as_column(*fields[field], episode, task):
+            unread[fields[field][0]] = None
+    for reading in episode, *episode.other_readings:
+        reading.command(horizon, goal, task.goals.texts)
+    return [episode]
+
+
+def _is_checked_as_column(key: str, values: object, episode: Episode, task: Task) -> bool:
+    """Check an episode's ids or step numbers as a table's are, and tell whether it has such."""
+    cells = [] if has_keys(values) else by_step(values, key)
+    # A trajectory of states, times in seconds, or whole records of steps may go by the same names.
+    if column_of(key) == "episode" and len(cells) != len(episode.actions):
+        return False
+    if not cells or any(_is_listed(x) or (isinstance(x, float) and x % 1 > 0) for x in cells):
+        return False
+    blank = [0] * len(cells)
+    table = columnar_table({key: cells, "state": blank, "action": blank, "next_state": blank})
+    return bool([*table_episodes(table, task, "0")])
+
+
+def _listed_episode(given: object, name: object, fields: Fields) -> Episode:
     observations, actions = fields["state"][1], fields["action"][1]
     if isinstance(observations, tuple) or isinstance(actions, tuple) or "next_state" in fields:
         # A dataset of Minari's has a tuple only for a Tuple space.
         is_minari = type(given).__module__.startswith("minari.dataset")
         episode, *others = _tuple_readings(name, fields, is_minari)
         episode.other_readings = others
-    else:
-        episode = _reading(
-            name, fields, by_step(observations, "observations"), by_step(actions, "actions")
-        )
-    for reading in episode, *episode.other_readings:
-        reading.horizon, reading.goal = _getter(given, "horizon"), _getter(given, "goal")
-    return episode
+        return episode
+    return _reading(
+        name, fields, by_step(observations, "observations"), by_step(actions, "actions")
+    )
 
 
-def listed_episodes(data: object) -> Iterator[Episode]:
+def listed_episodes(data: object, task: Task, unread: dict[str, None]) -> Iterator[Episode]:
     """Yield the episodes one at a time. Each is known by its `id`, or else by its index."""
     if getattr(data, "observations", None) is not None:
         raise InputError("this is one episode; give a list of episodes")
@@ -175,10 +267,11 @@ def listed_episodes(data: object) -> Iterator[Episode]:
             f"expected a list of episodes, a table of steps or a file, not {brief_repr(data)}"
         )
     for index, given in enumerate(data):
-        name = index if (identifier := _getter(given, "id")) is None else identifier
+        identifier = _getter(given, "id")
+        name = index if identifier is None or hasattr(identifier, "iloc") else identifier
         try:
-            episode = _episode(given, name)
+            pieces = _episodes(given, name, task, unread)
         except SymudrlError as error:
             error.places.insert(0, f"episode {brief(name)}")
             raise
-        yield episode
+        yield from pieces

@@ -16,6 +16,7 @@ from symudrl.models.labels import text_of
 _TRUTHS = dict.fromkeys(["true", "t", "yes", "y"], True) | dict.fromkeys(
     ["false", "f", "no", "n", ""], False
 )
+_ABSENT = frozenset(["", "na", "<na>", "n/a", "nan", "none", "null", "-"])
 _GROUPED = re.compile(
     r"[-+−]?[1-9][0-9]{0,2}([,.' \xa0\u202f])[0-9]{3}(\1[0-9]{3})*((?!\1)[.,][0-9]+)?"
 )
@@ -42,6 +43,10 @@ def numbers(given: object) -> list[fmpq]:
         with suppress(InputError):
             found.append(decimal_of(reading))
     return found
+
+
+def is_absent(cell: object) -> bool:
+    return str(cell).strip().lower() in _ABSENT
 
 
 def truth(given: object) -> bool:

@@ -92,19 +92,25 @@ class Walker:
         # and whether any such step is in a state in which no episode starts.
         self._first_restart, self._outlasts_surely = "", False
         self._starts = {self._seen[state] for state, _, _ in task.starts}
+        self._is_start = lru_cache(100_000)(lambda given: self._name(given) in self._starts)
+        # For each step number, this tells whether some such episode is in no start state there.
+        self._is_elsewhere = bytearray()
 
     def _total(self, state: int) -> fmpq:
         return self._totals[self._task.goal_of[state]]
 
     def walks(self, episodes: Iterable[Episode]) -> Iterator[Walk]:
         """Check every step, and yield the part of each episode that is within the horizon."""
+        episode = None
         for episode in episodes:
             if episode.skipped:
                 self._check_rest(episode, 0)
+                self._mark_steps_elsewhere(episode)
                 continue
             if episode.other_readings:
                 episode = self._fitting_reading(episode)
             states, actions, horizon, goal = self._walk(episode)
+            self._mark_steps_elsewhere(episode)
             if len(episode.actions) > horizon:
                 self.cut += 1
             elif episode.observations[-1] is UNRECORDED:
@@ -120,6 +126,28 @@ class Walker:
                 f"{self._first_restart}: the episode may go on past the horizon here, or a time "
                 "limit may have begun another; add the column episode, or truncated"
             )
+        if episode and episode.may_be_several:
+            self._require_no_time_limit(episode)
+
+    def _mark_steps_elsewhere(self, episode: Episode) -> None:
+        if episode.may_be_several:
+            marks, starts = self._is_elsewhere, episode.observations[:-1]
+            marks.extend(bytes(max(episode.skipped + len(starts) - len(marks), 0)))
+            for k, given in enumerate(starts, episode.skipped):
+                if not (marks[k] or self._is_start(given)):
+                    marks[k] = True
+
+    def _require_no_time_limit(self, last: Episode) -> None:
+        """Refuse a table that stops unfinished just where a limit that fits all of it would."""
+        if not last.terminations or self._is_true(last.terminations[-1]):
+            return
+        marks, length = self._is_elsewhere, last.skipped + len(last.actions)
+        for limit in range(min(length, len(marks) - 1), 0, -1):
+            if length % limit == 0 and not any(marks[limit::limit]):
+                raise InputError(
+                    f"the last episode does not end, and a time limit of {limit:,} steps fits the "
+                    "table as well as longer episodes do; add the column episode, or truncated"
+                )
 
     def _fitting_reading(self, episode: Episode) -> Episode:
         """Return the one way to read an episode's tuples of arrays that the task allows."""
@@ -155,13 +183,13 @@ class Walker:
         if len(episode.actions) > horizon:
             self._check_rest(episode, horizon)
         elif episode.respelled:
-            self._require_joined(episode, horizon)
+            self._require_joined(episode, horizon + 1)
         return states, actions, horizon, goal
 
     def _check_rest(self, episode: Episode, first: int) -> None:
         """Check the steps from `first` on, which are past the horizon and are not counted."""
         observations, count = episode.observations, len(episode.actions)
-        self._require_joined(episode, count)
+        self._require_joined(episode, count + 1)
         rewards = episode.rewards if self._totals else None
         columns = observations, episode.actions, observations[1:], rewards or repeat(None)
         steps = zip(*columns, episode.terminations or repeat(False))
@@ -177,7 +205,7 @@ class Walker:
         if episode.may_be_several:
             for k in range(first or -episode.skipped % self._longest, count, self._longest):
                 self._first_restart = self._first_restart or episode.place(k)
-                self._outlasts_surely |= self._name(observations[k]) not in self._starts
+                self._outlasts_surely |= not self._is_start(observations[k])
 
     def _name(self, given: object) -> str:
         """Return a state's text. A task that is built only up to its horizon may lack the state."""

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import count, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from symudrl.datasets.cells import MOST_PARTS, by_part, by_step, cells_of, length_of
-from symudrl.datasets.columns import COLUMNS, PARTING, Row, Table, column_of
+from symudrl.datasets.columns import COLUMNS, EPISODE_MARKERS, NumberedCells, Table, column_of
 from symudrl.errors import InputError, brief, place, require_extra
 from symudrl.formats.reading import MOST_ARRAY_BYTES, opened
 from symudrl.numbers.budget import require_within
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 ROWS_IN_A_BATCH = 10_000
 
 
-def _batch_rows(first: int, batch: Mapping[str, list[object]]) -> Iterator[Row]:
+def _batch_rows(first: int, batch: Mapping[str, Sequence[object]]) -> Iterator[NumberedCells]:
     return zip(count(first), zip(*(batch.get(column, repeat("")) for column in COLUMNS)))
 
 
@@ -46,9 +46,9 @@ def _column(given: object, name: str, size: int) -> Sequence[object]:
     return cast(Sequence[object], given) if hasattr(given, "shape") else by_step(given, name)
 
 
-def _held_rows(
+def _column_rows(
     data: Mapping[object, object], keys: list[object], size: int, positions: dict[str, int]
-) -> Iterator[Row]:
+) -> Iterator[NumberedCells]:
     names = {column: brief(keys[k]) for column, k in positions.items()}
     columns = {
         column: _column(data[keys[k]], names[column], size) for column, k in positions.items()
@@ -61,7 +61,7 @@ def _held_rows(
         yield from _batch_rows(first, batch)
 
 
-def held_table(data: Mapping[object, object]) -> Table:
+def columnar_table(data: Mapping[object, object]) -> Table:
     """Return the table of a DataFrame, or of anything else whose keys give its columns."""
     if hasattr(data, "reset_index") and hasattr(data, "index"):
         # A DataFrame may hold the episode and the step in its index.
@@ -69,9 +69,10 @@ def held_table(data: Mapping[object, object]) -> Table:
         data = data.reset_index(levels) if levels else data
     keys = [*data.keys()]
     # A label may be a tuple of parts, so another column must tell the number of steps.
-    parting = (key for key in keys if column_of(str(key)) in PARTING)
-    size = next((length_of(data[key], brief(key)) for key in parting), 0)
-    return Table([*map(str, keys)], size, partial(_held_rows, data, keys, size))
+    markers = (key for key in keys if column_of(str(key)) in (*EPISODE_MARKERS, "step"))
+    sizes = (length_of(data[key], brief(key)) for key in markers)
+    size = len(data) if hasattr(data, "iloc") else next(sizes, 0)
+    return Table([*map(str, keys)], size, partial(_column_rows, data, keys, size))
 
 
 def _arrow_cells(array: Array) -> list[object]:
@@ -96,12 +97,26 @@ def _require_small(file: ParquetFile, names: list[str]) -> None:
     require_within(size, MOST_ARRAY_BYTES, "bytes when it is unpacked")
 
 
-def _parquet_rows(file: ParquetFile, positions: dict[str, int]) -> Iterator[Row]:
-    names = {column: file.schema_arrow.names[k] for column, k in positions.items()}
+def _ranges(file: ParquetFile) -> dict[str, range]:
+    """Return the named RangeIndex, which pandas keeps in the metadata and not as a column."""
+    schema = file.schema_arrow
+    with suppress(AttributeError, KeyError, OverflowError, TypeError, ValueError):
+        (index,) = schema.pandas_metadata["index_columns"]
+        name, values = index["name"], range(index["start"], index["stop"], index["step"])
+        if name and name not in schema.names and len(values) == file.metadata.num_rows:
+            return {str(name): values}
+    return {}
+
+
+def _parquet_rows(file: ParquetFile, positions: dict[str, int]) -> Iterator[NumberedCells]:
+    stored, ranges = file.schema_arrow.names, [*_ranges(file).values()]
+    names = {column: stored[k] for column, k in positions.items() if k < len(stored)}
     _require_small(file, [*names.values()])
     first = 0
     for batch in file.iter_batches(ROWS_IN_A_BATCH, columns=[*names.values()], use_threads=False):
-        cells = {}
+        cells: dict[str, Sequence[object]] = {}
+        for column, values in zip(positions.keys() - names, ranges):
+            cells[column] = values[first : first + batch.num_rows]
         for column, name in names.items():
             with place(brief(name)):
                 cells[column] = _arrow_cells(batch[name])
@@ -116,4 +131,5 @@ def parquet_table(path: Path) -> Iterator[Table]:
         metadata = parquet.read_metadata(source)
         leaves = range(metadata.num_columns)
         file = parquet.ParquetFile(source, metadata=metadata, read_dictionary=leaves)
-        yield Table(file.schema_arrow.names, metadata.num_rows, partial(_parquet_rows, file))
+        names = [*file.schema_arrow.names, *_ranges(file)]
+        yield Table(names, metadata.num_rows, partial(_parquet_rows, file))
