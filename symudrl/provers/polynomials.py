@@ -142,8 +142,8 @@ class Tally:
         """The evidence that all comparisons hold, unless one was left open."""
         if self.first_undecided:
             raise Undecided(
-                f"{self.first_undecided}: its coefficients do not show it, and no counterexample was found. "
-                f"Give a hint with `using`, or {RAISE_IT}"
+                f"{self.first_undecided}: its coefficients do not show it, and no counterexample "
+                f"was found. Give a hint with `using`, or {RAISE_IT}"
             )
         methods = {}
         if self.identities:
