@@ -60,6 +60,7 @@ from .provers.evidence import (
 )
 from .provers.identities import prove_identity as prove_identity
 from .provers.intervals.bands import Band as Band, band as band
+from .provers.lean.proofs import LeanProof as LeanProof
 from .provers.polynomial_task import PolynomialTask as PolynomialTask
 from .provers.polynomials import prove_polynomial as prove_polynomial
 from .provers.relations import prove as prove

@@ -11,6 +11,7 @@ from typing import cast
 from symudrl.claims.registry import register, registered
 from symudrl.errors import InputError, Refusal, brief_repr, unknown
 from symudrl.provers.evidence import Evidence, Verdict, verdict_of
+from symudrl.provers.lean.proofs import LeanProof
 from symudrl.provers.statements import read_statement
 from symudrl.provers.verdicts import undecided
 
@@ -20,7 +21,10 @@ SEVERITIES = ("error", "misprint")
 
 @dataclass(frozen=True)
 class Outcome:
-    """A claim after its run. The verdict is None if the check raised; `error` then says how."""
+    """A claim after its run. The verdict is None if the check raised; `error` then says how.
+
+    `lean` names its theorems in Lean. It `is_proved_in_lean` only if this run had Lean check them.
+    """
 
     id: str
     statement: str
@@ -31,6 +35,8 @@ class Outcome:
     evidence: tuple[Evidence, ...]
     error: str = ""
     severity: str = ""
+    lean: tuple[str, ...] = ()
+    is_proved_in_lean: bool = False
 
     @property
     def passed(self) -> bool:
@@ -46,7 +52,7 @@ class Claim:
     """A statement with its check, as `claim` makes it.
 
     `scope` says what the check covers, and `expected` is the verdict that passes. `wrong` holds
-    arguments of the check with which the claim is false.
+    arguments of the check with which the claim is false. `lean` is its proof in Lean, if any.
     """
 
     id: str
@@ -57,6 +63,7 @@ class Claim:
     expected: Verdict
     check: Check
     wrong: Mapping[str, object] = field(default_factory=dict)
+    lean: LeanProof | None = field(default=None, kw_only=True)
 
     def run(self, **arguments: object) -> Outcome:
         """Gather the evidence, and give an `Outcome` with its `verdict` and whether it `passed`.
@@ -83,7 +90,8 @@ class Claim:
     ) -> Outcome:
         """This claim's outcome with the given verdict, evidence and traceback."""
         heading = self.id, self.statement, self.scope, self.note, self.expected
-        return Outcome(*heading, verdict, evidence, error, self.severity)
+        theorems = self.lean.names if self.lean else ()
+        return Outcome(*heading, verdict, evidence, error, self.severity, theorems)
 
 
 def claim(
@@ -95,6 +103,7 @@ def claim(
     wrong: Mapping[str, object] | None = None,
     note: str = "",
     severity: str = "",
+    lean: LeanProof | None = None,
 ) -> Callable[[Check], Claim]:
     """Make a claim of a function that returns or yields evidence.
 
@@ -102,6 +111,10 @@ def claim(
     the verdict that passes. `wrong` gives arguments to the function with which the claim is false,
     to show that the check can fail. `note` records a slip that has no witness. A claim that
     expects to be refuted has the `severity` "error" or "misprint".
+
+    `lean` names theorems that prove the claim. `proofs-check --lean` has Lean check them, and then
+    raises the claim to proved, unless it expects to be refuted. `expect` is still the verdict of
+    the function alone.
 
     >>> @claim("mine/first-step", "J_1 ≥ J_0 on the bandit.", scope="every α", expect="proved")
     ... def first_step():
@@ -119,11 +132,21 @@ def claim(
         raise unknown("severity", str(severity), SEVERITIES)
     if severity and Verdict(word) is not Verdict.REFUTED:
         raise InputError(f"{id}: only a claim that expects to be refuted has a severity")
+    if not isinstance(lean, LeanProof | None):
+        raise InputError(f"{id}: lean is a LeanProof, not {brief_repr(lean)}")
 
     def make(check: Check) -> Claim:
         name, said, within, noted = (" ".join(str(x).split()) for x in (id, statement, scope, note))
         made = Claim(
-            name, said, within, noted, Verdict(word), check, wrong or {}, severity=severity
+            name,
+            said,
+            within,
+            noted,
+            Verdict(word),
+            check,
+            wrong or {},
+            severity=severity,
+            lean=lean,
         )
         register(made)
         return made
