@@ -111,8 +111,9 @@ def Space.holds {n : Nat} : Space → (l : Nat) → (g : Fin n) → (h : Nat) �
   | .diagonal, l, g, h, c => l = h ∧ g = c
 
 /-- The expected number of an episode's segments in the space that start in `s` with the action `a`,
-have length `l` and end in the goal `g`. It is the paper's num(a, s, l, g) times the constant c, as
-`Statements.definition_5_1` says. -/
+have length `l` and end in the goal `g`. On Seg it is the paper's num(a, s, l, g) times the constant c,
+as `Statements.definition_5_1` says. Section 4.2 conditions on the space too, which is another
+positive factor. These factors cancel in `update`. -/
 def num (σ : Space) (Λ : Kernel T) (π : Policy T) (s : T.State) (l : Nat) (g : T.Goal)
     (a : T.Action) : K :=
   ∑ h ∈ horizons T.N, ∑ c,
@@ -191,7 +192,7 @@ def ForSmall (property : ℝ → Prop) : Prop := ∃ δ₁, 0 < δ₁ ∧ ∀ δ
 minimum, so statements say it of each. -/
 def LiminfAtLeast (y : Nat → ℝ) (c : ℝ) : Prop := ∀ e, 0 < e → Eventually fun n => c - e ≤ y n
 
-/-- limsup yₙ ≤ c. -/
+/-- limsup yₙ ≤ c. The same goes for the maximum of finitely many sequences. -/
 def LimsupAtMost (y : Nat → ℝ) (c : ℝ) : Prop := ∀ e, 0 < e → Eventually fun n => y n ≤ c + e
 
 /-- yₙ → c as n → ∞. -/
@@ -288,8 +289,8 @@ def IsOptimal (Λ₀ : Kernel T) (π : Policy T) : Prop :=
 def IsRegularisedOptimal (Λ₀ : Kernel T) (ε : ℝ) (π : Policy T) : Prop :=
   ∃ best, IsOptimal Λ₀ best ∧ π = regularise ε best
 
-/-- π is ε-regular: π ≥ ε/|A| on the critical states. The paper prints a strict sign, which its own
-iterates do not meet. -/
+/-- π is ε-regular: π ≥ ε/|A| on the critical states.
+**Repair**: the paper prints a strict sign, which its own iterates do not meet. -/
 def IsRegular (Λ₀ : Kernel T) (ε : ℝ) (π : Policy T) : Prop :=
   IsPolicy π ∧ ∀ s h g a, Critical Λ₀ s h g → ε / (T.actions : ℝ) ≤ π s h g a
 

@@ -71,6 +71,12 @@ def definition_8 : Prop :=
     ∧ (∀ π, IsPolicy π → ∀ s h g, V Λ π s h g ≤ Vstar Λ s h g)
     ∧ ∀ s h g a, 1 ≤ h → (O Λ s h g a ↔ Qstar Λ s h g a = Vstar Λ s h g)
 
+/-- Section 5: a policy plays only optimal actions on the critical states just if it has the optimal
+value there. So `IsOptimal` is the paper's notion. -/
+def optimal_policies : Prop :=
+  ∀ (T : Task ℝ) (Λ₀ : Kernel T) π, IsDeterministic Λ₀ → IsPolicy π →
+    (IsOptimal Λ₀ π ↔ ∀ s h g, Critical Λ₀ s h g → V Λ₀ π s h g = Vstar Λ₀ s h g)
+
 /-- Lemmas 6, 7, 40 and 46, points 1 to 3: within U₂(λ₀) every iterate keeps the supports that λ₀
 and π₀ have, and at λ₀ it has no more. Point 3 is the diagonal den. -/
 def lemma_6 : Prop :=
@@ -183,7 +189,8 @@ def lemma_20 : Prop :=
       (Vstar Λ₀ s h g = 0 → V Λ π s h g ≤ δ * (h : ℝ) / 2)
       ∧ ∀ a, Qstar Λ₀ s h g a = 0 → Q Λ π s h g a ≤ δ * (h : ℝ) / 2
 
-/-- Lemma 21: near λ₀, a nearly optimal policy has nearly optimal action values. -/
+/-- Lemma 21: near λ₀, a nearly optimal policy has nearly optimal action values. The finer statement
+by horizon, with which its proof opens, is not stated here. -/
 def lemma_21 : Prop :=
   ∀ (T : Task ℝ) (Λ₀ : Kernel T), IsDeterministic Λ₀ → ∀ e, 0 < e → ∃ δ, 0 < δ ∧
     ∀ Λ π, U δ Λ₀ Λ → IsPolicy π →
@@ -265,7 +272,8 @@ structure Constants27 (N : Nat) (α δ : ℝ) (β γ κ : Nat → ℝ) : Prop wh
   κ_eq : ∀ h, 1 ≤ h → h ≤ N → κ h = 2 * (1 - (1 - γ h))
 
 /-- The premises of Corollary 27.
-**Repair**: α is that of Lemma 22, as the corollary says; it prints N(N − 1) for N(N + 1). -/
+**Repair**: α is that of Lemma 22, with N(N + 1). The corollary says "as before", but prints
+N(N − 1), which is 0 at N = 1. The printed α gives tighter bounds, which we do not call false. -/
 structure Premises27 {T : Task ℝ} (Λ₀ Λ : Kernel T) (π₀ : Policy T) (m δ : ℝ)
     (β γ κ : Nat → ℝ) : Prop where
   setting : Setting Λ₀ π₀
@@ -300,18 +308,19 @@ def corollary_27_4 : Prop :=
     LimsupAtMost (fun n => |J Λ (iterate σ 0 Λ π₀ n) - Jstar Λ₀|)
       ((T.N : ℝ) * δ / 2 + β T.N + κ T.N)
 
-/-- Corollary 27.5: from some n₀ on, an orbit of f_γ' bounds the distance to an optimal policy. -/
+/-- Corollary 27.5: from some n₀ on, an orbit of f_γ' bounds the distance to an optimal policy, and
+that bound converges q-linearly at the rate γ'. Only the critical rows are compared. -/
 def corollary_27_5 : Prop :=
   ∀ (T : Task ℝ) σ (Λ₀ Λ : Kernel T) π₀ m δ β γ κ, Premises27 Λ₀ Λ π₀ m δ β γ κ → ∀ e, 0 < e →
     let γ' := (T.N : ℝ) * δ / 2 / ((1 - (β T.N + e)) * α₂₂ T.N m)
     let π := iterate σ 0 Λ π₀
     0 < γ' → γ' < 1 → ∃ (best : Nat → Policy T) (n₀ : Nat) (x₀ : ℝ),
       (∀ n, IsOptimal Λ₀ (best n)) ∧ 0 < x₀ ∧ IsMinimum (Critical Λ₀) (optimalMass Λ₀ (π n₀)) x₀
+      ∧ ConvergesLinearly (fun n => 2 * (1 - applied (fMap γ') n x₀)) (2 * (1 - (1 - γ'))) γ'
       ∧ ∀ n s h g, n₀ ≤ n → Critical Λ₀ s h g →
         distance (π n s h g) (best n s h g) ≤ 2 * (1 - applied (fMap γ') (n - n₀) x₀)
 
-/-- Corollary 27, the rate in point 5: that bound converges q-linearly at the rate γ'.
-**Repair**: the orbit must not start at the fixed point, where the ratio is 0/0. -/
+/-- The rate in Corollary 27.5 is the same from any start but the fixed point. -/
 def corollary_27_rate : Prop :=
   ∀ γ' x₀ : ℝ, 0 < γ' → γ' < 1 → 0 < x₀ → x₀ ≤ 1 → x₀ ≠ 1 - γ' →
     ConvergesLinearly (fun n => 2 * (1 - applied (fMap γ') n x₀)) (2 * (1 - (1 - γ'))) γ'
@@ -323,7 +332,7 @@ def corollary_27_constants : Prop :=
     ∀ h, 1 ≤ h → h < T.N → β h < β (h + 1) ∧ γ h < γ (h + 1) ∧ κ h < κ (h + 1))
   ∧ ∀ (N : Nat) (α e bound : ℝ), 0 < α → 0 ≤ e → e < 1 → 0 < bound → ForSmall fun δ =>
     ∀ β γ κ, Constants27 N α δ β γ κ → ∀ h, 1 ≤ h → h ≤ N →
-      |β h| < bound ∧ |γ h| < bound ∧ |κ h| < bound
+      |β h| < bound ∧ |γ h| < bound ∧ |κ h| < bound ∧ |(N : ℝ) * δ / 2 + β h + κ h| < bound
       ∧ |(N : ℝ) * δ / 2 / ((1 - (β h + e)) * α)| < bound
 
 /-! ## Section 7.2: the optimal action is unique -/
@@ -352,7 +361,8 @@ def lemma_30_4 : Prop :=
     (∀ n, hMap N b (y n) ≤ y (n + 1)) →
       (∀ n, applied (hMap N b) n (y 0) ≤ y n) ∧ LiminfAtLeast y (xUpper N b)
 
-/-- Lemma 30.5: on [0, b₀], x_l rises continuously from 0, and x_u falls from 1, until they meet. -/
+/-- Lemma 30.5: on [0, b₀], x_l rises continuously from 0, and x_u falls from 1, until they meet.
+Point 6, on how to compute them, is used nowhere and is not stated here. -/
 def lemma_30_5 : Prop :=
   ∀ N, 1 ≤ N →
     ContinuousOn (xLower N) 0 (b₀ N) ∧ IncreasingOn (xLower N) 0 (b₀ N)
@@ -422,7 +432,8 @@ def corollary_33_3 : Prop :=
     LimsupAtMost (fun n => |J Λ (iterate σ 0 Λ π₀ n) - Jstar Λ₀|)
       ((T.N : ℝ) * δ / 2 + (1 - (1 - δ / 2) ^ T.N * xUpper T.N (bOf T.N m δ) ^ T.N))
 
-/-- Corollary 33.4: at every n, an orbit of h_b bounds the distance to an optimal policy. -/
+/-- Corollary 33.4: at every n, an orbit of h_b bounds the distance to an optimal policy. Only the
+critical rows are compared. -/
 def corollary_33_4 : Prop :=
   ∀ (T : Task ℝ) σ (Λ₀ Λ : Kernel T) π₀ m δ, Premises33 Λ₀ Λ π₀ m δ →
     ∀ x₀, IsMinimum (Critical Λ₀) (optimalMass Λ₀ π₀) x₀ →
@@ -487,7 +498,8 @@ def lemma_44 : Prop :=
       ∃ ideal, IsRegularisedOptimal Λ₀ ε ideal
         ∧ ∀ s h g a, Critical Λ₀ s h g → |Q Λ π s h g a - Q Λ₀ ideal s h g a| < e
 
-/-- Lemma 44, its recursive estimate. `gap` and `error` are any bounds on its two maxima.
+/-- Lemma 44, its recursive estimate. `gap` and `error` are any bounds on its two maxima, and the
+policy of Π* is that of Remark 43(b), as in its proof.
 **Repair**: the last maximum runs over all actions, and not only over the optimal ones. -/
 def lemma_44_estimate : Prop :=
   ∀ (T : Task ℝ) (Λ₀ Λ : Kernel T) π ideal ε, IsDeterministic Λ₀ → IsKernel Λ → 0 < ε → ε < 1 →
@@ -527,7 +539,8 @@ def theorem_34_1 : Prop :=
       ∀ s h g, Critical Λ₀ s h g → CloseRelativeTo (O Λ₀ s h g) e (u s h g) (ideal s h g)
 
 /-- Theorems 34 and 35, point 2: liminf πₙ(O) ≥ x*(γ, ε, |O|) on U_δ(λ₀). Here β' is the paper's β̃.
-Its γ uses δ before δ is chosen, so this says it of every small δ. That γ > 0 is Lemma 45's premise. -/
+Its γ uses δ before δ is chosen, so this says it of every small δ.
+**Repair**: γ > 0, without which Lemma 45 does not define x*. -/
 def theorem_34_2 : Prop :=
   ∀ (T : Task ℝ) σ (Λ₀ : Kernel T) π₀ m, Setting Λ₀ π₀ → IsMinimum (Initial T) T.μ m →
     ∀ β β' ε : ℝ, 0 < β → β < 1 → 0 < β' → β' < 1 → 0 < ε → ε < 1 → ForSmall fun δ =>
@@ -549,7 +562,7 @@ def theorem_34_2_limit : Prop :=
       LiminfAtLeast mass (limit - e) ∧ LimsupAtMost mass (limit + e)
 
 /-- Theorems 34 and 35, sharper than the paper's: no limit in n is needed. From n = 2 on, the
-shortfall is at most 2(1 − ε)γ/(1 + γ), for every δ < 2. -/
+shortfall is at most 2(1 − ε)γ/(1 + γ), for every δ < 2. This γ is smaller than the paper's. -/
 def theorem_34_sharper : Prop :=
   ∀ (T : Task ℝ) σ (Λ₀ Λ : Kernel T) π₀ m δ ε, IsDeterministic Λ₀ → IsPolicy π₀ →
     IsMinimum (Initial T) T.μ m → 0 < ε → ε < 1 → δ < 2 → U δ Λ₀ Λ →
@@ -569,7 +582,8 @@ def equation_D_3 : Prop :=
         ≤ optimalMass Λ₀ (iterate σ ε Λ π₀ (n + 1)) s h g
 
 /-- The constants of Corollary 36. The paper takes κ_h at the critical state of horizon h where it is
-greatest, and there may be none. Here κ_h is taken at any share `q h` = M/|A|, which includes that. -/
+greatest. Here it is taken at any share `q h` = M/|A|, which includes that.
+**Repair**: where no critical state has the horizon h, any M will do; κ_h is not taken as 0. -/
 structure Constants36 (N : Nat) (α δ ε : ℝ) (q β γ κ : Nat → ℝ) : Prop where
   q_range : ∀ h, 0 < q h ∧ q h ≤ 1
   β_eq : RecursionOfβ N δ β κ
@@ -578,7 +592,8 @@ structure Constants36 (N : Nat) (α δ ε : ℝ) (q β γ κ : Nat → ℝ) : Pr
 
 /-- The premises of Corollary 36.
 **Repair**: α is that of Lemma 42, as its proof says. It is printed with N(N − 1) for N(N + 1), and
-with the least μ̄ over the critical states, which may be 0. -/
+with the least μ̄ over the critical states, which may be 0. Where the printed α is positive it gives
+tighter bounds, which we do not call false. -/
 structure Premises36 {T : Task ℝ} (Λ₀ Λ : Kernel T) (π₀ : Policy T) (m δ ε : ℝ)
     (q β γ κ : Nat → ℝ) : Prop where
   setting : Setting Λ₀ π₀
@@ -641,14 +656,15 @@ def corollary_36_rate : Prop :=
 
 /-- Corollary 36, its remarks: β_h and γ_h increase with h. All three constants tend to 0 with δ, and
 so does γ' for each β' < (1 − ε)^N.
-**Repair**: κ_h increases only if it is taken at the same M for both horizons. -/
+**Repair**: κ_h increases if M does not grow with h. If M grows, κ_h can fall. -/
 def corollary_36_constants : Prop :=
   (∀ (T : Task ℝ) (Λ₀ Λ : Kernel T) π₀ m δ ε q β γ κ, Premises36 Λ₀ Λ π₀ m δ ε q β γ κ →
     ∀ h, 1 ≤ h → h < T.N →
-      β h < β (h + 1) ∧ γ h < γ (h + 1) ∧ (q h = q (h + 1) → κ h < κ (h + 1)))
+      β h < β (h + 1) ∧ γ h < γ (h + 1) ∧ (q (h + 1) ≤ q h → κ h < κ (h + 1)))
   ∧ ∀ (T : Task ℝ) (m ε : ℝ), 0 < m → 0 < ε → ε < 1 →
     (∀ bound, 0 < bound → ForSmall fun δ => ∀ q β γ κ, Constants36 T.N (α₄₂ T m δ ε) δ ε q β γ κ →
-      ∀ h, 1 ≤ h → h ≤ T.N → |β h| < bound ∧ |γ h| < bound ∧ |κ h| < bound)
+      ∀ h, 1 ≤ h → h ≤ T.N → |β h| < bound ∧ |γ h| < bound ∧ |κ h| < bound
+        ∧ |(T.N : ℝ) * δ / 2 + β h + κ h| < bound)
     ∧ ∀ β', β' < (1 - ε) ^ T.N →
       TendsAtZero (fun δ => (T.N : ℝ) * δ / 2 / (((1 - ε) ^ T.N - β') * α₄₂ T m δ ε)) 0
 
@@ -684,9 +700,9 @@ inductive Solves (f : T.State → T.Action → T.State) (Λ : Kernel T) (ε : �
   | step {h s w} a : Solves f Λ ε g h (f s a) w →
       Solves f Λ ε g (h + 1) s ((1 - ε) * Λ s a (f s a) * w)
 
-/-- The premises of the flow theorem at one initial command. `B` bounds the stray count of every
-policy, and `k` the product along every path that solves the command. `low` < `high` are the roots of
-v² − kv + kb with b = B/μ̄, and the value of the iterate `m` exceeds `low`. -/
+/-- The premises of the flow theorem at one initial command. `B` is at least the stray count of
+every policy, and `k` is at most the product along every path that solves the command. `low` < `high`
+are the roots of v² − kv + kb with b = B/μ̄, and the value of the iterate `m` exceeds `low`. -/
 structure FlowPremises (σ : Space) (f : T.State → T.Action → T.State) (Λ : Kernel T)
     (π₀ : Policy T) (ε B : ℝ) (s : T.State) (h : Nat) (g : T.Goal) (k low high : ℝ) (m : Nat) :
     Prop where
@@ -699,8 +715,8 @@ structure FlowPremises (σ : Space) (f : T.State → T.Action → T.State) (Λ :
   roots : low < high ∧ low + high = k ∧ low * high = k * (B / T.μ s h g)
   start : low < V Λ (iterate σ ε Λ π₀ m) s h g
 
-/-- The flow theorem: the value never falls below both its start and the upper root, and its liminf
-is at least that root. -/
+/-- The flow theorem: from the iterate `m` on, the value is at least the smaller of its start and the
+upper root. Its liminf is at least that root. -/
 def flow_theorem : Prop :=
   ∀ (T : Task ℝ) σ f (Λ : Kernel T) π₀ ε B s h g k low high m,
     FlowPremises σ f Λ π₀ ε B s h g k low high m →
@@ -717,7 +733,8 @@ def flow_theorem_sum : Prop :=
       ∑ h ∈ horizons T.N, ∑ s, if X s h then T.μ s h g * F s h else 0
     LiminfAtLeast (fun n => overX fun s h => V Λ (iterate σ ε Λ π₀ n) s h g) (overX k - B * ratio)
 
-/-- The constants of the flow theorem on U_δ(λ₀): B ≤ cδ/2, and k ≥ ((1 − ε)(1 − δ/2))^h. -/
+/-- On U_δ(λ₀), B = N(N + 1)/2 · δ/2 and k = ((1 − ε)(1 − δ/2))^h will do in the flow theorem. The
+smaller B that `bounds` computes for a given task is not proved here. -/
 def flow_constants : Prop :=
   ∀ (T : Task ℝ) σ f (Λ : Kernel T) δ ε, U δ (kernelOf f) Λ → δ ≤ 2 → 0 ≤ ε → ε ≤ 1 → ∀ g,
     (∀ π, IsPolicy π → strayCount σ f Λ π g ≤ (T.N : ℝ) * (T.N + 1 : ℝ) / 2 * (δ / 2))
@@ -761,7 +778,7 @@ def starvedKernel (α : K) : Kernel (starvedTask K) := fun s a t =>
 end StarvedBranch
 
 /-- The counterexample: (ledge, 1, win) is critical, and a is its one optimal action. At α = 0 every
-iterate plays a, but for each α in (0, 1), πₙ(a) → 0 and the value tends to α. -/
+iterate from the first on plays a, but for each α in (0, 1), πₙ(a) → 0 and the value tends to α. -/
 def starved_branch : Prop :=
   ∀ σ (π₀ : Policy (starvedTask ℝ)), σ ≠ .diagonal → IsPositive π₀ →
     let Λ := starvedKernel ℝ
@@ -782,8 +799,8 @@ structure Nontrivial {T : Task ℝ} (Λ₀ Λ : Kernel T) : Prop where
   choice : ∃ s h g a, 2 ≤ h ∧ Critical Λ₀ s h g ∧ ¬ O Λ₀ s h g a
   noisy : Λ ≠ Λ₀
 
-/-- Every neighbourhood of a kernel on two or more states holds another kernel. Each set of extended
-states that is not empty has its minimum, and each deterministic kernel has an optimal policy. -/
+/-- Every neighbourhood of a kernel on two or more states holds another kernel. The minima over the
+initial and the critical states exist, and each deterministic kernel has an optimal policy. -/
 def example_of_setting : Prop :=
   ∀ (T : Task ℝ) (Λ₀ : Kernel T), IsDeterministic Λ₀ →
     (2 ≤ T.states → ∀ δ, 0 < δ → ∃ Λ, U δ Λ₀ Λ ∧ Λ ≠ Λ₀)
