@@ -1,5 +1,6 @@
 import Eudrl.Statements
 import Eudrl.Proofs.Limits
+import Eudrl.Proofs.Recursion
 
 /-!
 # Accumulation points
@@ -153,4 +154,13 @@ theorem isDistribution (policies : ∀ n, IsPolicy (π n)) : IsDistribution (u s
       (clusters.at_least_of_eventually (.of_forall fun _ => le_rfl))
 
 end IsAccumulationPoint
+
+namespace Proofs
+
+/-- The iterates are policies, so they have an accumulation point. -/
+theorem accumulation_points_exist : Statements.accumulation_points_exist :=
+  fun _ σ _ _ _ ε_nonneg ε_le_one kernel policy =>
+    exists_accumulationPoint (iterate_isPolicy kernel policy ε_nonneg ε_le_one σ)
+
+end Proofs
 end Eudrl
