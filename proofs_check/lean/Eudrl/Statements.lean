@@ -649,7 +649,7 @@ tends to 0 with γ'. -/
 def corollary_36_rate : Prop :=
   ∀ ε q : ℝ, 0 < ε → ε < 1 → 0 < q → q ≤ 1 →
     let rate γ' := (1 - ε) * γ' / (xStar γ' ε q + γ') ^ 2
-    (∀ γ', 0 < γ' → γ' + ε < 1 →
+    (∀ γ', 0 < γ' →
       ConvergesLinearly (fun n => 2 * (ceiling ε q - applied (zMap γ' ε q) n (ε * q)))
         (2 * (ceiling ε q - xStar γ' ε q)) (rate γ'))
     ∧ TendsAtZero rate 0

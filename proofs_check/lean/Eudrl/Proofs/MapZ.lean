@@ -197,7 +197,7 @@ theorem lemma_45_limit : Statements.lemma_45_limit := by
 
 theorem corollary_36_rate : Statements.corollary_36_rate := by
   intro ε q ε_pos ε_lt q_pos q_le
-  refine ⟨fun γ γ_pos _ => ?_, ?_⟩
+  refine ⟨fun γ γ_pos => ?_, ?_⟩
   · have valid : ZParameters γ ε q := ⟨γ_pos, ε_pos, ε_lt, q_pos, q_le⟩
     have nonneg := le_of_lt valid.xStar_pos
     refine valid.attracts_floor.convergesLinearly
