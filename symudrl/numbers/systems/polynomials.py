@@ -11,8 +11,10 @@ from collections import UserList
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import reduce
 from itertools import accumulate, zip_longest
-from typing import NoReturn
+from operator import add, or_
+from typing import NoReturn, TypeVar
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly
 
@@ -28,6 +30,8 @@ MOST_BYTES = 500_000_000
 # About so many short polynomials are kept for each variable.
 PER_VARIABLE = 20
 FEW_TERMS = 1000
+
+Term = TypeVar("Term", "Polynomial", fmpq_mpoly)
 
 
 class Form(IntEnum):
@@ -74,10 +78,12 @@ class Simplices:
     def total(self, terms: Iterable[object]) -> Polynomial:
         """Added in pairs, so that no long sum is copied for each term."""
         parts = [*map(self.number, terms)]
-        while len(parts) > 1:
-            sums = [x + y for x, y in zip(parts[::2], parts[1::2])]
-            parts = sums + parts[2 * len(sums) :]
-        return parts[0] if parts else self.number(0)
+        if len(parts) < 2:
+            return parts[0] if parts else self.number(0)
+        if any(x.bottom is not self.unit for x in parts):
+            return _in_pairs(parts)
+        rows, form = reduce(or_, [x.rows for x in parts]), min([x.form for x in parts])
+        return Polynomial(self, _in_pairs([x.top for x in parts]), self.unit, rows, form)
 
     def product(self, left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
         if left is self.unit or right is self.unit:
@@ -105,6 +111,13 @@ class Simplices:
                 size = len(polynomial) * (self.size + 16)
                 require_within(size, MOST_BYTES, "bytes for one polynomial")
         return polynomial
+
+
+def _in_pairs(parts: list[Term]) -> Term:
+    while len(parts) > 1:
+        sums = [*map(add, parts[::2], parts[1::2])]
+        parts = sums + parts[2 * len(sums) :]
+    return parts[0]
 
 
 def _is_constant(polynomial: fmpq_mpoly) -> bool:
