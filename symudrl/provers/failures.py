@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from flint import fmpq
+
 from symudrl.evaluation.comparisons import is_small, sign_there, signs_at
 from symudrl.evaluation.evaluators import exact
 from symudrl.evaluation.exact_limits import has_long_run
@@ -26,6 +28,8 @@ from symudrl.results.conversion import to_sympy
 from symudrl.results.regions import number_text
 
 LONGEST_SHOWN = 60
+# A longer fraction is hard to compare by eye.
+LONGEST_PLAIN = 10
 AT_A_POINT = "exact or ball arithmetic"
 CHECKERS_WORD = "(shown exactly, and rechecked only in intervals)"
 
@@ -113,9 +117,9 @@ class Failure:
             return "it divides by zero"
         sides = Expression([self.relation.left, self.relation.right])
         if is_small(sides, self.values):
-            texts = [str(x) for x in sides.evaluate(exact(self.values))]
-            if max(map(len, texts)) <= LONGEST_SHOWN:
-                return "the sides are {} and {}".format(*texts)
+            numbers = sides.evaluate(exact(self.values))
+            if max(len(str(x)) for x in numbers) <= LONGEST_SHOWN:
+                return "the sides are {} and {}".format(*map(_with_decimal, numbers))
         if has_long_run(difference) and signs_at(difference, self.values)[0] == 0:
             return f"the sides are equal {CHECKERS_WORD}"
         for digits in 12, 40, 600:
@@ -133,6 +137,12 @@ class Failure:
             why = ": it divides by zero" if self.is_undefined else ""
             return f"{self.relation.text} fails {where}{why}."
         return f"{self.relation.text} fails {where}".strip() + f": {self._sides()}."
+
+
+def _with_decimal(number: object) -> str:
+    if isinstance(number, fmpq) and number.q != 1 and len(str(number)) > LONGEST_PLAIN:
+        return f"{number} ≈ {float(number):.6g}"
+    return str(number)
 
 
 def signs_of(expression: Expression, values: Values, free: Free | None) -> Sequence[int | None]:
