@@ -154,14 +154,50 @@ def decomposition(with_interludes: bool = True) -> Evidence:
     ),
     scope="all classes, as γ → 1",
     expect="unchecked",
-    note="""The proof's T needs rounding, D_RVO + 1 for D_RVO, and τ + t_est > 0. Its term 2/T has
-    no universal constant unless it is scaled by the width of rewards, which is at most t_est.""",
+    note="The proof's T needs rounding, D_RVO + 1 for D_RVO, and τ + t_est > 0.",
 )
 def regret_bound() -> Evidence:
     return unchecked(
         "It bounds a limsup by a constant that is not named, and both dimensions are defined in "
         "another essay. Learner.compare shows the exact regret beside the rate."
     )
+
+
+@claim(
+    "rewards/theorem-2.constant",
+    """A step of the proof: the term 2/T is at most a universal constant times the rate. The proof
+    computes their ratio as 2/(τ + t_est).""",
+    scope="""two rooms, and an experiment that takes its one step with the probability p, so that
+    τ = t_est = p and the ratio 1/p exceeds every constant; computed at p = 1, 10^-3 and 10^-6""",
+    expect="refuted",
+    severity="error",
+)
+def first_steps_as_printed() -> Iterator[Evidence]:
+    for chance in (Fraction(1, 1000**k) for k in range(3)):
+        agent = Learner(doors().hypotheses, learning.rare_probe("w", ["L", "R"], chance), "L")
+        yield prove(same(agent.bias_span, chance, f"τ = p = {chance}"))
+        yield prove(same(agent.estimation_time, chance, f"t_est = p = {chance}"))
+    ratio = 2 / Quantity.of(agent.bias_span + agent.estimation_time)
+    yield prove((ratio <= 1000).named("At p = 10^-6, the ratio ≤ 1000"))
+
+
+@claim(
+    "rewards/theorem-2.constant:repaired",
+    """The term counts a width of rewards as 1. That width is at most t_est, so the term is
+    2·t_est/T, and its ratio to the rate is at most 2.""",
+    scope="the width, on seeded classes of 3 deterministic MDPs, with experiments of 0 or 1 step",
+    expect="checked",
+    wrong={"scale": "99/100"},
+)
+def width_of_rewards(scale: int | str = 1) -> Evidence:
+    def relation(rng: random.Random) -> list[Relation]:
+        hypotheses = learning.learner(rng).hypotheses
+        probe = learning.rare_probe("a", hypotheses[0].states, hidden.share(rng))
+        agent = Learner(hypotheses, probe, 0)
+        width = max(x[s] - y[s] for x in agent.rewards for y in agent.rewards for s in x)
+        return [Quantity.of(width) <= agent.estimation_time * Fraction(scale)] if width else []
+
+    return sample(relation, instances=20)
 
 
 @claim(
@@ -238,7 +274,7 @@ def sampled_bound(total: Fraction | str) -> ivmpf:
     scope="""T = 2, γ = 19/20 and C = 1/20, with a fair bit that X shows at the times M_k and flips
     at all others, and f_k = 1 where the last two arguments differ, so that the sampled sum is 0""",
     expect="refuted",
-    severity="error",
+    severity="loose premise",
 )
 def sampled_sums_as_printed() -> Iterator[Evidence]:
     gamma = Fraction(19, 20)
@@ -269,8 +305,8 @@ def unsampled(times: Sequence[int]) -> Iterator[tuple[int, Fraction]]:
 
 @claim(
     "rewards/proposition-a.15:repaired",
-    """M_k must be uniform on its remaining values given all of X_0 to X_n and the earlier times.
-    The learner's lengths, drawn independently, are so.""",
+    """M_k must be uniform on its remaining values given all of X_0 to X_n and the earlier times,
+    as the proof takes it to be. The learner's lengths, drawn independently, are so.""",
     scope="""T = 2, with seeded sequences of 150 steps over 24 symbols, and f_k = 1 at a symbol not
     sampled before, so that f ≡ 1 breaks the bound""",
     expect="checked",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -27,6 +27,14 @@ def learner(rng: random.Random) -> Learner:
     weights = [rng.randint(1, 3) for _ in hypotheses]
     prior = [Fraction(weight, sum(weights)) for weight in weights]
     return Learner(hypotheses, Experiment(states, rows, update, payoff, "first"), 0, prior)
+
+
+def rare_probe(action: str, states: Iterable[Hashable], chance: Fraction) -> Experiment:
+    """With this chance, take the action and pay 1 if it leads to the first state. Else pay 0."""
+    first, *others = states
+    rows = {"start": {action: chance, STOP: 1 - chance}}
+    update = {"start": {action: {first: "hit"} | dict.fromkeys(others, "miss")}}
+    return Experiment([first, *others], rows, update, {"start": 0, "hit": 1, "miss": 0}, "start")
 
 
 def moves(

@@ -16,7 +16,7 @@ from symudrl.provers.statements import read_statement
 from symudrl.provers.verdicts import undecided
 
 Check = Callable[..., Evidence | Iterable[Evidence]]
-SEVERITIES = ("error", "misprint")
+SEVERITIES = ("error", "misprint", "loose premise")
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def claim(
     `id` names the claim, `statement` words it, and `scope` says what the check covers. `expect` is
     the verdict that passes. `wrong` gives arguments to the function with which the claim is false,
     to show that the check can fail. `note` records a slip that has no witness. A claim that
-    expects to be refuted has the `severity` "error" or "misprint".
+    expects to be refuted has the `severity` "error", "misprint" or "loose premise".
 
     `lean` names theorems that prove the claim. `proofs-check --lean` has Lean check them, and then
     raises the claim to proved, unless it expects to be refuted. `expect` is still the verdict of
