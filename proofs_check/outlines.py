@@ -1,12 +1,13 @@
 """The papers' outlines, from which proofs-check writes its summary.
 
-An item uses those that its proof cites or repeats. Where the claims cover less than an item says,
-`only` keeps its line from saying more.
+An item uses those that its proof cites or repeats. A flaw is used only by the proofs that take the
+flawed part itself. Where the checks in Python cover less than an item says, `only` keeps its line
+from saying more.
 """
 
-from symudrl import Item, Paper
+from symudrl import Flaw, Item, Paper
 
-ONE_STEP = "one step only"
+ONE_STEP = "one step"
 
 
 def lemmas(*numbers: int) -> list[str]:
@@ -17,9 +18,57 @@ def propositions(*numbers: int | str) -> list[str]:
     return [f"Proposition {number}" for number in numbers]
 
 
-def in_the_long_run(name: str, *uses: str, flaw_in: str = "") -> Item:
-    """A main result about n → ∞. Its claims are about one step, and the limit is the paper's."""
-    return Item(name, uses=uses, main=True, only=ONE_STEP, flaw_in=flaw_in)
+def in_the_long_run(name: str, *uses: str, proviso: str = "") -> Item:
+    """A main result about n → ∞. Only Lean takes the limit: Python checks one step."""
+    return Item(name, uses=uses, main=True, only=ONE_STEP, proviso=proviso)
+
+
+EUDRL_FLAWS = [
+    Flaw("section-4.2", used_by=["Lemma 7", "Lemma 46", "Equation 4.4", "Equation 4.5"]),
+    Flaw("theorem-16.proof", used_by=["Theorem 16", "Theorem 17"], in_proof=True),
+    Flaw(
+        "corollary-19.range",
+        used_by=[],
+        gist="Corollary 19 fails at n = 0. It holds for n ≥ 1, as its proof has it.",
+    ),
+    # Theorem 25 quotes the strict sign, but for any positive α.
+    Flaw("lemma-22", used_by=[]),
+    Flaw(
+        "corollary-27.constant",
+        used_by=["Corollary 27", "Remark 29"],
+        gist="Corollary 27: α needs N(N + 1) for N(N − 1), as in Lemma 22.",
+    ),
+    Flaw("lemma-30.proof", used_by=["Lemma 30.6"], in_proof=True),
+    Flaw(
+        "corollary-36.remark",
+        used_by=["Corollary 36.1"],
+        gist="Corollary 36: κ_h need not rise with h, as the proof of point 1 needs.",
+    ),
+    Flaw("example-1.c", used_by=[]),
+    Flaw(
+        "epsilon-regular",
+        used_by=["Remark 43", "Lemma 44", "Theorem 34", "Theorem 35", "Corollary 36"],
+    ),
+    # Theorems 34 and 35 take only the lemma's continuity.
+    Flaw(
+        "lemma-44",
+        used_by=["Corollary 36"],
+        gist="Lemma 44: its estimate needs the maximum over all actions.",
+    ),
+    Flaw("equation-d.3", used_by=["Theorem 34", "Theorem 35", "Corollary 36"]),
+]
+
+
+def our_results() -> Paper:
+    """It has no name in this module, so `proofs-check new` prints these claims in detail."""
+    return Paper(
+        "new",
+        "Our own results, on the open problem of Štrupl et al.",
+        [
+            Item("The policy's long run can jump", id="starved-branch"),
+            Item("The flow lemma", id="flow-lemma"),
+        ],
+    )
 
 
 EUDRL = Paper(
@@ -27,7 +76,7 @@ EUDRL = Paper(
     "On the Convergence and Stability of Upside-Down Reinforcement Learning, …",
     [
         *(f"Equation 2.{k}" for k in range(1, 9)),
-        "Lemma 3",
+        Item("Lemma 3", uses=[f"Equation 2.{k}" for k in range(5, 9)]),
         "Definition 4",
         "Definition 5",
         "Equation 4.1",
@@ -48,59 +97,62 @@ EUDRL = Paper(
         "Definition 13",
         "Remark 14",
         "Lemma 15",
-        Item("Theorem 16", uses=lemmas(3, 6, 10, 12, 15), main=True, flaw_in="its proof"),
-        Item("Theorem 17", uses=["Theorem 16", *lemmas(3, 7, 11)], main=True),
+        Item("Theorem 16", uses=lemmas(3, 6, 10, 12, 15), main=True),
+        Item("Theorem 17", uses=["Theorem 16", "Equation 4.5", *lemmas(3, 7, 11)], main=True),
         Item("Corollary 18", uses=["Theorem 16", "Lemma 12"], main=True),
         Item("Corollary 19", uses=["Corollary 18", *lemmas(10, 12)], main=True),
         "Lemma 20",
         Item("Lemma 21", uses=lemmas(6, 20)),
-        "Lemma 22",
+        Item("Lemma 22", uses=["Equation 2.4"]),
         "Remark 23",
         Item("Lemma 24", only="one step of its map, for all values"),
-        in_the_long_run("Theorem 25", "Theorem 16", "Remark 23", *lemmas(3, 6, 10, 12, 21, 22, 24)),
-        in_the_long_run("Theorem 26", "Theorem 25", *lemmas(3, 7, 11)),
-        in_the_long_run("Corollary 27", "Theorem 25", *lemmas(20, 21, 22, 24)),
+        in_the_long_run("Theorem 25", "Remark 23", *lemmas(3, 6, 10, 12, 21, 22, 24)),
+        in_the_long_run("Theorem 26", "Theorem 25", "Equation 4.5", *lemmas(3, 7, 11)),
+        in_the_long_run("Corollary 27", "Theorem 25", *lemmas(6, 20, 21, 22, 24)),
         "Remark 28",
         Item("Remark 29", uses=["Corollary 27"]),
-        Item("Lemma 30", only="its cores, for N ≤ 8"),
+        Item("Lemma 30", uses=lemmas(24), only="its cores, for N ≤ 8"),
         in_the_long_run("Theorem 31", "Remark 23", *lemmas(3, 6, 10, 12, 20, 30)),
-        in_the_long_run("Theorem 32", "Theorem 31", *lemmas(7, 11)),
-        in_the_long_run("Corollary 33", "Theorem 31", "Lemma 30"),
-        in_the_long_run("Theorem 34", "Equation D.3", *lemmas(12, 40, 41, 42, 44, 45)),
-        in_the_long_run("Theorem 35", "Theorem 34", *lemmas(3, 46, 47)),
-        in_the_long_run("Corollary 36", "Theorem 34", *lemmas(42, 44, 45), flaw_in="a remark"),
+        in_the_long_run("Theorem 32", "Theorem 31", "Equation 4.5", *lemmas(3, 7, 11)),
+        in_the_long_run(
+            "Corollary 33", "Theorem 31", *lemmas(20, 30), proviso="its rate needs x_0 ≠ x_u"
+        ),
+        in_the_long_run(
+            "Theorem 34", "Equation D.3", *lemmas(3, 12, 40, 41, 42, 44, 45), proviso="γ > 0"
+        ),
+        in_the_long_run(
+            "Theorem 35", "Theorem 34", "Equation 4.5", *lemmas(3, 46, 47), proviso="γ > 0"
+        ),
+        in_the_long_run("Corollary 36", "Theorem 34", *lemmas(20, 42, 44, 45)),
         "Appendix A",
         "Equation B.1",
         "Example 1",
         "Example 2",
         Item("Example 3", only="from a π_0 of ours, as the paper gives none"),
         Item("Example 4", only="two steps, for every α"),
-        Item("Example 5", only="two facts about its grid"),
-        Item("Example 6", only="one fact about its grid"),
-        Item("Example 7", only="two facts about its grid"),
+        *(Item(f"Example {k}", only="one or two facts about each grid") for k in (5, 6, 7)),
         "Lemma 37",
         Item("Lemma 38", uses=lemmas(12, 37)),
-        Item("Lemma 39", uses=lemmas(6, 12, 37, 38)),
+        Item("Lemma 39", uses=lemmas(6)),
         Item("Lemma 40", uses=lemmas(6)),
-        Item("Lemma 41", uses=lemmas(6, 40)),
+        Item("Lemma 41", uses=lemmas(6, 10, 40)),
         "Lemma 42",
         Item("ε-regularity", id="epsilon-regular"),
         Item("Remark 43", uses=["ε-regularity"], only="one row of 2 to 5 actions, for all values"),
         Item("Lemma 44", uses=["Lemma 21", "Remark 43"], flaw_in="its estimate"),
         Item("Lemma 45", uses=lemmas(24), only="one step of its map, for all values"),
-        "Equation D.3",
+        Item("Equation D.3", uses=["Remark 23", *lemmas(3, 42)]),
         Item("Lemma 46", uses=lemmas(7, 40)),
-        Item("Lemma 47", uses=lemmas(41, 46)),
+        Item("Lemma 47", uses=["Equation 4.4", "Equation 4.5", *lemmas(41, 46)]),
     ],
     authors="Štrupl et al.",
     numbers={
-        "Example 1, ray A": ["example-1.a", "π_2(·|g=0)", "J^π_2"],
-        "Example 1, α = 0": ["example-1.b", "π_2(·|g=0)", "J^π_2"],
-        "Example 1, ray C": ["example-1.c", "π_2(·|g=0)", "J^π_2"],
-        "Example 2, ray A": ["example-2.a", "π_2(·|g=1)", "J^π_2"],
-        "Example 2, α = 0": ["example-2.b", "π_2(·|g=1)", "J^π_2"],
-        "Example 2, ray C": ["example-2.c", "π_2(·|g=1)", "J^π_2"],
+        "Example 1, α → 0 on ray A": ["example-1.a", "π_2(·|g=0)", "J^π_2"],
+        "Example 1, at α = 0": ["example-1.b", "π_2(·|g=0)", "J^π_2"],
+        "Example 1, α → 0 on ray C": ["example-1.c", "π_2(·|g=0)", "J^π_2"],
     },
+    flaws=EUDRL_FLAWS,
+    sequel=our_results(),
     beyond=[
         *(f"example-{k}.long-run" for k in range(3, 8)),
         *(f"corollary-{k}.long-run" for k in (27, 33, 36)),
@@ -138,7 +190,7 @@ REWARDS = Paper(
         "Proposition A.12",
         Item("Proposition A.13", flaw_in="two of its sums"),
         "Proposition A.14",
-        Item("Proposition A.15", uses=propositions("A.14"), flaw_in="a premise"),
+        Item("Proposition A.15", uses=propositions("A.14")),
         "Proposition A.16",
         Item("Proposition A.17", uses=propositions("A.16")),
         *propositions("A.18", "A.19"),
@@ -148,4 +200,20 @@ REWARDS = Paper(
         "Proposition B.1",
     ],
     authors="Kosoy",
+    flaws=[
+        Flaw(
+            "theorem-2.constant",
+            used_by=["Theorem 2"],
+            in_proof=True,
+            gist="Kosoy, Theorem 2: the proof's 2/T has no universal constant; 2·t_est/T has.",
+        ),
+        Flaw(
+            "proposition-a.13",
+            used_by=["Theorem 2"],
+            gist="Kosoy, Proposition A.13: two sums follow the wrong policy through interludes.",
+        ),
+        Flaw("proposition-a.15", used_by=["Theorem 2"]),
+        # Theorem 2 takes δ = (1 − γ)², where the proposition holds.
+        Flaw("proposition-a.17", used_by=[]),
+    ],
 )

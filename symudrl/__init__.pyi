@@ -5,7 +5,7 @@ from .analyses.optimal_return import optimal_return as optimal_return
 from .claims.collection import claims_of as claims_of
 from .claims.instances import Family as Family, Instance as Instance
 from .claims.ledger import Claim as Claim, claim as claim
-from .claims.outline import Item as Item, Paper as Paper
+from .claims.outline import Flaw as Flaw, Item as Item, Paper as Paper
 from .claims.printed import printed as printed
 from .claims.search.counterexamples import search as search
 from .claims.search.sampling import sample as sample

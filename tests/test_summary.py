@@ -2,12 +2,15 @@
 
 import shutil
 import subprocess
+import sys
+from dataclasses import replace
 
 import pytest
 
 from symudrl import (
     Claim,
     Evidence,
+    Flaw,
     InputError,
     Item,
     Paper,
@@ -87,7 +90,7 @@ def bounded(shape=SHAPE, **details):
         ([[piece("bounded")]], "bounded up to the shapes in its claims"),
         (
             [[piece("proved", on_paper="the induction")], [bounded()]],
-            f"bounded in part up to {SHAPE}; a step is on paper",
+            f"bounded in part up to {SHAPE}; a step on paper",
         ),
         ([[piece("proved")], [piece("refuted")]], "refutation 1 refuted, with no repair"),
     ],
@@ -96,7 +99,7 @@ def test_a_line_is_as_weak_as_its_weakest_part(shown, parts, line):
     outcomes = [outcome(f"lemma-1.{k}", *evidence) for k, evidence in enumerate(parts)]
     other = outcome("lemma-12", piece("undecided"))
     text = shown([Paper("p", "Title", ["Lemma 1", "Lemma 12"])], [*outcomes, other])
-    assert flat(text.splitlines()[1]) == f"Lemma 1 {line}"
+    assert f"Lemma 1 {line}" in map(flat, text.splitlines())
 
 
 PAPER = Paper(
@@ -128,9 +131,8 @@ def test_errors_come_before_misprints_with_repairs_and_users(shown):
         f"Theorem 3 bounded up to {SHAPE}",
         "Remark 4 error 1 refuted, with no repair",
         "p/forgotten checked 7 samples",
-        "1. p/remark-4: Statement of remark-4. No repair is given. Used by no other item.",
+        "1. Error, p/remark-4: Statement of remark-4. No repair is given. Used by no other item.",
         "Repair (checked): Statement of lemma-1:repaired. Used by Lemma 2 and Theorem 3.",
-        "1 proved in part, 1 checked on samples. This takes misprint 2 as repaired.",
         "p/ 6 claims: 1 proved, 1 bounded, 2 checked, 2 refuted",
         "p/ beyond the paper, 1 claim: 1 checked",
     ]
@@ -141,10 +143,10 @@ def test_errors_come_before_misprints_with_repairs_and_users(shown):
 @pytest.mark.parametrize(
     ("evidence", "expect", "whole", "meaning"),
     [
-        (piece("proved"), None, 1, "proved."),
+        (piece("proved"), None, 1, None),
         (piece("proved", on_paper="a limit"), None, 0, "proved in part."),
         (Evidence(Verdict.PROVED, "So I say."), None, 0, "asserted to be proved."),
-        (bounded(), None, 0, "proved for tasks up to a shape."),
+        (bounded(), None, 0, "proved for small tasks."),
         (checked(3), None, 0, "checked on samples."),
         (piece("refuted"), None, 0, "refuted."),
         (piece("proved"), "checked", 0, "NOT AS EXPECTED."),
@@ -152,8 +154,106 @@ def test_errors_come_before_misprints_with_repairs_and_users(shown):
 )
 def test_the_paragraph_follows_the_verdicts(shown, evidence, expect, whole, meaning):
     text = flat(shown([PAPER], [*OUTCOMES, outcome("theorem-3", evidence, expect=expect)]))
-    assert f"by machine: {whole} of 1." in text
-    assert f"Theorem 3 is {meaning}" in text
+    rest = f"Theorem 3 is {meaning}" if meaning else "Legend"
+    assert f"Title: {whole} of 1 main result {'is' if whole else 'are'} proved. {rest}" in text
+
+
+def in_lean(plain, *theorems, is_checked):
+    """The outcome of a claim with these theorems, from a run with Lean or without."""
+    named = replace(plain, lean=theorems)
+    if not is_checked:
+        return named
+    return replace(named, verdict=Verdict.PROVED, expected=Verdict.PROVED, is_proved_in_lean=True)
+
+
+FORMAL = Paper(
+    "p",
+    "Title",
+    [
+        Item("Theorem 1", main=True, only="one step"),
+        Item("Theorem 2", uses=["Theorem 1"], main=True),
+        Item("Theorem 3", uses=["Theorem 2"], main=True, proviso="γ > 0"),
+    ],
+    flaws=[
+        Flaw("theorem-1.step", used_by=["Theorem 1.2"], in_proof=True),
+        Flaw("theorem-2", used_by=[], gist="It fails at n = 0."),
+    ],
+)
+
+
+def formal(is_checked):
+    stepwise = piece("checked", instances="9", on_paper="the limit")
+    return [
+        in_lean(outcome("theorem-1.1", stepwise), "theorem_1_1", is_checked=is_checked),
+        in_lean(outcome("theorem-1.2", checked(9)), "theorem_1_2", is_checked=is_checked),
+        outcome("theorem-1.step", piece("refuted"), severity="misprint"),
+        outcome("theorem-1.step:repaired", checked(9)),
+        outcome("theorem-2", piece("refuted"), severity="error"),
+        in_lean(outcome("theorem-2:repaired", checked(9)), "theorem_2", is_checked=is_checked),
+        in_lean(outcome("theorem-3", checked(9)), "theorem_3", is_checked=is_checked),
+    ]
+
+
+def test_what_lean_checked_is_proved_whole(shown):
+    text = flat(shown([FORMAL], formal(is_checked=True)))
+    assert "3 of 3 main results are proved whole in Lean, 1 with a repair, 1 with a tacit" in text
+    assert "Theorem 1 misprint 2 in its proof; proved in Lean: theorem_1_{1,2} Theorem 2" in text
+    assert "Theorem 2 error 1 once repaired, proved in Lean: theorem_2" in text
+    assert "Theorem 3 proved in Lean: theorem_3; tacit premise: γ > 0" in text
+    assert "in part" not in text and "not run" not in text
+
+
+def test_without_lean_its_theorems_are_named_and_nothing_is_called_proved(shown):
+    text = flat(shown([FORMAL], formal(is_checked=False)))
+    assert "3 of 3 main results have whole proofs in Lean, 1 with a repair" in text
+    assert "did not recheck Lean's proofs; proofs-check --lean does." in text
+    assert "only: 2 checked on samples, 1 checked in part on samples." in text
+    assert "checked in part: 9 samples; one step; Lean not run: theorem_1_{1,2}" in text
+    assert "proved" not in text
+
+
+@pytest.mark.parametrize("is_checked", [False, True])
+@pytest.mark.parametrize(
+    ("point", "meaning"),
+    [
+        (outcome("theorem-1.3", checked(9)), "checked in part on samples"),
+        (outcome("theorem-1.3", piece("proved")), "checked in part on samples"),
+        (replace(outcome("theorem-1.3", piece("refuted")), lean=("a",)), "refuted"),
+        (replace(outcome("theorem-1.3", checked(9), expect="proved"), lean=("a",)), "NOT AS"),
+        (outcome("theorem-1.step.b", checked(9), expect="proved"), "NOT AS"),
+    ],
+)
+def test_a_point_that_lean_lacks_keeps_its_item_out_of_the_count(shown, is_checked, point, meaning):
+    text = flat(shown([FORMAL], [*formal(is_checked), point]))
+    assert "Title: 2 of 3 main results" in text and f"Theorem 1 is {meaning}" in text
+
+
+def test_a_flaw_blames_only_those_that_use_it_and_has_its_gist_first(shown):
+    text = flat(shown([FORMAL], formal(is_checked=True)))
+    assert "theorem-2:repaired. Used by no other item." in text
+    assert "theorem-1.step:repaired. Used by Theorem 1.2." in text
+    assert "list all 2 error 1 It fails at n = 0. Legend" in text
+
+
+def test_a_sequel_is_listed_only_if_its_claims_ran(shown):
+    sequel = Paper("q", "Ours", [Item("A flow lemma", id="flow")])
+    paper, lemma = Paper("p", "Title", ["Lemma 1"], sequel=sequel), outcome("lemma-1", checked(3))
+    ours = [replace(lemma, id="q/flow"), replace(lemma, id="q/unforeseen")]
+    assert "Ours" not in shown([paper], [lemma])
+    assert flat(shown([paper], [lemma, *ours])).startswith(
+        "Ours A flow lemma checked 3 samples q/unforeseen checked 3 samples Legend"
+    )
+
+
+def test_in_a_long_outline_only_neighbours_that_stand_alike_share_a_line(shown):
+    odd = {
+        10: outcome("lemma-10", piece("proved")),
+        20: outcome("lemma-20", checked(1), expect="proved"),
+    }
+    outcomes = [odd.get(k) or outcome(f"lemma-{k}", checked(k)) for k in range(1, 40)]
+    text = flat(shown([Paper("p", "Title", [f"Lemma {k}" for k in range(1, 41)])], outcomes))
+    assert "Lemmas 1–9 checked 1 to 9 samples Lemma 10 proved every α Lemmas 11–19" in text
+    assert "!!Lemma 20 UNEXPECTED" in text and "21 to 39 samples Lemma 40 no claim" in text
 
 
 def test_a_number_that_is_missing_or_differs_is_not_called_as_printed(shown):
@@ -162,7 +262,7 @@ def test_a_number_that_is_missing_or_differs_is_not_called_as_printed(shown):
     paper = Paper("p", "Title", ["Table 1"], numbers=numbers)
     lines = shown([paper], [outcome("table-1", number, severity="misprint")]).splitlines()
     assert [flat(x) for x in lines[1:4]] == [
-        "A J = 1/3 not as printed: misprint 1",
+        "A J = 1/3 not as printed; see the errata",
         "!!B V = NOT COMPUTED NOT AS EXPECTED",
         "!!C J = NOT COMPUTED NOT AS EXPECTED",
     ]
@@ -195,6 +295,28 @@ def test_a_surprise_is_first_last_and_in_detail(run):
     assert lines[-1].endswith("Not as expected: p/lemma-2.")
     assert "!!Lemma 2 UNEXPECTED" in flat(text) and "ZeroDivisionError" in text
     assert "[red]T_1" in text and "\x1b" not in text and "First." not in text
+
+
+NUMBERS = """
+import sys
+from symudrl import *
+paper = Paper("p", "T", ["Lemma 1", "Table 2"], numbers={"Here": ["table-2", "x"]})
+
+@claim("p/lemma-1", "First.", scope="s", expect="proved")
+def lemma():
+    print("The lemma runs.", file=sys.__stdout__, flush=True)
+    return prove(Quantity.of(1) > 0)
+
+claim("p/table-2", "Second.", scope="s", expect="reproduced")(lambda: printed("x", "1/2", "2/4"))
+"""
+
+
+def test_the_numbers_come_before_other_claims_run_whatever_the_jobs(tmp_path):
+    (path := tmp_path / "paper.py").write_text(NUMBERS)
+    command = [sys.executable, "-m", "proofs_check", path, "--jobs"]
+    one, two = (subprocess.check_output([*command, k], text=True) for k in "12")
+    assert one == two and one.count("x = 1/2") == 1
+    assert one.index("x = 1/2") < one.index("The lemma runs.") < one.index("Lemma 1")
 
 
 def test_detail_on_request_and_documents_open_with_the_summary(run, tmp_path):
@@ -243,6 +365,19 @@ def test_only_whole_papers_are_summarised(targets, prefixes):
 def test_bad_outlines(arguments, message):
     with pytest.raises(InputError, match=message):
         Paper(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"flaws": ["lemma-1"]}, "a list of Flaw"),
+        ({"flaws": [Flaw("lemma-1", used_by="Lemma 12")]}, "item 'Lemma 12'"),
+        ({"sequel": "q"}, "a sequel is a Paper"),
+    ],
+)
+def test_bad_flaws_and_sequels(fields, message):
+    with pytest.raises(InputError, match=message):
+        Paper("p", "T", ["Lemma 1"], **fields)
 
 
 def test_the_outlines_match_the_ledger_and_fit_the_page(shown):

@@ -14,7 +14,9 @@ exact or enclosed, and was computed in two ways. `proofs-check ID` shows the evi
 statement and for its repair, and `--witnesses DIR` saves the models.
 
 A misprint is a slip of a sign, a constant or a range, where the paper's own argument has the right
-form. An error needs a change to a statement or to a step of a proof.
+form. A loose premise says less than the proof assumes, and what the proof assumes holds where the
+result is used. An error needs a change to a statement or to a step of a proof. "Used by" names the
+results whose proofs take the flawed part itself.
 """
 NOTES = """### Notes
 
@@ -34,8 +36,8 @@ check.
     REWARDS: """## Kosoy
 
 *Reinforcement learning with imperceptible rewards.* Neither theorem is known to fall. Three
-auxiliary propositions need a repair. Each repair passes its check; the proof of Theorem 2 as a
-whole is not checked.
+auxiliary propositions and one step in the proof of Theorem 2 need a repair. Each repair passes its
+check; that proof as a whole is not checked.
 """,
 }
 
@@ -45,17 +47,20 @@ def _erratum(paper: Paper, claim: Claim, repair: Claim) -> Iterator[str]:
     if not outcome.passed:
         raise RuntimeError(f"{claim.id} is {outcome.word}. {outcome.error}")
     yield f"### `{claim.id}`\n"
-    item = paper.item_of(claim.id)
-    users = ", ".join(paper.users_of(item.name) if item else []) or "no other item"
-    yield f"{claim.severity.capitalize()}. Used, directly or not, by {escape_markdown(users)}.\n"
+    users = ", ".join(paper.users_of_flaw(claim.id)) or "no other item"
+    yield f"{claim.severity.capitalize()}. Used by {escape_markdown(users)}.\n"
     yield f"- **As printed.** {escape_markdown(claim.statement)}"
     yield f"- **Where.** {escape_markdown(claim.scope[0].upper() + claim.scope[1:])}."
     for piece in outcome.evidence:
         if piece.verdict is Verdict.REFUTED:
             yield f"- **Witness.** {escape_markdown(piece.text)}"
     yield f"- **Repair.** {escape_markdown(repair.statement)}"
+    if repair.lean:
+        theorems = ", ".join(f"`{name}`" for name in repair.lean.names)
+        yield f"- **In Lean**, which `proofs-check --lean` runs: {theorems}."
+    where = "Without Lean, the" if repair.lean else "The"
     yield (
-        f"- **The repair is {repair.expected}** within this scope: "
+        f"- **{where} repair is {repair.expected}** within this scope: "
         f"{escape_markdown(repair.scope)}.\n"
     )
 

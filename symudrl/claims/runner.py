@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import math
 import re
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import nullcontext, redirect_stdout
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext, redirect_stdout
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache
@@ -20,6 +21,8 @@ from symudrl.errors import InputError
 from symudrl.numbers.budget import metered
 from symudrl.provers.saved_queries import saving_queries
 from symudrl.sweeps.workers import Cluster, processes
+
+ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 @dataclass(frozen=True)
@@ -46,19 +49,34 @@ class Plan:
             with metered(self.budget), redirect_stdout(sys.stderr), saving or nullcontext():
                 return claim.run()
 
-        return copy_context().run(run)
+        with _collecting_rarely():
+            return copy_context().run(run)
 
     def run(
-        self, claims: Sequence[Claim], jobs: int, executor: Cluster | None = None
+        self,
+        claims: Sequence[Claim],
+        jobs: int,
+        executor: Cluster | None = None,
+        done: Sequence[Outcome] = (),
     ) -> Iterator[Outcome]:
-        """With an executor, the claims run here and their searches there."""
+        """With an executor, the claims run here and their searches there. None is `done` twice."""
         if not (jobs >= 1 and 0 < self.effort < math.inf):
             raise InputError("--jobs and --effort must be positive")
         if self.queries:
             if executor:
                 raise InputError("--queries cannot see what a cluster asks; use --jobs instead")
             self.queries.mkdir(parents=True, exist_ok=True)
-        if executor or min(jobs, len(claims)) == 1:
+        known = {outcome.id: outcome for outcome in done}
+        with closing(
+            self._fresh([x for x in claims if x.id not in known], jobs, executor)
+        ) as fresh:
+            for claim in claims:
+                yield known.get(claim.id) or next(fresh)
+
+    def _fresh(
+        self, claims: Sequence[Claim], jobs: int, executor: Cluster | None
+    ) -> Generator[Outcome, None, None]:
+        if executor or min(jobs, len(claims)) <= 1:
             yield from (self.check(claim, executor) for claim in claims)
             return
         # A worker that dies takes the pool with it, so each claim that is lost runs again alone.
@@ -73,6 +91,17 @@ class Plan:
             warnings.filterwarnings("ignore", "A worker (was restarted|stopped)", module="loky")
             for future in [pool.submit(_check_in_worker, self, claim.id) for claim in claims]:
                 yield None if future.exception() else future.result()
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """Claims build large graphs that live long, which the default would walk again and again."""
+    youngest, *older = gc.get_threshold()
+    gc.set_threshold(youngest and max(youngest, ALLOCATIONS_PER_COLLECTION), *older)
+    try:
+        yield
+    finally:
+        gc.set_threshold(youngest, *older)
 
 
 @cache

@@ -39,20 +39,57 @@ class Standing:
         replaced = {flaw.id for flaw in self.flaws if self.repair(flaw)}
         return [part for part in self.parts if part.id not in replaced]
 
+    def is_in_proof(self, part: Outcome) -> bool:
+        """Whether the part is a flawed step of the paper's proof, or the repair of one."""
+        flaw = self.paper.flaw_of(part.id.removesuffix(REPAIRED))
+        return flaw is not None and flaw.in_proof
+
+    @property
+    def needs_repair(self) -> bool:
+        """Whether its statement is false as printed."""
+        return not all(map(self.is_in_proof, self.flaws))
+
+    def theorems(self, *, is_checked: bool) -> list[str]:
+        """The names of its theorems in Lean that this run checked, or else of the others."""
+        parts = [part for part in self.repaired if part.is_proved_in_lean == is_checked]
+        return _distinct(name for part in parts for name in part.lean)
+
+    @property
+    def _stated(self) -> list[Outcome]:
+        # A proof in Lean does not take the paper's steps, so it needs no repair of them.
+        return [part for part in self.repaired if not self.is_in_proof(part)]
+
+    @property
+    def has_whole_lean_proof(self) -> bool:
+        """Whether each part of its statement names theorems in Lean, checked or not."""
+        parts = self._stated
+        return bool(parts) and all(x.lean and x.expected is not Verdict.REFUTED for x in parts)
+
+    @property
+    def is_proved_in_lean(self) -> bool:
+        """Whether this run had Lean check a proof of all of it."""
+        is_checked = all(part.is_proved_in_lean for part in self._stated)
+        return self.has_whole_lean_proof and is_checked and not self.surprises
+
     @property
     def verdict(self) -> Verdict | None:
         """The weakest, once repaired. There is none without a claim, or if a check raised."""
-        found = [part.verdict for part in self.repaired if part.verdict is not None]
-        return weakest(found) if found and len(found) == len(self.repaired) else None
+        parts = self._stated if self.is_proved_in_lean else self.repaired
+        verdicts = [part.verdict for part in parts if part.verdict is not None]
+        return weakest(verdicts) if verdicts and len(verdicts) == len(parts) else None
 
     @property
     def evidence(self) -> list[Evidence]:
-        return [piece for part in self.repaired for piece in decisive(part.evidence)]
+        """What the verdict rests on, besides Lean."""
+        if self.is_proved_in_lean:
+            return []
+        parts = [part for part in self.repaired if not part.is_proved_in_lean]
+        return [piece for part in parts for piece in decisive(part.evidence)]
 
     @property
     def is_partial(self) -> bool:
         """Whether what holds is less than the item, or rests on a step that no machine checked."""
-        if self.verdict is None or not self.verdict.holds:
+        if self.verdict is None or not self.verdict.holds or self.is_proved_in_lean:
             return False
         return bool(self.item.only) or any(x.details.get("on_paper") for x in self.evidence)
 

@@ -91,10 +91,18 @@ def _default_jobs(targets: Sequence[str], claims: int) -> int:
     return max(1, min(cores, MOST_PROCESSES, claims // CLAIMS_PER_PROCESS))
 
 
+def _show_opening(out: Console, papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> None:
+    from symudrl.display import blocks, referee
+
+    if opening := referee.opening(papers, outcomes):
+        blocks.print_blocks(out, opening)
+        out.print()
+
+
 def _show_summary(out: Console, papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> None:
     from symudrl.display import blocks, outcomes as display, referee
 
-    blocks.print_blocks(out, referee.overview(papers, outcomes))
+    blocks.print_blocks(out, referee.assessment(papers, outcomes))
     if surprises := [outcome for outcome in outcomes if not outcome.passed]:
         out.print("\nNot as expected", style=blocks.ALARM)
         for outcome in surprises:
@@ -122,9 +130,15 @@ def _check(
     if (jobs := options.jobs) is None:
         jobs = _default_jobs(options.targets, len(claims)) if parallel else 1
     in_detail = not options.json and (options.verbose or not papers)
+    early: list[Outcome] = []
+    if not (in_detail or options.json):
+        opening = {name for paper in papers for name in paper.opening_claims}
+        # They run here, as a pool starts slowly. A bad --jobs is still refused.
+        early += plan.run([x for x in claims if x.id in opening], min(jobs, 1), executor)
+        _show_opening(out, papers, early)
     outcomes = []
     with nullcontext() if in_detail else progress_bar():
-        for outcome in plan.run(claims, jobs, executor):
+        for outcome in plan.run(claims, jobs, executor, done=early):
             outcomes.append(outcome)
             report_progress("checking claims", len(outcomes), len(claims))
             if in_detail:

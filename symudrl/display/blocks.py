@@ -29,10 +29,10 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Entry:
-    """A member of a numbered list. Each of its texts starts a line."""
+    """A member of a numbered list."""
 
     number: int
-    texts: Sequence[str]
+    text: str
 
 
 class Row(NamedTuple):
@@ -81,10 +81,10 @@ def _lines(block: Block, width: int) -> Iterator[tuple[list[str], str]]:
         case Heading(text):
             yield wrapped(text, width), "bold"
         case Paragraph(text, is_alarm):
-            yield wrapped(text, width, *["!! " if is_alarm else "  "] * 2), ALARM * is_alarm
-        case Entry(number, texts):
-            for k, text in enumerate(texts):
-                yield wrapped(text, width, " " * 5 if k else f"{number:>3}. ", " " * 5), ""
+            mark, style = ("!! ", ALARM) if is_alarm else ("  ", "")
+            yield wrapped(text, width, mark, mark), style
+        case Entry(number, text):
+            yield wrapped(text, width, f"{number:>3}. ", " " * 5), ""
         case Rows(_, rows):
             fixed = [[" ".join(printable(x).split()) for x in row.cells[:-1]] for row in rows]
             widths = [max(map(cell_len, column)) + 2 for column in zip(*fixed)]
@@ -108,9 +108,8 @@ def as_markdown(blocks: Iterable[Block]) -> Iterator[str]:
                 yield f"## {escape_markdown(text)}"
             case Paragraph(text, is_alarm):
                 yield strong(text, is_alarm)
-            case Entry(number, texts):
-                mark = f"{number}. "
-                yield mark + f"\\\n{' ' * len(mark)}".join(map(escape_markdown, texts))
+            case Entry(number, text):
+                yield f"{number}. {escape_markdown(text)}"
             case Rows(header, rows):
                 yield from [line(header), "|---" * len(header) + "|"]
                 yield from (line(row.cells, row.style == ALARM) for row in rows)
@@ -129,9 +128,8 @@ def as_latex(blocks: Iterable[Block]) -> Iterator[str]:
                 yield rf"\subsection*{{{escape_latex(text)}}}"
             case Paragraph(text, is_alarm):
                 yield strong(text, is_alarm) + r"\par\smallskip"
-            case Entry(number, texts):
-                body = r"\par ".join(map(escape_latex, texts))
-                yield rf"\begin{{itemize}}\item[{number}.] {body}\end{{itemize}}"
+            case Entry(number, text):
+                yield rf"\begin{{itemize}}\item[{number}.] {escape_latex(text)}\end{{itemize}}"
             case Rows(header, rows):
                 yield rf"\begin{{longtable}}[l]{{@{{}}{_columns(block)}@{{}}}}"
                 yield " & ".join(strong(x, True) for x in header) + r" \\ \hline\endhead"

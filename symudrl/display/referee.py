@@ -2,66 +2,75 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 
-from symudrl.claims.ledger import Outcome
+from symudrl.claims.ledger import SEVERITIES, Outcome
 from symudrl.claims.outline import Paper
 from symudrl.claims.standing import Standing, standings
 from symudrl.display.blocks import ALARM, Block, Entry, Heading, Paragraph, Row, Rows
+from symudrl.display.headlines import headline
 from symudrl.display.outcomes import STYLES, tally
+from symudrl.display.wording import braced, listed, plural
 from symudrl.provers.evidence import Verdict
 
-SECTIONS = {
-    "error": "Errors: false as printed, and a statement or a step of a proof has to change",
-    "misprint": "Misprints: false as printed, but the paper's own argument has the right form",
-    "": "Refuted, with no severity given",
+NOT_RUN = "Lean not run"
+LEGEND = {
+    "reproduced": "the printed numbers are the computed ones",
+    "proved": "for all values in its scope",
+    "bounded": "proved for small tasks",
+    "checked": "exact on samples, which is no proof",
+    "unchecked": "no finite check exists",
+    "in part": "less than the item says",
+    NOT_RUN: "this run did not recheck the theorems named",
+    "error": "a statement or a step has to change",
+    "misprint": "false as printed, but the paper's own argument is right",
+    "loose premise": "the proof assumes more, which holds where it is used",
 }
-# The gap is for " in part".
-MEANINGS = {
-    Verdict.REPRODUCED: "reproduced{}",
-    Verdict.PROVED: "proved{}",
-    Verdict.BOUNDED: "proved{} for tasks up to a shape",
-    Verdict.CHECKED: "checked{} on samples",
-    Verdict.UNCHECKED: "not checked",
-    Verdict.UNDECIDED: "undecided",
-    Verdict.REFUTED: "refuted",
-    None: "without a verdict",
-}
+# In a longer outline, neighbours that stand alike share a line.
+MOST_UNFOLDED = 30
 
 # The number that each known refutation has in the summary, by its claim's id.
 Numbering = Mapping[str, int]
 
 
 def overview(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> list[Block]:
+    return [*opening(papers, outcomes), *assessment(papers, outcomes)]
+
+
+def opening(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> list[Block]:
+    """The exact numbers. They need only the outcomes of `Paper.opening_claims`."""
+    rows = [row for paper in papers for row in _numbers(paper, outcomes)]
+    return _table("Exact numbers, as computed", ["Where", "Computed", "Paper"], rows)
+
+
+def assessment(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> list[Block]:
     """Every claim of each paper must be among the outcomes, or an item would look too strong."""
     by_paper = {paper: standings(paper, outcomes) for paper in papers}
-    items = [item for own in by_paper.values() for item in own]
-    flaws = [
-        (x, flaw) for kind in SECTIONS for x in items for flaw in x.flaws if flaw.severity == kind
-    ]
+    sequels = {x.sequel: standings(x.sequel, outcomes) for x in papers if x.sequel}
+    sequels = {sequel: items for sequel, items in sequels.items() if any(x.parts for x in items)}
+    everything = [item for items in (by_paper | sequels).values() for item in items]
+    flaws = [(item, flaw) for item in everything for flaw in item.flaws]
+    flaws.sort(key=lambda pair: [*SEVERITIES, ""].index(pair[1].severity))
     numbering = {flaw.id: k for k, (_, flaw) in enumerate(flaws, 1)}
 
-    blocks: list[Block] = [*_surprises(outcomes)]
-    if rows := [row for paper in papers for row in _numbers(paper, outcomes, numbering)]:
-        blocks += [
-            Heading("Exact numbers, as computed"),
-            Rows(["Where", "Computed", "Paper"], rows),
-        ]
-    for paper, own in by_paper.items():
-        lines = [_line(item, numbering) for item in own]
-        blocks += [
-            Heading(", ".join(filter(None, [paper.authors, paper.title]))),
-            Rows(["Item", "Verdict", "Reach"], lines),
-        ]
-    for kind, group in groupby(flaws, lambda pair: pair[1].severity):
-        blocks.append(Heading(SECTIONS[kind]))
-        blocks += [Entry(numbering[flaw.id], _erratum(item, flaw)) for item, flaw in group]
-    if said := [text for own in by_paper.values() for text in _main_results(own, numbering)]:
-        said.insert(0, _headline([x for x in items if x.item.main]))
-        blocks += [Heading("How far the main results are verified"), Paragraph(" ".join(said))]
-    blocks.append(Heading("Tally of claims; proofs-check ID shows a claim's scope and evidence"))
-    return [*blocks, Rows(["Claims", "Verdicts"], [*_tallies(papers, outcomes)])]
+    blocks = [*_surprises(outcomes), *_verdicts([*by_paper.values()])]
+    blocks += _corrections(flaws, numbering)
+    for sequel, items in sequels.items():
+        blocks += _items(sequel, items, numbering)
+    blocks += _legend(everything)
+    for paper, items in by_paper.items():
+        blocks += _items(paper, items, numbering)
+    if flaws:
+        blocks.append(Heading("Errata: all that is false as printed"))
+        blocks += [Entry(numbering[flaw.id], _erratum(item, flaw)) for item, flaw in flaws]
+    heading = "Tally of claims; proofs-check ID shows a claim's scope and evidence"
+    return blocks + _table(heading, ["Claims", "Verdicts"], [*_tallies(papers, outcomes)])
+
+
+def _table(heading: str, header: Sequence[str], rows: Sequence[Row]) -> list[Block]:
+    return [Heading(heading), Rows(header, rows)] if rows else []
 
 
 def _surprises(outcomes: Sequence[Outcome]) -> Iterator[Block]:
@@ -71,29 +80,87 @@ def _surprises(outcomes: Sequence[Outcome]) -> Iterator[Block]:
 
 
 def _surprise(outcome: Outcome) -> str:
-    found = "raised an exception" if outcome.verdict is None else f"is {outcome.verdict}"
-    return f"{outcome.id} {found}; expected {outcome.expected}"
+    happened = "raised an exception" if outcome.verdict is None else f"is {outcome.verdict}"
+    return f"{outcome.id} {happened}; expected {outcome.expected}"
+
+
+def _verdicts(by_paper: Sequence[Sequence[Standing]]) -> list[Block]:
+    mains = [[x for x in items if x.item.main] for items in by_paper]
+    paragraphs = [Paragraph(headline(main)) for main in mains if main]
+    return [Heading("How far the main results are verified"), *paragraphs] if paragraphs else []
+
+
+def _corrections(flaws: Sequence[tuple[Standing, Outcome]], numbering: Numbering) -> list[Block]:
+    rows = [
+        Row([_mention(flaw, numbering), noted.gist], STYLES["refuted"])
+        for item, flaw in flaws
+        if (noted := item.paper.flaw_of(flaw.id)) and noted.gist
+    ]
+    heading = f"Corrections that matter; the errata below list all {len(flaws)}"
+    return _table(heading, ["Flaw", "Correction"], rows)
+
+
+def _legend(items: Sequence[Standing]) -> list[Block]:
+    """Only the words that this summary uses."""
+    words = {str(x.verdict) for x in items} | {flaw.severity for x in items for flaw in x.flaws}
+    words |= {"in part" for x in items if x.is_partial}
+    words |= {NOT_RUN for x in items if x.theorems(is_checked=False)}
+    entries = [f"{word}: {meaning}" for word, meaning in LEGEND.items() if word in words]
+    return [Heading("Legend"), Paragraph(" · ".join(entries))] if entries else []
 
 
 def _mention(flaw: Outcome, numbering: Numbering) -> str:
     return f"{flaw.severity or 'refutation'} {numbering[flaw.id]}"
 
 
-def _numbers(paper: Paper, outcomes: Sequence[Outcome], numbering: Numbering) -> Iterator[Row]:
+def _numbers(paper: Paper, outcomes: Sequence[Outcome]) -> Iterator[Row]:
     by_id = {outcome.id: outcome for outcome in outcomes}
     for caption, (name, *labels) in paper.numbers.items():
         outcome = by_id.get(f"{paper.prefix}/{name}")
         pieces = [x for x in (outcome.evidence if outcome else ()) if "computed" in x.details]
         computed = {x.details.get("quantity"): x.details["computed"] for x in pieces}
+        differing = {x.details.get("quantity") for x in pieces if x.verdict is Verdict.REFUTED}
         shown = "; ".join(f"{x} = {computed.get(x, 'NOT COMPUTED')}" for x in labels)
         if not (outcome and outcome.passed and computed.keys() >= {*labels}):
             yield Row([caption, shown, "NOT AS EXPECTED"], ALARM)
-        elif outcome.id in numbering:
-            differ = {x.details.get("quantity") for x in pieces if x.verdict is Verdict.REFUTED}
-            start = "not as printed:" if differ & {*labels} else "as printed; but see"
-            yield Row([caption, shown, f"{start} {_mention(outcome, numbering)}"])
+        elif differing & {*labels}:
+            yield Row([caption, shown, "not as printed; see the errata"], STYLES["refuted"])
         else:
             yield Row([caption, shown, "as printed"])
+
+
+def _items(paper: Paper, items: Sequence[Standing], numbering: Numbering) -> list[Block]:
+    blocks: list[Block] = [Heading(", ".join(filter(None, [paper.authors, paper.title])))]
+    if main := [x.item.name for x in items if x.item.main]:
+        blocks.append(Paragraph(f"Main: {listed(main)}."))
+    shown = _folded(items) if len(items) > MOST_UNFOLDED else items
+    return [*blocks, Rows(["Item", "Verdict", "Reach"], [_line(x, numbering) for x in shown])]
+
+
+def _folded(items: Sequence[Standing]) -> Iterator[Standing]:
+    """Neighbours whose lines would differ only in their numbers become one item."""
+
+    def likeness(x: Standing) -> object:
+        kind = x.item.name.rpartition(" ")[0]
+        is_marked = x.item.main or x.item.proviso or x.flaws or x.surprises
+        if is_marked or not kind:
+            return x.item
+        if x.is_proved_in_lean:
+            return kind
+        reach = "" if x.verdict is Verdict.CHECKED else x.reach
+        has_lean = any(part.lean for part in x.parts)
+        return kind, x.verdict, reach, x.item.only, x.is_partial, x.is_asserted, has_lean
+
+    for _, group in groupby(items, likeness):
+        first, *rest = group
+        if not rest:
+            yield first
+            continue
+        kind, _, number = first.item.name.rpartition(" ")
+        last = rest[-1].item.name.rpartition(" ")[2]
+        name = f"{plural(kind)} {number}–{last.removeprefix(number.rpartition('.')[0] + '.')}"
+        parts = tuple(part for x in [first, *rest] for part in x.parts)
+        yield Standing(first.paper, replace(first.item, name=name), parts)
 
 
 def _line(standing: Standing, numbering: Numbering) -> Row:
@@ -102,89 +169,50 @@ def _line(standing: Standing, numbering: Numbering) -> Row:
         return Row([item.name, "UNEXPECTED", ". ".join(map(_surprise, standing.surprises))], ALARM)
     if verdict is None:
         return Row([item.name, "no claim", ""], "yellow")
-    word, reach = f"{verdict}{' in part' * standing.is_partial}", [standing.reach]
-    if standing.is_partial:
-        # The scope of a proved part would read as the item's.
-        if item.only and verdict is Verdict.PROVED:
-            reach = []
-        reach.append(item.only or "a step is on paper")
-    if standing.is_asserted:
-        reach.append("asserted by its claim")
+    word = f"{verdict} in part" if standing.is_partial else str(verdict)
+    reach = "; ".join(filter(None, _reach(standing)))
     if not standing.flaws:
-        return Row([item.name, word, "; ".join(reach)], STYLES.get(str(verdict), "yellow"))
-    place = f"in {item.flaw_in}; " * bool(item.flaw_in)
-    after = f"once repaired, {word}: {'; '.join(reach)}"
+        return Row([item.name, word, reach], STYLES.get(str(verdict), "yellow"))
+    if verdict is Verdict.REFUTED:
+        text = "refuted, with no repair"
+    else:
+        text = f"{word} {reach}" if reach.startswith("in Lean") else f"{word}: {reach}"
+        text = f"once repaired, {text}" if standing.needs_repair else text
+    place = item.flaw_in or ("" if standing.needs_repair else "its proof")
     mentions = ", ".join(_mention(flaw, numbering) for flaw in standing.flaws)
-    text = place + ("refuted, with no repair" if verdict is Verdict.REFUTED else after)
-    return Row([item.name, mentions, text], STYLES["refuted"])
+    return Row([item.name, mentions, f"in {place}; {text}" if place else text], STYLES["refuted"])
 
 
-def _erratum(standing: Standing, flaw: Outcome) -> list[str]:
+def _reach(standing: Standing) -> Iterator[str]:
+    item = standing.item
+    checked, not_run = (braced(standing.theorems(is_checked=x)) for x in (True, False))
+    if standing.is_proved_in_lean:
+        yield f"in Lean: {checked}"
+    else:
+        # The scope of a proved part would read as the item's.
+        if not (item.only and standing.verdict is Verdict.PROVED):
+            yield standing.reach
+        if standing.is_partial:
+            yield item.only or "a step on paper"
+        if standing.is_asserted:
+            yield "asserted by its claim"
+        if checked:
+            yield f"partly in Lean: {checked}"
+    if not_run:
+        yield f"{NOT_RUN}: {not_run}"
+    if item.proviso:
+        yield f"tacit premise: {item.proviso}"
+
+
+def _erratum(standing: Standing, flaw: Outcome) -> str:
     if repair := standing.repair(flaw):
         word = repair.word if repair.passed else f"NOT AS EXPECTED: {repair.word}"
         mended = f"Repair ({word}): {repair.statement}"
     else:
         mended = "No repair is given."
-    users = listed(standing.paper.users_of(standing.item.name)) or "no other item"
-    texts = [f"{flaw.id}: {flaw.statement}", f"{mended} Used by {users}."]
-    return [" ".join(texts)] if flaw.severity == "misprint" else texts
-
-
-def _headline(main: Sequence[Standing]) -> str:
-    sound = [x for x in main if not (x.surprises or x.is_partial or x.is_asserted or x.flaws)]
-    whole = sum(x.verdict is Verdict.PROVED for x in sound)
-    caution = " Samples are not a proof." * any(x.verdict is Verdict.CHECKED for x in main)
-    return f"Proved whole and as printed, by machine: {whole} of {len(main)}.{caution}"
-
-
-def _main_results(items: Sequence[Standing], numbering: Numbering) -> Iterator[str]:
-    if not (main := [x for x in items if x.item.main]):
-        return
-    paper, names = main[0].paper, {x.item.name for x in main}
-    clauses = (
-        f"{listed(own)} {'is' if len(own) == 1 else 'are'} {meaning}"
-        for meaning, own in _by_meaning(main).items()
-    )
-    yield f"In {paper.authors or paper.title}, {'; '.join(clauses)}."
-    below = [x for x in items if not x.item.main and names & {*paper.users_of(x.item.name)}]
-    if below:
-        counts = (f"{len(own)} {meaning}" for meaning, own in _by_meaning(below).items())
-        yield f"The items that {'it uses' if len(main) == 1 else 'they use'}: {', '.join(counts)}."
-    flaws = [(flaw, x.repair(flaw)) for x in main + below for flaw in x.flaws]
-    flaws.sort(key=lambda pair: numbering[pair[0].id])
-    if mended := [_mention(flaw, numbering) for flaw, repair in flaws if repair]:
-        yield f"This takes {listed(mended)} as repaired."
-    if unmended := [_mention(flaw, numbering) for flaw, repair in flaws if not repair]:
-        yield f"No repair is given for {listed(unmended)}."
-
-
-def _by_meaning(items: Iterable[Standing]) -> dict[str, list[str]]:
-    """The names of the items that stand alike, from the strongest to the weakest."""
-    groups: dict[str, list[str]] = {}
-    for x in sorted(
-        items, key=lambda x: (bool(x.surprises), [*MEANINGS].index(x.verdict), x.is_partial)
-    ):
-        meaning = MEANINGS[x.verdict].format(" in part" if x.is_partial else "")
-        if x.is_asserted:
-            meaning = f"asserted to be {meaning}"
-        groups.setdefault("NOT AS EXPECTED" if x.surprises else meaning, []).append(x.item.name)
-    return groups
-
-
-def listed(names: Iterable[str]) -> str:
-    """Names of one kind share it: "Lemmas 3, 4 and Theorem 5"."""
-    kinds: dict[str, list[str]] = {}
-    for name in names:
-        kind, _, number = name.rpartition(" ")
-        if kind and any(map(str.isdigit, number)):
-            kinds.setdefault(kind, []).append(number)
-        else:
-            kinds.setdefault("", []).append(name)
-    words = []
-    for kind, (first, *rest) in kinds.items():
-        plural = f"{kind[:-1]}ies" if kind.endswith("ry") else f"{kind}s"
-        words += [f"{plural if rest else kind} {first}" if kind else first, *rest]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    users = listed(standing.paper.users_of_flaw(flaw.id)) or "no other item"
+    kind = (flaw.severity or "refuted").capitalize()
+    return f"{kind}, {flaw.id}: {flaw.statement} {mended} Used by {users}."
 
 
 def _tallies(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> Iterator[Row]:
@@ -193,6 +221,7 @@ def _tallies(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> Iterator[R
         prefix, slash, _ = outcome.id.partition("/")
         is_own = any(paper.item_of(outcome.id) for paper in papers)
         groups.setdefault((f"{prefix}/" if slash else "others", is_own), []).append(outcome)
-    for (name, is_own), own in sorted(groups.items(), key=lambda pair: not pair[0][1]):
-        text = tally(own) if is_own else f"beyond the paper{'s' * (len(papers) > 1)}, {tally(own)}"
-        yield Row([name, text], "" if all(x.passed for x in own) else ALARM)
+    beyond = "beyond the papers" if len(papers) > 1 else "beyond the paper"
+    for (name, is_own), group in sorted(groups.items(), key=lambda pair: not pair[0][1]):
+        text = tally(group) if is_own else f"{beyond}, {tally(group)}"
+        yield Row([name, text], "" if all(x.passed for x in group) else ALARM)

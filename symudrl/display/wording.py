@@ -1,0 +1,45 @@
+"""Lists of names, as the summary words them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+
+def listed(names: Iterable[str]) -> str:
+    """Names of one kind share it: "Lemmas 3, 4 and Theorem 5"."""
+    kinds: dict[str, list[str]] = {}
+    for name in names:
+        kind, _, number = name.rpartition(" ")
+        if kind and any(map(str.isdigit, number)):
+            kinds.setdefault(kind, []).append(number)
+        else:
+            kinds.setdefault("", []).append(name)
+    words = []
+    for kind, (first, *rest) in kinds.items():
+        words += [f"{plural(kind) if rest else kind} {first}" if kind else first, *rest]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def plural(kind: str) -> str:
+    return f"{kind[:-1]}ies" if kind.endswith("ry") else f"{kind}s"
+
+
+def braced(theorems: Sequence[str]) -> str:
+    """Names in Lean share their stem, as in a shell: "lemma_3, lemma_12_{1,2}"."""
+    return ", ".join(_by_stem(sorted(theorems, key=lambda name: _stem(name) or name)))
+
+
+def _stem(theorem: str) -> str:
+    match = re.match(r"\D+_\d+_", theorem)
+    return match[0] if match else ""
+
+
+def _by_stem(theorems: Iterable[str]) -> Iterator[str]:
+    for stem, group in groupby(theorems, _stem):
+        names = list(group)
+        if stem and len(names) > 1:
+            yield f"{stem}{{{','.join(name.removeprefix(stem) for name in names)}}}"
+        else:
+            yield from names
