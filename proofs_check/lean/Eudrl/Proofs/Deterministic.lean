@@ -29,6 +29,7 @@ inductive Seen (f : T.State → T.Action → T.State) (g : T.Goal) : T.State →
 
 variable {σ : Space} {δ η : ℝ} {s : T.State} {h : Nat} {g : T.Goal} {a : T.Action}
 
+/-- A seen command has a horizon of at most N. -/
 theorem Seen.le_N (seen : Seen f g s h) : h ≤ T.N := by
   induction seen with
   | start initial => exact (T.μ_support _ _ _ initial).2
@@ -41,17 +42,22 @@ structure Follows (f : T.State → T.Action → T.State) (η : ℝ) (Λ : Kernel
 
 /-! ## The kernel of a map, and its neighbourhoods -/
 
+/-- The mean over a deterministic step is the value where it leads. -/
 theorem kernelOf_mean (s a) (value : T.State → ℝ) :
     ∑ t, kernelOf f s a t * value t = value (f s a) := pointMass_mean ..
 
+/-- The kernel of a map is a kernel. -/
 theorem kernelOf_isKernel : IsKernel (kernelOf f) := fun _ _ => pointMass_isDistribution _
 
+/-- It surely follows the map. -/
 theorem kernelOf_self (s a) : kernelOf f s a (f s a) = 1 := if_pos rfl
 
+/-- A deterministic kernel is a kernel. -/
 theorem IsDeterministic.isKernel (deterministic : IsDeterministic Λ) : IsKernel Λ :=
   have ⟨_, same⟩ := deterministic
   same ▸ kernelOf_isKernel
 
+/-- λ₀ never strays. -/
 theorem kernelOf_follows : Follows f 0 (kernelOf f) :=
   ⟨kernelOf_isKernel, fun s a => by rw [kernelOf_self]; grind⟩
 
@@ -74,6 +80,7 @@ theorem U.stray_lt (near : U δ (kernelOf f) Λ) (s a) : 1 - Λ s a (f s a) < δ
   rw [distance_kernelOf near.kernel] at close
   grind
 
+/-- A kernel of U_δ follows `f` with η = δ/2. -/
 theorem U.follows (near : U δ (kernelOf f) Λ) : Follows f (δ / 2) Λ :=
   ⟨near.kernel, fun s a => by have := near.stray_lt s a; grind⟩
 
@@ -86,6 +93,7 @@ theorem U.pos {Λ₀ : Kernel T} (near : U δ Λ₀ Λ) : 0 < δ :=
 theorem U.self (kernel : IsKernel Λ) (pos : 0 < δ) : U δ Λ Λ :=
   ⟨kernel, fun s a => by rwa [distance, sum_eq_zero fun t _ => by unfold abs; grind]⟩
 
+/-- A bound on the probability of a stray step is not negative. -/
 theorem Follows.nonneg (follows : Follows f η Λ) : 0 ≤ η := by
   have ⟨s, _⟩ := T.exists_initial
   have := le_trans (follows.stays s ⟨0, T.actions_pos⟩) ((follows.kernel ..).le_one _)
@@ -136,10 +144,12 @@ theorem Follows.reachAfter_le (follows : Follows f η Λ) (policy : IsPolicy π)
   rw [cast_succ]
   grind
 
+/-- Under λ₀, the chance of success after an action is that at the next state. -/
 theorem reachAfter_kernelOf (c g l s h a) :
     reachAfter (kernelOf f) π c g (l + 1) s h a = reach (kernelOf f) π c g l (f s a) (h - 1) :=
   kernelOf_mean ..
 
+/-- Under λ₀, an action value is the value at the next state. -/
 theorem Q_kernelOf (s h g a) : Q (kernelOf f) π s (h + 1) g a = V (kernelOf f) π (f s a) h g :=
   kernelOf_mean ..
 
@@ -150,11 +160,13 @@ theorem reach_eq_zero (policy : IsPolicy π) {l} (unsolvable : ¬ Solvable f g l
   have := reach_nonneg (kernelOf_isKernel (f := f)) policy c g l s h
   grind
 
+/-- Under λ₀, an unsolvable command has the value 0. -/
 theorem V_eq_zero (policy : IsPolicy π) (unsolvable : ¬ Solvable f g h s) :
     V (kernelOf f) π s h g = 0 := reach_eq_zero policy unsolvable ..
 
 /-! ## Optimal values and actions -/
 
+/-- Under λ₀, an optimal action value is the optimal value at the next state. -/
 theorem Qstar_kernelOf (s h g a) :
     Qstar (kernelOf f) s (h + 1) g a = Vstar (kernelOf f) (f s a) h g := kernelOf_mean ..
 
@@ -278,22 +290,29 @@ theorem matched_iff (positive : IsPositive π) (transient : 1 ≤ h) :
 
 /-! ## Critical states -/
 
+/-- The critical states are the transient commands that are seen and solvable. -/
 theorem critical_iff : Critical (kernelOf f) s h g ↔ 1 ≤ h ∧ Seen f g s h ∧ Solvable f g h s :=
   ⟨fun ⟨transient, _, both⟩ => ⟨transient, (matched_iff uniform_isPositive transient).1 both⟩,
     fun ⟨transient, both⟩ =>
       ⟨transient, both.1.le_N, (matched_iff uniform_isPositive transient).2 both⟩⟩
 
+/-- A seen and solvable command with a step left is critical. -/
 theorem Seen.critical (seen : Seen f g s (h + 1)) (solvable : Solvable f g (h + 1) s) :
     Critical (kernelOf f) s (h + 1) g := critical_iff.2 ⟨Nat.le_add_left .., seen, solvable⟩
 
 namespace Critical
 
+/-- A critical state has a step left. -/
 theorem transient (critical : Critical Λ s h g) : 1 ≤ h := critical.1
+
+/-- A critical state has a horizon of at most N. -/
 theorem le_N (critical : Critical Λ s h g) : h ≤ T.N := critical.2.1
 
+/-- A critical state is seen. -/
 theorem seen (critical : Critical (kernelOf f) s h g) : Seen f g s h :=
   (critical_iff.1 critical).2.1
 
+/-- A critical state is solvable. -/
 theorem solvable (critical : Critical (kernelOf f) s h g) : Solvable f g h s :=
   (critical_iff.1 critical).2.2
 
@@ -301,6 +320,7 @@ theorem solvable (critical : Critical (kernelOf f) s h g) : Solvable f g h s :=
 theorem exists_succ (critical : Critical Λ s h g) : ∃ j, h = j + 1 :=
   Nat.exists_eq_add_one.2 critical.transient
 
+/-- At a critical state, the optimal actions are those that keep it solvable. -/
 theorem O_iff (critical : Critical (kernelOf f) s (h + 1) g) :
     O (kernelOf f) s (h + 1) g a ↔ Solvable f g h (f s a) := O_iff_solvable critical.solvable
 
@@ -309,9 +329,11 @@ theorem next (critical : Critical (kernelOf f) s (h + 1) g) (optimal : O (kernel
     (transient : 1 ≤ h) : Critical (kernelOf f) (f s a) h g :=
   critical_iff.2 ⟨transient, critical.seen.step a, critical.O_iff.1 optimal⟩
 
+/-- A critical state has the optimal value 1. -/
 theorem Vstar_eq (critical : Critical (kernelOf f) s h g) : Vstar (kernelOf f) s h g = 1 := by
   rw [Vstar_kernelOf, if_pos critical.solvable]
 
+/-- Its optimal action values are 1 on O, and 0 elsewhere. -/
 theorem Qstar_eq (critical : Critical (kernelOf f) s h g) (a) :
     Qstar (kernelOf f) s h g a = if O (kernelOf f) s h g a then 1 else 0 := by
   obtain ⟨h, rfl⟩ := critical.exists_succ
@@ -319,11 +341,13 @@ theorem Qstar_eq (critical : Critical (kernelOf f) s h g) (a) :
 
 end Critical
 
+/-- Both sides of Definition 5.3 say that the command is seen and solvable. -/
 theorem Proofs.definition_5_3 : Statements.definition_5_3 := by
   intro T σ Λ₀ π₀ ⟨⟨f, same⟩, positive⟩ s h g transient _
   rw [same, critical_iff, matched_iff positive transient]
   exact and_iff_right transient
 
+/-- Lemma 20 is the bound on unsolvable commands, with η = δ/2. -/
 theorem Proofs.lemma_20 : Statements.lemma_20 := by
   intro T Λ₀ Λ δ π ⟨f, same⟩ near policy s h g transient
   subst same

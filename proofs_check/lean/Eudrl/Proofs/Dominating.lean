@@ -64,6 +64,7 @@ theorem distance_eq_gain (p_dist : IsDistribution p) (q_dist : IsDistribution q)
   clear each inside outside
   grind
 
+/-- The distance is symmetric. -/
 theorem distance_comm (p q : Fin n → ℝ) : distance p q = distance q p :=
   sum_congr fun _ _ => abs_sub_comm ..
 
@@ -71,9 +72,11 @@ end Rows
 
 /-! ## Regular policies, and the shortfall -/
 
+/-- Every policy is 0-regular. -/
 theorem IsPolicy.isRegular_zero (policy : IsPolicy π) : IsRegular Λ₀ 0 π :=
   ⟨policy, fun s h g a _ => by have := (policy s h g).nonneg a; grind⟩
 
+/-- A regularised policy is ε-regular. -/
 theorem regularise_isRegular (policy : IsPolicy π) (ε_nonneg : 0 ≤ ε) (ε_le_one : ε ≤ 1) :
     IsRegular Λ₀ ε (regularise ε π) :=
   ⟨regularise_isPolicy policy ε_nonneg ε_le_one, fun _ _ _ _ _ => le_regularise policy ε_le_one ..⟩
@@ -86,10 +89,12 @@ theorem iterate_isRegular (kernel : IsKernel Λ) (policy : IsPolicy π) (ε_nonn
     (update_isPolicy kernel (iterate_isPolicy kernel policy ε_nonneg ε_le_one σ n) σ)
     ε_nonneg ε_le_one
 
+/-- Without regularisation, the shortfall is 2(1 − π(O)). -/
 theorem shortfall_zero (s h g) : shortfall Λ₀ 0 π s h g = 2 * (1 - optimalMass Λ₀ π s h g) := by
   unfold shortfall ceiling
   grind
 
+/-- Regularisation scales that shortfall by 1 − ε. -/
 theorem shortfall_regularise (s h g) :
     shortfall Λ₀ ε (regularise ε π) s h g = 2 * ((1 - ε) * (1 - optimalMass Λ₀ π s h g)) := by
   rw [shortfall, optimalMass_regularise, ceiling]
@@ -97,9 +102,11 @@ theorem shortfall_regularise (s h g) :
 
 /-! ## The policies of Π* -/
 
+/-- For ε = 0, Π* is the set of optimal policies. -/
 theorem isRegularisedOptimal_zero : IsRegularisedOptimal Λ₀ 0 π ↔ IsOptimal Λ₀ π := by
   simp [IsRegularisedOptimal, regularise_zero]
 
+/-- At a critical state, an optimal policy plays no action outside O. -/
 theorem IsOptimal.eq_zero (optimal : IsOptimal Λ₀ best) (critical : Critical Λ₀ s h g)
     (bad : ¬ O Λ₀ s h g a) : best s h g a = 0 :=
   (optimal.1 s h g).eq_zero_outside (optimal.2 s h g critical) bad
@@ -108,6 +115,7 @@ namespace IsRegularisedOptimal
 variable (member : IsRegularisedOptimal Λ₀ ε ideal)
 include member
 
+/-- Each member of Π* is a policy. -/
 theorem isPolicy (ε_nonneg : 0 ≤ ε) (ε_le_one : ε ≤ 1) : IsPolicy ideal :=
   have ⟨_, optimal, same⟩ := member
   same ▸ regularise_isPolicy optimal.1 ε_nonneg ε_le_one
@@ -188,6 +196,7 @@ theorem IsPolicy.exists_nearest_optimal (policy : IsPolicy π) (kernel : IsKerne
   rw [distance_comm, dominates.distance_eq policy.isRegular_zero le_rfl zero_le_one critical,
     shortfall_zero]
 
+/-- Every kernel has an optimal policy. -/
 theorem exists_isOptimal (kernel : IsKernel Λ₀) : ∃ best, IsOptimal Λ₀ best :=
   (uniform_isPolicy.exists_nearest_optimal kernel).imp fun _ => And.left
 

@@ -25,11 +25,14 @@ variable {η ε : ℝ} {Γ : Nat → ℝ} {s : T.State} {h : Nat} {g : T.Goal}
 /-- The error that h moves and h choices can cause. -/
 noncomputable def errorBound (η : ℝ) (Γ : Nat → ℝ) (h : Nat) : ℝ := ∑ j ∈ horizons h, (η + Γ j)
 
+/-- With no step left, there is no error. -/
 theorem errorBound_zero : errorBound η Γ 0 = 0 := rfl
 
+/-- Each horizon adds one move and one choice. -/
 theorem errorBound_succ (h : Nat) : errorBound η Γ (h + 1) = errorBound η Γ h + (η + Γ (h + 1)) :=
   sum_horizons_succ ..
 
+/-- With one Γ for all horizons, the bound is linear in h. -/
 theorem errorBound_const (c : ℝ) (h : Nat) : errorBound η (fun _ => c) h = h * (η + c) := by
   rw [errorBound, sum_const, length_horizons]
 
@@ -52,6 +55,7 @@ theorem of_mass (nonneg : ∀ j, 1 ≤ j → j ≤ H → 0 ≤ Γ j)
     clear mass nonneg
     grind⟩
 
+/-- A bound up to one horizon holds up to each lower one. -/
 theorem mono (short : ShortfallAtMost Λ₀ ε π Γ H) (le : h ≤ H) : ShortfallAtMost Λ₀ ε π Γ h :=
   ⟨fun j low high => short.nonneg j low (by omega), fun s j g high => short.le s j g (by omega)⟩
 
@@ -153,11 +157,13 @@ theorem V_eq (seen : Seen f g s h) : V (kernelOf f) best s h g = Vstar (kernelOf
     exact Std.le_antisymm (V_le_one kernelOf_isKernel optimal.1 ..) sure
   · exact V_eq_zero optimal.1 ‹_›
 
+/-- It has the optimal action values at every critical state. -/
 theorem Q_eq (critical : Critical (kernelOf f) s h g) (a) :
     Q (kernelOf f) best s h g a = Qstar (kernelOf f) s h g a := by
   obtain ⟨h, rfl⟩ := critical.exists_succ
   rw [Q_kernelOf, Qstar_kernelOf, optimal.V_eq (critical.seen.step a)]
 
+/-- It has the optimal objective. -/
 theorem J_eq : J (kernelOf f) best = Jstar (kernelOf f) :=
   sum_congr fun h _ => sum_congr fun s _ => sum_congr fun g _ => by
     by_cases initial : 0 < T.μ s h g
@@ -253,6 +259,7 @@ end Regular
 variable (policy : IsPolicy π)
 include policy
 
+/-- The error of the value against V*, at every seen command. -/
 theorem Vstar_error (short : ShortfallAtMost (kernelOf f) 0 π Γ h) (seen : Seen f g s h) :
     |V Λ π s h g - Vstar (kernelOf f) s h g| ≤ errorBound η Γ h := by
   have regular := policy.isRegular_zero (Λ₀ := kernelOf f)
@@ -260,6 +267,7 @@ theorem Vstar_error (short : ShortfallAtMost (kernelOf f) 0 π Γ h) (seen : See
   rw [← (isRegularisedOptimal_zero.1 dominates.1).V_eq seen]
   exact follows.V_error regular dominates le_rfl zero_le_one short seen
 
+/-- The error of the action values against Q* needs π(O) only at the lower horizons. -/
 theorem Qstar_error (short : ShortfallAtMost (kernelOf f) 0 π Γ (h - 1))
     (critical : Critical (kernelOf f) s h g) (a) :
     |Q Λ π s h g a - Qstar (kernelOf f) s h g a| ≤ η + errorBound η Γ (h - 1) := by
@@ -276,11 +284,13 @@ theorem one_sub_le_Q (short : ShortfallAtMost (kernelOf f) 0 π Γ (h - 1))
   rw [critical.Qstar_eq, if_pos optimal, abs_le] at error
   grind
 
+/-- One bound against V* serves at all horizons. -/
 theorem Vstar_error_all (short : ShortfallAtMost (kernelOf f) 0 π Γ T.N) (seen : Seen f g s h) :
     |V Λ π s h g - Vstar (kernelOf f) s h g| ≤ errorBound η Γ T.N :=
   le_trans (follows.Vstar_error policy (short.mono seen.le_N) seen)
     (short.errorBound_le follows.nonneg seen.le_N)
 
+/-- One bound against Q* serves at all horizons. -/
 theorem Qstar_error_all (short : ShortfallAtMost (kernelOf f) 0 π Γ (T.N - 1))
     (critical : Critical (kernelOf f) s h g) (a) :
     |Q Λ π s h g a - Qstar (kernelOf f) s h g a| ≤ η + errorBound η Γ (T.N - 1) := by
@@ -288,6 +298,7 @@ theorem Qstar_error_all (short : ShortfallAtMost (kernelOf f) 0 π Γ (T.N - 1))
   have := short.errorBound_le follows.nonneg lower
   exact le_trans (follows.Qstar_error policy (short.mono lower) critical a) (by grind)
 
+/-- The error of the objective against J* has the bound of the greatest horizon. -/
 theorem Jstar_error (short : ShortfallAtMost (kernelOf f) 0 π Γ T.N) :
     |J Λ π - Jstar (kernelOf f)| ≤ errorBound η Γ T.N :=
   initial_mean_error fun _ _ _ initial => follows.Vstar_error_all policy short (.start initial)

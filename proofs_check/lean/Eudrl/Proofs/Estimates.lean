@@ -121,6 +121,7 @@ theorem massOn_update_mul_den (kernel : IsKernel Λ) (policy : IsPolicy π) (F �
 def Floor (Λ₀ : Kernel T) (θ : ℝ) (π : Policy T) : Prop :=
   ∀ s h g a, Critical Λ₀ s h g → O Λ₀ s h g a → θ ≤ π s h g a
 
+/-- A floor is a bound on π(O), since some action is optimal. -/
 theorem Floor.le_optimalMass (floor : Floor (kernelOf f) θ π) (policy : IsPolicy π) (s h g)
     (critical : Critical (kernelOf f) s h g) : θ ≤ optimalMass (kernelOf f) π s h g :=
   have ⟨a, optimal⟩ := exists_O kernelOf_isKernel critical.transient s g

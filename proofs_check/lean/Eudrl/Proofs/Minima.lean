@@ -40,9 +40,11 @@ theorem exists_isMinimum {set : T.State → Nat → T.Goal → Prop}
     exact absurd member (none _ (listed member))
   · exact ⟨F s h g, ⟨s, h, g, member, rfl⟩, fun _ _ _ other => least _ (listed other) other⟩
 
+/-- μ̄ has a least positive value. -/
 theorem exists_minimum_initial (T : Task ℝ) : ∃ m, IsMinimum (Initial T) T.μ m :=
   exists_isMinimum (fun s h g initial => (T.μ_support s h g initial).2) T.exists_initial _
 
+/-- If there are critical states, each function has a minimum on them. -/
 theorem exists_minimum_critical (inhabited : ∃ s h g, Critical Λ₀ s h g) (F) :
     ∃ m, IsMinimum (Critical Λ₀) F m :=
   exists_isMinimum (fun _ _ _ critical => critical.2.1) inhabited F

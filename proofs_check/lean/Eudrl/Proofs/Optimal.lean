@@ -19,10 +19,12 @@ variable {K : Type} [OrderedField K] {n : Nat}
 /-- The distribution that is sure of `x`. -/
 def pointMass (x y : Fin n) : K := if y = x then 1 else 0
 
+/-- The mean under a point mass is the value at its point. -/
 theorem pointMass_mean (x : Fin n) (value : Fin n → K) :
     ∑ y, pointMass x y * value y = value x := by
   rw [sum_fin_eq_single x] <;> unfold pointMass <;> grind
 
+/-- A point mass is a distribution. -/
 theorem pointMass_isDistribution (x : Fin n) : IsDistribution (pointMass (K := K) x) where
   nonneg y := by unfold pointMass; grind
   total := by rw [sum_fin_eq_single x] <;> unfold pointMass <;> grind
@@ -36,6 +38,7 @@ variable {T : Task ℝ} {Λ : Kernel T} {π : Policy T}
 section Greatest
 variable {α : Type} (value : α → ℝ)
 
+/-- The greatest is at least each number of the list. -/
 theorem le_greatest {list : List α} {x : α} (member : x ∈ list) :
     value x ≤ list.foldr (fun y best => larger (value y) best) 0 := by
   induction list with
@@ -44,6 +47,7 @@ theorem le_greatest {list : List α} {x : α} (member : x ∈ list) :
     rw [List.foldr, larger]
     grind
 
+/-- The greatest is 0, or one of the numbers. -/
 theorem greatest_attained (list : List α) :
     list.foldr (fun y best => larger (value y) best) 0 = 0
       ∨ ∃ x, list.foldr (fun y best => larger (value y) best) 0 = value x := by
@@ -59,14 +63,17 @@ end Greatest
 
 /-! ## `Vstar` is the greatest `Qstar` -/
 
+/-- No action exceeds `Vstar`. -/
 theorem Qstar_le_Vstar (s h g a) : Qstar Λ s (h + 1) g a ≤ Vstar Λ s (h + 1) g :=
   le_greatest (Qstar Λ s (h + 1) g) (List.mem_finRange a)
 
+/-- An optimal value is not negative. -/
 theorem Vstar_nonneg (kernel : IsKernel Λ) (g) : ∀ h s, 0 ≤ Vstar Λ s h g
   | 0, s => by unfold Vstar; grind
   | h + 1, s => le_trans ((kernel s _).le_mean (Vstar_nonneg kernel g h))
     (Qstar_le_Vstar s h g ⟨0, T.actions_pos⟩)
 
+/-- An optimal action value is not negative. -/
 theorem Qstar_nonneg (kernel : IsKernel Λ) (s h g a) : 0 ≤ Qstar Λ s h g a :=
   (kernel s a).le_mean fun _ => Vstar_nonneg kernel ..
 
@@ -88,13 +95,16 @@ theorem reach_le_Vstar (kernel : IsKernel Λ) (policy : IsPolicy π) (c g) :
     le_trans ((kernel s a).mean_le_mean fun t => reach_le_Vstar kernel policy c g l t _)
       (Qstar_le_Vstar s l g a)
 
+/-- Nor, given the first action, more often than `Qstar` allows. -/
 theorem reachAfter_le_Qstar (kernel : IsKernel Λ) (policy : IsPolicy π) (c g l s h a) :
     reachAfter Λ π c g l s h a ≤ Qstar Λ s l g a :=
   (kernel s a).mean_le_mean fun _ => reach_le_Vstar kernel policy ..
 
+/-- No policy's value exceeds `Vstar`. -/
 theorem V_le_Vstar (kernel : IsKernel Λ) (policy : IsPolicy π) (s h g) :
     V Λ π s h g ≤ Vstar Λ s h g := reach_le_Vstar kernel policy ..
 
+/-- No policy's action value exceeds `Qstar`. -/
 theorem Q_le_Qstar (kernel : IsKernel Λ) (policy : IsPolicy π) (s h g a) :
     Q Λ π s h g a ≤ Qstar Λ s h g a := reachAfter_le_Qstar kernel policy ..
 
@@ -155,6 +165,7 @@ theorem greedy_of_O (kernel : IsKernel Λ) {s h g a} (optimal : O Λ s (h + 1) g
   clear greatest attains gap_nonneg
   grind
 
+/-- An action is optimal just if it is greedy. -/
 theorem O_iff_greedy (kernel : IsKernel Λ) {s h g a} (transient : 1 ≤ h) :
     O Λ s h g a ↔ Qstar Λ s h g a = Vstar Λ s h g :=
   match h, transient with
@@ -165,17 +176,21 @@ theorem exists_O (kernel : IsKernel Λ) {h} (transient : 1 ≤ h) (s g) : ∃ a,
   match h, transient with
   | h + 1, _ => (exists_greedy_action kernel s h g).imp fun _ => O_of_greedy kernel
 
+/-- So |O|/|A| is positive. -/
 theorem optimalShare_pos (kernel : IsKernel Λ) {h} (transient : 1 ≤ h) (s g) :
     0 < optimalShare Λ s h g :=
   have ⟨a, optimal⟩ := exists_O kernel transient s g
   Std.lt_of_lt_of_le (uniform_pos s h g a) (le_massOn (uniform_isPolicy s h g).nonneg optimal)
 
+/-- |O|/|A| is at most 1. -/
 theorem optimalShare_le_one (s h g) : optimalShare Λ s h g ≤ 1 :=
   optimalMass_le_one uniform_isPolicy ..
 
+/-- Backward induction gives the optimal values and actions of Definition 8. -/
 theorem Proofs.definition_8 : Statements.definition_8 := fun _ _ kernel =>
   ⟨exists_best_policy kernel, fun _ => V_le_Vstar kernel, fun _ _ _ _ => O_iff_greedy kernel⟩
 
+/-- Lemma 12.2 holds even without its premises on the horizons. -/
 theorem Proofs.lemma_12_2 : Statements.lemma_12_2 :=
   fun _ _ _ kernel policy _ _ _ _ _ _ _ _ => reachAfter_le_Qstar kernel policy ..
 

@@ -134,25 +134,36 @@ include kernel policy
 
 /-! ## Values lie in [0, 1] -/
 
+/-- The chance of reaching a goal is not negative. -/
 theorem reach_nonneg (c g) : ∀ l s h, 0 ≤ reach Λ π c g l s h
   | 0, _, _ => by unfold reach; grind
   | l + 1, s, h =>
     (policy s h c).le_mean fun a => (kernel s a).le_mean fun _ => reach_nonneg c g l ..
 
+/-- It is at most 1. -/
 theorem reach_le_one (c g) : ∀ l s h, reach Λ π c g l s h ≤ 1
   | 0, _, _ => by unfold reach; grind
   | l + 1, s, h =>
     (policy s h c).mean_le fun a => (kernel s a).mean_le fun _ => reach_le_one c g l ..
 
+/-- The chance given the first action is not negative. -/
 theorem reachAfter_nonneg (c g l s h a) : 0 ≤ reachAfter Λ π c g l s h a :=
   (kernel s a).le_mean fun _ => reach_nonneg kernel policy ..
 
+/-- It is at most 1. -/
 theorem reachAfter_le_one (c g l s h a) : reachAfter Λ π c g l s h a ≤ 1 :=
   (kernel s a).mean_le fun _ => reach_le_one kernel policy ..
 
+/-- A value is not negative. -/
 theorem V_nonneg (s h g) : 0 ≤ V Λ π s h g := reach_nonneg kernel policy ..
+
+/-- A value is at most 1. -/
 theorem V_le_one (s h g) : V Λ π s h g ≤ 1 := reach_le_one kernel policy ..
+
+/-- An action value is not negative. -/
 theorem Q_nonneg (s h g a) : 0 ≤ Q Λ π s h g a := reachAfter_nonneg kernel policy ..
+
+/-- An action value is at most 1. -/
 theorem Q_le_one (s h g a) : Q Λ π s h g a ≤ 1 := reachAfter_le_one kernel policy ..
 
 /-! ## Visits -/
@@ -179,6 +190,7 @@ theorem μ_le_visitsWithin (g) : ∀ k s h, T.μ s h g ≤ visitsWithin Λ π g 
 /-- A command is visited at least as often as it is initial. -/
 theorem μ_le_visits (s h g) : T.μ s h g ≤ visits Λ π s h g := μ_le_visitsWithin kernel policy ..
 
+/-- Visits are not negative. -/
 theorem visits_nonneg (s h g) : 0 ≤ visits Λ π s h g :=
   le_trans (T.μ_nonneg ..) (μ_le_visits kernel policy ..)
 
@@ -236,6 +248,7 @@ theorem visits_state_le_one {h : Nat} (transient : 1 ≤ h) (s) : ∑ g, visits 
   le_trans (term_le_sum_fin (fun u => sum_nonneg fun g _ => visits_nonneg kernel policy u h g) s)
     (visits_total_le_one kernel policy transient)
 
+/-- An episode visits a transient command at most once. -/
 theorem visits_le_one {h : Nat} (transient : 1 ≤ h) (s g) : visits Λ π s h g ≤ 1 :=
   le_trans (term_le_sum_fin (visits_nonneg kernel policy s h) g)
     (visits_state_le_one kernel policy transient s)
@@ -251,12 +264,15 @@ theorem num_term_nonneg (σ : Space) (s l g a h c) :
       (mul_nonneg ((policy ..).nonneg a) (reachAfter_nonneg kernel policy ..))
   · exact le_rfl
 
+/-- The counts of an action are not negative. -/
 theorem num_nonneg (σ s l g a) : 0 ≤ num σ Λ π s l g a :=
   sum_nonneg fun _ _ => sum_nonneg fun _ _ => num_term_nonneg kernel policy ..
 
+/-- Nor is their sum. -/
 theorem den_nonneg (σ s l g) : 0 ≤ den σ Λ π s l g :=
   sum_nonneg fun _ _ => num_nonneg kernel policy ..
 
+/-- The counts of one action are at most those of all. -/
 theorem num_le_den (σ s l g a) : num σ Λ π s l g a ≤ den σ Λ π s l g :=
   term_le_sum_fin (num_nonneg kernel policy σ s l g) a
 
@@ -301,15 +317,18 @@ section Mass
 open Classical
 variable {n : Nat} {F : Fin n → Prop} {p q : Fin n → ℝ}
 
+/-- The mass of a set grows with the weights of its members. -/
 theorem massOn_le_massOn (le : ∀ x, F x → p x ≤ q x) : massOn F p ≤ massOn F q :=
   sum_le_sum fun x _ => by
     split
     · exact le x ‹_›
     · exact le_rfl
 
+/-- The mass of a set is not negative. -/
 theorem massOn_nonneg (nonneg : ∀ x, 0 ≤ p x) : 0 ≤ massOn F p :=
   sum_nonneg fun x _ => by grind
 
+/-- A set has at least the mass of each member. -/
 theorem le_massOn (nonneg : ∀ x, 0 ≤ p x) {x : Fin n} (member : F x) : p x ≤ massOn F p := by
   have := term_le_sum_fin (f := fun y => if F y then p y else 0) (by grind) x
   rwa [if_pos member] at this
@@ -320,12 +339,14 @@ theorem massOn_add_compl (F : Fin n → Prop) (p : Fin n → ℝ) :
   rw [massOn, massOn, ← sum_add]
   exact sum_congr fun x _ => by grind
 
+/-- The probability of a set is at most 1. -/
 theorem massOn_le_one (dist : IsDistribution p) : massOn F p ≤ 1 := by
   have := massOn_add_compl F p
   have := massOn_nonneg (F := (¬ F ·)) dist.nonneg
   have := dist.total
   grind
 
+/-- A common factor comes out of the mass. -/
 theorem massOn_mul (c : ℝ) : massOn F (fun x => p x * c) = massOn F p * c := by
   rw [massOn, massOn, ← sum_mul_right]
   exact sum_congr fun x _ => by grind
@@ -338,9 +359,11 @@ theorem massOn_mix (c d : ℝ) :
 
 variable {T : Task ℝ} {Λ₀ : Kernel T} {π : Policy T}
 
+/-- π(O) is not negative. -/
 theorem optimalMass_nonneg (policy : IsPolicy π) (s h g) : 0 ≤ optimalMass Λ₀ π s h g :=
   massOn_nonneg (policy s h g).nonneg
 
+/-- π(O) is at most 1. -/
 theorem optimalMass_le_one (policy : IsPolicy π) (s h g) : optimalMass Λ₀ π s h g ≤ 1 :=
   massOn_le_one (policy s h g)
 
