@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from proofs_check.support.lean import PROJECT
 from symudrl import check_claims
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def figures(
 
 
 def main() -> int:
-    return check_claims("proofs_check", figures=figures, parallel=True)
+    return check_claims("proofs_check", figures=figures, parallel=True, lean_project=PROJECT)
 
 
 if __name__ == "__main__":

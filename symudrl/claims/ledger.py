@@ -113,8 +113,7 @@ def claim(
     expects to be refuted has the `severity` "error", "misprint" or "loose premise".
 
     `lean` names theorems that prove the claim. `proofs-check --lean` has Lean check them, and then
-    raises the claim to proved, unless it expects to be refuted. `expect` is still the verdict of
-    the function alone.
+    raises the claim to proved. `expect` is still the verdict of the function alone.
 
     >>> @claim("mine/first-step", "J_1 ≥ J_0 on the bandit.", scope="every α", expect="proved")
     ... def first_step():
@@ -134,6 +133,8 @@ def claim(
         raise InputError(f"{id}: only a claim that expects to be refuted has a severity")
     if not isinstance(lean, LeanProof | None):
         raise InputError(f"{id}: lean is a LeanProof, not {brief_repr(lean)}")
+    if lean and Verdict(word) in (Verdict.REFUTED, Verdict.UNDECIDED):
+        raise InputError(f"{id}: a claim that is proved in Lean cannot expect to be {word}")
 
     def make(check: Check) -> Claim:
         name, said, within, noted = (" ".join(str(x).split()) for x in (id, statement, scope, note))

@@ -25,6 +25,8 @@ EXAMPLES = """examples:
   proofs-check eudrl                one paper, in summary
   proofs-check eudrl/example-1      the claims whose id starts so, in detail
   proofs-check my_paper.py --json   your own claims
+  proofs-check --lean               also have Lean check the proofs for every task
+  proofs-check --lean mine.lean     your own theorems, with their axioms
   proofs-check --figures figures    the paper's figures, from certified values
 """
 
@@ -41,9 +43,10 @@ def parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = found.add_argument
-    add("targets", nargs="*", metavar="ID-PREFIX | FILE.py", help="by default, every claim")
+    add("targets", nargs="*", metavar="ID-PREFIX | FILE", help="by default, every claim")
     add("--list", action="store_true", help="print the ids and statements without checking")
     add("--verbose", action="store_true", help="print each claim's evidence, not the summary")
+    add("--lean", action="store_true", help="have Lean check the claims' theorems, or a FILE.lean")
     add("--jobs", type=int, metavar="K", help="use K processes; the output is the same")
     add("--effort", type=float, default=1, metavar="K", help="search K times as many instances")
     for name, kind in REPORTS.items():
@@ -99,6 +102,19 @@ def _show_opening(out: Console, papers: Sequence[Paper], outcomes: Sequence[Outc
         out.print()
 
 
+def _split_targets(options: argparse.Namespace) -> tuple[tuple[str, ...], list[tuple[Path, Path]]]:
+    """The targets that select claims, and each file for Lean after the project it may import."""
+    from symudrl.errors import InputError
+
+    files = [target for target in options.targets if target.lower().endswith(".lean")]
+    if files and not options.lean_project:
+        raise InputError(f"these claims have no project in Lean; run proofs-check on {files[0]}")
+    if files and (options.list or not options.lean):
+        raise InputError(f"only Lean can read {files[0]}; give --lean, and not --list")
+    pairs = ((Path(options.lean_project).resolve(), Path(file).resolve()) for file in files)
+    return tuple(x for x in options.targets if x not in files), [*dict.fromkeys(pairs)]
+
+
 def _show_summary(out: Console, papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> None:
     from symudrl.display import blocks, outcomes as display, referee
 
@@ -112,6 +128,7 @@ def _show_summary(out: Console, papers: Sequence[Paper], outcomes: Sequence[Outc
 def _check(
     ledger: str, parallel: bool, options: argparse.Namespace, executor: Cluster | None
 ) -> int:
+    from symudrl.claims.in_lean import with_lean
     from symudrl.claims.runner import Plan, save_witnesses
     from symudrl.display import outcomes as display, reports
     from symudrl.display.terminal import console, progress_bar
@@ -119,8 +136,10 @@ def _check(
     from symudrl.numbers.budget import report_progress
     from symudrl.provers.evidence import Verdict
 
-    plan = Plan(ledger, tuple(options.targets), options.budget, options.effort, options.queries)
-    (claims, papers), out = plan.select(), console()
+    targets, lean_files = _split_targets(options)
+    plan = Plan(ledger, targets, options.budget, options.effort, options.queries)
+    claims, papers = plan.select() if targets or not lean_files else ([], [])
+    out = console()
     if options.list:
         if options.json:
             print_json({"claims": [{"id": x.id, "statement": x.statement} for x in claims]})
@@ -129,16 +148,18 @@ def _check(
         return 0
     if (jobs := options.jobs) is None:
         jobs = _default_jobs(options.targets, len(claims)) if parallel else 1
-    in_detail = not options.json and (options.verbose or not papers)
+    in_detail = not options.json and (options.verbose or lean_files or not papers)
     early: list[Outcome] = []
     if not (in_detail or options.json):
         opening = {name for paper in papers for name in paper.opening_claims}
         # They run here, as a pool starts slowly. A bad --jobs is still refused.
         early += plan.run([x for x in claims if x.id in opening], min(jobs, 1), executor)
         _show_opening(out, papers, early)
-    outcomes = []
+    outcomes, running = [], plan.run(claims, jobs, executor, done=early)
+    if options.lean:
+        running = with_lean(claims, running, lean_files)
     with nullcontext() if in_detail else progress_bar():
-        for outcome in plan.run(claims, jobs, executor, done=early):
+        for outcome in running:
             outcomes.append(outcome)
             report_progress("checking claims", len(outcomes), len(claims))
             if in_detail:
@@ -169,6 +190,7 @@ def check_claims(
     figures: Figures | None = None,
     *,
     parallel: bool = False,
+    lean_project: str | Path | None = None,
 ) -> int:
     """Run `proofs-check` on the claims of a module or package, and give the exit status.
 
@@ -176,7 +198,9 @@ def check_claims(
     `figures(folder, numbers, executor, jobs)` serves `--figures`, and yields each file it writes.
     With `parallel`, many claims use several cores unless `--jobs` says otherwise. Each process then
     imports the calling script, so the call belongs under `if __name__ == "__main__"`.
+    `lean_project` is the folder of the Lake project that a target `FILE.lean` may import.
     """
     prepare_streams()
     options = parser().parse_intermixed_args(arguments)
+    options.lean_project = lean_project
     return run("proofs-check", options, lambda: _run(module, figures, parallel, options))

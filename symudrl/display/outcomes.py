@@ -41,11 +41,16 @@ def summary(outcomes: Sequence[Outcome]) -> str:
 
 def remarks(outcome: Outcome) -> Iterator[str]:
     """What every detailed report says of a claim, besides its statement and evidence."""
-    yield f"Scope: {outcome.scope}"
+    has_cross_checks = outcome.is_proved_in_lean and any(x.is_cross_check for x in outcome.evidence)
+    yield f"{'Scope of the cross-checks' if has_cross_checks else 'Scope'}: {outcome.scope}"
+    if outcome.lean and not outcome.is_proved_in_lean:
+        # A check that fails, Lean's or the claim's own, has its own message.
+        status = "not rechecked in this run; --lean does that" if outcome.passed else "not counted"
+        yield f"In Lean: {', '.join(outcome.lean)} ({status})"
     if outcome.severity and outcome.verdict is Verdict.REFUTED:
         yield f"Severity: {outcome.severity}"
     for step in dict.fromkeys(piece.details.get("on_paper") for piece in outcome.evidence):
-        if step:
+        if step and not outcome.is_proved_in_lean:
             yield f"On paper: {step}"
     if trusted := dict.fromkeys(x for piece in decisive(outcome.evidence) for x in piece.trusts):
         yield f"Trusts: {'; '.join(trusted)}"
@@ -75,6 +80,10 @@ def _evidence_json(piece: Evidence) -> dict[str, object]:
     return found | ({"cross_check": True} if piece.is_cross_check else {})
 
 
+def _lean_json(outcome: Outcome) -> dict[str, object]:
+    return {"theorems": [*outcome.lean], "rechecked": outcome.is_proved_in_lean}
+
+
 def as_json(outcomes: Sequence[Outcome]) -> dict[str, object]:
     claims = [
         {
@@ -87,6 +96,7 @@ def as_json(outcomes: Sequence[Outcome]) -> dict[str, object]:
         }
         | ({"severity": outcome.severity} if outcome.severity else {})
         | ({"note": outcome.note} if outcome.note else {})
+        | ({"lean": _lean_json(outcome)} if outcome.lean else {})
         | ({"traceback": outcome.error} if outcome.error else {})
         for outcome in outcomes
     ]

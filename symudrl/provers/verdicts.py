@@ -5,6 +5,7 @@ A prover hands over what it found together with the word of a second implementat
 - A proof is let out only if the statement fails at none of the points that were rechecked.
   These can only veto it. Those that cost too much are skipped, so it may have had none.
 - A refutation is let out only if the second implementation finds the failure at its witness.
+- A theorem that Lean's kernel has accepted is let out only if its axioms are the standard ones.
 - Where the two disagree, one of them has a bug. That raises `Disagreement`, and gives no verdict.
 
 Every prover reads its statement with `statements.read_statement`, takes its poles from
@@ -13,11 +14,11 @@ Every prover reads its statement with `statements.read_statement`, takes its pol
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from symudrl.errors import Refusal, Undecided, brief
+from symudrl.errors import Refusal, Rejected, Undecided, brief
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.provers.evidence import Evidence, Verdict
 from symudrl.provers.scopes import Scope
@@ -28,6 +29,10 @@ FLINT = "FLINT"
 Z3 = "z3"
 SYMPY = "SymPy, which may have simplified the statement as it was built"
 SYMMETRY = "the caller's symmetric=True"
+LEAN = "Lean"
+FAITHFUL = "that the statement in Lean says what the claim says"
+# The axioms of classical mathematics in Lean. `sorry` and `native_decide` each show as another.
+STANDARD_AXIOMS = ("propext", "Classical.choice", "Quot.sound")
 
 
 def written_proof(page: str) -> str:
@@ -78,6 +83,16 @@ def proof(
         return _issue(Verdict.PROVED, text, method, trusts, scope, details)
     details = {**(details or {}), "shape": str(scope.shape)}
     return _issue(Verdict.BOUNDED, text, method, trusts, scope, details)
+
+
+def lean_proof(subject: str, *, axioms: Collection[str], warnings: str) -> Evidence:
+    """Give the verdict proved to a theorem that Lean's kernel has accepted, or raise `Rejected`."""
+    if others := sorted({*axioms} - {*STANDARD_AXIOMS}):
+        cause = f"{subject} depends on axioms that are not standard: {', '.join(others)}"
+        raise Rejected(f"{cause}\n{warnings}".strip())
+    listed = ", ".join(name for name in STANDARD_AXIOMS if name in axioms) or "none"
+    text = f"Lean's kernel accepts the proof of {subject}. Axioms: {listed}."
+    return _issue(Verdict.PROVED, text, "Lean's kernel", [LEAN, FAITHFUL], Scope(), None)
 
 
 def reproduction(text: str, *, rechecks: Iterable[Recheck], details: Mapping[str, str]) -> Evidence:
