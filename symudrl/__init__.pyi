@@ -27,6 +27,7 @@ from .formats.certificates import (
     certify as certify,
     check_certificate as check_certificate,
 )
+from .formats.lean import to_lean as to_lean
 from .formats.model_files import load as load, save as save
 from .formats.prism import to_prism as to_prism
 from .formats.repairs import ImportChange as ImportChange

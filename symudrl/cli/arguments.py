@@ -36,7 +36,7 @@ OTHERS = {
         "grid -n 10 --set alpha=0:1/2:11 --seeds 2 --out grid.jsonl --save grid.csv",
     ),
     "export": (
-        "write the task as a model file, or a policy's chain for PRISM",
+        "write the task as a model file, or an iterate for PRISM or Lean",
         "gym:FrozenLake-v1 lake.toml --horizon 20 --goal 15",
     ),
     "repl": ("an interactive session with the names loaded", "cycle"),
@@ -210,8 +210,9 @@ def _add_sweep(commands: Commands) -> None:
 def _add_export(commands: Commands) -> None:
     parser = _command(commands, "export", "export")
     _add_recursion(parser)
-    parser.add_argument("file", metavar="FILE", help=".toml or .json; .prism or .pm for the chain")
-    parser.add_argument("-n", metavar="N", help="the iterate whose chain it is; by default 0")
+    endings = ".toml or .json; .prism or .pm for the chain; .lean for the theorem J_N = p/q"
+    parser.add_argument("file", metavar="FILE", help=endings)
+    parser.add_argument("-n", metavar="N", help="the iterate for PRISM or Lean; by default 0")
     _add_assignments(parser, "--set", SET)
 
 

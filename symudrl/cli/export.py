@@ -10,13 +10,13 @@ from symudrl.cli.pairs import assignments
 from symudrl.cli.process import print_json
 from symudrl.display.terminal import progress_bar
 from symudrl.errors import InputError
-from symudrl.formats import documents, prism
+from symudrl.formats import documents, lean, prism
 from symudrl.formats.model_files import save
 
 
 def main(options: argparse.Namespace) -> None:
     path = Path(options.file)
-    suffix = documents.suffix_of(path, [*documents.SUFFIXES, *prism.SUFFIXES])
+    suffix = documents.suffix_of(path, [*documents.SUFFIXES, *prism.SUFFIXES, *lean.SUFFIXES])
     require_distinct_files([options.model, options.initial], [options.file])
     documents.require_writable(path)
     with progress_bar():
@@ -24,6 +24,8 @@ def main(options: argparse.Namespace) -> None:
         algorithm = run.algorithm
         if suffix in prism.SUFFIXES:
             documents.write_text(path, prism.to_prism(run, options.n or 0, values))
+        elif suffix in lean.SUFFIXES:
+            documents.write_text(path, lean.to_lean(run, options.n or 0, values))
         elif options.n is not None or algorithm.settings() != {"segments": "all", "epsilon": "0"}:
             raise InputError("a model file holds the task and pi_0, but no iterate or recursion")
         else:
