@@ -155,7 +155,7 @@ theorem corollary_36_4 : Statements.corollary_36_4 := by
   intro T σ Λ₀ Λ π₀ m δ ε q β γ κ premises
   obtain ⟨f, rfl⟩ := premises.setting.deterministic
   have slack : β T.N + κ T.N ≤ (T.N : ℝ) * δ / 2 + β T.N + κ T.N := by
-    grind [premises.run.stray_pos]
+    grind [noise_pos T.one_le_N premises.δ_range.1]
   have ⟨ideal, member, errors⟩ := premises.errors σ
   exact ⟨ideal, member, .of_second fun n late => le_trans (errors n late).2.2 slack⟩
 

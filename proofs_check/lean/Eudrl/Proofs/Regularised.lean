@@ -1,6 +1,5 @@
-import Eudrl.Proofs.Dominating
-import Eudrl.Proofs.Estimates
-import Eudrl.Proofs.MapZ
+import Eudrl.Proofs.Constants
+import Eudrl.Proofs.Shares
 
 /-!
 # The regularised recursion after two iterations: equation D.3 and the sharper Theorem 34
@@ -26,27 +25,6 @@ noncomputable def noiseRatio (T : Task ℝ) (m δ ε : ℝ) : ℝ :=
 theorem least_good_counts_pos (m_pos : 0 < m) (ε_pos : 0 < ε) (δ_lt : δ < 2) :
     0 < m * (ε / (T.actions : ℝ) * (1 - δ / 2)) ^ T.N :=
   mul_pos m_pos (pow_pos (mul_pos (div_pos ε_pos (cast_pos T.actions_pos)) (by grind)) _)
-
-/-- The constant of Lemma 42 is that divisor, divided by N(N + 1)/2. -/
-theorem α₄₂_eq_least_good_counts : α₄₂ T m δ ε =
-    2 / ((T.N : ℝ) * (T.N + 1 : ℝ)) * (m * (ε / (T.actions : ℝ) * (1 - δ / 2)) ^ T.N) := by
-  simp only [α₄₂, α₂₂, mul_pow, Lean.Grind.Semiring.mul_assoc]
-
-/-- Two quotients whose divisors share a positive G can be compared without it. -/
-theorem div_le_div_scaled {a b factor G : ℝ} (pos : 0 < factor) (G_pos : 0 < G)
-    (le : a * factor ≤ b) : a / G ≤ b / (factor * G) := by
-  rw [div_le_div_iff G_pos (mul_pos pos G_pos), ← Lean.Grind.Semiring.mul_assoc]
-  exact mul_le_mul_right le (le_of_lt G_pos)
-
-/-- The factor 2/(N(N + 1)) lies in (0, 1/N]. -/
-theorem triangle_factor {N : ℝ} (one_le : 1 ≤ N) :
-    0 < 2 / (N * (N + 1)) ∧ 2 / (N * (N + 1)) * N ≤ 1 := by
-  have divisor : 0 < N * (N + 1) := mul_pos (by grind) (by grind)
-  have pos : 0 < 2 / (N * (N + 1)) := div_pos (by grind) divisor
-  have cancels := div_mul_cancel (a := 2) divisor
-  generalize 2 / (N * (N + 1)) = factor at *
-  have := mul_le_mul_left (c := factor * N) one_le (mul_nonneg (le_of_lt pos) (by grind))
-  grind
 
 /-- The premises under which ε-eUDRL runs near the kernel of `f`. -/
 structure Regularised (f : T.State → T.Action → T.State) (Λ : Kernel T) (π₀ : Policy T)
@@ -136,41 +114,38 @@ theorem zMap_step (large : noiseRatio T m δ ε ≤ γ) (σ) (late : 1 ≤ n)
   run.zMap_le large σ late critical (optimalMass_nonneg (run.isPolicy σ n) ..)
     (optimalMass_le_one (run.isPolicy σ n) ..)
 
-/-- The bound Nδ/2 on the value of an action that is not optimal is positive. -/
-theorem stray_pos : 0 < (T.N : ℝ) * δ / 2 :=
-  div_pos (mul_pos (cast_pos T.one_le_N) run.near.pos) (by grind)
-
 /-- The paper's γ is at least the noise ratio, if β̃ ≥ Nδ/2 and 0 ≤ β < (1 − ε)^N. -/
 theorem noiseRatio_le (β_nonneg : 0 ≤ β) (β_lt : β < (1 - ε) ^ T.N)
     (covers : (T.N : ℝ) * δ / 2 ≤ β') :
     noiseRatio T m δ ε ≤ β' / (((1 - ε) ^ T.N - β) * α₄₂ T m δ ε) := by
-  have ⟨factor_pos, factor_le⟩ := triangle_factor (one_le_cast (K := ℝ) T.one_le_N)
-  have power := pow_le_one run.weight_nonneg (by grind [run.ε_pos]) T.N
-  have stray := le_of_lt run.stray_pos
-  rw [α₄₂_eq_least_good_counts, ← Lean.Grind.Semiring.mul_assoc]
-  generalize (1 - ε) ^ T.N = value at *
-  generalize 2 / ((T.N : ℝ) * (T.N + 1 : ℝ)) = factor at *
-  have margin : 0 < value - β ∧ value - β ≤ 1 := by grind
-  refine div_le_div_scaled (mul_pos margin.1 factor_pos)
-    (least_good_counts_pos run.minimum.initial_pos run.ε_pos run.δ_lt) (le_trans ?_ covers)
-  have small := mul_le_mul margin.2 factor_le (le_of_lt margin.1)
-    (mul_nonneg (le_of_lt factor_pos) (cast_nonneg _))
-  have scaled := mul_le_mul_left small stray
-  generalize (T.N : ℝ) = N at scaled ⊢
-  clear stray small margin covers factor_le factor_pos power β_lt β_nonneg
-  grind
+  have counts_pos := least_good_counts_pos (T := T) run.minimum.initial_pos run.ε_pos run.δ_lt
+  have α_pos := T.α₄₂_pos run.minimum.initial_pos run.δ_lt run.ε_pos
+  have α_le := α₂₂_le_div T.one_le_N (le_of_lt counts_pos)
+  rw [le_div_iff (cast_pos T.one_le_N)] at α_le
+  conv at α_le => lhs; rw [Lean.Grind.CommSemiring.mul_comm (ε / _), ← α₄₂_eq_α₂₂]
+  have margin : 0 < (1 - ε) ^ T.N - β ∧ (1 - ε) ^ T.N - β ≤ 1 := by
+    have power := pow_le_one run.weight_nonneg (by grind only [run.ε_pos]) T.N
+    generalize (1 - ε) ^ T.N = value at power β_lt
+    clear α_le counts_pos
+    grind only
+  have α_nonneg := mul_nonneg (le_of_lt α_pos) (cast_nonneg T.N)
+  have product := mul_le_mul covers (mul_le_mul margin.2 α_le (le_of_lt margin.1) α_nonneg)
+    (le_of_lt (noise_pos T.one_le_N run.near.pos)) (mul_nonneg (le_of_lt margin.1) α_nonneg)
+  rw [noiseRatio, div_le_div_iff counts_pos (mul_pos margin.1 α_pos)]
+  generalize (1 - ε) ^ T.N - β = value at product ⊢
+  generalize m * _ = counts at product ⊢
+  clear α_nonneg margin α_le α_pos counts_pos covers β_lt
+  grind only
 
 /-- The same holds if the paper's γ is positive, since then β < (1 − ε)^N. -/
 theorem noiseRatio_le_of_pos (β_nonneg : 0 ≤ β) (covers : (T.N : ℝ) * δ / 2 ≤ β')
     (pos : 0 < β' / (((1 - ε) ^ T.N - β) * α₄₂ T m δ ε)) :
     noiseRatio T m δ ε ≤ β' / (((1 - ε) ^ T.N - β) * α₄₂ T m δ ε) := by
   refine run.noiseRatio_le β_nonneg ?_ covers
-  have α_pos : 0 < α₄₂ T m δ ε := α₄₂_eq_least_good_counts ▸
-    mul_pos (triangle_factor (one_le_cast T.one_le_N)).1
-      (least_good_counts_pos run.minimum.initial_pos run.ε_pos run.δ_lt)
+  have α_pos := T.α₄₂_pos run.minimum.initial_pos run.δ_lt run.ε_pos
   rw [Lean.Grind.Field.div_eq_mul_inv] at pos
   have divisor := Lean.Grind.Field.IsOrdered.inv_pos_iff.1
-    (pos_of_mul_pos pos (le_trans (le_of_lt run.stray_pos) covers)).2
+    (pos_of_mul_pos pos (le_trans (le_of_lt (noise_pos T.one_le_N run.near.pos)) covers)).2
   rw [Lean.Grind.CommSemiring.mul_comm] at divisor
   exact Lean.Grind.OrderedAdd.sub_pos_iff.1 (pos_of_mul_pos divisor (le_of_lt α_pos)).2
 
