@@ -453,6 +453,7 @@ def corollary_33_rate : Prop :=
       TendsAtZero (fun δ => rate (bOf N m δ)) 0
       ∧ TendsAtZero (fun δ => 1 - xUpper N (bOf N m δ)) 0
       ∧ TendsAtZero (fun δ => 1 - (1 - δ / 2) ^ N * xUpper N (bOf N m δ) ^ N) 0
+      ∧ TendsAtZero (fun δ => (N : ℝ) * δ / 2 + (1 - (1 - δ / 2) ^ N * xUpper N (bOf N m δ) ^ N)) 0
 
 /-! ## Section 8 and appendix D: the regularised recursion -/
 

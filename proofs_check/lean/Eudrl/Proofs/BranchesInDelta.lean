@@ -145,11 +145,13 @@ theorem corollary_33_rate : Statements.corollary_33_rate := by
   have upper := xUpper_tends N_pos m_pos
   have gap := ((Tends.const 1).sub upper).to (b := 0) (by grind)
   have noise := ((Tends.const 1).sub (Tends.atZero.div_const 2)).to (b := 1) (by grind)
-  refine ⟨?_, gap, ((Tends.const 1).sub ((noise.pow N).mul (upper.pow N))).to ?_⟩
+  have values := ((Tends.const 1).sub ((noise.pow N).mul (upper.pow N))).to (b := 0) <| by
+    rw [Lean.Grind.Semiring.one_pow]
+    grind
+  refine ⟨?_, gap, values, ((((Tends.const _).mul Tends.atZero).div_const 2).add values).to ?_⟩
   · exact (((Tends.const (2 * (N : ℝ))).mul gap).to (Lean.Grind.Semiring.mul_zero _)).congr
       ((bOf_small N_pos m_pos).mono fun _ _ ⟨_, valid⟩ => valid.hRate_eq.symm)
-  · rw [Lean.Grind.Semiring.one_pow]
-    grind
+  · grind only
 
 end Proofs
 end Eudrl
