@@ -1,5 +1,5 @@
 import Eudrl.Proofs.MapZ
-import Eudrl.Proofs.Minima
+import Eudrl.Proofs.Shares
 
 /-!
 # The constants of Corollaries 27 and 36
@@ -155,11 +155,6 @@ end Small
 
 /-! ## Corollary 27 -/
 
-/-- The constant α of Lemma 22 is positive. -/
-theorem Task.α₂₂_pos (T : Task ℝ) (m_pos : 0 < m) : 0 < α₂₂ T.N m :=
-  have N_pos := cast_pos (K := ℝ) T.one_le_N
-  mul_pos (div_pos (by grind only) (mul_pos N_pos (by grind only))) m_pos
-
 /-- In Corollary 27, κ_h is 2γ_h. -/
 theorem Statements.Constants27.κ_twice (constants : Constants27 N α δ β γ κ) (low : 1 ≤ h)
     (high : h ≤ N) : κ h = 2 * γ h := by
@@ -196,7 +191,7 @@ theorem m_pos : 0 < m := premises.minimum.pos premises.covered
 /-- The three constants increase with the horizon. -/
 theorem increase (low : 1 ≤ h) (high : h < T.N) :
     β h < β (h + 1) ∧ γ h < γ (h + 1) ∧ κ h < κ (h + 1) := by
-  have ⟨β_lt, γ_lt⟩ := premises.constants.shared.increase (T.α₂₂_pos premises.m_pos)
+  have ⟨β_lt, γ_lt⟩ := premises.constants.shared.increase (α₂₂_pos T.one_le_N premises.m_pos)
     premises.δ_range.1 low high (premises.range h low (by omega)).2.2.1
     (premises.range (h + 1) (by omega) high).2.2.1
   rw [premises.constants.κ_twice low (by omega), premises.constants.κ_twice (by omega) high]
@@ -226,7 +221,8 @@ theorem Proofs.corollary_27_constants : Statements.corollary_27_constants := by
 /-- The constant α(δ, ε) of Lemma 42 is positive. -/
 theorem Task.α₄₂_pos (T : Task ℝ) (m_pos : 0 < m) (δ_lt : δ < 2) (ε_pos : 0 < ε) :
     0 < α₄₂ T m δ ε :=
-  mul_pos (mul_pos (T.α₂₂_pos m_pos) (pow_pos (div_pos ε_pos (cast_pos T.actions_pos)) _))
+  mul_pos
+    (mul_pos (α₂₂_pos T.one_le_N m_pos) (pow_pos (div_pos ε_pos (cast_pos T.actions_pos)) _))
     (pow_pos (by grind only) _)
 
 /-- It is continuous in δ at 0. -/
