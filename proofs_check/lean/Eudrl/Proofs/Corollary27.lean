@@ -126,7 +126,8 @@ theorem eventually_short (σ) {H : Nat} (within : H ≤ T.N) :
     have ⟨high, critical⟩ := member
     have low := critical.transient
     have liminf := premises.liminf_of_lower critical (ih (h - 1) (by omega) (by omega))
-    rw [premises.constants.κ_twice low critical.le_N, show 1 - 2 * γ h = 1 - γ h - γ h by grind only]
+    rw [premises.constants.κ_twice low critical.le_N,
+      show 1 - 2 * γ h = 1 - γ h - γ h by grind only]
     exact liminf _ (premises.range h low critical.le_N).2.2.1
   refine (Eventually.forall_states (fun _ _ _ member => member.2.le_N) each).mono fun n mass => ?_
   refine .of_mass (fun j low high => ?_) fun s h g high critical => mass s h g ⟨high, critical⟩
