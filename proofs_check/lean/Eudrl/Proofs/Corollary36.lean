@@ -1,4 +1,4 @@
-import Eudrl.Proofs.Errors
+import Eudrl.Proofs.Corollary27
 import Eudrl.Proofs.Regularised
 
 /-!
@@ -16,11 +16,6 @@ namespace Eudrl
 open Statements
 variable {T : Task ℝ} {f : T.State → T.Action → T.State} {Λ₀ Λ : Kernel T} {π₀ : Policy T}
 variable {m δ ε : ℝ} {q β γ κ : Nat → ℝ} {n j : Nat} {s : T.State} {h : Nat} {g : T.Goal}
-
-/-- A bound that holds from n = 2 on bounds the limsup. -/
-theorem LimsupAtMost.of_second {y : Nat → ℝ} {c : ℝ} (bound : ∀ n, 2 ≤ n → y n ≤ c) :
-    LimsupAtMost y c :=
-  (Converges.limsup (Tends.const (l := .atInfinity) c)).of_le ⟨2, bound⟩
 
 /-- There are policies of Π* that dominate the iterates from the first on. -/
 theorem Regularised.exists_ideals (run : Regularised f Λ π₀ m δ ε) (σ) :
@@ -77,30 +72,11 @@ theorem shortfall_le (σ) (late : 2 ≤ n) (transient : 1 ≤ j) (within : j ≤
 
 /-- The same bound, in the form that the errors of the values need. -/
 theorem shortfallAtMost (σ) (late : 2 ≤ n) :
-    ShortfallAtMost (kernelOf f) ε (iterate σ ε Λ π₀ n) (κ · / 2) T.N where
-  nonneg _ transient within := by grind [(premises.le_κ transient within).1]
+    ShortfallAtMost (kernelOf f) ε (iterate σ ε Λ π₀ n) κ T.N where
+  nonneg _ transient within := le_of_lt (premises.le_κ transient within).1
   le _ _ _ within critical := by
-    grind [premises.shortfall_le σ late critical.transient within critical]
-
-/-- The bound on the error of Q at the horizon h + 1 is at most β_{h+1}. -/
-theorem Q_bound_le (below : h < T.N) : δ / 2 + errorBound (δ / 2) (κ · / 2) h ≤ β (h + 1) := by
-  have δ_pos := premises.δ_range.1
-  induction h with
-  | zero =>
-    rw [errorBound_zero, premises.constants.β_eq.first, larger]
-    split <;> grind
-  | succ h ih =>
-    rw [errorBound_succ, premises.constants.β_eq.next (h + 1) (by omega) below]
-    grind [ih (by omega), (premises.le_κ (j := h + 1) (by omega) (by omega)).1]
-
-/-- The bound on the errors of V and J is at most β_N + κ_N. -/
-theorem V_bound_le : errorBound (δ / 2) (κ · / 2) T.N ≤ β T.N + κ T.N := by
-  have pos := (premises.le_κ T.one_le_N (Nat.le_refl _)).1
-  obtain ⟨h, last⟩ : ∃ h, T.N = h + 1 := ⟨T.N - 1, by have := T.one_le_N; omega⟩
-  have before := premises.Q_bound_le (h := h) (by omega)
-  rw [last] at pos ⊢
-  rw [errorBound_succ]
-  grind
+    grind only [premises.shortfall_le σ late critical.transient within critical,
+      (premises.le_κ critical.transient within).1]
 
 /-- From n = 2 on, the errors of Q, V and J against some policies of Π* are within the bounds. -/
 theorem errors (σ) : ∃ ideal : Nat → Policy T, (∀ n, IsRegularisedOptimal (kernelOf f) ε (ideal n))
@@ -119,10 +95,15 @@ theorem errors (σ) : ∃ ideal : Nat → Policy T, (∀ n, IsRegularisedOptimal
   have ε_nonneg := le_of_lt premises.ε_range.1
   have ε_le_one := le_of_lt premises.ε_range.2
   have short := premises.shortfallAtMost σ late
-  have Q_bound := premises.Q_bound_le (Nat.sub_lt T.one_le_N Nat.one_pos)
-  rw [Nat.sub_add_cancel T.one_le_N] at Q_bound
+  have Q_bound :=
+    premises.constants.β_eq.errorBound_le premises.δ_range.1 T.one_le_N (Nat.le_refl _)
+  have V_bound : errorBound (δ / 2) κ T.N ≤ β T.N + κ T.N := by
+    have step := errorBound_succ (η := δ / 2) (Γ := κ) (T.N - 1)
+    rw [Nat.sub_add_cancel T.one_le_N] at step
+    clear member dominating
+    grind only
   refine ⟨fun s h g a critical => le_trans ?_ Q_bound,
-    fun s h g critical => le_trans ?_ premises.V_bound_le, le_trans ?_ premises.V_bound_le⟩
+    fun s h g critical => le_trans ?_ V_bound, le_trans ?_ V_bound⟩
   · exact follows.Q_error_all regular dominates ε_nonneg ε_le_one (short.mono (Nat.sub_le ..))
       critical a
   · exact follows.V_error_all regular dominates ε_nonneg ε_le_one short critical.seen
@@ -135,21 +116,22 @@ namespace Proofs
 theorem corollary_36_1 : Statements.corollary_36_1 := by
   intro T σ Λ₀ Λ π₀ m δ ε q β γ κ premises s h g critical
   obtain ⟨f, rfl⟩ := premises.setting.deterministic
-  exact .of_second fun n late => premises.shortfall_le σ late T.one_le_N (Nat.le_refl _) critical
+  exact Eventually.limsup
+    ⟨2, fun n late => premises.shortfall_le σ late T.one_le_N (Nat.le_refl _) critical⟩
 
 theorem corollary_36_2 : Statements.corollary_36_2 := by
   intro T σ Λ₀ Λ π₀ m δ ε q β γ κ premises
   obtain ⟨f, rfl⟩ := premises.setting.deterministic
   have ⟨ideal, member, errors⟩ := premises.errors σ
   exact ⟨ideal, member, fun s h g a critical =>
-    .of_second fun n late => (errors n late).1 s h g a critical⟩
+    Eventually.limsup ⟨2, fun n late => (errors n late).1 s h g a critical⟩⟩
 
 theorem corollary_36_3 : Statements.corollary_36_3 := by
   intro T σ Λ₀ Λ π₀ m δ ε q β γ κ premises
   obtain ⟨f, rfl⟩ := premises.setting.deterministic
   have ⟨ideal, member, errors⟩ := premises.errors σ
   exact ⟨ideal, member, fun s h g critical =>
-    .of_second fun n late => (errors n late).2.1 s h g critical⟩
+    Eventually.limsup ⟨2, fun n late => (errors n late).2.1 s h g critical⟩⟩
 
 theorem corollary_36_4 : Statements.corollary_36_4 := by
   intro T σ Λ₀ Λ π₀ m δ ε q β γ κ premises
@@ -157,7 +139,7 @@ theorem corollary_36_4 : Statements.corollary_36_4 := by
   have slack : β T.N + κ T.N ≤ (T.N : ℝ) * δ / 2 + β T.N + κ T.N := by
     grind [noise_pos T.one_le_N premises.δ_range.1]
   have ⟨ideal, member, errors⟩ := premises.errors σ
-  exact ⟨ideal, member, .of_second fun n late => le_trans (errors n late).2.2 slack⟩
+  exact ⟨ideal, member, Eventually.limsup ⟨2, fun n late => le_trans (errors n late).2.2 slack⟩⟩
 
 theorem corollary_36_5 : Statements.corollary_36_5 := by
   intro T σ Λ₀ Λ π₀ m δ ε q β γ κ premises β' above γ' γ'_pos

@@ -33,7 +33,8 @@ theorem exists_small_noiseRatio (m_pos : 0 < m) (ε₀_pos : 0 < ε₀) (e_pos :
   have ⟨δ, δ_pos, below, δ_lt, δ_le⟩ :=
     ((ForSmall.lt d_pos).and ((ForSmall.lt (c := 2) (by grind)).and (.le e_pos))).exists
   refine ⟨δ, δ_pos, δ_lt, δ_le, fun ε near => ?_⟩
-  have small := abs_lt.1 (within (δ, ε) ⟨abs_lt.2 (by clear within; grind), Std.lt_trans near below⟩)
+  have small :=
+    abs_lt.1 (within (δ, ε) ⟨abs_lt.2 (by clear within; grind), Std.lt_trans near below⟩)
   clear within
   grind
 
