@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-FILE_NAME = re.compile(r"# (\S+\.\w+)\n")
+FILE_NAME = re.compile(r"(?:#|--) (\S+\.\w+)\n")
 
 
 def examples(text):

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from lean_checks import skip_without_lean
 from manuals import ROOT, run_page
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,6 +24,8 @@ def anchors(page):
 # test_api_reference.py runs the examples of api.md, each by itself.
 @pytest.mark.parametrize("page", [x for x in PAGES if x.name != "api.md"], ids=lambda x: x.name)
 def test_examples(page, tmp_path, monkeypatch):
+    if page.name == "lean.md":
+        skip_without_lean()
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     run_page(page.read_text(encoding="utf-8"), page.name)
