@@ -1,7 +1,7 @@
 """Štrupl et al., section 2 and appendix A: values, and the law of segments.
 
-Each claim sets the recursion's quantities against trajectories that are listed one by one: first
-with unknown entries, which proves it up to a shape, and then on seeded tasks.
+Each claim sets the recursion's quantities against trajectories that are listed one by one, on
+seeded tasks. Where Lean has no proof, unknown entries prove it up to a shape too.
 """
 
 import sys
@@ -16,7 +16,8 @@ from proofs_check.support.every_task import (
     by_identities,
     with_one_goal,
 )
-from proofs_check.support.notation import GENERAL, SMALL, initial_commands, total, transient
+from proofs_check.support.lean import in_lean
+from proofs_check.support.notation import FEW, GENERAL, SMALL, initial_commands, total, transient
 from proofs_check.support.segments import arrivals, marginal, segments
 from symudrl import (
     Command,
@@ -105,12 +106,13 @@ def no_absorbing_start() -> Evidence:
 
 @claim(
     "eudrl/equation-2.4",
-    "The expected number c of segments is E[H(H+1)/2], so 0 < c ≤ N(N+1)/2.",
-    scope=SCOPE,
-    expect="bounded",
+    "The expected number c of segments has 0 < c ≤ N(N+1)/2.",
+    scope=f"listed episodes of {SMALL}",
+    expect="checked",
+    lean=in_lean("equation_2_4"),
     wrong={"after": 0},
 )
-def segment_count(after: int = 1) -> Iterator[Evidence]:
+def segment_count(after: int = 1) -> Evidence:
     def relations(i: Instance) -> list[Relation]:
         count, horizon = i.run.segment_count(), i.task.horizon
         return [
@@ -119,14 +121,7 @@ def segment_count(after: int = 1) -> Iterator[Evidence]:
             2 * count <= horizon * (horizon + after),
         ]
 
-    def comparisons(t: PolynomialTask) -> Iterator[Comparison]:
-        mean = t.total(t.issued(*x) * x[1] * (x[1] + 1) / 2 for x in t.commands)
-        yield (t.total(t.denominator(*x) for x in t.commands) == mean).named("c = E[H(H+1)/2]")
-        yield (mean > 0).named("c > 0")
-        yield (2 * mean <= t.horizon * (t.horizon + after)).named("The upper bound on c")
-
-    yield by_identities(comparisons)
-    yield cross_check(search(relations, GENERAL, instances=40))
+    return search(relations, GENERAL, instances=FEW)
 
 
 Story = tuple[Hashable, ...]
@@ -239,25 +234,19 @@ def maximum_likelihood(n: int = 1) -> Iterator[Evidence]:
     "eudrl/equation-2.8",
     """The next policy is the law of a segment's first action, given its start, length and end goal,
     wherever those have positive probability.""",
-    scope=SCOPE,
-    expect="bounded",
+    scope=f"listed episodes of {SMALL}",
+    expect="checked",
+    lean=in_lean("definition_5_1"),
     wrong={"action": -1},
 )
-def hindsight_conditional(action: int = 0) -> Iterator[Evidence]:
+def hindsight_conditional(action: int = 0) -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
         matching: dict[Command, Fraction] = marginal(segments(i), lambda segment: segment.hindsight)
         chosen = marginal(segments(i), lambda segment: (segment.hindsight, segment.actions[action]))
         for x, count in matching.items():
             yield from (i.run.policy(1, *x, a) == chosen[x, a] / count for a in i.task.actions)
 
-    def identities(t: PolynomialTask) -> Iterator[Comparison]:
-        counts = Walks(t).counts("all", last=action == -1)
-        for x, a in choices(t):
-            yield (t.numerator(*x, a) == counts[x, a]).named(f"num{x, a} counts its segments")
-            yield t.next_policy(*x, a) == t.numerator(*x, a) / t.denominator(*x)
-
-    yield by_identities(identities)
-    yield cross_check(search(relations, GENERAL, instances=40))
+    return search(relations, GENERAL, instances=FEW)
 
 
 @claim(

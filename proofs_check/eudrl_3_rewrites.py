@@ -9,11 +9,11 @@ from sympy import Implies, Rational, symbols
 
 from proofs_check.support.episodes import Walks, choices, sources
 from proofs_check.support.every_task import (
-    ACTIONS,
     EVERY_TASK,
     by_identities,
 )
-from proofs_check.support.notation import GENERAL, SMALL, equal, total, transient
+from proofs_check.support.lean import in_lean
+from proofs_check.support.notation import FEW, GENERAL, SMALL, equal, total, transient
 from proofs_check.support.segments import arrivals, marginal, segments
 from symudrl import (
     Command,
@@ -27,6 +27,7 @@ from symudrl import (
     check_claims,
     claim,
     cross_check,
+    prove_identity,
     prove_row,
     search,
 )
@@ -56,60 +57,43 @@ def mixture(i: Instance, longer: bool) -> Iterator[Relation]:
         yield from proportional(i, x, weights)
 
 
-def mixture_of_unknowns(t: PolynomialTask, longer: bool) -> Iterator[Comparison]:
-    walks, flow = Walks(t), {(y, a): t.visits(*y) * t.policy(*y, a) for y, a in choices(t)}
-    for x in t.commands:
-        state, length, end = x
-        own = [y for y in sources(t, state, length) if longer or y[1] == length]
-        weights = [
-            t.total(flow[y, a] * walks.ends_after(y, a, length, end) for y in own)
-            for a in t.actions(state)
-        ]
-        whole = t.total(weights)
-        for a, weight in enumerate(weights):
-            # The quotients alone would let the fallback apply where the weights have a sum.
-            yield (t.numerator(*x, a) == weight).named(f"num{x, a} is its weight")
-            yield (t.next_policy(*x, a) == weight / whole).named(f"π_1{x, a} is its share")
-
-
 @claim(
     "eudrl/lemma-3.1",
     """On all segments, π_(n+1)(a|s,h,g) is proportional to the sum, over commands (s,h',g') with
-    h' ≥ h, of their visits, times π_n(a), times the probability of meeting g after h steps,
-    wherever that sum is positive for some action.""",
-    scope=SCOPE,
-    expect="bounded",
+    h' ≥ h, of their share v among the segments of length h from s, times π_n(a), times the
+    probability of meeting g after h steps, wherever den > 0.""",
+    scope=SMALL,
+    expect="checked",
+    lean=in_lean("lemma_3", "appendix_A_share"),
     wrong={"longer": False},
 )
-def all_segments(longer: bool = True) -> Iterator[Evidence]:
-    yield by_identities(partial(mixture_of_unknowns, longer=longer), COUNTED)
-    yield cross_check(search(lambda i: mixture(i, longer), GENERAL, instances=40))
+def all_segments(longer: bool = True) -> Evidence:
+    return search(lambda i: mixture(i, longer), GENERAL, instances=FEW)
 
 
 @claim(
     "eudrl/lemma-3.2",
     "On trailing segments the same holds with h' = h.",
-    scope=SCOPE,
-    expect="bounded",
+    scope=SMALL,
+    expect="checked",
+    lean=in_lean("lemma_3", "appendix_A_share"),
     wrong={"longer": True},
 )
-def trailing_segments(longer: bool = False) -> Iterator[Evidence]:
-    yield by_identities(partial(mixture_of_unknowns, longer=longer), COUNTED, "trailing")
-    yield cross_check(
-        search(lambda i: mixture(i, longer), GENERAL.but(segments="trailing"), instances=40)
-    )
+def trailing_segments(longer: bool = False) -> Evidence:
+    return search(lambda i: mixture(i, longer), GENERAL.but(segments="trailing"), instances=FEW)
 
 
 @claim(
     "eudrl/lemma-3.3",
     "On diagonal segments, π_(n+1) is proportional to Q · π_n at each command that a segment fits.",
-    scope=SCOPE,
-    expect="bounded",
+    scope=SMALL,
+    expect="checked",
+    lean=in_lean("lemma_3_3"),
     wrong={"space": "trailing"},
     note="""It is printed for every transient command. The proof assumes that the event on which it
     conditions has positive probability; elsewhere equation 4.1 makes π_(n+1) uniform.""",
 )
-def diagonal_segments(space: str = "diagonal") -> Iterator[Evidence]:
+def diagonal_segments(space: str = "diagonal") -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
         visits, values = (table(0).at(alpha=i.noise) for table in (i.run.visits, i.run.value))
         for x in (x for x in transient(i.task) if visits[x] * values[x] > 0):
@@ -118,16 +102,7 @@ def diagonal_segments(space: str = "diagonal") -> Iterator[Evidence]:
             }
             yield from proportional(i, x, weights)
 
-    def identities(t: PolynomialTask) -> Iterator[Comparison]:
-        for x, a in choices(t):
-            weight = t.action_value(*x, a) * t.policy(*x, a)
-            yield (t.next_policy(*x, a) == weight / t.value(*x)).named(f"π_1{x, a} = Q π_0 / V")
-        # So both quotients are defined wherever a segment fits.
-        for x in t.commands:
-            yield (t.denominator(*x) == t.visits(*x) * t.value(*x)).named(f"den{x} = w V")
-
-    yield by_identities(identities, COUNTED, space)
-    yield cross_check(search(relations, GENERAL.but(segments=space)))
+    return search(relations, GENERAL.but(segments=space), instances=FEW)
 
 
 @claim(
@@ -174,21 +149,15 @@ def averages(averaged: bool = True) -> Iterator[Evidence]:
 
 @claim(
     "eudrl/equation-4.1",
-    "The next policy is num / den where den > 0, and uniform elsewhere.",
-    scope=f"num and den counted from listed trajectories, in all three segment spaces, for {SCOPE}",
+    """The next policy is num / den where den > 0, and uniform elsewhere. Up to the factor c, num is
+    the probability that a segment fits the command and starts with the action.""",
+    scope="""num counted from listed trajectories, in all three segment spaces, for every task and
+    policy up to 3 states, 2 actions and N = 3 (more with --effort)""",
     expect="bounded",
+    lean=in_lean("definition_5_1"),
     wrong={"keeps_old": True},
 )
 def quotient_or_uniform(keeps_old: bool = False) -> Iterator[Evidence]:
-    def relations(i: Instance) -> Iterator[Relation]:
-        num = marginal(segments(i), lambda segment: (segment.hindsight, segment.actions[0]))
-        for x in transient(i.task):
-            den = sum(num[x, a] for a in i.task.actions)
-            for a in i.task.actions:
-                other = i.run.policy(0, *x, a) if keeps_old else f"1/{len(i.task.actions)}"
-                yield i.run.numerator(0, *x, a) == num[x, a]
-                yield i.run.policy(1, *x, a) == (num[x, a] / den if den else other)
-
     def identities(t: PolynomialTask, space: str) -> Iterator[Comparison]:
         counts = Walks(t).counts(space)
         for x, a in choices(t):
@@ -201,13 +170,12 @@ def quotient_or_uniform(keeps_old: bool = False) -> Iterator[Evidence]:
             yield Implies(sum(counts) > 0, equal(p * sum(counts), num))
             yield Implies(sum(counts) <= 0, equal(p, kept if keeps_old else Rational(1, row.size)))
 
-    def counted(space: str) -> Evidence:
-        return by_identities(partial(identities, space=space), segments=space)
-
-    yield counted("diagonal")
-    yield prove_row(normalised, actions=ACTIONS, label="The policy's row")
-    yield from map(counted, ["trailing", "all"])
-    yield cross_check(search(relations, GENERAL, instances=40))
+    for space in "diagonal", "trailing", "all":
+        statement, label = partial(identities, space=space), f"On {space} segments"
+        yield prove_identity(
+            statement, shape=(3, 2, 3), segments=space, symmetric=True, label=label
+        )
+    yield prove_row(normalised, actions=3, label="The policy's row")
 
 
 if __name__ == "__main__":

@@ -8,14 +8,12 @@ from collections.abc import Iterator
 
 from sympy import Rational, symbols
 
-from proofs_check.support import on_track, stability
+from proofs_check.support import on_track
+from proofs_check.support.lean import in_lean
 from proofs_check.support.notation import (
-    GENERAL,
-    SUBSPACES,
     WHOLE,
     equal,
-    numerators,
-    transient,
+    spelt,
 )
 from proofs_check.support.on_track import (
     EVERY_TASK,
@@ -63,19 +61,14 @@ def compatible_family() -> Evidence:
 
 @claim(
     "eudrl/definition-5",
-    "The set C of critical states is the same for every positive π_0.",
-    scope="every task, with any base kernel",
+    "At a deterministic λ_0, the set C of critical states is the same for every positive π_0.",
+    scope="every task, even if its base kernel is not deterministic",
     expect="proved",
+    lean=in_lean("definition_5_3"),
     wrong={"initial": "any"},
 )
-def critical_states(initial: str = "positive") -> Iterator[Evidence]:
-    def relations(i: Instance) -> Iterator[Relation]:
-        for x in transient(i.task):
-            both = i.base.denominator(0, *x) * i.base.visits(0, *x)
-            yield both > 0 if x in i.critical else both == 0
-
-    yield prove_supports(base.denominator(0) & base.visits(0) == C, base="any", initial=initial)
-    yield cross_check(search(relations, GENERAL.but(initial=initial)))
+def critical_states(initial: str = "positive") -> Evidence:
+    return prove_supports(base.denominator(0) & base.visits(0) == C, base="any", initial=initial)
 
 
 @claim(
@@ -125,11 +118,11 @@ def successes_persist(any_end: bool = False) -> Iterator[Evidence]:
     "For δ < 2, visited pairs (a, x) with num > 0 at λ_0 stay so; at λ_0 itself no others appear.",
     scope=EVERY_TASK_AND_N,
     expect="proved",
+    lean=in_lean("lemma_6"),
     wrong={"near": False},
 )
 def choices_persist(near: bool = True) -> Iterator[Evidence]:
-    yield from on_track.choices_persist(near=near)
-    yield cross_check(search(stability.choices_persist, WHOLE.but(noise=FAR if near else 1)))
+    return on_track.choices_persist(near=near)
 
 
 @claim(
@@ -137,13 +130,11 @@ def choices_persist(near: bool = True) -> Iterator[Evidence]:
     "For δ < 2, C stays within the supports of den and ν; at λ_0 it equals their intersection.",
     scope=EVERY_TASK_AND_N,
     expect="proved",
+    lean=in_lean("lemma_6"),
     wrong={"near": False},
 )
 def critical_states_persist(near: bool = True) -> Iterator[Evidence]:
-    yield from on_track.critical_states_persist(near=near)
-    yield cross_check(
-        search(stability.critical_states_persist, WHOLE.but(noise=FAR if near else 1))
-    )
+    return on_track.critical_states_persist(near=near)
 
 
 @claim(
@@ -151,13 +142,11 @@ def critical_states_persist(near: bool = True) -> Iterator[Evidence]:
     "For δ < 2, each critical state starts a diagonal segment of positive probability.",
     scope=EVERY_TASK_AND_N,
     expect="proved",
+    lean=in_lean("lemma_6"),
     wrong={"near": False},
 )
-def diagonal_segments_persist(near: bool = True) -> Iterator[Evidence]:
-    yield on_track.diagonal_segments_persist(near=near)
-    yield cross_check(
-        search(stability.diagonal_segments_persist, WHOLE.but(noise=FAR if near else 1))
-    )
+def diagonal_segments_persist(near: bool = True) -> Evidence:
+    return on_track.diagonal_segments_persist(near=near)
 
 
 @claim(
@@ -165,13 +154,11 @@ def diagonal_segments_persist(near: bool = True) -> Iterator[Evidence]:
     "At λ_0, an action with num > 0 at a critical state with h > 1 leads to a critical state.",
     scope=EVERY_TASK,
     expect="proved",
+    lean=in_lean("lemma_6_4"),
     wrong={"any_action": True},
 )
-def choices_stay_critical(any_action: bool = False) -> Iterator[Evidence]:
-    yield on_track.choices_stay_critical(any_action)
-    yield cross_check(
-        search(lambda i: stability.choices_stay_critical(i, any_action), WHOLE.but(noise=FAR))
-    )
+def choices_stay_critical(any_action: bool = False) -> Evidence:
+    return on_track.choices_stay_critical(any_action)
 
 
 @claim(
@@ -179,13 +166,11 @@ def choices_stay_critical(any_action: bool = False) -> Iterator[Evidence]:
     "At λ_0, where den > 0, an action with num = 0 has Q = 0 under every policy.",
     scope="every task; every policy, through Q*",
     expect="proved",
+    lean=in_lean("lemma_6_4"),
     wrong={"any_command": True},
 )
-def other_choices_fail(any_command: bool = False) -> Iterator[Evidence]:
-    yield on_track.other_choices_fail(any_command)
-    yield cross_check(
-        search(lambda i: stability.other_choices_fail(i, any_command), WHOLE.but(noise=FAR))
-    )
+def other_choices_fail(any_command: bool = False) -> Evidence:
+    return on_track.other_choices_fail(any_command)
 
 
 @claim(
@@ -193,11 +178,11 @@ def other_choices_fail(any_command: bool = False) -> Iterator[Evidence]:
     "Lemma 6 holds on trailing and on diagonal segments, with the same C.",
     scope=EVERY_TASK_AND_N,
     expect="proved",
+    lean=in_lean("lemma_6", "lemma_6_4", "definition_5_3"),
     wrong={"near": False},
 )
 def subspaces(near: bool = True) -> Iterator[Evidence]:
-    yield from on_track.all_five(segments=on_track.SUBSPACES, near=near)
-    yield from cross_check(stability.all_five(SUBSPACES, None if near else 1))
+    return on_track.all_five(segments=on_track.SUBSPACES, near=near)
 
 
 @claim(
@@ -205,35 +190,14 @@ def subspaces(near: bool = True) -> Iterator[Evidence]:
     "At λ_0, the visited pairs (a, x) with num > 0 are the same in all three segment spaces.",
     scope=EVERY_TASK,
     expect="proved",
+    lean=in_lean("lemma_9", "definition_5_3"),
     wrong={"visited_only": False},
 )
-def same_choices(visited_only: bool = True) -> Iterator[Evidence]:
-    def relations(i: Instance) -> Iterator[Relation]:
-        for x in i.base.reachable_commands() if visited_only else transient(i.task):
-            for a in i.task.actions:
-                own = i.base.numerator(0, *x, a)
-                yield own > 0 if a in numerators(i, "all").get(x, ()) else own == 0
-
+def same_choices(visited_only: bool = True) -> Evidence:
     on = VISITED if visited_only else t.commands
-    yield prove_supports(
+    return prove_supports(
         on & base.numerator(0) == on & base.numerator(0, "all"), segments=on_track.SUBSPACES
     )
-    yield cross_check(search(relations, SUBSPACES))
-
-
-def diagonal_denominators(i: Instance, through_goal_map: bool) -> Iterator[Relation]:
-    """Each critical state has a diagonal segment that ends in its goal, or the state so named."""
-    whole = Recursion(i.base.task)
-    for x in (x for x in i.critical if x in numerators(i, "all")):
-        counts = (
-            count
-            for segment, count in segments(i, 0).items()
-            if segment.command == segment.hindsight == x
-            and (through_goal_map or segment.states[-1] == x.goal)
-        )
-        place = ", ".join(map(str, x))
-        yield whole.denominator(0, *x) * whole.visits(0, *x) > 0
-        yield Quantity.of(sum(counts)).named(f"den^diag({place})") > 0
 
 
 @claim(
@@ -247,7 +211,14 @@ def diagonal_denominators(i: Instance, through_goal_map: bool) -> Iterator[Relat
 def display_as_printed() -> Iterator[Evidence]:
     sink = MDP({state: {"go": {0: 1}} for state in (0, 1)}, parameters={"alpha": (0, 1)})
     swapped = Task(sink, 1, goals={0: 1, 1: 0}, commands=[(0, 1, 1)])
-    yield prove(list(diagonal_denominators(Instance(swapped, "all", 0, 0), False)))
+    i = Instance(swapped, "all", 0, 0)
+    (x,) = i.critical
+    fitting = (
+        count
+        for segment, count in segments(i, 0).items()
+        if segment.command == x and segment.states[-1] == x.goal
+    )
+    yield prove(Quantity.of(sum(fitting)).named(f"den^diag{spelt(x)}") > 0)
     # With the identity for ρ, the event is that of success.
     arrives = Recursion(Task(sink, 1, commands=[(0, 1, 1)])).objective(0)
     yield prove(arrives.named("P(S_1 = 1)") > 0, alpha=0)
@@ -258,12 +229,12 @@ def display_as_printed() -> Iterator[Evidence]:
     "With the event ρ(S_h) = g, as in Definition 5, den is positive on C.",
     scope=EVERY_TASK,
     expect="proved",
-    wrong={"through_goal_map": False, "critical_only": False},
+    lean=in_lean("lemma_6"),
+    wrong={"critical_only": False},
 )
-def display(through_goal_map: bool = True, critical_only: bool = True) -> Iterator[Evidence]:
+def display(critical_only: bool = True) -> Evidence:
     on = C if critical_only else t.commands
-    yield prove_supports(on <= base.denominator(0, "diagonal"))
-    yield cross_check(search(lambda i: diagonal_denominators(i, through_goal_map), WHOLE))
+    return prove_supports(on <= base.denominator(0, "diagonal"))
 
 
 @claim(
@@ -271,21 +242,15 @@ def display(through_goal_map: bool = True, critical_only: bool = True) -> Iterat
     "C is the same on trailing and on diagonal segments.",
     scope=EVERY_TASK,
     expect="proved",
+    lean=in_lean("definition_5_3"),
     wrong={"visited_only": False},
     note="It is right. The display before Lemma 7, which defines its den, has S_h for ρ(S_h).",
 )
-def same_critical_states(visited_only: bool = True) -> Iterator[Evidence]:
-    def relations(i: Instance) -> Iterator[Relation]:
-        i.require(i.critical)
-        for x in i.base.reachable_commands() if visited_only else transient(i.task):
-            own = i.base.denominator(0, *x)
-            yield own > 0 if x in numerators(i, "all") else own == 0
-
+def same_critical_states(visited_only: bool = True) -> Evidence:
     on = VISITED if visited_only else t.commands
-    yield prove_supports(
+    return prove_supports(
         on & base.denominator(0) == on & base.denominator(0, "all"), segments=on_track.SUBSPACES
     )
-    yield cross_check(search(relations, SUBSPACES))
 
 
 if __name__ == "__main__":

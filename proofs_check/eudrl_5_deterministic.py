@@ -4,7 +4,8 @@ import sys
 from collections.abc import Iterator
 
 from proofs_check.support import on_track
-from proofs_check.support.notation import NEAR, numerators, transient
+from proofs_check.support.lean import in_lean
+from proofs_check.support.notation import FEW, GENERAL, SMALL, transient
 from proofs_check.support.on_track import (
     EVERY_TASK,
     EVERY_TASK_AND_N,
@@ -16,30 +17,16 @@ from proofs_check.support.on_track import (
     n,
     t,
 )
-from proofs_check.support.premises import with_a_choice
 from symudrl import (
-    Command,
     Evidence,
     Instance,
+    Recursion,
     Relation,
     check_claims,
     claim,
-    cross_check,
     prove_supports,
     search,
-    unchecked,
 )
-
-WHOLE = NEAR.but(segments="all", adjust=with_a_choice)
-SUBSPACES = WHOLE.but(segments=["trailing", "diagonal"])
-
-
-def constant_support(i: Instance, everywhere: bool) -> Iterator[Relation]:
-    for key, p in i.base.policy(1).at().items():
-        if everywhere or key[:3] in i.critical:
-            later = i.base.policy(2, *key)
-            relation = later > 0 if p > 0 else later == 0
-            yield relation.named(f"Like π_1, {relation.text}").for_every_n()
 
 
 @claim(
@@ -47,31 +34,35 @@ def constant_support(i: Instance, everywhere: bool) -> Iterator[Relation]:
     "At λ_0, the support of π_n on C is the same for all n ≥ 1.",
     scope=EVERY_TASK_AND_N,
     expect="proved",
+    lean=in_lean("lemma_10"),
     wrong={"everywhere": True},
     note="The overview leaves C unsaid. Lemma 10, which it sums up, names it.",
 )
-def overview(everywhere: bool = False) -> Iterator[Evidence]:
+def overview(everywhere: bool = False) -> Evidence:
     on = t.commands if everywhere else C
     steps = base.action_value(0) >= ON_TRACK
-    yield by_induction(base, on & base.policy(n + 1) == on & base.policy(1), steps)
-    yield cross_check(search(lambda i: constant_support(i, everywhere), WHOLE))
+    return by_induction(base, on & base.policy(n + 1) == on & base.policy(1), steps)
 
 
 @claim(
     "eudrl/definition-8",
-    "An action is optimal if some policy that maximises the value uses it.",
-    scope="a definition",
-    expect="unchecked",
+    """An action is optimal if some policy that maximises the value uses it. One policy attains V*
+    everywhere, none exceeds it, and the optimal actions are those with Q* = V*. At a
+    deterministic kernel, a policy has V = V* on C exactly if it plays only those there.""",
+    scope=f"that V ≤ V*, and that a policy of optimal actions attains it, on {SMALL}",
+    expect="checked",
+    lean=in_lean("definition_8", "optimal_policies"),
+    wrong={"greedy": False},
 )
-def optimal_actions() -> Evidence:
-    return unchecked("It defines a term. This ledger computes O(x) as the maximisers of Q*.")
+def optimal_actions(greedy: bool = True) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        rows = {x: dict.fromkeys(i.optimal(x), f"1/{len(i.optimal(x))}") for x in transient(i.task)}
+        best = Recursion(i.base.task, initial=rows) if greedy else i.base
+        for x in transient(i.task):
+            yield i.base.value(0, *x) <= i.base.optimal_value(*x)
+            yield best.value(0, *x) == i.base.optimal_value(*x)
 
-
-def optimal_means_supported(i: Instance, commands: list[Command]) -> Iterator[Relation]:
-    for x in commands:
-        for a in i.task.actions:
-            own = i.base.numerator(0, *x, a)
-            yield own > 0 if a in i.optimal(x) else own == 0
+    return search(relations, GENERAL, instances=FEW)
 
 
 @claim(
@@ -79,35 +70,12 @@ def optimal_means_supported(i: Instance, commands: list[Command]) -> Iterator[Re
     "At a deterministic kernel with π_0 > 0, where den > 0, O(x) is the support of num(·, x).",
     scope=EVERY_TASK,
     expect="proved",
+    lean=in_lean("lemma_9"),
     wrong={"everywhere": True},
 )
-def optimal_actions_are_the_support(everywhere: bool = False) -> Iterator[Evidence]:
-    def relations(i: Instance) -> Iterator[Relation]:
-        return optimal_means_supported(
-            i, [*(transient(i.task) if everywhere else numerators(i, "all"))]
-        )
-
+def optimal_actions_are_the_support(everywhere: bool = False) -> Evidence:
     on = t.commands if everywhere else base.denominator(0)
-    yield prove_supports(is_optimal(base.numerator(0), on))
-    yield cross_check(search(relations, WHOLE))
-
-
-def support_is_optimal(i: Instance, first: int) -> Iterator[Relation]:
-    for x in i.critical:
-        for a in i.task.actions:
-            own = i.base.policy(first, *x, a)
-            yield (own > 0 if a in i.optimal(x) else own == 0).for_every_n()
-
-
-def values_are_one(i: Instance, first: int) -> Iterator[Relation]:
-    return (i.base.value(k, *x) == 1 for k in range(first, 4) for x in i.critical)
-
-
-def action_values_indicate(i: Instance, first: int) -> Iterator[Relation]:
-    for k in range(first, 4):
-        for x in i.critical:
-            for a in i.task.actions:
-                yield i.base.action_value(k, *x, a) == int(a in i.optimal(x))
+    return prove_supports(is_optimal(base.numerator(0), on))
 
 
 @claim(
@@ -115,12 +83,12 @@ def action_values_indicate(i: Instance, first: int) -> Iterator[Relation]:
     "At λ_0, for n ≥ 1, the support of π_n at a critical state is O(x).",
     scope=EVERY_TASK_AND_N,
     expect="proved",
+    lean=in_lean("lemma_10"),
     wrong={"first": 0},
     note="It is printed for π_(n+1), which is true but leaves out π_1.",
 )
-def supports(first: int = 1) -> Iterator[Evidence]:
-    yield on_track.optimal_supports(base, first)
-    yield cross_check(search(lambda i: support_is_optimal(i, first), WHOLE))
+def supports(first: int = 1) -> Evidence:
+    return on_track.optimal_supports(base, first)
 
 
 @claim(
@@ -128,11 +96,11 @@ def supports(first: int = 1) -> Iterator[Evidence]:
     "At λ_0, for n ≥ 1, V = 1 on C.",
     scope=EVERY_TASK_AND_N,
     expect="proved",
+    lean=in_lean("lemma_10"),
     wrong={"first": 0},
 )
-def values(first: int = 1) -> Iterator[Evidence]:
-    yield on_track.values_are_one(base, first)
-    yield cross_check(search(lambda i: values_are_one(i, first), WHOLE))
+def values(first: int = 1) -> Evidence:
+    return on_track.values_are_one(base, first)
 
 
 @claim(
@@ -140,11 +108,11 @@ def values(first: int = 1) -> Iterator[Evidence]:
     "At λ_0, for n ≥ 1, Q on C is 1 for optimal actions and 0 for the others.",
     scope=EVERY_TASK_AND_N,
     expect="proved",
+    lean=in_lean("lemma_10"),
     wrong={"first": 0},
 )
-def action_values(first: int = 1) -> Iterator[Evidence]:
-    yield on_track.action_values_indicate(base, first)
-    yield cross_check(search(lambda i: action_values_indicate(i, first), WHOLE))
+def action_values(first: int = 1) -> Evidence:
+    return on_track.action_values_indicate(base, first)
 
 
 @claim(
@@ -152,15 +120,12 @@ def action_values(first: int = 1) -> Iterator[Evidence]:
     "On C, O(x) is also the support of num on trailing and on diagonal segments.",
     scope=EVERY_TASK,
     expect="proved",
+    lean=in_lean("lemma_9", "definition_5_3"),
     wrong={"everywhere": True},
 )
-def subspace_numerators(everywhere: bool = False) -> Iterator[Evidence]:
-    def relations(i: Instance) -> Iterator[Relation]:
-        return optimal_means_supported(i, [*(transient(i.task) if everywhere else i.critical)])
-
+def subspace_numerators(everywhere: bool = False) -> Evidence:
     statement = is_optimal(base.numerator(0), t.commands if everywhere else C)
-    yield prove_supports(statement, segments=on_track.SUBSPACES)
-    yield cross_check(search(relations, SUBSPACES))
+    return prove_supports(statement, segments=on_track.SUBSPACES)
 
 
 @claim(
@@ -168,6 +133,7 @@ def subspace_numerators(everywhere: bool = False) -> Iterator[Evidence]:
     "Lemma 10 holds on trailing and on diagonal segments.",
     scope=EVERY_TASK_AND_N,
     expect="proved",
+    lean=in_lean("lemma_10"),
     wrong={"first": 0},
 )
 def subspaces(first: int = 1) -> Iterator[Evidence]:
@@ -175,11 +141,6 @@ def subspaces(first: int = 1) -> Iterator[Evidence]:
     yield on_track.optimal_supports(base, first, segments=spaces, label="Point 1")
     yield on_track.values_are_one(base, first, segments=spaces, label="Point 2")
     yield on_track.action_values_indicate(base, first, segments=spaces, label="Point 3")
-    yield cross_check(search(lambda i: support_is_optimal(i, first), SUBSPACES, label="Point 1"))
-    yield cross_check(search(lambda i: values_are_one(i, first), SUBSPACES, label="Point 2"))
-    yield cross_check(
-        search(lambda i: action_values_indicate(i, first), SUBSPACES, label="Point 3")
-    )
 
 
 if __name__ == "__main__":

@@ -1,8 +1,7 @@
 """Štrupl et al., section 6: continuity at a deterministic kernel, for finitely many iterations.
 
 `i.run` moves along a ray of kernels, and `i.base` sits at its end λ_0. Continuity is checked as
-equality of the exact limit with the value there. Rays are not all the ways to approach λ_0, and
-`t.limit` stands for them all.
+equality of the exact limit with the value there. Rays are not all the ways to approach λ_0.
 """
 
 import random
@@ -13,71 +12,40 @@ from itertools import product
 
 from sympy import symbols
 
-from proofs_check.support import on_track
+from proofs_check.support.lean import in_lean
 from proofs_check.support.notation import (
-    GENERAL,
+    FEW,
     NEAR,
+    RAYS,
     SMALL,
     others,
     share,
     total,
     transient,
 )
-from proofs_check.support.on_track import (
-    UP_TO_A_SHAPE,
-    UP_TO_A_SHAPE_AND_N,
-    C,
-    by_induction,
-    on_paper,
-    t,
-)
-from proofs_check.support.premises import misleading
+from proofs_check.support.premises import disturbed
 from symudrl import (
     Evidence,
+    Family,
     Instance,
     Quantity,
     Relation,
     check_claims,
     claim,
     cross_check,
+    load,
+    prove,
     prove_scalar,
-    prove_supports,
     sample,
     search,
     unchecked,
 )
 
 ITERATES = range(4)
-
-
-def disturbed(i: Instance) -> Instance:
-    i.require(misleading(i))
-    return i
-
-
+SCOPE = f"n ≤ 3, by {RAYS}"
 DISTURBED = NEAR.but(adjust=disturbed)
 WHOLE = DISTURBED.but(segments="all")
 SUBSPACES = DISTURBED.but(segments=["trailing", "diagonal"])
-
-
-@claim(
-    "eudrl/lemma-12.3",
-    "Where a positive policy has V = 0 at λ_0, V tends to 0 whatever policies go with the kernels.",
-    scope=f"any base kernel, on {UP_TO_A_SHAPE}",
-    expect="bounded",
-    wrong={"initial": "any"},
-)
-def zero_values_are_continuous(initial: str = "positive") -> Iterator[Evidence]:
-    def relations(i: Instance) -> Iterator[Relation]:
-        for x in (x for x, value in i.base.value(0).at().items() if value == 0):
-            for n in 1, 2:
-                yield i.run.value(n, *x).in_limit() == 0
-                yield i.base.value(n, *x) == 0
-
-    statement = t.base.optimal_value() <= t.base.value(0)
-    found = prove_supports(statement, base="any", initial=initial, every_size=False)
-    yield on_paper(on_track.ZERO_VALUES, found)
-    yield cross_check(search(relations, GENERAL.but(initial=initial), instances=30))
 
 
 @claim(
@@ -108,6 +76,7 @@ def sequences_or_limits() -> Evidence:
     Σ f·h is continuous at y.""",
     scope="exact limits along seeded rays on 3 to 5 points, where f itself jumps on F",
     expect="checked",
+    lean=in_lean("lemma_15"),
     wrong={"slope": 1},
     note="The proof has c where it needs |c|.",
 )
@@ -123,7 +92,7 @@ def relative_sums(slope: int = 0) -> Evidence:
         fixed = Fraction(sum(p * value for p, value in zip(there, h)), sum(there))
         return [moving.in_limit() == fixed] if limit != there else []
 
-    return sample(relations, instances=30)
+    return sample(relations, instances=FEW)
 
 
 @claim(
@@ -164,91 +133,69 @@ def factors_stay_positive(i: Instance, optimal_only: bool) -> Iterator[Relation]
             yield i.run.policy(n, *x, a).in_limit() > 0
 
 
-def limit_policies(spaces: Sequence[str], first: int) -> Evidence:
-    found = on_track.optimal_supports(t.limit, first, segments=spaces, every_size=False)
-    return on_paper(on_track.LIMITS, found)
-
-
-def limit_values(spaces: Sequence[str], first: int) -> Iterator[Evidence]:
-    for point in on_track.values_are_one, on_track.action_values_indicate:
-        yield on_paper(on_track.LIMITS, point(t.limit, first, segments=spaces, every_size=False))
-
-
-def limit_factors(spaces: Sequence[str], optimal_only: bool) -> Evidence:
-    chosen = C & t.optimal if optimal_only else C
-    statement = chosen <= t.limit.policy(t.n) & t.limit.visits(t.n) & t.limit.action_value(t.n)
-    found = by_induction(t.limit, statement, segments=spaces, every_size=False)
-    return on_paper(on_track.LIMITS, found)
-
-
-def limit_objective(first: int, initial: str) -> Evidence:
-    """No limit of π_n misses an initial command that can be met."""
-    found = on_track.values_are_one(
-        t.limit,
-        first,
-        t.issued & t.base.optimal_value(),
-        segments=on_track.SPACES,
-        initial=initial,
-        every_size=False,
-    )
-    return on_paper(on_track.LIMITS, found)
+def limits_are_optimal(i: Instance, first: int = 1) -> Iterator[Relation]:
+    for n, x in product(ITERATES[first:], i.critical):
+        yield i.mass(n, x).in_limit() == 1
+        yield i.run.value(n, *x).in_limit() == 1
 
 
 @claim(
     "eudrl/theorem-16.limits",
-    """The core of a proof: let a step at λ_0 choose any row where den = 0, as a limit of steps near
-    λ_0 does. Then for n ≥ 1, the support of π_n on C is still O(x), and V = 1 there.""",
-    scope="every task and every n, in all three segment spaces",
-    expect="proved",
+    "With the values at λ_0 of Lemma 10: for n ≥ 1, π_n(O) and V tend to 1 on C as λ → λ_0.",
+    scope=SCOPE,
+    expect="checked",
+    lean=in_lean("theorem_16_1", "theorem_16_2", "lemma_10"),
     wrong={"first": 0},
 )
-def any_fallback(first: int = 1) -> Iterator[Evidence]:
-    yield on_track.optimal_supports(t.limit, first, segments=on_track.SPACES)
-    yield on_track.values_are_one(t.limit, first, segments=on_track.SPACES)
+def limits(first: int = 1) -> Evidence:
+    return search(lambda i: limits_are_optimal(i, first), WHOLE, instances=FEW)
 
 
 @claim(
     "eudrl/theorem-16.1",
-    "On C, π_n is continuous at λ_0 relative to the optimal actions.",
-    scope=f"every approach to λ_0 and {UP_TO_A_SHAPE_AND_N}",
-    expect="bounded",
-    wrong={"relative": False, "first": 0},
+    """For a deterministic λ_0, π_0 > 0 and every n, π_n is continuous at λ_0 on C, relative to the
+    optimal actions.""",
+    scope=SCOPE,
+    expect="checked",
+    lean=in_lean("theorem_16_1", "example_of_setting"),
+    wrong={"relative": False},
 )
-def policies(relative: bool = True, first: int = 1) -> Iterator[Evidence]:
-    yield limit_policies(WHOLE.segments, first)
-    yield cross_check(search(lambda i: policies_converge(i, relative), WHOLE, instances=30))
+def policies(relative: bool = True, family: Family = WHOLE) -> Evidence:
+    return search(lambda i: policies_converge(i, relative), family, instances=FEW)
 
 
 @claim(
     "eudrl/theorem-16.2",
     "On C, V and Q under π_n are continuous at λ_0.",
-    scope=f"every approach to λ_0 and {UP_TO_A_SHAPE_AND_N}",
-    expect="bounded",
-    wrong={"on_critical": False, "first": 0},
+    scope=SCOPE,
+    expect="checked",
+    lean=in_lean("theorem_16_2"),
+    wrong={"on_critical": False},
 )
-def values(on_critical: bool = True, first: int = 1) -> Iterator[Evidence]:
-    yield from limit_values(WHOLE.segments, first)
-    yield cross_check(search(lambda i: values_converge(i, on_critical), WHOLE, instances=30))
+def values(on_critical: bool = True, family: Family = WHOLE) -> Evidence:
+    return search(lambda i: values_converge(i, on_critical), family, instances=FEW)
 
 
 @claim(
     "eudrl/theorem-16.3",
-    "On C, π_n of each optimal action, and the share v of the command, stay away from 0 near λ_0.",
-    scope=f"every approach to λ_0 and {UP_TO_A_SHAPE_AND_N}",
-    expect="bounded",
+    """On C, π_n of each optimal action, and the share v of the command, stay away from 0 on nested
+    neighbourhoods of λ_0.""",
+    scope=SCOPE,
+    expect="checked",
+    lean=in_lean("theorem_16_3", "lemma_9"),
     wrong={"optimal_only": False},
 )
-def factors(optimal_only: bool = True) -> Iterator[Evidence]:
-    yield limit_factors(WHOLE.segments, optimal_only)
-    yield cross_check(search(lambda i: factors_stay_positive(i, optimal_only), WHOLE, instances=30))
+def factors(optimal_only: bool = True) -> Evidence:
+    return search(lambda i: factors_stay_positive(i, optimal_only), WHOLE, instances=FEW)
 
 
 @claim(
     "eudrl/theorem-16.proof",
-    "A step of the induction: near λ_0, each optimal action on C has Q ≥ 1/2 under π_n, for n ≥ 0.",
+    """A constant in the induction, where any positive one would do: near λ_0, each optimal action
+    on C has Q ≥ 1/2 under π_n, for n ≥ 0.""",
     scope=f"a search over {SMALL}",
     expect="refuted",
-    severity="error",
+    severity="misprint",
 )
 def half_as_printed() -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
@@ -260,13 +207,14 @@ def half_as_printed() -> Evidence:
 
 @claim(
     "eudrl/theorem-16.proof:repaired",
-    """Such a Q exceeds half its positive value at λ_0, which is all that the induction needs. That
-    value is 1 for n ≥ 1, so only the step from π_0 is affected.""",
-    scope=f"every approach to λ_0 and {UP_TO_A_SHAPE_AND_N}",
-    expect="bounded",
-    wrong={"part": "1", "first": 0},
+    """Such a Q is continuous at λ_0, and is 1 there for n ≥ 1. So only the step from π_0 is
+    affected, and the theorem holds as printed.""",
+    scope=f"Q exceeds half its value at λ_0, which is positive, for {SCOPE}",
+    expect="checked",
+    lean=in_lean("theorem_16_1", "theorem_16_2", "theorem_16_3", "lemma_10"),
+    wrong={"part": "1"},
 )
-def half_of_its_value(part: str = "1/2", first: int = 1) -> Iterator[Evidence]:
+def half_of_its_value(part: str = "1/2") -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
         for n, x in product(ITERATES, i.critical):
             for a in i.optimal(x):
@@ -274,65 +222,85 @@ def half_of_its_value(part: str = "1/2", first: int = 1) -> Iterator[Evidence]:
                 yield at_base == 1 if n else at_base > 0
                 yield i.run.action_value(n, *x, a).in_limit() > at_base * part
 
-    yield limit_factors(WHOLE.segments, True)
-    yield from limit_values(WHOLE.segments, first)
-    yield cross_check(search(relations, WHOLE, instances=30))
+    return search(relations, WHOLE, instances=FEW)
 
 
 @claim(
     "eudrl/theorem-17",
     "Theorem 16 holds on trailing and on diagonal segments.",
-    scope=f"every approach to λ_0 and {UP_TO_A_SHAPE_AND_N}",
-    expect="bounded",
+    scope=f"{SCOPE}; the limits are held to the values of Lemma 11 too",
+    expect="checked",
+    lean=in_lean("theorem_16_1", "theorem_16_2", "theorem_16_3"),
     wrong={"as_stated": False},
 )
-def subspaces(as_stated: bool = True) -> Iterator[Evidence]:
-    yield limit_policies(SUBSPACES.segments, int(as_stated))
-    yield from limit_values(SUBSPACES.segments, int(as_stated))
-    yield limit_factors(SUBSPACES.segments, as_stated)
-    yield cross_check(
-        search(lambda i: policies_converge(i, as_stated), SUBSPACES, instances=30, label="Point 1")
-    )
-    yield cross_check(
-        search(lambda i: values_converge(i, as_stated), SUBSPACES, instances=30, label="Point 2")
-    )
-    yield cross_check(
-        search(
-            lambda i: factors_stay_positive(i, as_stated), SUBSPACES, instances=30, label="Point 3"
-        )
-    )
+def subspaces(as_stated: bool = True) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        for point in policies_converge, values_converge, factors_stay_positive:
+            yield from point(i, as_stated)
+        yield from limits_are_optimal(i)
+
+    return search(relations, SUBSPACES, instances=FEW)
+
+
+def objective_nears_the_optimum(i: Instance, iterates: Sequence[int]) -> Iterator[Relation]:
+    best = i.run.optimal_objective().in_limit()
+    return (i.run.objective(n).in_limit() == best for n in iterates)
 
 
 @claim(
     "eudrl/corollary-18",
-    "J under π_n is continuous at λ_0, for every n ≥ 0.",
-    scope=f"all three segment spaces, every approach to λ_0 and {UP_TO_A_SHAPE_AND_N}",
-    expect="bounded",
-    wrong={"initial": "any"},
+    "For a deterministic λ_0 and π_0 > 0, J under π_n is continuous at λ_0, for every n ≥ 0.",
+    scope=f"all three segment spaces and {SCOPE}; for n ≥ 1 the limit is held to J* too",
+    expect="checked",
+    lean=in_lean("corollary_18"),
+    wrong={"first": 0},
 )
-def objective(initial: str = "positive") -> Iterator[Evidence]:
+def objective(first: int = 1, family: Family = DISTURBED) -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
-        return (i.run.objective(n).in_limit() == i.base.objective(n) for n in ITERATES)
+        yield from (i.run.objective(n).in_limit() == i.base.objective(n) for n in ITERATES)
+        yield from objective_nears_the_optimum(i, ITERATES[first:])
 
-    yield limit_objective(1, initial)
-    yield cross_check(search(relations, DISTURBED.but(initial=initial), instances=40))
+    return search(relations, family, instances=FEW)
 
 
 @claim(
     "eudrl/corollary-19",
     "For any fixed n ≥ 1, J under π_n is as close to optimal as one likes near λ_0.",
-    scope=f"all three segment spaces, every approach to λ_0 and {UP_TO_A_SHAPE_AND_N}",
-    expect="bounded",
+    scope=f"all three segment spaces and {SCOPE}",
+    expect="checked",
+    lean=in_lean("corollary_19"),
     wrong={"first": 0},
-    note="It says any fixed n. Its proof, and the sentences before and after it, say n ≥ 1.",
 )
-def near_optimality(first: int = 1) -> Iterator[Evidence]:
-    def relations(i: Instance) -> Iterator[Relation]:
-        best = i.run.optimal_objective().in_limit()
-        return (i.run.objective(n).in_limit() == best for n in ITERATES[first:])
+def near_optimality(first: int = 1, family: Family = DISTURBED) -> Evidence:
+    return search(lambda i: objective_nears_the_optimum(i, ITERATES[first:]), family, instances=FEW)
 
-    yield limit_objective(first, "positive")
-    yield cross_check(search(relations, DISTURBED, instances=40))
+
+def bandit_nears_the_optimum(n: int) -> Evidence:
+    bandit = Instance(load("bandit"), "all", 0, 0)
+    return prove(objective_nears_the_optimum(bandit, [n]))
+
+
+@claim(
+    "eudrl/corollary-19.range",
+    "Its range, which includes n = 0: for any fixed n, J under π_n is close to optimal near λ_0.",
+    scope="Example 4 from the uniform policy, with n = 0",
+    expect="refuted",
+    severity="misprint",
+)
+def range_as_printed() -> Evidence:
+    return bandit_nears_the_optimum(0)
+
+
+@claim(
+    "eudrl/corollary-19.range:repaired",
+    "It holds for n ≥ 1, as its proof and the sentences before and after it say.",
+    scope="the same example, with n = 1",
+    expect="checked",
+    lean=in_lean("corollary_19"),
+    wrong={"n": 0},
+)
+def range_from_one(n: int = 1) -> Evidence:
+    return cross_check(bandit_nears_the_optimum(n))
 
 
 if __name__ == "__main__":

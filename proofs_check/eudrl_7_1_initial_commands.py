@@ -1,54 +1,47 @@
 """Štrupl et al., section 7.1: the long run when every critical state is an initial command.
 
-Here α = 2 · min μ̄ / (N(N+1)), with the minimum over C. It is not the parameter of a ray.
+The paper's constant α is α_22 here: 2 · min μ̄ / (N(N+1)), with the minimum over C.
 """
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import partial
-from itertools import product
+from itertools import chain, product
+from operator import mul
 
-from sympy import And, Equivalent, Implies, Rational, Symbol, diff, symbols
+from sympy import Equivalent, symbols
 
-from proofs_check.support import boxes, extremes
-from proofs_check.support.every_task import (
-    EVERY_ROW,
-    EVERY_TASK,
-    by_identities,
-    by_rows,
-    certain,
-    distance,
-    size,
+from proofs_check.support.corollaries import LIMITS, bound_of, constants_rise, in_the_limit, upper
+from proofs_check.support.extremes import (
+    BUILT,
+    BUILT_AND_SEEDED,
+    on_built_and_seeded,
+    on_built_tasks,
 )
+from proofs_check.support.lean import in_lean
 from proofs_check.support.notation import (
-    GIVEN_POINT_1,
     NEAR,
-    ONE_STEP,
     SMALL,
     equal,
+    least_mass,
     least_start,
+    others,
     pairs,
-    rate,
     row_distance,
     share,
     spelt,
+    total,
 )
-from proofs_check.support.premises import below_one, holds, misleading
-from proofs_check.support.visits import crowd_is_bounded
+from proofs_check.support.premises import below_one, holds, is_covered, misleading
 from symudrl import (
     MDP,
     Command,
-    Comparison,
     Evidence,
     Instance,
-    PolynomialTask,
     Quantity,
     Recursion,
     Relation,
-    Row,
     Task,
-    bounds,
     check_claims,
     claim,
     cross_check,
@@ -62,148 +55,96 @@ from symudrl import (
 )
 
 COVERED = NEAR.but(cover=True)
-EDGE = COVERED.but(adjust=partial(boxes.on_the_edge, corollary=27))
-CLOSE = COVERED.but(adjust=partial(boxes.on_the_edge, corollary=27, part=boxes.FIFTH))
-CROWDED = "tasks built so that v is about min μ̄ / N, for N = 2 to 4"
+ONE_STEP = f"inequality 7.9 for π_1 and π_2, at the least γ that it allows, on {BUILT_AND_SEEDED}"
 x, y, gamma = symbols("x y gamma")
-f = f_map(gamma)
-RATE = [gamma > 0, gamma < 1]
-# What α divides min μ̄ by.
-Divisor = Callable[[Task | PolynomialTask], Fraction]
+# What α_22 divides min μ̄ by.
+Divisor = Callable[[Task], Fraction]
 
 
 @claim(
     "eudrl/lemma-20",
-    "Where V* or Q* is 0 at λ_0, it is at most δh/2 at distance δ, and so under every policy.",
-    scope=f"{EVERY_ROW}; cross-checked on {SMALL}",
-    expect="bounded",
-    wrong={"divisor": 3},
+    "Where V* or Q* is 0 at λ_0, V or Q is at most δh/2 at distance δ, under every policy.",
+    scope=f"V* and Q*, on {BUILT_AND_SEEDED}",
+    expect="checked",
+    lean=in_lean("lemma_20"),
+    wrong={"scale": "99/100"},
 )
-def zero_values_stay_small(divisor: int = 2) -> Iterator[Evidence]:
+def zero_values_stay_small(scale: str = "1") -> Iterator[Evidence]:
     def estimates(i: Instance) -> Iterator[tuple[Quantity, Quantity]]:
-        i.require(misleading(i))
-        for name in "optimal_action_value", "optimal_value":
-            for key, value in getattr(i.base, name)().at().items():
-                if value == 0:
-                    yield getattr(i.run, name)(*key), i.distance * key[1] / divisor
+        for command in i.critical:
+            bound = i.distance * command.horizon / 2 * scale
+            yield from (
+                (i.run.optimal_action_value(*command, a), bound) for a in others(i, command)
+            )
+        for command in i.base.reachable_commands():
+            if command not in i.critical:
+                yield i.run.optimal_value(*command), i.distance * command.horizon / 2 * scale
 
-    def kernel(row: Row) -> object:
-        p, later, delta = row.distribution("p"), row.numbers("v"), Symbol("delta")
-        row.assume(distance(p, certain(row)) <= delta)
-        return row.action_value(p, later) <= row.action_value(certain(row), later) + delta / divisor
-
-    def policy(row: Row) -> list[object]:
-        q, bound = row.numbers("q"), Symbol("bound")
-        row.assume([x <= bound for x in q])
-        best = row.optimal_value(q)
-        return [row.value(row.distribution("p"), q) <= best, best <= bound, *(x <= best for x in q)]
-
-    step = "the induction on the horizon, and Lemma 12.2 for every policy"
-    yield from by_rows(kernel, policy, step)
-    yield cross_check(search(lambda i: below_one(i, estimates(i)), NEAR, instances=40))
+    # Optimal values do not depend on the segment space.
+    return on_built_and_seeded(lambda i: below_one(i, estimates(i)), NEAR.but(segments="all"))
 
 
 @claim(
     "eudrl/lemma-21",
     """On C, the error of Q for an optimal action is at most the distance of its row, plus the
-    largest 2(1 − π(O)) and the largest such error one step later. So Q tends to Q* as both
-    vanish.""",
-    scope=f"""the recursive estimate and its sum (2h − 1)D/2, where D bounds δ and 2(1 − π(O)), for
-    {EVERY_ROW}; cross-checked on {SMALL}""",
-    expect="bounded",
-    wrong={"weight": "1/2"},
+    largest 2(1 − π(O)) and the largest such error one step later. Q tends to Q* on C as δ and
+    1 − π(O) vanish.""",
+    scope=f"the estimate with its first two terms halved, for π_0 and π_3, on {BUILT_AND_SEEDED}",
+    expect="checked",
+    lean=in_lean("lemma_21", "lemma_21_estimate"),
+    wrong={"weights": ("1/2", "0.49", "1")},
 )
-def action_values_are_close(weight: int | str = 2) -> Iterator[Evidence]:
-    def estimates(i: Instance) -> Iterator[tuple[Quantity, Quantity]]:
-        i.require(any(c.horizon > 1 for c in misleading(i)))
-
+def action_values_are_close(weights: Sequence[str] = ("1/2", "1/2", "1")) -> Iterator[Evidence]:
+    def estimates(i: Instance, n: int) -> Iterator[tuple[Quantity, Quantity]]:
         def error(command: Command, action: object) -> Quantity:
-            return abs(
-                i.run.action_value(0, *command, action)
-                - i.base.optimal_action_value(*command, action)
-            )
+            ideal = i.base.optimal_action_value(*command, action)
+            return abs(i.run.action_value(n, *command, action) - ideal)
 
-        gaps = {command: (1 - i.mass(0, command)) * weight for command in i.critical}
         for command in i.critical:
-            state, horizon, goal = command
-            radius = maximum(i.distance, *gaps.values())
-            yield from ((error(command, a), (2 * horizon - 1) * radius / 2) for a in i.task.actions)
-            if below := [c for c in i.critical if c[1:] == (horizon - 1, goal)]:
-                later = maximum(gaps[c] for c in below) + maximum(
-                    error(c, b) for c in below for b in i.optimal(c)
-                )
-                yield from (
-                    (error(command, a), row_distance(i, state, a) + later)
-                    for a in i.optimal(command)
-                )
+            if below := [c for c in i.critical if c[1:] == (command.horizon - 1, command.goal)]:
+                gap = maximum(2 * (1 - i.mass(n, c)) for c in below)
+                later = maximum(error(c, b) for c in below for b in i.optimal(c))
+                for a in i.optimal(command):
+                    terms = row_distance(i, command.state, a), gap, later
+                    yield error(command, a), total(map(mul, terms, weights))
 
-    family = NEAR.but(horizon=[2, 2, 3], noise=["1/100", "1/20"], adjust=boxes.close_to_optimal)
+    def relations(i: Instance) -> Iterator[Relation]:
+        return below_one(i, chain(estimates(i, 0), estimates(i, 3)))
 
-    def kernel(row: Row) -> object:
-        p, later = row.distribution("p"), row.numbers("v")
-        error = size(row.action_value(p, later) - row.action_value(certain(row), later))
-        return error <= distance(p, certain(row)) / 2
-
-    def policy(row: Row) -> Iterator[object]:
-        p, q, error = row.distribution("p"), row.numbers("q"), row.number("error")
-        for optimal in range(1, row.size + 1):
-            # The sum takes half of the term 2(1 − π(O)) that the estimate has.
-            gap = (1 - sum(p[:optimal])) * Rational(weight) / 2
-            close = And(*(1 - x <= error for x in q[:optimal]))
-            yield Implies(close, size(1 - row.value(p, q)) <= gap + error)
-
-    step = """an optimal action leads from C to C, where Q* is 1 for optimal actions (Lemmas 6.4 and
-    10); and the induction on the horizon, with Lemma 20 for the other actions"""
-    yield from by_rows(kernel, policy, step)
-    yield cross_check(search(lambda i: below_one(i, estimates(i)), family, instances=20))
+    return on_built_and_seeded(relations, NEAR.but(horizon=2, segments="all"))
 
 
-def on_crowded_tasks(
-    statement: Callable[[Instance], Iterator[Relation]], spaces: Sequence[str]
-) -> Iterator[Evidence]:
-    for horizon, space in product((2, 3, 4), spaces):
-        i = extremes.crowded(horizon, space)
-        where = f"On the crowded task with N = {horizon} and {space} segments"
-        yield prove([r.named(f"{where}, {r.text}") for r in statement(i)], alpha=i.noise)
-
-
-def shares(i: Instance, relation: str, pairs_of_times: Fraction) -> Iterator[Relation]:
-    for command in i.critical:
-        alpha, v = least_start(i.task, i.critical) / pairs_of_times, share(i.run, 0, command)
-        yield (v > alpha if relation == ">" else v >= alpha).named(f"{v.text} {relation} α")
+def shares(i: Instance, strictly: bool, divisor: Divisor = pairs) -> Iterator[Relation]:
+    for command in i.critical if is_covered(i) else ():
+        least, v = least_start(i.task, i.critical) / divisor(i.task), share(i.run, 0, command)
+        sign = ">" if strictly else ">="
+        yield (v > least if strictly else v >= least).named(f"{v.text} {sign} α_22")
 
 
 @claim(
     "eudrl/lemma-22",
     """Its strict sign, where the proof has ≥: for every kernel and policy, the share v of a
-    critical command exceeds α.""",
+    critical command exceeds α_22 = 2 · min μ̄ / (N(N+1)).""",
     scope=f"a search over {SMALL}",
     expect="refuted",
     severity="misprint",
 )
 def shares_as_printed() -> Evidence:
-    return search(lambda i: shares(i, ">", pairs(i.task)), COVERED)
+    return search(lambda i: shares(i, strictly=True), COVERED)
 
 
 @claim(
     "eudrl/lemma-22:repaired",
-    """If every critical command is initial, the share is at least α, which is all that is used
-    later; for N ≥ 2 it exceeds α.""",
-    scope=f"{EVERY_TASK}; cross-checked on {SMALL}, and on {CROWDED}",
-    expect="bounded",
+    """If every critical command is initial, the share is at least α_22, which is all that is used
+    later; for N ≥ 2 it exceeds α_22.""",
+    scope=BUILT_AND_SEEDED,
+    expect="checked",
+    lean=in_lean("lemma_22"),
     wrong={"divisor": lambda task: 1},
 )
 def shares_are_bounded(divisor: Divisor = pairs) -> Iterator[Evidence]:
-    def relations(i: Instance) -> Iterator[Relation]:
-        return shares(i, ">" if i.task.horizon > 1 else ">=", divisor(i.task))
-
-    def comparisons(t: PolynomialTask) -> Iterator[Comparison]:
-        yield from ((t.visits(*c) >= t.issued(*c)).named(f"w{c} ≥ μ̄") for c in t.commands)
-        yield from crowd_is_bounded(t, divisor(t))
-
-    yield by_identities(comparisons, "dividing the bound on w by that on the sum of the visits")
-    yield cross_check(search(relations, COVERED.but(initial="any", noise=["1/10", "1"])))
-    yield from cross_check(on_crowded_tasks(relations, ["all"]))
+    family = COVERED.but(segments="all", initial="any", noise=["1/10", "1"])
+    return on_built_and_seeded(lambda i: shares(i, i.task.horizon > 1, divisor), family)
 
 
 @claim(
@@ -211,6 +152,7 @@ def shares_are_bounded(divisor: Divisor = pairs) -> Iterator[Evidence]:
     "(ax + b)/(ax + b + c) does not decrease on [0, 1], for a, b ≥ 0 and c > 0.",
     scope="all values",
     expect="proved",
+    lean=in_lean("remark_23"),
     wrong={"strictly": True},
 )
 def monotone_quotient(strictly: bool = False) -> Evidence:
@@ -222,84 +164,78 @@ def monotone_quotient(strictly: bool = False) -> Evidence:
 
 @claim(
     "eudrl/lemma-24",
-    """Its one-step facts: for 0 < γ < 1, f(x) = x/(x + γ) increases on (0, 1], moves x towards its
-    only fixed point 1 − γ, and shrinks 1/x − 1/(1 − γ) by the factor γ. If y ≥ x > 0 and
-    y' ≥ f(y), then y' ≥ f(x).""",
-    scope="all values; the inductions on n and the limits of points 3 and 4 are not mechanised",
-    expect="proved",
+    """For 0 < γ < 1, f(x) = x/(x + γ) increases on [0, 1]. Its orbits in (0, 1] converge to its one
+    fixed point there, 1 − γ. If y_0 > 0 and y_(n+1) ≥ f(y_n), then y_n lies above the orbit from
+    y_0, and liminf y_n ≥ 1 − γ.""",
+    scope="one step of f, for all values",
+    expect="checked",
+    lean=in_lean("lemma_24"),
     wrong={"power": 2},
 )
-def f_lemma(power: int = 1) -> Iterator[Evidence]:
-    fixed, inside, (after,) = 1 - gamma**power, [*RATE, x > 0, x <= 1], symbols("y_next,")
-    yield prove_scalar(
-        [f(x) < f(y), f(x) > 0, f(y) <= 1], [*inside, x < y, y <= 1], label="Point 1"
-    )
-    signs = [Equivalent(f(x) > x, x < fixed), Equivalent(f(x) < x, x > fixed)]
-    yield prove_scalar(signs, inside, label="Point 2")
-    yield prove_scalar(
-        equal(1 / f(x) - 1 / fixed, gamma * (1 / x - 1 / fixed)), inside, label="Point 3"
-    )
-    above = [*RATE, x > 0, y >= x, after >= f(y)]
-    yield prove_scalar(after >= f(x), above, label="The step of point 4")
+def f_lemma(power: int = 1) -> Evidence:
+    f, fixed = f_map(gamma), 1 - gamma**power
+    goals = [f(x) < f(y), equal(1 / f(x) - 1 / fixed, gamma * (1 / x - 1 / fixed))]
+    premises = [gamma > 0, gamma < 1, x > 0, x < y, y <= 1]
+    label = "f increases, and shrinks 1/x − 1/(1 − γ) by the factor γ"
+    return cross_check(prove_scalar(goals, premises, label=label))
 
 
-def one_step(spaces: list[str], scale: str, divisor: Divisor) -> Iterator[Evidence]:
-    p, q, v, rest, stray, least, alpha, most = symbols("p q v rest stray least alpha most")
-    premises = [
-        p > 0,
-        q >= least,
-        least > 0,
-        v >= alpha,
-        alpha > 0,
-        rest >= 0,
-        stray >= 0,
-        stray <= most,
-    ]
-    good = p * q * v + rest
-    bound = f_map(Rational(scale) * most / (least * alpha))(p)
-    yield prove_scalar(good / (good + stray) >= bound, premises, label="The scalar step to 7.9")
-
+def one_step(spaces: list[str], scale: str, divisor: Divisor, covered: bool) -> Iterator[Evidence]:
     def relations(i: Instance) -> Iterator[Relation]:
-        for command in misleading(i):
-            own = rate(i, command, least_start(i.task, i.critical) / divisor(i.task))
-            if holds(i, own < 1):
-                after = f_map(own * scale)(i.mass(0, command))
-                yield (i.mass(1, command) >= after).named(f"π_1(O) ≥ f(π_0(O)) at {spelt(command)}")
+        if covered and not is_covered(i):
+            return
+        least = least_start(i.task, [c for c in i.critical if c in i.task.commands] or None)
+        for n, command in product((0, 1), misleading(i)):
+            stray = maximum(i.run.optimal_action_value(*command, a) for a in others(i, command))
+            good = minimum(i.run.action_value(n, *command, a) for a in i.optimal(command))
+            rate = stray * divisor(i.task) / (good * least)
+            if holds(i, rate < 1):
+                step = i.mass(n + 1, command) >= f_map(rate * scale)(i.mass(n, command))
+                yield step.named(f"π_{n + 1}(O) ≥ f(π_{n}(O)) at {spelt(command)}")
 
-    family = COVERED.but(segments=spaces, noise=["1/100", "1/1000"])
-    yield search(relations, family, instances=40, label="Inequality 7.9")
-    yield from on_crowded_tasks(relations, spaces)
+    return on_built_and_seeded(relations, COVERED.but(segments=spaces, noise="1/1000"))
+
+
+THEOREM_25 = in_lean(
+    "theorem_25_1", "theorem_25_2", "theorem_25_2_limit", "accumulation_points_exist"
+)
 
 
 @claim(
     "eudrl/theorem-25",
-    """One step raises π(O) to at least f_γ(π(O)), where γ = β̃/((1 − β)α), optimal actions have
-    Q ≥ 1 − β and the others Q* ≤ β̃. So liminf π_n(O) ≥ 1 − γ, which tends to 1 with δ → 0.""",
-    scope=f"commands with 0 < γ < 1; {CROWDED}; and {ONE_STEP}",
+    """Let π_0 > 0, and let every critical state be an initial command. If γ = β̃/((1 − β)α_22) < 1,
+    then near λ_0, liminf π_n(O) ≥ 1 − γ on C. So as λ → λ_0, it tends to 1, and the accumulation
+    points of π_n tend to the optimal policies, relative to O.""",
+    scope=ONE_STEP,
     expect="checked",
+    lean=THEOREM_25,
     wrong={"divisor": lambda task: 1},
 )
-def long_run(scale: str = "1", divisor: Divisor = pairs) -> Iterator[Evidence]:
-    return one_step(["all"], scale, divisor)
+def long_run(
+    scale: str = "1", divisor: Divisor = pairs, covered: bool = True
+) -> Iterator[Evidence]:
+    return one_step(["all"], scale, divisor, covered)
 
 
 @claim(
     "eudrl/theorem-26",
     "Theorem 25 holds on trailing and on diagonal segments.",
-    scope=f"""commands with 0 < γ < 1; {CROWDED}; and {ONE_STEP}. It does not test the factor
-    2/(N(N+1)) of α: these segments do without it, since an episode has each horizon at most
-    once""",
+    scope=f"""{ONE_STEP}. It does not test the factor 2/(N(N+1)) of α_22: these segments do without
+    it, since an episode has each horizon at most once""",
     expect="checked",
-    wrong={"scale": "1/10"},
+    lean=THEOREM_25,
+    wrong={"scale": "9/10"},
 )
-def long_run_in_subspaces(scale: str = "1", divisor: Divisor = pairs) -> Iterator[Evidence]:
-    return one_step(["trailing", "diagonal"], scale, divisor)
+def long_run_in_subspaces(
+    scale: str = "1", divisor: Divisor = pairs, covered: bool = True
+) -> Iterator[Evidence]:
+    return one_step(["trailing", "diagonal"], scale, divisor, covered)
 
 
 @claim(
     "eudrl/corollary-27.constant",
-    """A misprint in the constant, not one of the five points: 2 · min μ̄ / (N(N−1)) is the α of
-    Lemma 22, a lower bound on the share v.""",
+    """A misprint in the constant, not one of the five points: 2 · min μ̄ / (N(N−1)) is α_22,
+    the lower bound of Lemma 22 on the share v.""",
     scope="N = 1; and N = 2 with every transition into state 0",
     expect="refuted",
     severity="misprint",
@@ -316,99 +252,97 @@ def constant_as_printed() -> Iterator[Evidence]:
 
 @claim(
     "eudrl/corollary-27.constant:repaired",
-    """With N(N+1) it is Lemma 22's α, which the text and the proof say is meant, and β_h, γ_h and
-    κ_h rise with h. Points 1 to 5 are checked with it.""",
-    scope=f"{SMALL}; and {CROWDED}",
+    """With N(N+1) it is α_22, which the text and the proof say is meant. Then β_h, γ_h and κ_h rise
+    with h. They, and the errors of points 1 to 4, tend to 0 with δ. Points 1 to 5 are read
+    with it.""",
+    scope=BUILT,
     expect="checked",
-    wrong={"scale": 4},
+    lean=in_lean("lemma_22", "corollary_27_constants"),
+    wrong={"scale": "101/100"},
+    note="For N ≥ 2 the printed constant gives tighter bounds, which are not known to be false.",
 )
-def constant(scale: int = 1) -> Iterator[Evidence]:
+def constant(scale: str = "1") -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
-        bound = boxes.bound_of(i, 27)
-        yield from (share(i.run, 0, command) >= scale * bound["alpha"] for command in i.critical)
-        yield from boxes.ladder(bound)
+        if (bound := bound_of(i, 27)).applies:
+            least = Quantity.of(bound["alpha"]) * scale
+            yield from (share(i.run, 0, command) >= least for command in i.critical)
+            yield from constants_rise(i, 27, rising=True)
 
-    def share_alone(i: Instance) -> Iterator[Relation]:
-        alpha = bounds(i.run, alpha=0)[27]["alpha"]
-        return (share(i.run, 0, command) >= scale * alpha for command in i.critical)
-
-    yield search(relations, EDGE, instances=30)
-    yield from on_crowded_tasks(share_alone, ["all"])
+    return on_built_tasks(relations, ["all"])
 
 
 @claim(
     "eudrl/corollary-27.1",
-    "In the long run, 2(1 − π_n(O)) ≤ κ_N on C.",
-    scope=f"""policies on the edge of the region 1 − π(O) ≤ γ_h and outside it, in all three segment
-    spaces; {ONE_STEP}""",
+    """Under the premises of Theorem 25, if every β_h and γ_h lies in (0, 1), then within the
+    distance δ < 1 of λ_0, limsup 2(1 − π_n(O)) ≤ κ_N on C.""",
+    scope=LIMITS,
     expect="checked",
-    wrong={"scale": "1/10"},
+    lean=in_lean("corollary_27_1", "example_of_corollary_27"),
+    wrong={"scale": "49/50"},
     note="In the proof's induction step, π_(n+1)(O) = f(π_n(O)) stands for ≥.",
 )
-def policies(scale: str = "1") -> Iterator[Evidence]:
-    return boxes.attracts(COVERED, 27, scale, 30)
+def policies(scale: str = "1") -> Evidence:
+    return in_the_limit(27, "policy", scale)
 
 
 @claim(
     "eudrl/corollary-27.2",
     "In the long run, Q on C is within β_N of Q* at λ_0.",
-    scope=GIVEN_POINT_1,
+    scope=LIMITS,
     expect="checked",
-    wrong={"scale": "1/3"},
+    lean=in_lean("corollary_27_2"),
+    wrong={"scale": "2/5"},
 )
-def action_values(scale: int | str = 1) -> Evidence:
-    return search(
-        lambda i: boxes.errors_are_bounded(i, 27, "action_value", scale), CLOSE, instances=30
-    )
+def action_values(scale: str = "1") -> Evidence:
+    return in_the_limit(27, "action_value", scale)
 
 
 @claim(
     "eudrl/corollary-27.3",
     "In the long run, V on C is within β_N + κ_N of V* at λ_0.",
-    scope=GIVEN_POINT_1,
+    scope=LIMITS,
     expect="checked",
-    wrong={"scale": "1/5"},
+    lean=in_lean("corollary_27_3"),
+    wrong={"scale": "2/5"},
 )
-def values(scale: int | str = 1) -> Evidence:
-    return search(lambda i: boxes.errors_are_bounded(i, 27, "value", scale), CLOSE, instances=30)
+def values(scale: str = "1") -> Evidence:
+    return in_the_limit(27, "value", scale)
 
 
 @claim(
     "eudrl/corollary-27.4",
     "In the long run, J is within Nδ/2 + β_N + κ_N of J* at λ_0.",
-    scope=GIVEN_POINT_1,
+    scope=LIMITS,
     expect="checked",
-    wrong={"scale": "1/10"},
+    lean=in_lean("corollary_27_4"),
+    wrong={"scale": "1/6"},
 )
-def objective(scale: int | str = 1) -> Evidence:
-    return search(
-        lambda i: boxes.errors_are_bounded(i, 27, "objective", scale), CLOSE, instances=30
-    )
+def objective(scale: str = "1") -> Evidence:
+    return in_the_limit(27, "objective", scale)
 
 
 @claim(
     "eudrl/corollary-27.5",
-    "Once Q is within its bound, π_n(O) lies above an orbit of f, which converges at the rate γ.",
-    scope=f"two steps from outside the region at its top horizon; {ONE_STEP}",
+    """Let γ' in (0, 1) be γ_N with any larger β for β_N. From some n on, the least π_n(O) on C lies
+    above an orbit of f_γ'. Unless that starts at its fixed point, it converges q-linearly at the
+    rate γ', which tends to 0 with δ.""",
+    scope=f"each of three steps from a policy whose Q is within β_N, on {BUILT}; not the rate",
     expect="checked",
-    wrong={"scale": "1/1000"},
+    lean=in_lean("corollary_27_5", "corollary_27_rate", "corollary_27_constants"),
+    wrong={"scale": "49/50"},
     note="The ratio that defines the rate is 0/0 for an orbit that starts at the fixed point.",
 )
-def envelope(scale: int | str = 1) -> Iterator[Evidence]:
-    goals = [equal(f(x) - (1 - gamma), gamma / (x + gamma) * (x - 1 + gamma))]
-    goals.append(equal(diff(f(x), x).subs(x, 1 - gamma), gamma * Rational(scale)))
-    yield prove_scalar(
-        goals, [*RATE, x > 0], label="The error shrinks by γ/(x + γ), which is γ at 1 − γ"
-    )
-
+def envelope(scale: str = "1") -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
-        step = f_map(boxes.bound_of(i, 27)["gamma"][-1] * Rational(scale))
-        start = minimum(i.mass(0, command) for command in i.critical)
-        for command in misleading(i):
-            yield i.mass(1, command) >= step(start)
-            yield i.mass(2, command) >= step(step(start))
+        if not (bound := bound_of(i, 27)).applies:
+            return
+        step = f_map(upper(bound["gamma"][-1]) * Fraction(scale))
+        for n in range(3):
+            good = minimum(i.run.action_value(n, *c, a) for c in i.critical for a in i.optimal(c))
+            if holds(i, good >= 1 - upper(bound["beta"][-1])):
+                yield least_mass(i, n + 1) >= step(least_mass(i, n))
 
-    yield search(relations, COVERED.but(adjust=partial(boxes.outside, corollary=27)), instances=30)
+    return on_built_tasks(relations)
 
 
 @claim(

@@ -1,35 +1,38 @@
 """Štrupl et al., section 8: the long run of the recursion with regularisation ε.
 
 c_M = 1 − ε(1 − M/|A|) is the most mass that a regularised policy can put on M optimal actions. Π*
-holds the policies that do so on C. Here α is α(δ, ε) of Lemma 42.
+holds the policies that do so on C. The paper's constant α(δ, ε) of Lemma 42 is α_42 here.
 """
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import lru_cache, partial
+from itertools import product
 
-from sympy import Expr, Le, Lt, Rational, diff, sqrt, symbols
+from sympy import Expr, Le, Lt, Rational, sqrt, symbols
 
-from proofs_check.support import boxes
-from proofs_check.support.notation import (
-    GIVEN_POINT_1,
-    ONE_STEP,
-    REGULARISED,
-    SMALL,
-    equal,
-    least_share,
-    number,
-    others,
-    rate,
-    share,
+from proofs_check.support.corollaries import (
+    EPSILON,
+    LIMITS,
+    bound_of,
+    constants_rise,
+    in_the_limit,
+    upper,
 )
+from proofs_check.support.extremes import (
+    BUILT,
+    BUILT_AND_SEEDED,
+    built,
+    on_built_and_seeded,
+    on_built_tasks,
+)
+from proofs_check.support.lean import in_lean
+from proofs_check.support.notation import least_share, least_start, optimal_share, share, spelt
 from proofs_check.support.premises import misleading
+from proofs_check.support.sharper import FAINT, regularised_shortfall
 from symudrl import (
     MDP,
-    Command,
     Evidence,
-    Family,
     Instance,
     Quantity,
     Recursion,
@@ -37,24 +40,16 @@ from symudrl import (
     Task,
     check_claims,
     claim,
+    cross_check,
     f_map,
     load,
-    maximum,
-    minimum,
     prove,
     prove_scalar,
-    search,
     z_map,
 )
 
-WHOLE = REGULARISED.but(segments="all")
-EDGE = REGULARISED.but(adjust=partial(boxes.on_the_edge, corollary=36))
-CLOSE = REGULARISED.but(adjust=partial(boxes.on_the_edge, corollary=36, part=boxes.FIFTH))
-REAL = "commands with 0 < γ < 1 − ε"
-LOOSE = "Since α is far from tight, a small constant factor in it is not tested"
-REPAIRED = "Its α is Lemma 42's, and κ_h is that of eudrl/corollary-36.remark:repaired"
-x, gamma, epsilon, part = symbols("x gamma epsilon part")
-RATES = [gamma > 0, epsilon > 0, gamma + epsilon < 1, part > 0, part <= 1]
+SHARPER = f"the bound of new/theorem-34-sharper, for n = 2 and 3, on {BUILT_AND_SEEDED}"
+WITHOUT_TIES = f"{LIMITS}, where the optimal action is unique"
 
 
 def fixed_point(gamma: Expr, epsilon: Expr, part: Expr) -> Expr:
@@ -63,96 +58,68 @@ def fixed_point(gamma: Expr, epsilon: Expr, part: Expr) -> Expr:
     return (shifted + sqrt(shifted**2 + 4 * gamma * epsilon * part)) / 2
 
 
-def common_rate(i: Instance) -> Quantity:
-    """The least γ of point 2 whose β and β̃ bound the action values on all of C, with β ≥ 0."""
-    stray = maximum(i.run.optimal_action_value(*c, a) for c in i.critical for a in others(i, c))
-    good = (i.run.action_value(0, *c, a) for c in i.critical for a in i.optimal(c))
-    return stray / (minimum((1 - i.epsilon) ** i.task.horizon, *good) * least_share(i))
+def steps_above_z(spaces: Sequence[str], scale: str) -> Iterator[Evidence]:
+    """Inequality D.3 at its least γ, which has β = 0 and β̃ = Nδ/2."""
 
-
-@lru_cache(maxsize=300)
-def within_reach(i: Instance) -> Instance:
-    """With an ε-regular π_0, and the noise cut until γ + ε < 1."""
-    i.require(misleading(i))
-    i = boxes.regular(i)
-    gamma, noise = common_rate(i), i.noise
-    while (found := number(gamma.at(alpha=noise))) >= 1 - i.epsilon:
-        noise = boxes.shortened(noise * (1 - i.epsilon) / (2 * found))
-    return i.replace(noise=noise)
-
-
-def steps_above_z(family: Family, least_rate: Callable[[Instance, Command], Quantity]) -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
-        for command in misleading(i):
-            optimal = Fraction(len(i.optimal(command)), len(i.task.actions))
-            z = z_map(least_rate(i, command), i.epsilon, optimal)
-            yield i.mass(1, command) >= z(i.mass(0, command))
+        horizon = i.task.horizon
+        gamma = i.distance * horizon / (least_share(i) * 2 * (1 - i.epsilon) ** horizon)
+        for n, x in product((1, 2), misleading(i)):
+            z = z_map(gamma * scale, i.epsilon, optimal_share(i, x))
+            yield i.mass(n + 1, x) >= z(i.mass(n, x)).named(f"z(π_{n}(O))")
 
-    return search(relations, family.but(adjust=within_reach), instances=30, label="Inequality D.3")
-
-
-def one_step(family: Family, scale: str) -> Iterator[Evidence]:
-    p, good, stray, weight, most = symbols("p good stray weight most")
-    premises = [
-        p > 0,
-        weight > 0,
-        good >= weight * p,
-        stray >= 0,
-        stray <= most,
-        epsilon > 0,
-        epsilon < 1,
-    ]
-    after = (1 - epsilon) * good / (good + stray) + epsilon * part
-    bound = z_map(Rational(scale) * most / weight, epsilon, part)(p)
-    yield prove_scalar(after >= bound, premises, label="The scalar step to D.3")
-    yield steps_above_z(family, lambda i, c: rate(i, c, least_share(i)) * scale)
+    return on_built_and_seeded(relations, FAINT.but(segments=spaces))
 
 
 @claim(
     "eudrl/theorem-34.1",
-    """One step raises π(O) of an ε-regular policy to at least z_γ(π(O)). So liminf π_n(O) ≥ x*,
-    which tends to c_M with δ → 0: accumulation points are relatively continuous at λ_0.""",
-    scope=f"{REAL}; each ε by itself, though the theorem lets ε move too; {ONE_STEP}. {LOOSE}",
+    """Let π_0 > 0 and 0 < ε_0 < 1. As (λ, ε) → (λ_0, ε_0), the accumulation points of π_n tend on C
+    to the policies of Π*, relative to O.""",
+    scope=SHARPER,
     expect="checked",
-    wrong={"scale": "1/1000"},
+    lean=in_lean("theorem_34_1", "accumulation_points_exist"),
+    wrong={"scale": "1/2"},
 )
 def long_run(scale: str = "1") -> Iterator[Evidence]:
-    return one_step(WHOLE, scale)
+    return regularised_shortfall(["all"], scale, first=2)
 
 
 @claim(
     "eudrl/theorem-34.2",
-    """For β, β̃ and ε with 0 < γ < 1 − ε, where γ = β̃/(((1 − ε)^N − β)α), some δ gives
-    liminf π_n(O) ≥ x*(γ, ε, M) on C.""",
-    scope=f"one γ for all of C, with the least β and β̃ that bound Q there; {ONE_STEP}. {LOOSE}",
+    """For every small δ with 0 < γ < 1 − ε, where γ = β̃/(((1 − ε)^N − β)α_42), liminf π_n(O) ≥
+    x*(γ, ε, M) on C within that distance of λ_0. As β and β̃ vanish, x* tends to c_M. So does
+    liminf π_n(O), as (λ, ε) → (λ_0, ε_0).""",
+    scope=f"inequality D.3 for π_2 and π_3, at its least γ, on {BUILT_AND_SEEDED}",
     expect="checked",
-    wrong={"scale": "1/1000"},
-    note="""It leaves γ > 0 unsaid, but takes x* from Lemma 45, which defines it only there. γ uses
-    δ before δ is chosen; read it as holding for every small δ.""",
+    lean=in_lean("theorem_34_2", "theorem_34_2_limit"),
+    wrong={"scale": "1/12"},
+    note="""It leaves β < (1 − ε)^N, and so γ > 0, unsaid, but takes x* from Lemma 45, which defines
+    it only there. γ uses δ before δ is chosen; read it as holding for every small δ.""",
 )
-def common_bound(scale: str = "1") -> Evidence:
-    return steps_above_z(WHOLE, lambda i, command: common_rate(i) * scale)
+def common_bound(scale: str = "1") -> Iterator[Evidence]:
+    return steps_above_z(["all"], scale)
 
 
 @claim(
     "eudrl/theorem-34.2.gap",
-    "One fact about its bound: for ε > 0 and 0 < γ < 1 − ε, x* lies between c_M − γ and c_M.",
-    scope="all values, with M/|A| any number in (0, 1]",
+    "One fact about its bound: for ε > 0 and 0 < γ < 1 − ε, c_M − γ ≤ x* < 1.",
+    scope="even c_M − γ < x* < c_M, for all values, with M/|A| any number in (0, 1]",
     expect="proved",
+    lean=in_lean("lemma_45"),
     wrong={"least": -1},
 )
 def gap_of_the_bound(least: int = 0) -> Evidence:
+    gamma, epsilon, part = symbols("gamma epsilon part")
+    premises = [gamma > least, epsilon > 0, gamma + epsilon < 1, part > 0, part <= 1]
     gap = 1 - epsilon * (1 - part) - fixed_point(gamma, epsilon, part)
-    return prove_scalar(
-        [gap > 0, gap < gamma], [gamma > least, *RATES[1:]], label="0 < c_M − x* < γ"
-    )
+    return prove_scalar([gap > 0, gap < gamma], premises, label="0 < c_M − x* < γ")
 
 
 def bandit_step(restored: bool) -> Evidence:
     """Example 4 at δ = β = 1/1000 and β̃ = δ/2, for kernels within δ/2."""
     tenth, delta = Rational(1, 10), Rational(1, 1000)
-    alpha = Rational(1, 2) * tenth / 2 * (1 - delta / 2)
-    f = f_map(delta / 2 / ((1 - tenth - delta) * alpha))
+    alpha_42 = Rational(1, 2) * tenth / 2 * (1 - delta / 2)
+    f = f_map(delta / 2 / ((1 - tenth - delta) * alpha_42))
     before, after = (Recursion(load("bandit"), epsilon=tenth).policy(n, 0, 1, 0, 0) for n in (1, 2))
     bound = (1 - tenth if restored else 1) * f(before) + tenth / 2
     return prove(after.named("π_2(O)") >= bound.named("the bound"), on=(delta / 8, delta / 4))
@@ -161,7 +128,7 @@ def bandit_step(restored: bool) -> Evidence:
 @claim(
     "eudrl/equation-d.3",
     "A misprint in the proof of Theorem 34: π_(n+1)(O) ≥ f_γ(π_n(O)) + εM/|A|.",
-    scope="Example 4 with ε = 1/10, δ = β = 1/1000 and β̃ = δ/2",
+    scope="Example 4 with the noise alpha, at ε = 1/10, δ = β = 1/1000 and β̃ = δ/2",
     expect="refuted",
     severity="misprint",
 )
@@ -171,49 +138,93 @@ def factor_as_printed() -> Evidence:
 
 @claim(
     "eudrl/equation-d.3:repaired",
-    "The first term has the factor 1 − ε, as in the map z to which the display equates it.",
-    scope=f"the same instance; and {REAL}, on {SMALL}",
+    """For n ≥ 1 and β̃ ≥ Nδ/2 it holds with the factor 1 − ε on the first term, as in the map z to
+    which the display equates it.""",
+    scope="the same instance",
     expect="checked",
+    lean=in_lean("equation_D_3"),
     wrong={"restored": False},
+    note="""It is asserted for n ≥ 0, but takes its constant from Lemma 42, which needs n ≥ 1. The
+    recursion that the proof displays before it lacks the factor 1 − ε too.""",
 )
-def factor(restored: bool = True) -> Iterator[Evidence]:
-    yield bandit_step(restored)
-    yield steps_above_z(WHOLE, lambda i, command: common_rate(i))
+def factor(restored: bool = True) -> Evidence:
+    return cross_check(bandit_step(restored))
 
 
 @claim(
     "eudrl/theorem-35",
     "Theorem 34 holds on trailing and on diagonal segments.",
-    scope=f"{REAL}; {ONE_STEP}. {LOOSE}",
+    scope=SHARPER,
     expect="checked",
-    wrong={"scale": "1/1000"},
+    lean=in_lean("theorem_34_1", "theorem_34_2", "theorem_34_2_limit"),
+    wrong={"scale": "1/2"},
 )
 def long_run_in_subspaces(scale: str = "1") -> Iterator[Evidence]:
-    return one_step(REGULARISED.but(segments=["trailing", "diagonal"]), scale)
+    return regularised_shortfall(["trailing", "diagonal"], scale, first=2)
 
 
 @claim(
     "eudrl/corollary-36",
-    "Its α, taken from Lemma 42 as its proof says, is a positive lower bound on the share v.",
-    scope=SMALL,
+    """Its constant, taken from Lemma 42 as its proof says, is a positive lower bound on the share v
+    for n ≥ 1. Some task meets its premises.""",
+    scope=f"n = 1, on {BUILT}",
     expect="checked",
-    wrong={"scale": 1000},
-    note="""Its α is printed with N(N−1) for N(N+1), and with the least μ̄ over C for that over the
-    initial commands. The minimum over C is 0 in Example 7, to which the paper applies it.""",
+    lean=in_lean("lemma_42", "example_of_corollary_36"),
+    wrong={"scale": 5},
+    note="""κ_N is a maximum over the empty set if no critical state has the horizon N. The points
+    hold with κ_h at any number M of optimal actions, so any may stand in.""",
 )
 def constant(scale: int = 1) -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
-        bound = boxes.bound_of(i, 36)
-        yield Quantity.of(bound["alpha"]) > 0
-        yield from (share(i.run, 0, command) >= scale * bound["alpha"] for command in i.critical)
+        if (bound := bound_of(i, 36)).applies:
+            least = Quantity.of(bound["alpha"]).named("α_42")
+            yield least > 0
+            yield from (share(i.run, 1, x) >= scale * least for x in i.critical)
 
-    return search(relations, EDGE, instances=30)
+    return on_built_tasks(relations, epsilon=EPSILON[36])
+
+
+def example_7_constant(over_critical: bool) -> Evidence:
+    """On Example 7, the printed minimum is positive, or else the constant of Lemma 42 is."""
+    i = Instance(load("odt-grid-tied"), "trailing", "1/10", "5e-11")
+    if not over_critical:
+        return prove(least_share(i) > 0, alpha=i.noise)
+    x = min(i.critical, key=lambda x: least_start(i.task, [x]))
+    start = Quantity.of(least_start(i.task, [x])).named(f"At the critical state {spelt(x)}, μ̄")
+    return prove(start > 0)
+
+
+@claim(
+    "eudrl/corollary-36.constant",
+    """A misprint in the constant, not one of the five points: γ_h divides by a multiple of the
+    least μ̄ over C, so that minimum is positive.""",
+    scope="Example 7, to which the paper applies the corollary",
+    expect="refuted",
+    severity="misprint",
+)
+def constant_as_printed() -> Evidence:
+    return example_7_constant(over_critical=True)
+
+
+@claim(
+    "eudrl/corollary-36.constant:repaired",
+    """The proof says that the constant is α_42 of Lemma 42. That has the least μ̄ over the initial
+    commands, and N(N+1) for the printed N(N−1). It is positive, and points 1 to 5 are read with
+    it.""",
+    scope="the same example",
+    expect="checked",
+    lean=in_lean("lemma_42"),
+    wrong={"over_critical": True},
+    note="Where the printed constant is positive, its tighter bounds are not known to be false.",
+)
+def constant_of_lemma_42(over_critical: bool = False) -> Evidence:
+    return cross_check(example_7_constant(over_critical))
 
 
 @claim(
     "eudrl/corollary-36.remark",
-    """A remark within the corollary, not one of its five points: κ_h, a maximum over the critical
-    states of horizon h, rises with h.""",
+    """A remark within the corollary: κ_h, a maximum over the critical states of horizon h, rises
+    with h. The proof needs κ_h ≤ κ_N, to get point 1 from its bounds for each horizon.""",
     scope="""a task with M = 1 at h = 1 and M = 2 at h = 2, at ε = 1/2 and δ = 1/100000, where the
     corollary's premises hold""",
     expect="refuted",
@@ -223,8 +234,8 @@ def ladder_as_printed() -> Iterator[Evidence]:
     moves = {0: {0: {1: 1}, 1: {1: 1}}, 1: {0: {1: 1}, 1: {0: 1}}}
     run = Recursion(Task(MDP(moves), 2, commands=[(0, 2, 1), (1, 1, 1)]))
     half, delta = Rational(1, 2), Rational(1, 100_000)
-    # With the misprinted α alone, the witness could be an effect of that misprint.
-    for name, divisor in ("α as printed", 1), ("Lemma 42's α", 3):
+    # With the misprinted constant alone, the witness could be an effect of that misprint.
+    for name, divisor in ("the printed constant", 1), ("α_42", 3):
         alpha = half * (half / 2) ** 2 * (1 - delta / 2) ** 2 / divisor
         beta, kappa, premises = delta, [], []
         for command in sorted(run.critical_states(), key=lambda command: command.horizon):
@@ -239,92 +250,91 @@ def ladder_as_printed() -> Iterator[Evidence]:
 
 @claim(
     "eudrl/corollary-36.remark:repaired",
-    """With κ_h at the fewest optimal actions anywhere on C, β_h, γ_h and κ_h rise with h. Points 1
-    to 5 are checked with this κ_h, which is no smaller.""",
-    scope=f"N ≥ 2, on {SMALL}",
+    """β_h and γ_h rise with h, and κ_h does if M does not grow with h. All three, and the errors
+    of points 1 to 4, tend to 0 with δ. Point 1 holds whichever M each κ_h takes, by another
+    proof.""",
+    scope="that they rise, on one task with N = 3",
     expect="checked",
+    lean=in_lean("corollary_36_constants", "corollary_36_1"),
     wrong={"rising": False},
 )
 def ladder(rising: bool = True) -> Evidence:
-    return search(lambda i: boxes.ladder(boxes.bound_of(i, 36), rising), EDGE, instances=20)
+    i = built("three covered rungs alone", "all", EPSILON[36])
+    return cross_check(prove(constants_rise(i, 36, rising)))
 
 
 @claim(
     "eudrl/corollary-36.1",
-    "In the long run, 2(c_M − π_n(O)) ≤ κ_N on C.",
-    scope=f"""policies on the edge of the region c_M − π(O) ≤ κ_h/2 and outside it, in all three
-    segment spaces; {ONE_STEP}. {LOOSE}. {REPAIRED}""",
+    """Under the premises of Theorem 34, if every β_h lies in (0, 1) and every γ_h in (0, 1 − ε),
+    then within the distance δ < 1 of λ_0, limsup 2(c_M − π_n(O)) ≤ κ_N on C.""",
+    scope=LIMITS,
     expect="checked",
-    wrong={"scale": "1/1000"},
+    lean=in_lean("corollary_36_1"),
+    wrong={"scale": "1/40"},
     note="The claim within the proof has ν_h for κ_h.",
 )
-def policies(scale: str = "1") -> Iterator[Evidence]:
-    return boxes.attracts(REGULARISED, 36, scale, 30)
+def policies(scale: str = "1") -> Evidence:
+    return in_the_limit(36, "policy", scale)
 
 
 @claim(
     "eudrl/corollary-36.2",
-    "In the long run, Q on C is within β_N of that of some policy in Π* at λ_0.",
-    scope=f"{GIVEN_POINT_1}. {REPAIRED}",
+    "In the long run, Q on C is within β_N of that of some policies in Π* at λ_0.",
+    scope=WITHOUT_TIES,
     expect="checked",
-    wrong={"scale": "1/3"},
+    lean=in_lean("corollary_36_2"),
+    wrong={"scale": "2/5"},
 )
-def action_values(scale: int | str = 1) -> Evidence:
-    return search(
-        lambda i: boxes.errors_are_bounded(i, 36, "action_value", scale), CLOSE, instances=30
-    )
+def action_values(scale: str = "1") -> Evidence:
+    return in_the_limit(36, "action_value", scale)
 
 
 @claim(
     "eudrl/corollary-36.3",
-    "In the long run, V on C is within β_N + κ_N of that of some policy in Π* at λ_0.",
-    scope=f"{GIVEN_POINT_1}. {REPAIRED}",
+    "In the long run, V on C is within β_N + κ_N of that of some policies in Π* at λ_0.",
+    scope=WITHOUT_TIES,
     expect="checked",
-    wrong={"scale": "1/5"},
+    lean=in_lean("corollary_36_3"),
+    wrong={"scale": "1/20"},
 )
-def values(scale: int | str = 1) -> Evidence:
-    return search(lambda i: boxes.errors_are_bounded(i, 36, "value", scale), CLOSE, instances=30)
+def values(scale: str = "1") -> Evidence:
+    return in_the_limit(36, "value", scale)
 
 
 @claim(
     "eudrl/corollary-36.4",
-    "In the long run, J is within Nδ/2 + β_N + κ_N of that of some policy in Π* at λ_0.",
-    scope=f"{GIVEN_POINT_1}. {REPAIRED}",
+    "In the long run, J is within Nδ/2 + β_N + κ_N of that of some policies in Π* at λ_0.",
+    scope=WITHOUT_TIES,
     expect="checked",
-    wrong={"scale": "1/10"},
+    lean=in_lean("corollary_36_4"),
+    wrong={"scale": "1/25"},
 )
-def objective(scale: int | str = 1) -> Evidence:
-    return search(
-        lambda i: boxes.errors_are_bounded(i, 36, "objective", scale), CLOSE, instances=30
-    )
+def objective(scale: str = "1") -> Evidence:
+    return in_the_limit(36, "objective", scale)
 
 
 @claim(
     "eudrl/corollary-36.5",
-    """Once Q is within its bound, π_n(O) lies above the orbit of z from εM/|A|, which converges at
-    the rate (1 − ε)γ/(x* + γ)² < 1.""",
-    scope=f"two steps from outside the region at its top horizon; {ONE_STEP}. {REPAIRED}",
+    """Let γ' > 0 be γ_N with any larger β for β_N. From some n on, π_n(O) lies above the orbit of
+    z_γ' from εM/|A|. If γ' + ε < 1, that converges q-linearly at the rate (1 − ε)γ'/(x* + γ')²,
+    which tends to 0 with δ.""",
+    scope=f"n = 1 to 3, on {BUILT}; not the rate",
     expect="checked",
-    wrong={"scale": "1/10000"},
+    lean=in_lean("corollary_36_5", "corollary_36_rate", "corollary_36_constants"),
+    wrong={"scale": "1/12"},
     note="β' should equal β_N + ε', and the side condition is γ' + ε < 1, not γ' + ε' < 1.",
 )
-def envelope(scale: int | str = 1) -> Iterator[Evidence]:
-    z = z_map(gamma, epsilon, part)
-    slope = diff(z(x), x)
-    goals = [equal(slope * Rational(scale), (1 - epsilon) * gamma / (x + gamma) ** 2), slope < 1]
-    yield prove_scalar(goals, [*RATES, x > 0, equal(z(x), x)], label="The rate")
-
+def envelope(scale: str = "1") -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:
-        own = boxes.lower(boxes.bound_of(i, 36)["gamma"][-1]) * Fraction(scale)
-        for command in misleading(i):
-            optimal = Fraction(len(i.optimal(command)), len(i.task.actions))
-            step, start = z_map(own, i.epsilon, optimal), i.epsilon * optimal
-            yield i.mass(1, command) >= step(start)
-            yield i.mass(2, command) >= step(step(start))
+        bound = bound_of(i, 36)
+        for x in i.critical if bound.applies else ():
+            part = optimal_share(i, x)
+            z = z_map(upper(bound["gamma"][-1]) * Fraction(scale), i.epsilon, part)
+            start = i.epsilon * part
+            for n, orbit in enumerate([start, z(start), z(z(start))], 1):
+                yield i.mass(n, x) >= orbit
 
-    yield search(
-        relations, REGULARISED.but(adjust=partial(boxes.outside, corollary=36)), instances=30
-    )
+    return on_built_tasks(relations, epsilon=EPSILON[36])
 
 
 if __name__ == "__main__":

@@ -4,10 +4,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from proofs_check.support.corollaries import lower
+from proofs_check.support.lean import in_lean
 from proofs_check.support.notation import NEAR, SMALL, nearly_optimal
 from proofs_check.support.premises import misleading, without_ties
 from symudrl import (
-    Enclosure,
     Evidence,
     Family,
     Instance,
@@ -16,6 +17,7 @@ from symudrl import (
     Relation,
     Undecided,
     bounds,
+    budget,
     certify,
     check_claims,
     claim,
@@ -33,6 +35,8 @@ LIMITS = {
     6: ("odt-grid", "0.48058112936306089493", "0.70327806633739894888"),
     7: ("odt-grid-tied", "0.54430089332606305781", "0.73974594612032291983"),
 }
+# A search drops a draw whose limit needs more than this share of the usual work.
+GLANCE = 0.03
 PLACE = Fraction(1, 10**20)
 
 
@@ -79,8 +83,7 @@ def respected(
         return []
 
     def least(key: str) -> Quantity:
-        exact = bound[key].upper if isinstance(bound[key], Enclosure) else bound[key]
-        return 1 - Quantity.of(slack) * Quantity.of(1 - exact)
+        return 1 - Quantity.of(slack) * (1 - lower(bound[key]))
 
     mass = run.optimal_mass(oo, base={"alpha": 0}).min()
     return [mass >= least("policy"), run.objective(oo) >= least("objective")]
@@ -98,13 +101,14 @@ def beside_limits(
         i.require(misleading(i))
         relations = respected(number, i.run, i.noise, slack)
         try:
-            i.require(relations and certify(i.run, alpha=i.noise, each_action=True).method)
+            with budget(GLANCE):
+                i.require(relations and certify(i.run, alpha=i.noise, each_action=True).method)
         except Undecided:
             return []
         return relations
 
     if slack == 1:
-        yield search(statement, family, instances=12, label="Where the limit is proved")
+        yield search(statement, family, instances=4, label="Where the limit is proved")
 
 
 BOTH = f"where the corollary applies and the limit is proved: on examples, and on {SMALL}"
@@ -113,9 +117,10 @@ TIGHTER = {"slack": "1/1000"}
 
 @claim(
     "eudrl/corollary-27.long-run",
-    "The proved limits of the least π_n(O) and of J_n respect Corollary 27, as repaired.",
+    "Any limits of the least π_n(O) and of J_n respect Corollary 27, as repaired.",
     scope=BOTH,
     expect="checked",
+    lean=in_lean("corollary_27_1", "corollary_27_4"),
     wrong=TIGHTER,
 )
 def corollary_27(slack: int | str = 1) -> Iterator[Evidence]:
@@ -125,9 +130,10 @@ def corollary_27(slack: int | str = 1) -> Iterator[Evidence]:
 
 @claim(
     "eudrl/corollary-33.long-run",
-    "The proved limits of the least π_n(O) and of J_n respect Corollary 33.",
+    "Any limits of the least π_n(O) and of J_n respect Corollary 33.",
     scope=BOTH,
     expect="checked",
+    lean=in_lean("corollary_33_1", "corollary_33_3"),
     wrong=TIGHTER,
 )
 def corollary_33(slack: int | str = 1) -> Iterator[Evidence]:
@@ -143,20 +149,20 @@ def corollary_33(slack: int | str = 1) -> Iterator[Evidence]:
 
 @claim(
     "eudrl/corollary-36.long-run",
-    "The proved limits of the least π_n(O) and of J_n respect Corollary 36, as repaired.",
+    "Any limits of the least π_n(O) and of J_n respect Corollary 36, as repaired.",
     scope=BOTH,
     expect="checked",
-    wrong={**TIGHTER, "count": 1},
+    lean=in_lean("corollary_36_1", "corollary_36_4"),
+    wrong=TIGHTER,
 )
-def corollary_36(slack: int | str = 1, count: int = 5) -> Iterator[Evidence]:
+def corollary_36(slack: int | str = 1) -> Iterator[Evidence]:
     noises = {
         "bandit": "1/200",
         "cycle": "5e-19",
         "odt-grid": "5e-11",
         "odt-grid-tied": "5e-11",
-        "grid": "5e-14",
     }
-    cases = [(model, example(model, "1/10"), noise) for model, noise in noises.items()][:count]
+    cases = [(model, example(model, "1/10"), noise) for model, noise in noises.items()]
     return beside_limits(36, cases, NEAR.but(epsilon="1/10", noise="1e-12"), slack)
 
 

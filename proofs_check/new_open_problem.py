@@ -1,160 +1,61 @@
-"""The open problem of Štrupl et al.: a counterexample for policies, and the flow lemma for J.
+"""The open problem of Štrupl et al.: a counterexample for policies, and a bound for J.
 
-Neither result is the paper's. docs/open-problem.md has both proofs in full.
+None of these results is the paper's. docs/open-problem.md explains them.
 """
 
 import sys
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import partial
-from itertools import product
 
-from sympy import Expr, Rational, Symbol, symbols
-
-from proofs_check.support.episodes import Triple, Walks, sources
-from proofs_check.support.every_task import ACTIONS, EVERY_TASK, by_identities
-from proofs_check.support.hidden import same
-from proofs_check.support.notation import NEAR, SMALL, equal, initial_commands, total
+from proofs_check.support.extremes import BUILT_AND_SEEDED, on_built_and_seeded
+from proofs_check.support.lean import in_lean
+from proofs_check.support.notation import (
+    FEW,
+    NEAR,
+    RAYS,
+    SMALL,
+    initial_commands,
+    number,
+    pairs,
+    total,
+)
+from proofs_check.support.premises import disturbed, holds
 from proofs_check.support.segments import segments
 from symudrl import (
-    Comparison,
     Evidence,
     Instance,
-    PolynomialTask,
     Recursion,
     Relation,
-    Row,
     check_claims,
     claim,
     cross_check,
     load,
+    oo,
     prove,
-    prove_row,
-    prove_scalar,
     search,
 )
 
-SPACES = "all", "trailing", "diagonal"
 STARVED = "ledge", 1, "win"
-# The commands that can occur, each with an action and the name of its probability.
-ENTRIES = {
-    "p": (STARVED, "a"),
-    "q": (("fork", 2, "win"), "b"),
-    "r": (("ledge", 1, "lose"), "b"),
-    "s": (("safe", 1, "win"), "a"),
-}
-
-
-def on_paper(found: Evidence, step: str) -> Evidence:
-    added = {"on_paper": f"{step} (docs/open-problem.md)"}
-    return replace(found, details={**found.details, **added}) if found.verdict.holds else found
-
-
-def one_step(space: str, **fixed: int) -> list[Expr]:
-    """The next p, q, r and s, and V(x), as the step's formulas in α and the present four."""
-    rows = {
-        x: {action: fixed.get(name, name), "ab".replace(action, ""): f"1 - {fixed.get(name, name)}"}
-        for name, (x, action) in ENTRIES.items()
-    }
-    free = {name: (0, 1) for name in ENTRIES if name not in fixed}
-    run = Recursion(load("starved-branch"), space, initial=rows, parameters=free)
-    if set(run.reachable_commands()) != set(rows):
-        raise ValueError("the model has other commands than the proof follows")
-    asked = [*(run.policy(1, *x, action) for x, action in ENTRIES.values()), run.value(0, *STARVED)]
-    found = [quantity.formula() for quantity in asked]
-    return [x.xreplace({y: Symbol(y.name) for y in x.free_symbols}) for x in found]
-
-
-def starves(space: str) -> Iterator[Evidence]:
-    alpha, p, q, r, _ = unknowns = symbols("alpha p q r s")
-    inside = [bound for x in unknowns for bound in (x > 0, x < 1)]
-
-    def stays_inside(*after: Expr) -> list[object]:
-        new_p, new_q, new_r, new_s, _ = after
-        return [equal(new_r, 1), *(b for x in (new_p, new_q, new_s) for b in (x > 0, x < 1))]
-
-    label = f"On {space} segments, "
-    first = label + "one step from a positive policy gives r = 1, and p, q and s in (0, 1)"
-    yield prove_scalar(stays_inside(*one_step(space)), inside, label=first)
-    new_p, new_q, *_, value = after = one_step(space, r=1)
-    factor = (1 + alpha**2) / (1 + alpha)
-    goals = [
-        *stays_inside(*after),
-        new_p <= 1 / (1 + alpha),
-        new_p <= q / alpha,
-        equal(value, alpha + (1 - alpha) * p),
-        (p > 1 / (1 + alpha)) | (new_q / (1 - new_q) <= factor * q / (1 - q)),
-        factor < 1,
-    ]
-    later = label + (
-        "a step from r = 1 keeps that, has p' ≤ 1/(1 + α) and p' ≤ q/α, and from p ≤ 1/(1 + α) "
-        "multiplies the odds of q by at most (1 + α²)/(1 + α) < 1"
-    )
-    yield prove_scalar(goals, [x for x in inside if not x.has(r)], label=later)
+PLACE = Fraction(1, 10**9)
 
 
 @claim(
     "new/starved-branch",
-    """On `starved-branch`, x = (ledge, 1, win) is critical at α = 0, with the one optimal action a,
-    and π_n(a|x) = 1 there for n ≥ 1. For every α in (0, 1), π_n(a|x) tends to 0 geometrically, and
-    V_n(x) to α. So the long run of the policy is not relatively continuous at λ_0.""",
-    scope="every α in (0, 1) and every positive π_0, with ε = 0, on all and on trailing segments",
-    expect="proved",
+    """On `starved-branch`, with ε = 0, any π_0 > 0, and all or trailing segments, x = (ledge, 1,
+    win) is critical at α = 0, with the one optimal action a, and π_n(a|x) = 1 there for n ≥ 1. For
+    every α in (0, 1), π_n(a|x) tends to 0, and V_n(x) to α. So the long run of the policy is not
+    relatively continuous at λ_0.""",
+    scope="the model's own π_0: every n at α = 0, and the proved limits at α = 1/2, to nine places",
+    expect="checked",
+    lean=in_lean("starved_branch"),
     wrong={"spaces": ["diagonal"]},
 )
-def starved_branch(spaces: tuple[str, ...] = SPACES[:2]) -> Iterator[Evidence]:
-    step = "odds that shrink by a fixed factor at each step tend to 0"
+def starved_branch(spaces: Sequence[str] = ("all", "trailing")) -> Iterator[Evidence]:
     for space in spaces:
         run = Recursion(load("starved-branch"), space)
-        is_optimal = run.optimal_actions(*STARVED, alpha=0) == ("a",)
-        at_the_kernel = [
-            same(int(STARVED in run.critical_states(alpha=0)), 1, "x is critical"),
-            same(int(is_optimal), 1, "a alone is optimal"),
-        ]
-        yield prove(at_the_kernel)
-        never = prove((run.policy(1, *STARVED, "b") == 0).for_every_n(), alpha=0)
-        yield on_paper(never, "at α = 0, every positive π_0 gives the zeros of the model's own")
-        yield from (on_paper(found, step) for found in starves(space))
-        yield cross_check(prove(run.policy(60, *STARVED, "a") < "1/1000000", alpha="1/2"))
-
-
-def inflow(t: PolynomialTask, space: str) -> Iterator[Comparison]:
-    """den(x') ≥ μ̄V + the counted segments whose second command is x', wherever they come from."""
-    walks = Walks(t)
-    flow = {
-        (y, u): [t.visits(*y) * move for move in moves] for (y, u), moves in walks.moves.items()
-    }
-
-    def through(x: Triple, action: int, u: int) -> object:
-        """The part of num(x, action) whose first step goes to u."""
-        state, length, end = x
-        return t.total(
-            flow[y, u][action] * walks.ends((u, y[1] - 1, y[2]), length - 1)[end]
-            for y in sources(t, state, length)
-            if space == "all" or (y[1] == length and (space == "trailing" or y[2] == end))
-        )
-
-    parts = {
-        (x, a, u): through(x, a, u) for x in t.commands for a in t.actions(x[0]) for u in t.states
-    }
-    for x in t.commands:
-        state, length, end = x
-        for a in t.actions(state):
-            split = t.total(parts[x, a, u] for u in t.states)
-            yield (t.numerator(*x, a) == split).named(f"num{x, a} is the sum of its parts")
-        before = product(t.states, t.actions(state)) if length < t.horizon else ()
-        arriving = t.total(parts[(s, length + 1, end), a, state] for s, a in before)
-        yield (t.denominator(*x) >= t.issued(*x) * t.value(*x) + arriving).named(f"The flow at {x}")
-
-
-def mass_moves_on(row: Row, scale: Rational) -> Iterator[object]:
-    """From a mass of at most den, no more than on(x, a) goes on, and off(x, a) is thrown away."""
-    mass, counts, stray = Symbol("mass"), symbols(f"num_0:{row.size}"), row.number("stray")
-    row.assume([x >= 0 for x in counts], mass >= 0, mass <= sum(counts), equal(row.epsilon, 0))
-    for p, count in zip(row.update(counts), counts):
-        yield mass * p * (1 - stray) <= count * (1 - stray)
-        yield mass * p * stray <= count * stray * scale
+        yield cross_check(prove((run.policy(1, *STARVED, "b") == 0).for_every_n(), alpha=0))
+        errors = run.policy(oo, *STARVED, "a"), run.value(oo, *STARVED) - "1/2"
+        yield cross_check(prove([abs(error) < PLACE for error in errors], alpha="1/2"))
 
 
 def flow_on_a_task(i: Instance, scale: str) -> Iterator[Relation]:
@@ -180,19 +81,56 @@ def flow_on_a_task(i: Instance, scale: str) -> Iterator[Relation]:
     """Let V be the value of any policy under λ, and V° that of its update under a deterministic
     λ_0. For each goal g, the sum of μ̄ · V · (1 − V°) over the commands with that goal is at most
     the expected number of counted segments that end in g and whose first step leaves λ_0.""",
-    scope=f"{EVERY_TASK}, in all three segment spaces, with ε = 0; cross-checked on {SMALL}",
-    expect="bounded",
+    scope=f"listed episodes, in all three segment spaces, on {SMALL}",
+    expect="checked",
+    lean=in_lean("flow_lemma"),
     wrong={"scale": "1/2"},
 )
-def flow_lemma(scale: str = "1") -> Iterator[Evidence]:
-    step = "the induction that moves the mass μ̄V from the longest horizon down"
-    for space in SPACES:
-        found = by_identities(partial(inflow, space=space), segments=space)
-        yield on_paper(found, step)
-    moved = prove_row(lambda row: mass_moves_on(row, Rational(scale)), actions=ACTIONS)
-    yield on_paper(moved, step)
-    family = NEAR.but(initial="any")
-    yield cross_check(search(lambda i: flow_on_a_task(i, scale), family, instances=30))
+def flow_lemma(scale: str = "1") -> Evidence:
+    return search(lambda i: flow_on_a_task(i, scale), NEAR.but(initial="any"), instances=FEW)
+
+
+@claim(
+    "new/flow-theorem",
+    """At an initial command that λ_0 can solve, let k = ((1 − ε)(1 − δ/2))^h and b =
+    δN(N+1)/(4μ̄), or any valid constants that are sharper. Let v² − kv + kb have the roots v₋ < v₊.
+    Once V_m > v₋, V_n stays at least min(V_m, v₊), and liminf V_n ≥ v₊. The weighted sum over
+    several such commands with one goal has a bound of its own.""",
+    scope=f"the step V_(n+1) ≥ k(1 − b/V_n), for n = 0 and 1, on {BUILT_AND_SEEDED}",
+    expect="checked",
+    lean=in_lean("flow_theorem", "flow_theorem_sum", "flow_constants", "example_of_flow_theorem"),
+    wrong={"scale": "9/10"},
+)
+def flow_theorem(scale: str = "1") -> Iterator[Evidence]:
+    def relations(i: Instance) -> Iterator[Relation]:
+        stray = i.distance / 2
+        for x, weight in initial_commands(i.task).items():
+            kept, lost = (1 - stray) ** x.horizon, stray * pairs(i.task) / number(weight)
+            if x in i.critical and holds(i, 4 * lost < kept):
+                for n in 0, 1:
+                    after = kept * (1 - lost * scale / i.run.value(n, *x))
+                    yield i.run.value(n + 1, *x) >= after.named("k(1 − b/V)")
+
+    return on_built_and_seeded(relations, NEAR.but(noise="1/1000"))
+
+
+@claim(
+    "new/flow-rate",
+    """For a deterministic λ_0 and π_0 > 0, |J_n − J*(λ_0)| ≤ C(δ + ε) for all n ≥ 1, with a C that
+    depends only on the task and π_0. So the long run of J is continuous at λ_0.""",
+    scope=f"that (J_n − J*)²/δ tends to 0 for n ≤ 3 and ε = 0, by {RAYS}",
+    expect="checked",
+    lean=in_lean("flow_rate"),
+    wrong={"power": 1},
+)
+def flow_rate(power: int = 2) -> Evidence:
+    def relations(i: Instance) -> Iterator[Relation]:
+        # A rational function that is o(√δ) is O(δ).
+        for n in 1, 2, 3:
+            error = i.run.objective(n) - i.base.optimal_objective()
+            yield (error**power / i.distance).in_limit() == 0
+
+    return search(relations, NEAR.but(adjust=disturbed), instances=FEW)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from sympy import Eq, Implies, Rational, Symbol, nan
 
 from proofs_check.support.cones import Unknowns
 from symudrl import (
+    Evidence,
     InputError,
     Recursion,
     Verdict,
@@ -314,11 +315,9 @@ def test_the_ledgers_cones_are_the_products_instrumental_states():
 
 
 RAISED = {
-    "eudrl_2_segments": 9,
-    "eudrl_3_rewrites": 5,
-    "eudrl_6_bellman": 3,
-    "eudrl_7_1_initial_commands": 3,
-    "eudrl_appendix_d_estimates": 5,
+    "eudrl_2_segments": 7,
+    "eudrl_3_rewrites": 2,
+    "eudrl_appendix_d_estimates": 1,
     "rewards_1_states": 8,
     "rewards_2_experiments": 1,
 }
@@ -329,6 +328,8 @@ def test_the_prover_itself_refutes_each_wrong_variant(module):
     claims = [x for x in claims_of(f"proofs_check.{module}") if x.expected is Verdict.BOUNDED]
     assert len(claims) >= RAISED[module]
     for claim in claims:
-        found = next(x for x in claim.check(**claim.wrong) if not x.verdict.holds)
+        given = claim.check(**claim.wrong)
+        pieces = [given] if isinstance(given, Evidence) else given
+        found = next(x for x in pieces if not x.verdict.holds)
         assert (found.verdict, found.is_cross_check) == (Verdict.REFUTED, False), claim.id
         assert found.witness.task or module.startswith("rewards")

@@ -37,7 +37,6 @@ def test_what_is_false_as_printed_is_also_repaired():
         "eudrl/lemma-3.3",
         "eudrl/equation-4.5",
         "eudrl/section-5",
-        "eudrl/corollary-19",
         "eudrl/theorem-34.2",
         "eudrl/corollary-36",
         "rewards/definition-7",
@@ -52,6 +51,19 @@ def test_what_holds_as_it_is_meant_passes_and_has_a_note(name):
 def test_a_repair_belongs_to_a_refutation():
     refuted = {claim.id for claim in CLAIMS if claim.expected is Verdict.REFUTED}
     assert {x.id.removesuffix(":repaired") for x in CLAIMS if ":repaired" in x.id} == refuted
+
+
+def test_every_closed_statement_in_lean_is_named_by_a_claim():
+    source = (FOLDER / "lean" / "Eudrl" / "Statements.lean").read_text(encoding="utf-8")
+    closed = set(re.findall(r"^def (\w+) : Prop", source, re.MULTILINE))
+    assert "theorem_25_1" in closed
+    assert closed <= {name for claim in CLAIMS if claim.lean for name in claim.lean.names}
+
+
+def test_each_claim_under_a_main_result_is_refuted_or_names_theorems_in_lean():
+    main = [x for x in CLAIMS if x.id.startswith(("eudrl/theorem", "eudrl/corollary"))]
+    assert main
+    assert [x.id for x in main if bool(x.lean) == (x.expected is Verdict.REFUTED)] == []
 
 
 def test_a_module_prints_its_numbers_as_a_script(tmp_path):
@@ -77,4 +89,4 @@ def test_evidence_does_not_depend_on_the_claims_that_ran_before():
         command = [sys.executable, "-m", "proofs_check", "--json", *prefixes, "eudrl/lemma-12.2"]
         return json.loads(subprocess.run(command, capture_output=True).stdout)["claims"][-1]
 
-    assert evidence() == evidence("eudrl/equation-2.1", "eudrl/lemma-3.1", "eudrl/lemma-12.1")
+    assert evidence() == evidence("eudrl/lemma-3.1", "eudrl/lemma-12.1")

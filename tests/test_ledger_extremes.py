@@ -1,4 +1,4 @@
-"""The built tasks give what the definition of the recursion gives, summed over listed episodes."""
+"""The crowded task gives what the recursion's definition gives, summed over listed episodes."""
 
 from collections import Counter
 from fractions import Fraction
@@ -6,37 +6,33 @@ from itertools import product
 
 import pytest
 
-from proofs_check.support import extremes
+from proofs_check.support.extremes import NOISE, RARE, SPACES, crowded
 from proofs_check.support.notation import number, share
-from symudrl import Command
+from symudrl import Command, Instance
 
-SPACES = ["all", "trailing", "diagonal"]
-NOISE, RARE = Fraction(1, 10_000), extremes.RARE
 GATE = Command("gate", 1, "goal")
 
 
-def moves(state, action, other):
-    if state == "start":
-        return {other if action == "go" else "gate": 1}
-    if state in ("gate", "side"):
-        return {"goal": 1} if action == "go" else {state: 1 - NOISE, "goal": NOISE}
-    return {state: 1}
+def moves(state, action):
+    if state != "gate":
+        return {state: 1}
+    return {"goal": 1} if action == "go" else {state: 1 - NOISE, "goal": NOISE}
 
 
-def episodes(state, horizon, goal, going, other):
+def episodes(state, horizon, goal, going):
     if not horizon:
         yield [state], [], Fraction(1)
         return
     for action, p in ("go", going(state, goal)), ("stay", 1 - going(state, goal)):
-        for after, q in moves(state, action, other).items():
-            for states, actions, rest in episodes(after, horizon - 1, goal, going, other):
+        for after, q in moves(state, action).items():
+            for states, actions, rest in episodes(after, horizon - 1, goal, going):
                 yield [state, *states], [action, *actions], p * q * rest
 
 
-def next_chance_of_going(commands, going, space, other=None):
+def next_chance_of_going(commands, going, space):
     counts = Counter()
     for (start, horizon, goal), weight in commands.items():
-        for states, actions, p in episodes(start, horizon, goal, going, other):
+        for states, actions, p in episodes(start, horizon, goal, going):
             for begin, end in product(range(horizon), range(1, horizon + 1)):
                 kept = end == horizon and (space == "trailing" or states[end] == goal)
                 if begin < end and (space == "all" or kept):
@@ -46,7 +42,7 @@ def next_chance_of_going(commands, going, space, other=None):
 
 @pytest.mark.parametrize(("horizon", "space"), list(product((2, 3, 4), SPACES)))
 def test_the_crowded_task(horizon, space):
-    i, start = extremes.crowded(horizon, space), Fraction(1, 100)
+    i, start = Instance(crowded(horizon), space, 0, NOISE), Fraction(1, 100)
     commands = {GATE: start, ("gate", horizon, "away"): 1 - start}
     chance = next_chance_of_going(
         commands, lambda state, goal: Fraction(1, 2) if goal == "goal" else RARE, space
@@ -55,19 +51,5 @@ def test_the_crowded_task(horizon, space):
     assert list(i.critical) == [GATE]
     assert number(share(i.run, 0, GATE).at(alpha=NOISE)) == start / (start + (1 - start) * visits)
     assert number(i.mass(1, GATE).at(alpha=NOISE)) == chance
-    # With α = min μ̄, inequality 7.9 fails on all segments, and holds on the other two spaces.
+    # With min μ̄ for α_22, inequality 7.9 fails on all segments, and holds on the other two spaces.
     assert (chance >= 1 / (1 + 2 * NOISE / start)) == (space != "all")
-
-
-@pytest.mark.parametrize(("other", "space"), list(product(("side", "away"), SPACES)))
-def test_the_fork(other, space):
-    def going(state, goal):
-        return RARE if goal != "goal" or (state, other) == ("start", "away") else 1 - RARE
-
-    i, half = extremes.fork(other, space), Fraction(1, 2)
-    commands = {("start", 2, "goal"): half, ("gate", 1, "away"): half}
-    chance = next_chance_of_going(commands, going, space, other)
-    assert len(i.optimal(Command("start", 2, "goal"))) == 1 + (other == "side")
-    for x in i.critical:
-        assert number(i.run.policy(1, *x, "go").at(alpha=NOISE)) == chance(x)
-    assert (chance(GATE) < Fraction(1, 10)) == (other == "side" and space != "diagonal")

@@ -1,4 +1,4 @@
-"""The ledger's checks fail on false variants, and count only instances that say something."""
+"""The ledger's checks fail when a premise is dropped, or a constant is tightened past the truth."""
 
 from fractions import Fraction
 from itertools import accumulate, product
@@ -6,47 +6,96 @@ from itertools import accumulate, product
 import pytest
 
 from proofs_check import (
-    eudrl_7_1_initial_commands as covered,
-    eudrl_7_2_unique_optimum as unique,
-    eudrl_8_regularised as regularised,
+    eudrl_6_continuity as continuity,
     eudrl_appendix_d_estimates as lemmas,
     rewards_3_regret,
     rewards_4_widths,
 )
-from proofs_check.support import extremes, notation
-from symudrl import Instance, Verdict, bounds, claims_of, search
+from proofs_check.support import corollaries, extremes, notation
+from proofs_check.support.extremes import HALF, NOISE, RARE, ladder, starved
+from symudrl import Instance, Verdict, claims_of, load, prove
 
 CLAIMS = {claim.id.partition("/")[2]: claim for claim in claims_of("proofs_check")}
 
 
 def refuted_on_an_instance(name, **arguments):
-    """A refutation of the scalar lemma alone would not show that the instances test anything."""
+    """A refutation of a scalar lemma alone would not show that the instances test anything."""
     outcome = CLAIMS[name].run(**arguments)
     assert not outcome.error
-    samples = [x for x in outcome.evidence if x.is_cross_check] or outcome.evidence
-    return any(x.verdict is Verdict.REFUTED and "SymPy" not in x.text for x in samples)
+    return any(x.verdict is Verdict.REFUTED and "SymPy" not in x.text for x in outcome.evidence)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        *(f"theorem-{k}" for k in (25, 26, 31, 32, 34.1, 34.2, 35)),
-        *(f"corollary-{k}" for k in (27.1, 27.5, 33.1, 33.4, 36.1, 36.5)),
-        "equation-d.3:repaired",
-    ],
-)
-def test_the_learning_step_is_needed(name, monkeypatch):
-    mass = Instance.mass
-    monkeypatch.setattr(Instance, "mass", lambda self, n, command: mass(self, 0, command))
-    assert refuted_on_an_instance(name)
+@pytest.mark.parametrize("name", ["theorem-16.1", "theorem-16.2", "corollary-19"])
+@pytest.mark.parametrize("spaces", ["all", ["trailing", "diagonal"]])
+def test_continuity_needs_a_positive_start(name, spaces):
+    family = continuity.DISTURBED.but(initial="any", segments=spaces, horizon=2)
+    assert refuted_on_an_instance(name, family=family)
+
+
+def test_the_objective_itself_jumps_from_a_start_with_zeros():
+    family = continuity.DISTURBED.but(initial="any")
+    assert refuted_on_an_instance("corollary-18", first=len(continuity.ITERATES), family=family)
+
+
+@pytest.mark.parametrize("space", ["all", "trailing"])
+def test_continuity_needs_a_deterministic_kernel(space):
+    i = Instance(load("boundary-a"), space, 0, 0)
+    for relations in [
+        continuity.policies_converge(i, relative=True),
+        continuity.values_converge(i, on_critical=True),
+        continuity.objective_nears_the_optimum(i, [2]),
+    ]:
+        assert prove(relations).verdict is Verdict.REFUTED
+
+
+@pytest.mark.parametrize("name", ["theorem-25", "theorem-26"])
+def test_every_critical_state_must_be_an_initial_command(name):
+    assert refuted_on_an_instance(name, covered=False)
+
+
+# A corollary, a task that misses one premise, and one with the same constants that meets them all.
+WITHOUT_A_PREMISE = {
+    "27, with a critical state that is not initial": (
+        27,
+        ladder(2, RARE),
+        ladder(2, HALF, covered=True),
+    ),
+    "27, from a start with a zero": (27, ladder(1, 0, 1, []), ladder(1, HALF, 1, [])),
+    "33, from a start below x_l": (33, ladder(2, RARE), ladder(2, HALF)),
+    "33, with a tie": (33, starved(), ladder(2, HALF, HALF, [], covered=True)),
+}
+KINDS = {27: ["policy", "action_value", "value", "objective"], 33: ["policy", "value", "objective"]}
+
+
+@pytest.mark.parametrize("case", WITHOUT_A_PREMISE)
+def test_a_corollary_needs_its_premise(case, monkeypatch):
+    number, task, twin = WITHOUT_A_PREMISE[case]
+    bound = corollaries.bound_of(Instance(twin, "all", 0, NOISE), number)
+    assert bound.applies
+    assert not corollaries.bound_of(Instance(task, "all", 0, NOISE), number).applies
+    monkeypatch.setattr(extremes, "TASKS", {case: lambda: task})
+    monkeypatch.setattr(corollaries, "bound_of", lambda instance, number: bound)
+    for kind in KINDS[number]:
+        # A tie starves one command while J stays high, and at N = 1 no policy enters Q.
+        spared = (kind == "objective" and "tie" in case) or (
+            kind == "action_value" and "zero" in case
+        )
+        is_refuted = corollaries.in_the_limit(number, kind, "1").verdict is Verdict.REFUTED
+        assert is_refuted != spared, kind
+
+
+def test_corollary_36_needs_its_regularisation(monkeypatch):
+    task = ladder(2, RARE, weight=HALF)
+    bound = corollaries.bound_of(Instance(task, "all", HALF, NOISE), 36)
+    monkeypatch.setattr(extremes, "TASKS", {"36, with ε = 0": lambda: task})
+    monkeypatch.setattr(corollaries, "bound_of", lambda instance, number: bound)
+    monkeypatch.setitem(corollaries.EPSILON, 36, Fraction(0))
+    assert all(refuted_on_an_instance(f"corollary-36.{point}") for point in (1, 2, 3, 4))
 
 
 @pytest.mark.parametrize("name", ["lemma-22:repaired", "theorem-25"])
-@pytest.mark.parametrize(
-    "divisor", [lambda task: 1, lambda task: max(1, notation.pairs(task) - task.horizon)]
-)
-def test_alpha_needs_its_factor(name, divisor):
-    assert refuted_on_an_instance(name, divisor=divisor)
+def test_the_constant_of_lemma_22_needs_a_factor_that_grows_with_the_horizon(name):
+    assert refuted_on_an_instance(name, divisor=lambda task: min(task.horizon, 2))
 
 
 def test_trailing_and_diagonal_segments_do_without_that_factor_as_the_scope_says():
@@ -67,18 +116,27 @@ def test_lemma_42_needs_its_other_factors(factor, monkeypatch):
     assert refuted_on_an_instance("lemma-42")
 
 
-@pytest.mark.parametrize("name", ["theorem-31", "theorem-32"])
-def test_the_optimal_action_must_be_unique(name, monkeypatch):
-    monkeypatch.setattr(unique, "is_unique", lambda i: True)
-    assert refuted_on_an_instance(name)
+@pytest.mark.parametrize("weights", [("0.49", "1/2", "1"), ("1/2", "1/2", "0.99")])
+def test_each_term_of_lemma_21_is_needed(weights):
+    assert refuted_on_an_instance("lemma-21", weights=weights)
 
 
-def test_the_tied_fork_meets_every_other_premise_of_theorem_31():
-    tied, plain = (extremes.fork(other, "all") for other in ("side", "away"))
-    assert bounds(plain.run, alpha=plain.noise)[33].applies
-    assert "one optimal action" in bounds(tied.run, alpha=tied.noise)[33].failed_premise
-    assert unique.least_mass(tied, 0).at(alpha=0) == unique.least_mass(plain, 0).at(alpha=0)
-    assert unique.least_mass(tied, 1).at(alpha=tied.noise) < Fraction(1, 10)
+@pytest.mark.parametrize("name", ["lemma-41", "lemma-47"])
+def test_the_value_needs_each_factor_of_its_power(name):
+    assert refuted_on_an_instance(name, less=1)
+
+
+# The other points of the corollaries are tightened by their own wrong variants.
+@pytest.mark.parametrize(
+    ("name", "scale"),
+    [
+        *((f"theorem-{k}", "99/100") for k in (25, 26, 31, 32)),
+        ("proposition-a.15:repaired", "1/4"),
+        *((f"proposition-a.{k}", "1/10") for k in (18, 20, 21)),
+    ],
+)
+def test_a_tighter_bound_fails(name, scale):
+    assert refuted_on_an_instance(name, scale=scale)
 
 
 @pytest.mark.parametrize("name", ["proposition-a.18", "proposition-a.20", "proposition-a.21"])
@@ -98,65 +156,3 @@ def test_the_chance_of_no_sample_matches_a_list_of_all_lengths(times):
         n: Fraction(sum(own.isdisjoint(times[:k]) for own in samples), len(samples))
         for k, n in enumerate(times)
     }
-
-
-@pytest.mark.parametrize(
-    ("name", "scale"),
-    [
-        ("theorem-25", "1/2"),
-        ("theorem-26", "1/10"),
-        *((f"theorem-{k}", "1/100") for k in (31, 32, 34.1, 34.2, 35)),
-        ("corollary-27.5", "1/1000"),
-        ("corollary-33.4", "1/100"),
-        ("corollary-36.5", "1/10000"),
-        ("proposition-a.15:repaired", "1/4"),
-        *((f"proposition-a.{k}", "1/10") for k in (18, 20, 21)),
-    ],
-)
-def test_a_tighter_bound_fails(name, scale):
-    assert refuted_on_an_instance(name, scale=scale)
-
-
-def counted(module, name, monkeypatch, spied=None):
-    """The instances that gave relations, each with the first arguments of the map `spied`."""
-    found, rates = [], []
-    if spied:
-        original = getattr(module, spied)
-        monkeypatch.setattr(module, spied, lambda *x: rates.append(x[0]) or original(*x))
-
-    def recording(statement, family, **options):
-        def recorded(i):
-            rates.clear()
-            if relations := list(statement(i)):
-                found.append((i, rates[:]))
-            return relations
-
-        evidence = search(recorded, family, **options)
-        assert int(evidence.details["instances"]) == len(found) >= 30
-        return evidence
-
-    monkeypatch.setattr(module, "search", recording)
-    assert CLAIMS[name].run().passed
-    return found
-
-
-@pytest.mark.parametrize("name", ["theorem-31", "theorem-32", "corollary-33.4"])
-def test_each_counted_instance_meets_the_premises_of_the_h_lemma(name, monkeypatch):
-    for i, _ in counted(unique, name, monkeypatch):
-        bound = bounds(i.run, alpha=i.noise)[33]
-        assert i.task.horizon >= 2
-        assert bound.applies
-        assert bound["b"] > 0
-
-
-@pytest.mark.parametrize(
-    ("module", "name", "spied"),
-    [
-        *((covered, f"theorem-{k}", "f_map") for k in (25, 26)),
-        *((regularised, f"theorem-{k}", "z_map") for k in (34.1, 34.2, 35)),
-    ],
-)
-def test_each_counted_relation_has_a_rate_within_the_premises(module, name, spied, monkeypatch):
-    for i, rates in counted(module, name, monkeypatch, spied):
-        assert rates
-        assert all(0 < rate.at(alpha=i.noise) < 1 - i.epsilon for rate in rates)

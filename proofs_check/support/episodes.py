@@ -89,31 +89,22 @@ class Walks:
             for u in t.states
         )
 
-    def counts(self, space: str, last: bool = False) -> dict[tuple[Triple, int], Polynomial]:
-        """Whole episodes, cut into segments: by hindsight command, and by first or last action."""
-        return summed(
-            self.t, (x for start in self.t.commands for x in self._cut(start, space, last))
-        )
+    def counts(self, space: str) -> dict[tuple[Triple, int], Polynomial]:
+        """Whole episodes, cut into segments: by hindsight command, and by first action."""
+        return summed(self.t, (x for start in self.t.commands for x in self._cut(start, space)))
 
-    def _cut(
-        self, start: Triple, space: str, last: bool
-    ) -> Iterator[tuple[tuple[Triple, int], Polynomial]]:
+    def _cut(self, start: Triple, space: str) -> Iterator[tuple[tuple[Triple, int], Polynomial]]:
         t, (state, horizon, goal) = self.t, start
         for later in product(t.states, repeat=horizon):
             if space == "diagonal" and t.goal_of[later[-1]] != goal:
                 continue
             walk = state, *later
             edges = [((walk[k], horizon - k, goal), walk[k + 1]) for k in range(horizon)]
-            for k, edge in enumerate(edges):
+            for begin, edge in enumerate(edges):
                 rest = prod((self.steps[x] for x in edges if x != edge), start=t.issued(*start))
-                spans = (
-                    [(b, k + 1) for b in range(k + 1)]
-                    if last
-                    else [(k, e + 1) for e in range(k, horizon)]
-                )
                 for action, move in enumerate(self.moves[edge]):
                     chance = rest * move
-                    for begin, end in spans:
+                    for end in range(begin + 1, horizon + 1):
                         if space == "all" or end == horizon:
                             yield ((walk[begin], end - begin, t.goal_of[walk[end]]), action), chance
 

@@ -1,7 +1,8 @@
 """The notation of Štrupl et al. on an instance, and the families of instances that claims use.
 
 A command x = (s, h, g) is the paper's extended state. C is the set of critical states of the base
-kernel λ_0, O(x) its optimal actions, and δ the distance of the kernel from λ_0.
+kernel λ_0, O(x) its optimal actions, and δ the distance of the kernel from λ_0. The paper's
+constants α of Lemmas 22 and 42 are α_22 and α_42 here, since alpha is the noise of a model.
 """
 
 from __future__ import annotations
@@ -18,25 +19,17 @@ from symudrl import (
     Command,
     Family,
     Instance,
-    PolynomialTask,
     Quantity,
     Recursion,
     Task,
-    maximum,
     minimum,
     random_policy,
 )
 
 SMALL = "seeded tasks with 2 to 4 states, 2 or 3 actions and a horizon of 1 to 3"
 RAYS = f"exact limits along rays of kernels, on {SMALL}"
-ONE_STEP = (
-    f"the exact one-step inequality on {SMALL}, with its scalar lemma for all values; the passage "
-    "to the limit in n is the paper's, and is not mechanised"
-)
-GIVEN_POINT_1 = (
-    "policies on the edge of the region of point 1, at a δ so small that the bound is below 1, in "
-    f"all three segment spaces, on {SMALL}; no learning step is taken, since point 1 covers that"
-)
+# The instances of a search that stands beside a proof in Lean. --effort multiplies them.
+FEW = 12
 
 # A deterministic λ_0 and a positive π_0, on all three segment spaces.
 NEAR = Family()
@@ -82,7 +75,7 @@ def least_start(task: Task, commands: Iterable[Command] | None = None) -> Fracti
     return min(number(starts.get(x, 0)) for x in (starts if commands is None else commands))
 
 
-def pairs(task: Task | PolynomialTask) -> Fraction:
+def pairs(task: Task) -> Fraction:
     return Fraction(task.horizon * (task.horizon + 1), 2)
 
 
@@ -112,18 +105,20 @@ def row_distance(instance: Instance, state: Hashable, action: Hashable) -> Quant
     return 2 * (1 - Quantity.of(instance.task.mdp.transitions[state][action].get(kept, 0)))
 
 
-def rate(instance: Instance, x: Command, alpha: Quantity | Fraction) -> Quantity:
-    """The least γ that the proofs allow at x: the best other Q*, over α · the worst optimal Q."""
-    run = instance.run
-    stray = maximum(0, *(run.optimal_action_value(*x, a) for a in others(instance, x)))
-    return stray / (minimum(run.action_value(0, *x, a) for a in instance.optimal(x)) * alpha)
-
-
 def least_share(instance: Instance) -> Quantity:
-    """α(δ, ε) of Lemma 42."""
+    """α_42, which is α(δ, ε) of Lemma 42."""
     task = instance.task
     step = (1 - instance.distance / 2) * instance.epsilon / len(task.actions)
-    return (step**task.horizon * least_start(task) / pairs(task)).named("α(δ, ε)")
+    return (step**task.horizon * least_start(task) / pairs(task)).named("α_42")
+
+
+def least_mass(instance: Instance, n: int) -> Quantity:
+    return minimum(instance.mass(n, x) for x in instance.critical).named(f"min π_{n}(O)")
+
+
+def optimal_share(instance: Instance, x: Command) -> Fraction:
+    """M/|A|, where M is the number of optimal actions."""
+    return Fraction(len(instance.optimal(x)), len(instance.task.actions))
 
 
 def equal(left: Expr | int, right: Expr | int) -> Eq:

@@ -13,12 +13,11 @@ from typing import TypedDict, Unpack
 from symudrl import AnyTask, Evidence, SupportRecursion, SupportSet, prove_supports
 
 t = AnyTask()
-n, base, run, limit, C = t.n, t.base, t.run, t.limit, t.critical
+n, base, run, C = t.n, t.base, t.run, t.critical
 VISITED, CAN_WIN = base.visits("uniform"), base.optimal_action_value()
 ON_TRACK = (VISITED & CAN_WIN).named("on_track")
 HOPEFUL = ON_TRACK.some_action()
 SUBSPACES = ("trailing", "diagonal")
-SPACES = ("all", *SUBSPACES)
 # Any ε in (0, 1) gives the same supports.
 SOME_EPSILON = "1/2"
 
@@ -41,8 +40,6 @@ TRAJECTORIES = _paper(
     "Such a trajectory stays on track, and a kernel at a distance below 2 keeps its moves",
     "Near kernels",
 )
-LIMITS = _paper("The passage from the supports of all limits of π_n to continuity", "Limits")
-ZERO_VALUES = _paper("V is at most V*, which is continuous", "Zero values")
 INTERIOR = _paper("The step is continuous where the support of den is constant", "Interior kernels")
 
 
@@ -144,9 +141,9 @@ def from_optimality(
 
 
 def values_are_one(
-    recursion: SupportRecursion, first: int = 1, on: SupportSet = C, **setting: Unpack[Setting]
+    recursion: SupportRecursion, first: int = 1, **setting: Unpack[Setting]
 ) -> Evidence:
-    return from_optimality(recursion, (on & recursion.miss(n + first)).is_empty(), **setting)
+    return from_optimality(recursion, (C & recursion.miss(n + first)).is_empty(), **setting)
 
 
 def action_values_indicate(

@@ -29,6 +29,15 @@ def misleading(instance: Instance) -> list[Command]:
     return [x for x in instance.critical if any(best[*x, a] > 0 for a in others(instance, x))]
 
 
+def disturbed(instance: Instance) -> Instance:
+    instance.require(misleading(instance))
+    return instance
+
+
+def is_covered(instance: Instance) -> bool:
+    return all(x in instance.task.commands for x in instance.critical)
+
+
 def is_unique(instance: Instance) -> bool:
     return all(len(instance.optimal(x)) == 1 for x in instance.critical)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from proofs_check.support.notation import numerators, total, transient
+from proofs_check.support.notation import numerators, total
 from symudrl import Evidence, Family, Instance, Relation, search
 
 # Up to δ = 198/100, just short of where the lemma ends.
@@ -37,16 +37,16 @@ def diagonal_segments_persist(i: Instance) -> Iterator[Relation]:
     return ((i.run.visits(0, *x) * i.run.value(0, *x) > 0).for_every_n() for x in i.critical)
 
 
-def choices_stay_critical(i: Instance, any_action: bool = False) -> Iterator[Relation]:
+def choices_stay_critical(i: Instance) -> Iterator[Relation]:
     for x in (x for x in i.critical if x.horizon > 1):
-        for a in i.task.actions if any_action else numerators(i, i.segments)[x]:
+        for a in numerators(i, i.segments)[x]:
             after = [(t, x.horizon - 1, x.goal) for t in i.base.task.mdp.transitions[x.state][a]]
             yield total(i.base.denominator(0, *y) * i.base.visits(0, *y) for y in after) > 0
 
 
-def other_choices_fail(i: Instance, any_command: bool = False) -> Iterator[Relation]:
+def other_choices_fail(i: Instance) -> Iterator[Relation]:
     supported = numerators(i, i.segments)
-    for x in transient(i.task) if any_command else supported:
+    for x in supported:
         for a in (a for a in i.task.actions if a not in supported.get(x, ())):
             yield i.base.optimal_action_value(*x, a) == 0
 

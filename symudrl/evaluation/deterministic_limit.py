@@ -1,4 +1,4 @@
-"""The long run of J along a path to a deterministic kernel. docs/open-problem.md has the proof."""
+"""The long run of J along a path to a deterministic kernel. See docs/open-problem.md."""
 
 from __future__ import annotations
 

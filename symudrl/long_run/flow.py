@@ -1,4 +1,4 @@
-"""A lower bound on liminf J_n close to a deterministic kernel. docs/open-problem.md proves it."""
+"""A lower bound on liminf J_n close to a deterministic kernel. See docs/open-problem.md."""
 
 from __future__ import annotations
 
