@@ -15,10 +15,10 @@ DIFFERENCES = {
     "manual/bounds.md": [
         ("Corollary 27 applies", "The flow bound liminf >= 0.8364\nCorollary 27 applies")
     ],
-    # A claim that was checked on samples is proved up to a shape.
-    "manual/claims.md": [
-        ("eudrl/lemma-22:repaired  checked", "eudrl/lemma-22:repaired  bounded"),
-        ("2 claims: 1 checked, 1 refuted", "2 claims: 1 bounded, 1 refuted"),
+    # Lean proves this claim, and a run without Lean only samples it.
+    "4104221/manual/claims.md": [
+        ("eudrl/lemma-22:repaired  bounded", "eudrl/lemma-22:repaired  checked"),
+        ("2 claims: 1 bounded, 1 refuted", "2 claims: 1 checked, 1 refuted"),
     ],
     # Every shape is worded alike.
     "4104221/manual/supports.md": [("2 actions and N = 2", "2 actions, N = 2")],
