@@ -12,6 +12,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
@@ -111,6 +112,9 @@ def same_value(first: object, second: object) -> bool:
 
 
 def to_rational(value: object) -> fmpq:
+    # The commonest numbers need no detour through polynomials.
+    if type(value) is int or type(value) is Fraction:
+        return fmpq(value.numerator, value.denominator)
     function = to_function(value)
     if function.names:
         raise InputError(f"expected a number, not {brief(function)}")
