@@ -40,6 +40,11 @@ EUDRL_FLAWS = [
     ),
     Flaw("lemma-30.proof", used_by=["Lemma 30.6"], in_proof=True),
     Flaw(
+        "corollary-36.constant",
+        used_by=["Corollary 36"],
+        gist="Corollary 36: its α is 0 on Example 7. It needs the α of Lemma 42.",
+    ),
+    Flaw(
         "corollary-36.remark",
         used_by=["Corollary 36.1"],
         gist="Corollary 36: κ_h need not rise with h, as the proof of point 1 needs.",
@@ -63,10 +68,15 @@ def our_results() -> Paper:
     """It has no name in this module, so `proofs-check new` prints these claims in detail."""
     return Paper(
         "new",
-        "Our own results, on the open problem of Štrupl et al.",
+        "Our own results; the first two settle the open problem of Štrupl et al.",
         [
-            Item("The policy's long run can jump", id="starved-branch"),
+            Item("Long-run policies can jump", id="starved-branch"),
+            Item("Long-run objectives cannot", id="flow-rate"),
             Item("The flow lemma", id="flow-lemma"),
+            Item("The flow theorem", id="flow-theorem", only=ONE_STEP),
+            Item("Theorem 31 with exponent N", id="theorem-31-sharper"),
+            Item("Theorem 34 without a limit", id="theorem-34-sharper"),
+            Item("Rule π·Q never lowers J", id="reward-weighting"),
         ],
     )
 
@@ -105,18 +115,16 @@ EUDRL = Paper(
         Item("Lemma 21", uses=lemmas(6, 20)),
         Item("Lemma 22", uses=["Equation 2.4"]),
         "Remark 23",
-        Item("Lemma 24", only="one step of its map, for all values"),
+        Item("Lemma 24", only=ONE_STEP),
         in_the_long_run("Theorem 25", "Remark 23", *lemmas(3, 6, 10, 12, 21, 22, 24)),
         in_the_long_run("Theorem 26", "Theorem 25", "Equation 4.5", *lemmas(3, 7, 11)),
         in_the_long_run("Corollary 27", "Theorem 25", *lemmas(6, 20, 21, 22, 24)),
         "Remark 28",
         Item("Remark 29", uses=["Corollary 27"]),
-        Item("Lemma 30", uses=lemmas(24), only="its cores, for N ≤ 8"),
+        Item("Lemma 30", uses=lemmas(24), only="for N ≤ 8"),
         in_the_long_run("Theorem 31", "Remark 23", *lemmas(3, 6, 10, 12, 20, 30)),
         in_the_long_run("Theorem 32", "Theorem 31", "Equation 4.5", *lemmas(3, 7, 11)),
-        in_the_long_run(
-            "Corollary 33", "Theorem 31", *lemmas(20, 30), proviso="its rate needs x_0 ≠ x_u"
-        ),
+        in_the_long_run("Corollary 33", "Theorem 31", *lemmas(20, 30), proviso="x_0 ≠ x_u"),
         in_the_long_run(
             "Theorem 34", "Equation D.3", *lemmas(3, 12, 40, 41, 42, 44, 45), proviso="γ > 0"
         ),
@@ -130,7 +138,9 @@ EUDRL = Paper(
         "Example 2",
         Item("Example 3", only="from a π_0 of ours, as the paper gives none"),
         Item("Example 4", only="two steps, for every α"),
-        *(Item(f"Example {k}", only="one or two facts about each grid") for k in (5, 6, 7)),
+        Item("Example 5", only="two facts about its grid"),
+        Item("Example 6", only="one fact about its grid"),
+        Item("Example 7", only="two facts about its grid"),
         "Lemma 37",
         Item("Lemma 38", uses=lemmas(12, 37)),
         Item("Lemma 39", uses=lemmas(6)),
@@ -138,9 +148,9 @@ EUDRL = Paper(
         Item("Lemma 41", uses=lemmas(6, 10, 40)),
         "Lemma 42",
         Item("ε-regularity", id="epsilon-regular"),
-        Item("Remark 43", uses=["ε-regularity"], only="one row of 2 to 5 actions, for all values"),
+        Item("Remark 43", uses=["ε-regularity"], only="one row"),
         Item("Lemma 44", uses=["Lemma 21", "Remark 43"], flaw_in="its estimate"),
-        Item("Lemma 45", uses=lemmas(24), only="one step of its map, for all values"),
+        Item("Lemma 45", uses=lemmas(24), only=ONE_STEP),
         Item("Equation D.3", uses=["Remark 23", *lemmas(3, 42)]),
         Item("Lemma 46", uses=lemmas(7, 40)),
         Item("Lemma 47", uses=["Equation 4.4", "Equation 4.5", *lemmas(41, 46)]),

@@ -25,6 +25,7 @@ from symudrl.claims.standing import standings
 from symudrl.cli import proofs
 from symudrl.display import blocks, referee
 from symudrl.display.terminal import console
+from symudrl.display.wording import theorems_of
 
 SHAPE = Shape(4, 3, 3)
 
@@ -199,7 +200,7 @@ def test_what_lean_checked_is_proved_whole(shown):
     assert "3 of 3 main results are proved whole in Lean, 1 with a repair, 1 with a tacit" in text
     assert "Theorem 1 misprint 2 in its proof; proved in Lean: theorem_1_{1,2} Theorem 2" in text
     assert "Theorem 2 error 1 once repaired, proved in Lean: theorem_2" in text
-    assert "Theorem 3 proved in Lean: theorem_3; tacit premise: γ > 0" in text
+    assert "Theorem 3 proved in Lean: theorem_3; tacit: γ > 0" in text
     assert "in part" not in text and "not run" not in text
 
 
@@ -245,15 +246,27 @@ def test_a_sequel_is_listed_only_if_its_claims_ran(shown):
     )
 
 
-def test_in_a_long_outline_only_neighbours_that_stand_alike_share_a_line(shown):
+def test_in_a_long_outline_only_routine_items_that_stand_alike_share_a_line(shown):
     odd = {
         10: outcome("lemma-10", piece("proved")),
         20: outcome("lemma-20", checked(1), expect="proved"),
     }
     outcomes = [odd.get(k) or outcome(f"lemma-{k}", checked(k)) for k in range(1, 40)]
     text = flat(shown([Paper("p", "Title", [f"Lemma {k}" for k in range(1, 41)])], outcomes))
-    assert "Lemmas 1–9 checked 1 to 9 samples Lemma 10 proved every α Lemmas 11–19" in text
-    assert "!!Lemma 20 UNEXPECTED" in text and "21 to 39 samples Lemma 40 no claim" in text
+    assert "Lemma 40 no claim Lemma 10 proved every α 37 others checked Lemmas 1, 2, 3," in text
+    assert "!!Lemma 20 UNEXPECTED" in text and "19, 21" in text and "39: 1 to 39 samples" in text
+
+
+@pytest.mark.parametrize(
+    ("item", "text"),
+    [
+        ("lemma-1", "lemma_1_{1,2} +2"),
+        ("lemma-3", "lemma_12, lemma_1_{1,2} +1"),
+        ("remark-4", "helper, lemma_12, lemma_1_{1,2}"),
+    ],
+)
+def test_an_item_names_its_own_theorems_and_counts_the_others(item, text):
+    assert theorems_of(item, ["lemma_1_2", "helper", "lemma_12", "lemma_1_1"]) == text
 
 
 def test_a_number_that_is_missing_or_differs_is_not_called_as_printed(shown):
@@ -380,7 +393,8 @@ def test_bad_flaws_and_sequels(fields, message):
         Paper("p", "T", ["Lemma 1"], **fields)
 
 
-def test_the_outlines_match_the_ledger_and_fit_the_page(shown):
+@pytest.mark.parametrize("with_lean", [False, True])
+def test_the_outlines_match_the_ledger_and_fit_the_page(shown, with_lean):
     claims, papers = collect("proofs_check", [])
     labels = {x for paper in papers for _, *own in paper.numbers.values() for x in own}
     numbers = [piece("reproduced", quantity=x, computed="17/19, 0, 2/19") for x in labels]
@@ -391,8 +405,18 @@ def test_the_outlines_match_the_ledger_and_fit_the_page(shown):
         assert [x.item for x in found if x.parts] == list(paper.items)
         assert all(flaw.severity and x.repair(flaw) for x in found for flaw in x.flaws)
         assert {f"{paper.prefix}/{x}" for x in paper.beyond} <= {x.id for x in claims}
+        refuted = [flaw.id for x in found for flaw in x.flaws]
+        assert sorted(f"{paper.prefix}/{x.id}" for x in paper.flaws) == sorted(refuted)
+    ours = standings(papers[0].sequel, outcomes)
+    assert [x.item for x in ours if x.parts] == list(papers[0].sequel.items)
+    if with_lean:
+        outcomes = [in_lean(x, *x.lean, is_checked=bool(x.lean)) for x in outcomes]
     lines = shown(papers, outcomes).splitlines()
     assert len(lines) < 200 and max(map(len, lines)) <= 100
+    opening = flat(" ".join(lines[:10]))
+    said = "are proved whole" if with_lean else "have whole proofs"
+    assert f"13 of 13 main results {said} in Lean" in opening and opening.endswith("is unchecked.")
+    assert lines.index("", lines.index("Legend")) <= 40
 
 
 def test_only_many_claims_of_the_ledger_use_several_cores(monkeypatch):

@@ -59,7 +59,10 @@ class Plan:
         executor: Cluster | None = None,
         done: Sequence[Outcome] = (),
     ) -> Iterator[Outcome]:
-        """With an executor, the claims run here and their searches there. None is `done` twice."""
+        """With an executor, the claims run here and their searches there.
+
+        A claim whose outcome is among those `done` does not run again.
+        """
         if not (jobs >= 1 and 0 < self.effort < math.inf):
             raise InputError("--jobs and --effort must be positive")
         if self.queries:
@@ -67,9 +70,8 @@ class Plan:
                 raise InputError("--queries cannot see what a cluster asks; use --jobs instead")
             self.queries.mkdir(parents=True, exist_ok=True)
         known = {outcome.id: outcome for outcome in done}
-        with closing(
-            self._fresh([x for x in claims if x.id not in known], jobs, executor)
-        ) as fresh:
+        left = [claim for claim in claims if claim.id not in known]
+        with closing(self._fresh(left, jobs, executor)) as fresh:
             for claim in claims:
                 yield known.get(claim.id) or next(fresh)
 

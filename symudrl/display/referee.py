@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
 
 from symudrl.claims.ledger import SEVERITIES, Outcome
 from symudrl.claims.outline import Paper
@@ -12,24 +11,26 @@ from symudrl.claims.standing import Standing, standings
 from symudrl.display.blocks import ALARM, Block, Entry, Heading, Paragraph, Row, Rows
 from symudrl.display.headlines import headline
 from symudrl.display.outcomes import STYLES, tally
-from symudrl.display.wording import braced, listed, plural
+from symudrl.display.wording import listed, theorems_of
 from symudrl.provers.evidence import Verdict
 
-NOT_RUN = "Lean not run"
+NOT_RUN, MORE = "Lean not run", "+2"
 LEGEND = {
-    "reproduced": "the printed numbers are the computed ones",
+    "reproduced": "as computed",
     "proved": "for all values in its scope",
     "bounded": "proved for small tasks",
     "checked": "exact on samples, which is no proof",
-    "unchecked": "no finite check exists",
+    "unchecked": "no finite check",
     "in part": "less than the item says",
-    NOT_RUN: "this run did not recheck the theorems named",
+    NOT_RUN: "the verdict is without these theorems",
+    MORE: "two more in Lean",
+    "tacit": "a premise that a formula needs",
     "error": "a statement or a step has to change",
-    "misprint": "false as printed, but the paper's own argument is right",
-    "loose premise": "the proof assumes more, which holds where it is used",
+    "misprint": "the paper's own argument has it right",
+    "loose premise": "the proof assumes more, and that holds where it is used",
 }
-# In a longer outline, neighbours that stand alike share a line.
-MOST_UNFOLDED = 30
+# In a longer outline, the routine items that stand alike share a line, after the others.
+MOST_UNGROUPED = 30
 
 # The number that each known refutation has in the summary, by its claim's id.
 Numbering = Mapping[str, int]
@@ -52,8 +53,8 @@ def assessment(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> list[Blo
     sequels = {sequel: items for sequel, items in sequels.items() if any(x.parts for x in items)}
     everything = [item for items in (by_paper | sequels).values() for item in items]
     flaws = [(item, flaw) for item in everything for flaw in item.flaws]
-    flaws.sort(key=lambda pair: [*SEVERITIES, ""].index(pair[1].severity))
-    numbering = {flaw.id: k for k, (_, flaw) in enumerate(flaws, 1)}
+    errata = sorted(flaws, key=lambda pair: [*SEVERITIES, ""].index(pair[1].severity))
+    numbering = {flaw.id: k for k, (_, flaw) in enumerate(errata, 1)}
 
     blocks = [*_surprises(outcomes), *_verdicts([*by_paper.values()])]
     blocks += _corrections(flaws, numbering)
@@ -63,8 +64,8 @@ def assessment(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> list[Blo
     for paper, items in by_paper.items():
         blocks += _items(paper, items, numbering)
     if flaws:
-        blocks.append(Heading("Errata: all that is false as printed"))
-        blocks += [Entry(numbering[flaw.id], _erratum(item, flaw)) for item, flaw in flaws]
+        blocks.append(Heading("Errata: all that is known to be false as printed"))
+        blocks += [Entry(numbering[flaw.id], _erratum(item, flaw)) for item, flaw in errata]
     heading = "Tally of claims; proofs-check ID shows a claim's scope and evidence"
     return blocks + _table(heading, ["Claims", "Verdicts"], [*_tallies(papers, outcomes)])
 
@@ -104,6 +105,8 @@ def _legend(items: Sequence[Standing]) -> list[Block]:
     """Only the words that this summary uses."""
     words = {str(x.verdict) for x in items} | {flaw.severity for x in items for flaw in x.flaws}
     words |= {"in part" for x in items if x.is_partial}
+    words |= {"tacit" for x in items if x.item.proviso}
+    words |= {MORE for x in items for part in x.parts if part.lean}
     words |= {NOT_RUN for x in items if x.theorems(is_checked=False)}
     entries = [f"{word}: {meaning}" for word, meaning in LEGEND.items() if word in words]
     return [Heading("Legend"), Paragraph(" · ".join(entries))] if entries else []
@@ -133,34 +136,39 @@ def _items(paper: Paper, items: Sequence[Standing], numbering: Numbering) -> lis
     blocks: list[Block] = [Heading(", ".join(filter(None, [paper.authors, paper.title])))]
     if main := [x.item.name for x in items if x.item.main]:
         blocks.append(Paragraph(f"Main: {listed(main)}."))
-    shown = _folded(items) if len(items) > MOST_UNFOLDED else items
-    return [*blocks, Rows(["Item", "Verdict", "Reach"], [_line(x, numbering) for x in shown])]
+    groups: dict[tuple[Verdict, bool], list[Standing]] = {}
+    rows = []
+    for x in items:
+        if len(items) > MOST_UNGROUPED and x.verdict is not None and _is_routine(x):
+            groups.setdefault((x.verdict, x.is_partial), []).append(x)
+        else:
+            rows.append(_line(x, numbering))
+    for key in sorted(groups, key=lambda key: ([*Verdict].index(key[0]), key[1])):
+        first, *others = groups[key]
+        rows.append(_shared_line(groups[key]) if others else _line(first, numbering))
+    return [*blocks, Rows(["Item", "Verdict", "Reach"], rows)]
 
 
-def _folded(items: Sequence[Standing]) -> Iterator[Standing]:
-    """Neighbours whose lines would differ only in their numbers become one item."""
+def _is_routine(x: Standing) -> bool:
+    is_marked = x.item.main or x.item.proviso or any(part.lean for part in x.parts)
+    return not (is_marked or x.flaws or x.surprises or x.is_asserted)
 
-    def likeness(x: Standing) -> object:
-        kind = x.item.name.rpartition(" ")[0]
-        is_marked = x.item.main or x.item.proviso or x.flaws or x.surprises
-        if is_marked or not kind:
-            return x.item
-        if x.is_proved_in_lean:
-            return kind
-        reach = "" if x.verdict is Verdict.CHECKED else x.reach
-        has_lean = any(part.lean for part in x.parts)
-        return kind, x.verdict, reach, x.item.only, x.is_partial, x.is_asserted, has_lean
 
-    for _, group in groupby(items, likeness):
-        first, *rest = group
-        if not rest:
-            yield first
-            continue
-        kind, _, number = first.item.name.rpartition(" ")
-        last = rest[-1].item.name.rpartition(" ")[2]
-        name = f"{plural(kind)} {number}–{last.removeprefix(number.rpartition('.')[0] + '.')}"
-        parts = tuple(part for x in [first, *rest] for part in x.parts)
-        yield Standing(first.paper, replace(first.item, name=name), parts)
+def _shared_line(alike: Sequence[Standing]) -> Row:
+    """The reach is that of the weakest. A proof's scope is its own, so it is left to the claim."""
+    merged = replace(alike[0], parts=tuple(part for x in alike for part in x.parts))
+    text = listed(x.item.name for x in alike)
+    if merged.verdict in (Verdict.BOUNDED, Verdict.CHECKED):
+        text = f"{text}: {merged.reach}"
+    return Row([f"{len(alike)} others", _word(alike[0]), text], _style(merged))
+
+
+def _word(standing: Standing) -> str:
+    return f"{standing.verdict} in part" if standing.is_partial else str(standing.verdict)
+
+
+def _style(standing: Standing) -> str:
+    return STYLES.get(str(standing.verdict), "yellow")
 
 
 def _line(standing: Standing, numbering: Numbering) -> Row:
@@ -169,39 +177,45 @@ def _line(standing: Standing, numbering: Numbering) -> Row:
         return Row([item.name, "UNEXPECTED", ". ".join(map(_surprise, standing.surprises))], ALARM)
     if verdict is None:
         return Row([item.name, "no claim", ""], "yellow")
-    word = f"{verdict} in part" if standing.is_partial else str(verdict)
-    reach = "; ".join(filter(None, _reach(standing)))
+    word, reach = _word(standing), "; ".join(filter(None, _reach(standing)))
     if not standing.flaws:
-        return Row([item.name, word, reach], STYLES.get(str(verdict), "yellow"))
+        return Row([item.name, word, reach], _style(standing))
     if verdict is Verdict.REFUTED:
         text = "refuted, with no repair"
+    elif verdict is Verdict.UNCHECKED and not standing.needs_repair:
+        text = "the statement is unchecked"
     else:
         text = f"{word} {reach}" if reach.startswith("in Lean") else f"{word}: {reach}"
         text = f"once repaired, {text}" if standing.needs_repair else text
     place = item.flaw_in or ("" if standing.needs_repair else "its proof")
-    mentions = ", ".join(_mention(flaw, numbering) for flaw in standing.flaws)
+    mentions = _mention(standing.flaws[0], numbering)
+    if len(standing.flaws) > 1:
+        mentions = f"errata {', '.join(map(str, sorted(numbering[x.id] for x in standing.flaws)))}"
     return Row([item.name, mentions, f"in {place}; {text}" if place else text], STYLES["refuted"])
 
 
 def _reach(standing: Standing) -> Iterator[str]:
     item = standing.item
-    checked, not_run = (braced(standing.theorems(is_checked=x)) for x in (True, False))
+    checked, not_run = (
+        theorems_of(item.id, standing.theorems(is_checked=x)) for x in (True, False)
+    )
     if standing.is_proved_in_lean:
         yield f"in Lean: {checked}"
     else:
         # The scope of a proved part would read as the item's.
-        if not (item.only and standing.verdict is Verdict.PROVED):
+        is_less = item.only or (not_run and standing.is_partial)
+        if not (is_less and standing.verdict is Verdict.PROVED):
             yield standing.reach
         if standing.is_partial:
             yield item.only or "a step on paper"
         if standing.is_asserted:
             yield "asserted by its claim"
         if checked:
-            yield f"partly in Lean: {checked}"
+            yield f"and in Lean: {checked}"
     if not_run:
         yield f"{NOT_RUN}: {not_run}"
     if item.proviso:
-        yield f"tacit premise: {item.proviso}"
+        yield f"tacit: {item.proviso}"
 
 
 def _erratum(standing: Standing, flaw: Outcome) -> str:

@@ -18,17 +18,22 @@ def listed(names: Iterable[str]) -> str:
             kinds.setdefault("", []).append(name)
     words = []
     for kind, (first, *rest) in kinds.items():
-        words += [f"{plural(kind) if rest else kind} {first}" if kind else first, *rest]
+        plural = f"{kind[:-1]}ies" if kind.endswith("ry") else f"{kind}s"
+        words += [f"{plural if rest else kind} {first}" if kind else first, *rest]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def plural(kind: str) -> str:
-    return f"{kind[:-1]}ies" if kind.endswith("ry") else f"{kind}s"
+def theorems_of(item_id: str, theorems: Sequence[str]) -> str:
+    """The theorems named after the item, or else after its kind, and the number of the others.
 
-
-def braced(theorems: Sequence[str]) -> str:
-    """Names in Lean share their stem, as in a shell: "lemma_3, lemma_12_{1,2}"."""
-    return ", ".join(_by_stem(sorted(theorems, key=lambda name: _stem(name) or name)))
+    They share their stem as in a shell: "lemma_12_{1,2} +3".
+    """
+    words = re.split(r"\W", item_id)
+    for start in "_".join([*words, ""]), f"{words[0]}_", "":
+        if named := sorted(x for x in theorems if f"{x}_".startswith(start)):
+            break
+    text = ", ".join(_by_stem(named))
+    return f"{text} +{len(theorems) - len(named)}" if len(named) < len(theorems) else text
 
 
 def _stem(theorem: str) -> str:
