@@ -229,3 +229,10 @@ def test_the_ledger_names_exactly_the_statements():
     proofs = (x.lean for x in claims_of("proofs_check") if x.lean and not x.lean.file)
     assert "theorem_16_1" in stated
     assert {name for proof in proofs for name in proof.names} == {*stated}
+
+
+def test_not_even_an_unused_lemma_is_hollow():
+    hollow = re.compile(r"^\s*axiom\b|\bsorry\b|\bnative_decide\b", re.MULTILINE)
+    sources = [*PROJECT.glob("[!.]*/**/*.lean")]
+    assert len(sources) > 10
+    assert [x.name for x in sources if hollow.search(x.read_text(encoding="utf-8"))] == []
