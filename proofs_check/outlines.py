@@ -74,9 +74,9 @@ def our_results() -> Paper:
             Item("Long-run objectives cannot", id="flow-rate"),
             Item("The flow lemma", id="flow-lemma"),
             Item("The flow theorem", id="flow-theorem", only=ONE_STEP),
-            Item("Theorem 31 with exponent N", id="theorem-31-sharper"),
+            Item("Theorem 31's step, N for 2N", id="theorem-31-sharper"),
             Item("Theorem 34 without a limit", id="theorem-34-sharper"),
-            Item("Rule π·Q never lowers J", id="reward-weighting"),
+            Item("π·Q never lowers J (ε = 0)", id="reward-weighting"),
         ],
     )
 

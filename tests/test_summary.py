@@ -251,9 +251,11 @@ def test_in_a_long_outline_only_routine_items_that_stand_alike_share_a_line(show
         10: outcome("lemma-10", piece("proved")),
         20: outcome("lemma-20", checked(1), expect="proved"),
     }
+    odd |= {k: outcome(f"lemma-{k}", Evidence(Verdict.PROVED, "So I say.")) for k in (11, 12)}
     outcomes = [odd.get(k) or outcome(f"lemma-{k}", checked(k)) for k in range(1, 40)]
     text = flat(shown([Paper("p", "Title", [f"Lemma {k}" for k in range(1, 41)])], outcomes))
-    assert "Lemma 40 no claim Lemma 10 proved every α 37 others checked Lemmas 1, 2, 3," in text
+    assert "Lemma 40 no claim Lemma 10 proved every α 2 others proved Lemmas 11 and 12;" in text
+    assert "asserted by their claims 35 others checked Lemmas 1, 2, 3," in text
     assert "!!Lemma 20 UNEXPECTED" in text and "19, 21" in text and "39: 1 to 39 samples" in text
 
 

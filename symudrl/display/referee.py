@@ -21,6 +21,7 @@ LEGEND = {
     "bounded": "proved for small tasks",
     "checked": "exact on samples, which is no proof",
     "unchecked": "no finite check",
+    "asserted": "its claim, and not a prover, gave the verdict",
     "in part": "less than the item says",
     NOT_RUN: "the verdict is without these theorems",
     MORE: "two more in Lean",
@@ -105,6 +106,7 @@ def _legend(items: Sequence[Standing]) -> list[Block]:
     """Only the words that this summary uses."""
     words = {str(x.verdict) for x in items} | {flaw.severity for x in items for flaw in x.flaws}
     words |= {"in part" for x in items if x.is_partial}
+    words |= {"asserted" for x in items if x.is_asserted}
     words |= {"tacit" for x in items if x.item.proviso}
     words |= {MORE for x in items for part in x.parts if part.lean}
     words |= {NOT_RUN for x in items if x.theorems(is_checked=False)}
@@ -136,14 +138,14 @@ def _items(paper: Paper, items: Sequence[Standing], numbering: Numbering) -> lis
     blocks: list[Block] = [Heading(", ".join(filter(None, [paper.authors, paper.title])))]
     if main := [x.item.name for x in items if x.item.main]:
         blocks.append(Paragraph(f"Main: {listed(main)}."))
-    groups: dict[tuple[Verdict, bool], list[Standing]] = {}
+    groups: dict[tuple[Verdict, bool, bool], list[Standing]] = {}
     rows = []
     for x in items:
         if len(items) > MOST_UNGROUPED and x.verdict is not None and _is_routine(x):
-            groups.setdefault((x.verdict, x.is_partial), []).append(x)
+            groups.setdefault((x.verdict, x.is_partial, x.is_asserted), []).append(x)
         else:
             rows.append(_line(x, numbering))
-    for key in sorted(groups, key=lambda key: ([*Verdict].index(key[0]), key[1])):
+    for key in sorted(groups, key=lambda key: ([*Verdict].index(key[0]), key[1:])):
         first, *others = groups[key]
         rows.append(_shared_line(groups[key]) if others else _line(first, numbering))
     return [*blocks, Rows(["Item", "Verdict", "Reach"], rows)]
@@ -151,7 +153,7 @@ def _items(paper: Paper, items: Sequence[Standing], numbering: Numbering) -> lis
 
 def _is_routine(x: Standing) -> bool:
     is_marked = x.item.main or x.item.proviso or any(part.lean for part in x.parts)
-    return not (is_marked or x.flaws or x.surprises or x.is_asserted)
+    return not (is_marked or x.flaws or x.surprises)
 
 
 def _shared_line(alike: Sequence[Standing]) -> Row:
@@ -160,6 +162,8 @@ def _shared_line(alike: Sequence[Standing]) -> Row:
     text = listed(x.item.name for x in alike)
     if merged.verdict in (Verdict.BOUNDED, Verdict.CHECKED):
         text = f"{text}: {merged.reach}"
+    if merged.is_asserted:
+        text = f"{text}; asserted by their claims"
     return Row([f"{len(alike)} others", _word(alike[0]), text], _style(merged))
 
 
