@@ -182,7 +182,7 @@ def other_choices_fail(any_command: bool = False) -> Evidence:
     wrong={"near": False},
 )
 def subspaces(near: bool = True) -> Iterator[Evidence]:
-    return on_track.all_five(segments=on_track.SUBSPACES, near=near)
+    return on_track.all_five(segments=on_track.SUBSPACES, near=near, shape=on_track.SHAPE)
 
 
 @claim(

@@ -10,6 +10,7 @@ from proofs_check.support.on_track import (
     EVERY_TASK,
     EVERY_TASK_AND_N,
     ON_TRACK,
+    SHAPE,
     C,
     base,
     by_induction,
@@ -88,7 +89,7 @@ def optimal_actions_are_the_support(everywhere: bool = False) -> Evidence:
     note="It is printed for π_(n+1), which is true but leaves out π_1.",
 )
 def supports(first: int = 1) -> Evidence:
-    return on_track.optimal_supports(base, first)
+    return on_track.optimal_supports(base, first, shape=SHAPE)
 
 
 @claim(
@@ -100,7 +101,7 @@ def supports(first: int = 1) -> Evidence:
     wrong={"first": 0},
 )
 def values(first: int = 1) -> Evidence:
-    return on_track.values_are_one(base, first)
+    return on_track.values_are_one(base, first, shape=SHAPE)
 
 
 @claim(
@@ -112,7 +113,7 @@ def values(first: int = 1) -> Evidence:
     wrong={"first": 0},
 )
 def action_values(first: int = 1) -> Evidence:
-    return on_track.action_values_indicate(base, first)
+    return on_track.action_values_indicate(base, first, shape=SHAPE)
 
 
 @claim(
@@ -138,9 +139,11 @@ def subspace_numerators(everywhere: bool = False) -> Evidence:
 )
 def subspaces(first: int = 1) -> Iterator[Evidence]:
     spaces = on_track.SUBSPACES
-    yield on_track.optimal_supports(base, first, segments=spaces, label="Point 1")
-    yield on_track.values_are_one(base, first, segments=spaces, label="Point 2")
-    yield on_track.action_values_indicate(base, first, segments=spaces, label="Point 3")
+    yield on_track.optimal_supports(base, first, segments=spaces, shape=SHAPE, label="Point 1")
+    yield on_track.values_are_one(base, first, segments=spaces, shape=SHAPE, label="Point 2")
+    yield on_track.action_values_indicate(
+        base, first, segments=spaces, shape=SHAPE, label="Point 3"
+    )
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ from symudrl import (
     wrong={"near": False},
 )
 def supports_persist(near: bool = True) -> Iterator[Evidence]:
-    return on_track.all_five(epsilon=on_track.SOME_EPSILON, near=near)
+    return on_track.all_five(epsilon=on_track.SOME_EPSILON, near=near, shape=on_track.SHAPE)
 
 
 @claim(
@@ -97,7 +97,9 @@ def z_lemma(four: int = 4) -> Iterator[Evidence]:
     wrong={"near": False},
 )
 def supports_persist_in_subspaces(near: bool = True) -> Iterator[Evidence]:
-    return on_track.all_five(segments=on_track.SUBSPACES, epsilon=on_track.SOME_EPSILON, near=near)
+    return on_track.all_five(
+        segments=on_track.SUBSPACES, epsilon=on_track.SOME_EPSILON, near=near, shape=on_track.SHAPE
+    )
 
 
 if __name__ == "__main__":

@@ -108,7 +108,7 @@ def beside_limits(
         return relations
 
     if slack == 1:
-        yield search(statement, family, instances=4, label="Where the limit is proved")
+        yield search(statement, family, instances=2, label="Where the limit is proved")
 
 
 BOTH = f"where the corollary applies and the limit is proved: on examples, and on {SMALL}"

@@ -20,6 +20,8 @@ HOPEFUL = ON_TRACK.some_action()
 SUBSPACES = ("trailing", "diagonal")
 # Any ε in (0, 1) gives the same supports.
 SOME_EPSILON = "1/2"
+# The shape on which SAT holds the step to a proof for every size that Lean has too.
+SHAPE = (3, 2, 2)
 
 EVERY_TASK = "every task"
 EVERY_TASK_AND_N = "every task, and every n"
