@@ -111,8 +111,8 @@ def Space.holds {n : Nat} : Space → (l : Nat) → (g : Fin n) → (h : Nat) �
   | .diagonal, l, g, h, c => l = h ∧ g = c
 
 /-- The expected number of an episode's segments in the space that start in `s` with the action `a`,
-have length `l` and end in the goal `g`. On Seg it is the paper's num(a, s, l, g) times the constant c,
-as `Statements.definition_5_1` says. Section 4.2 conditions on the space too, which is another
+have length `l` and end in the goal `g`. On Seg it is the paper's num(a, s, l, g) times the constant
+c, as `Statements.definition_5_1` says. Section 4.2 conditions on the space too, which is another
 positive factor. These factors cancel in `update`. -/
 def num (σ : Space) (Λ : Kernel T) (π : Policy T) (s : T.State) (l : Nat) (g : T.Goal)
     (a : T.Action) : K :=
@@ -305,7 +305,8 @@ def Initial (T : Task ℝ) (s : T.State) (h : Nat) (g : T.Goal) : Prop := 0 < T.
 
 /-! ## The segment distribution, as section 2.3 builds it
 
-The recursion above does not use these. `Statements.definition_5_1` says that it agrees with them. -/
+The recursion above does not use these. `Statements.definition_5_1` says that it
+agrees with them. -/
 
 /-- The steps of a trajectory or of a segment: each is an action and the state that follows. -/
 abbrev Steps (T : Task ℝ) := List (T.Action × T.State)

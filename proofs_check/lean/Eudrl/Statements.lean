@@ -244,7 +244,8 @@ def theorem_25_1 : Prop :=
     Near Λ₀ fun Λ => ∀ u best, IsAccumulationPoint u (iterate σ 0 Λ π₀) → IsOptimal Λ₀ best →
       ∀ s h g, Critical Λ₀ s h g → CloseRelativeTo (O Λ₀ s h g) e (u s h g) (best s h g)
 
-/-- Theorems 25 and 26, point 2: near λ₀, liminf πₙ(O) ≥ x*(γ) = 1 − γ. Here β' is the paper's β̃. -/
+/-- Theorems 25 and 26, point 2: near λ₀, liminf πₙ(O) ≥ x*(γ) = 1 − γ.
+Here β' is the paper's β̃. -/
 def theorem_25_2 : Prop :=
   ∀ (T : Task ℝ) σ (Λ₀ : Kernel T) π₀ m, Setting Λ₀ π₀ → Covered Λ₀ →
     IsMinimum (Critical Λ₀) T.μ m → ∀ β β' : ℝ, 0 < β → β < 1 → 0 < β' → β' < 1 →
@@ -355,7 +356,8 @@ def lemma_30_3 : Prop :=
     xLower N b < hMap N b x ∧ hMap N b x ≤ 1
     ∧ Converges (fun n => applied (hMap N b) n x) (xUpper N b)
 
-/-- Lemma 30.4: a sequence that starts above x_l and stays above h_b has a liminf of at least x_u. -/
+/-- Lemma 30.4: a sequence that starts above x_l and stays above h_b has a liminf of
+at least x_u. -/
 def lemma_30_4 : Prop :=
   ∀ N b, 1 ≤ N → 0 < b → b < b₀ N → ∀ y : Nat → ℝ, (∀ n, 0 ≤ y n ∧ y n ≤ 1) → xLower N b < y 0 →
     (∀ n, hMap N b (y n) ≤ y (n + 1)) →
@@ -448,7 +450,8 @@ def corollary_33_rate : Prop :=
   ∀ N : Nat, 1 ≤ N →
     let rate b := 2 * (N : ℝ) * b * xUpper N b ^ (2 * N - 1) / (xUpper N b ^ (2 * N) + b) ^ 2
     (∀ b x₀, 0 < b → b < b₀ N → xLower N b < x₀ → x₀ ≤ 1 → x₀ ≠ xUpper N b →
-      ConvergesLinearly (fun n => 2 * (1 - applied (hMap N b) n x₀)) (2 * (1 - xUpper N b)) (rate b))
+      ConvergesLinearly (fun n => 2 * (1 - applied (hMap N b) n x₀))
+        (2 * (1 - xUpper N b)) (rate b))
     ∧ ∀ m, 0 < m →
       TendsAtZero (fun δ => rate (bOf N m δ)) 0
       ∧ TendsAtZero (fun δ => 1 - xUpper N (bOf N m δ)) 0
@@ -473,7 +476,8 @@ def lemma_42 : Prop :=
     0 < ε → ε < 1 → δ < 2 → U δ Λ₀ Λ → ∀ n s h g, 1 ≤ n → Critical Λ₀ s h g →
       0 < α₄₂ T m δ ε ∧ α₄₂ T m δ ε ≤ share Λ (iterate σ ε Λ π₀ n) s h h g
 
-/-- How far a policy falls short of the greatest π(O) that ε allows: 2(1 − ε(1 − |O|/|A|) − π(O)). -/
+/-- How far a policy falls short of the greatest π(O) that ε allows:
+2(1 − ε(1 − |O|/|A|) − π(O)). -/
 def shortfall {T : Task ℝ} (Λ₀ : Kernel T) (ε : ℝ) (π : Policy T) (s : T.State) (h : Nat)
     (g : T.Goal) : ℝ :=
   2 * (ceiling ε (optimalShare Λ₀ s h g) - optimalMass Λ₀ π s h g)
@@ -483,12 +487,16 @@ def Dominates {T : Task ℝ} (Λ₀ : Kernel T) (ε : ℝ) (ideal π : Policy T)
   IsRegularisedOptimal Λ₀ ε ideal
     ∧ ∀ s h g a, Critical Λ₀ s h g → O Λ₀ s h g a → π s h g a ≤ ideal s h g a
 
-/-- Remark 43: the shortfall is the distance to a policy of Π* that dominates. -/
+/-- Remark 43: these are equivalent. (a) The shortfall is below δ. (b) A policy of Π* that dominates
+is within δ. (c) Some policy of Π* is within δ. Only the critical rows are compared. -/
 def remark_43 : Prop :=
   ∀ (T : Task ℝ) (Λ₀ : Kernel T) π ε δ, IsDeterministic Λ₀ → 0 < ε → ε < 1 → IsRegular Λ₀ ε π →
-    ((∀ s h g, Critical Λ₀ s h g → shortfall Λ₀ ε π s h g < δ) ↔
-      ∃ ideal, Dominates Λ₀ ε ideal π
-        ∧ ∀ s h g, Critical Λ₀ s h g → distance (ideal s h g) (π s h g) < δ)
+    let close (ideal : Policy T) :=
+      ∀ s h g, Critical Λ₀ s h g → distance (ideal s h g) (π s h g) < δ
+    let short := ∀ s h g, Critical Λ₀ s h g → shortfall Λ₀ ε π s h g < δ
+    let dominated := ∃ ideal, Dominates Λ₀ ε ideal π ∧ close ideal
+    let near := ∃ ideal, IsRegularisedOptimal Λ₀ ε ideal ∧ close ideal
+    (short ↔ dominated) ∧ (short ↔ near)
 
 /-- Lemma 44: near λ₀, a regular policy with a small shortfall has nearly the action values of some
 policy of Π*. -/
@@ -531,8 +539,8 @@ def lemma_45_limit : Prop :=
 def NearBoth {T : Task ℝ} (Λ₀ : Kernel T) (ε₀ : ℝ) (property : Kernel T → ℝ → Prop) : Prop :=
   ∃ δ, 0 < δ ∧ ∀ Λ ε, U δ Λ₀ Λ → 0 < ε → ε < 1 → |ε - ε₀| < δ → property Λ ε
 
-/-- Theorems 34 and 35, point 1: as (λ, ε) → (λ₀, ε₀), every accumulation point tends to every policy
-of Π*, relative to O(s̄). -/
+/-- Theorems 34 and 35, point 1: as (λ, ε) → (λ₀, ε₀), every accumulation point tends to every
+policy of Π*, relative to O(s̄). -/
 def theorem_34_1 : Prop :=
   ∀ (T : Task ℝ) σ (Λ₀ : Kernel T) π₀ ε₀, Setting Λ₀ π₀ → 0 < ε₀ → ε₀ < 1 → ∀ e, 0 < e →
     NearBoth Λ₀ ε₀ fun Λ ε => ∀ u ideal, IsAccumulationPoint u (iterate σ ε Λ π₀) →
@@ -550,8 +558,8 @@ def theorem_34_2 : Prop :=
         LiminfAtLeast (fun n => optimalMass Λ₀ (iterate σ ε Λ π₀ n) s h g)
           (xStar γ ε (optimalShare Λ₀ s h g))
 
-/-- Theorems 34 and 35, the rest of point 2: x* tends to 1 − ε₀(1 − |O|/|A|) as (β, β̃, α, ε) tends to
-(0, 0, α₀, ε₀), and so do the liminf and the limsup of πₙ(O) as (λ, ε) → (λ₀, ε₀). -/
+/-- Theorems 34 and 35, the rest of point 2: x* tends to 1 − ε₀(1 − |O|/|A|) as (β, β̃, α, ε) tends
+to (0, 0, α₀, ε₀), and so do the liminf and the limsup of πₙ(O) as (λ, ε) → (λ₀, ε₀). -/
 def theorem_34_2_limit : Prop :=
   (∀ (N : Nat) (α₀ ε₀ q e : ℝ), 0 < α₀ → 0 < ε₀ → ε₀ < 1 → 0 < q → q ≤ 1 → 0 < e → ∃ d, 0 < d ∧
     ∀ β β' α ε, 0 < β → β < d → 0 < β' → β' < d → |α - α₀| < d → |ε - ε₀| < d →
@@ -563,7 +571,8 @@ def theorem_34_2_limit : Prop :=
       LiminfAtLeast mass (limit - e) ∧ LimsupAtMost mass (limit + e)
 
 /-- Theorems 34 and 35, sharper than the paper's: no limit in n is needed. From n = 2 on, the
-shortfall is at most 2(1 − ε)γ/(1 + γ), for every δ < 2. This γ is smaller than the paper's. -/
+shortfall is at most 2(1 − ε)γ/(1 + γ), for every δ < 2.
+This γ is at most the paper's, once β̃ ≥ Nδ/2. -/
 def theorem_34_sharper : Prop :=
   ∀ (T : Task ℝ) σ (Λ₀ Λ : Kernel T) π₀ m δ ε, IsDeterministic Λ₀ → IsPolicy π₀ →
     IsMinimum (Initial T) T.μ m → 0 < ε → ε < 1 → δ < 2 → U δ Λ₀ Λ →
@@ -582,8 +591,8 @@ def equation_D_3 : Prop :=
       zMap γ ε (optimalShare Λ₀ s h g) (optimalMass Λ₀ (iterate σ ε Λ π₀ n) s h g)
         ≤ optimalMass Λ₀ (iterate σ ε Λ π₀ (n + 1)) s h g
 
-/-- The constants of Corollary 36. The paper takes κ_h at the critical state of horizon h where it is
-greatest. Here it is taken at any share `q h` = M/|A|, which includes that.
+/-- The constants of Corollary 36. The paper takes κ_h at the critical state of horizon h where it
+is greatest. Here it is taken at any share `q h` = M/|A|, which includes that.
 **Repair**: where no critical state has the horizon h, any M will do; κ_h is not taken as 0. -/
 structure Constants36 (N : Nat) (α δ ε : ℝ) (q β γ κ : Nat → ℝ) : Prop where
   q_range : ∀ h, 0 < q h ∧ q h ≤ 1
@@ -655,8 +664,8 @@ def corollary_36_rate : Prop :=
         (2 * (ceiling ε q - xStar γ' ε q)) (rate γ'))
     ∧ TendsAtZero rate 0
 
-/-- Corollary 36, its remarks: β_h and γ_h increase with h. All three constants tend to 0 with δ, and
-so does γ' for each β' < (1 − ε)^N.
+/-- Corollary 36, its remarks: β_h and γ_h increase with h. All three constants tend to 0 with δ,
+and so does γ' for each β' < (1 − ε)^N.
 **Repair**: κ_h increases if M does not grow with h. If M grows, κ_h can fall. -/
 def corollary_36_constants : Prop :=
   (∀ (T : Task ℝ) (Λ₀ Λ : Kernel T) π₀ m δ ε q β γ κ, Premises36 Λ₀ Λ π₀ m δ ε q β γ κ →
@@ -693,8 +702,8 @@ def flow_lemma : Prop :=
     ∑ h ∈ horizons T.N, ∑ s, T.μ s h g * V Λ π s h g * (1 - V (kernelOf f) (update σ Λ π) s h g)
       ≤ strayCount σ f Λ π g
 
-/-- `Solves f Λ ε g h s w` says that a path of λ₀ leads from `s` to the goal `g` in h steps, and that
-`w` is the product of (1 − ε) · λ(f(s, a) | s, a) along it. -/
+/-- `Solves f Λ ε g h s w` says that a path of λ₀ leads from `s` to the goal `g` in h steps, and
+that `w` is the product of (1 − ε) · λ(f(s, a) | s, a) along it. -/
 inductive Solves (f : T.State → T.Action → T.State) (Λ : Kernel T) (ε : ℝ) (g : T.Goal) :
     Nat → T.State → ℝ → Prop
   | arrived {s} : T.ρ s = g → Solves f Λ ε g 0 s 1
@@ -702,8 +711,9 @@ inductive Solves (f : T.State → T.Action → T.State) (Λ : Kernel T) (ε : �
       Solves f Λ ε g (h + 1) s ((1 - ε) * Λ s a (f s a) * w)
 
 /-- The premises of the flow theorem at one initial command. `B` is at least the stray count of
-every policy, and `k` is at most the product along every path that solves the command. `low` < `high`
-are the roots of v² − kv + kb with b = B/μ̄, and the value of the iterate `m` exceeds `low`. -/
+every policy, and `k` is at most the product along every path that solves the command.
+`low` < `high` are the roots of v² − kv + kb with b = B/μ̄, and the value of the iterate `m`
+exceeds `low`. -/
 structure FlowPremises (σ : Space) (f : T.State → T.Action → T.State) (Λ : Kernel T)
     (π₀ : Policy T) (ε B : ℝ) (s : T.State) (h : Nat) (g : T.Goal) (k low high : ℝ) (m : Nat) :
     Prop where
@@ -716,8 +726,8 @@ structure FlowPremises (σ : Space) (f : T.State → T.Action → T.State) (Λ :
   roots : low < high ∧ low + high = k ∧ low * high = k * (B / T.μ s h g)
   start : low < V Λ (iterate σ ε Λ π₀ m) s h g
 
-/-- The flow theorem: from the iterate `m` on, the value is at least the smaller of its start and the
-upper root. Its liminf is at least that root. -/
+/-- The flow theorem: from the iterate `m` on, the value is at least the smaller of its start and
+the upper root. Its liminf is at least that root. -/
 def flow_theorem : Prop :=
   ∀ (T : Task ℝ) σ f (Λ : Kernel T) π₀ ε B s h g k low high m,
     FlowPremises σ f Λ π₀ ε B s h g k low high m →
@@ -755,8 +765,8 @@ end OpenProblem
 section StarvedBranch
 variable (K : Type) [OrderedField K]
 
-/-- The model `starved-branch`. The states fork, safe, ledge, win and lose are 0 to 4, each is its own
-goal, and the commands (fork, 2, win) and (ledge, 1, lose) are equally likely. -/
+/-- The model `starved-branch`. The states fork, safe, ledge, win and lose are 0 to 4, each is its
+own goal, and the commands (fork, 2, win) and (ledge, 1, lose) are equally likely. -/
 abbrev starvedTask : Task K where
   states := 5
   actions := 2
@@ -769,8 +779,8 @@ abbrev starvedTask : Task K where
   μ_support := by grind
   μ_total := by simp [horizons, List.range', List.finRange_succ, sum]; grind
 
-/-- From the fork, a leads to safe and b to the ledge. From safe both win. From the ledge a wins, and
-b wins with probability α and else loses. -/
+/-- From the fork, a leads to safe and b to the ledge. From safe both win. From the ledge a wins,
+and b wins with probability α and else loses. -/
 def starvedKernel (α : K) : Kernel (starvedTask K) := fun s a t =>
   if s = 2 ∧ a = 1 then (if t = 3 then α else if t = 4 then 1 - α else 0)
   else kernelOf (T := starvedTask K)
@@ -791,8 +801,9 @@ def starved_branch : Prop :=
 
 /-! ## The premises can be met
 
-Each example has N ≥ 2, a critical state with an action that is not optimal, and a kernel that is not
-λ₀. The premises of the other results are parts of these. -/
+Each example of a task has N ≥ 2, a critical state with an action that is not optimal, and a kernel
+that is not λ₀. The examples meet the premises that a `structure` collects. A further premise of one
+statement, such as γ' < 1 in Corollary 27.5, has no example here. -/
 
 /-- The task and the kernel are not a trivial case. -/
 structure Nontrivial {T : Task ℝ} (Λ₀ Λ : Kernel T) : Prop where
@@ -800,8 +811,9 @@ structure Nontrivial {T : Task ℝ} (Λ₀ Λ : Kernel T) : Prop where
   choice : ∃ s h g a, 2 ≤ h ∧ Critical Λ₀ s h g ∧ ¬ O Λ₀ s h g a
   noisy : Λ ≠ Λ₀
 
-/-- Every neighbourhood of a kernel on two or more states holds another kernel. The minima over the
-initial and the critical states exist, and each deterministic kernel has an optimal policy. -/
+/-- Every neighbourhood of a kernel on two or more states holds another kernel. The minimum over the
+initial states exists, as does that over the critical states if there are any. Each deterministic
+kernel has an optimal policy. -/
 def example_of_setting : Prop :=
   ∀ (T : Task ℝ) (Λ₀ : Kernel T), IsDeterministic Λ₀ →
     (2 ≤ T.states → ∀ δ, 0 < δ → ∃ Λ, U δ Λ₀ Λ ∧ Λ ≠ Λ₀)
@@ -818,7 +830,7 @@ def example_of_corollary_33 : Prop :=
   ∃ (T : Task ℝ) (Λ₀ Λ : Kernel T) (π₀ : Policy T) (m δ : ℝ),
     Premises33 Λ₀ Λ π₀ m δ ∧ Nontrivial Λ₀ Λ
 
-/-- A task meets the premises of Corollary 36, and so of Theorems 34 and 35. -/
+/-- A task meets the premises of Corollary 36, and so the setting of Theorems 34 and 35. -/
 def example_of_corollary_36 : Prop :=
   ∃ (T : Task ℝ) (Λ₀ Λ : Kernel T) (π₀ : Policy T) (m δ ε : ℝ) (q β γ κ : Nat → ℝ),
     Premises36 Λ₀ Λ π₀ m δ ε q β γ κ ∧ Nontrivial Λ₀ Λ

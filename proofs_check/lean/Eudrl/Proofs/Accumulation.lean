@@ -107,13 +107,11 @@ theorem at_most (limsup : LimsupAtMost y bound) : c ≤ bound := Std.not_lt.1 fu
   rw [abs_lt] at close
   grind only
 
-/-- A lower bound of all late terms holds wherever the sequence clusters. -/
-theorem at_least_of_eventually (late : Eventually (bound ≤ y ·)) : bound ≤ c :=
-  clusters.at_least fun _ _ => late.mono fun _ _ => by grind only
-
-/-- An upper bound of all late terms holds wherever the sequence clusters. -/
-theorem at_most_of_eventually (late : Eventually (y · ≤ bound)) : c ≤ bound :=
-  clusters.at_most fun _ _ => late.mono fun _ _ => by grind only
+/-- A cluster point of a sequence that ends within e/2 of a number is less than e from it. -/
+theorem abs_sub_lt {e target : ℝ} (e_pos : 0 < e)
+    (late : Eventually fun n => |y n - target| ≤ e / 2) : |c - target| < e := by
+  have ⟨n, _, near, close⟩ := (clusters (e / 2) (by grind)).and late 0
+  grind [abs_lt.1 near, abs_le.1 close, abs_lt]
 
 end ClustersAt
 
@@ -145,13 +143,13 @@ theorem mass (F : T.Action → Prop) :
 
 /-- On the transient states, the rows of an accumulation point of policies are distributions. -/
 theorem isDistribution (policies : ∀ n, IsPolicy (π n)) : IsDistribution (u s h g) where
-  nonneg a := (point.entry h_pos h_le a).at_least_of_eventually <|
+  nonneg a := (point.entry h_pos h_le a).at_least <| Eventually.liminf <|
     .of_forall fun n => (policies n s h g).nonneg a
   total := by
     have clusters := point.mass (s := s) (g := g) h_pos h_le fun _ => True
     simp only [massOn, if_true, fun n => (policies n s h g).total] at clusters
-    exact Std.le_antisymm (clusters.at_most_of_eventually (.of_forall fun _ => le_rfl))
-      (clusters.at_least_of_eventually (.of_forall fun _ => le_rfl))
+    exact Std.le_antisymm (clusters.at_most (Eventually.of_forall fun _ => le_rfl).limsup)
+      (clusters.at_least (Eventually.of_forall fun _ => le_rfl).liminf)
 
 end IsAccumulationPoint
 

@@ -68,17 +68,23 @@ theorem lemma_21_estimate : Statements.lemma_21_estimate := by
   clear gaps errors
   grind
 
-/-- A dominating policy exists, and its distance is the shortfall. -/
+/-- A dominating policy is at the distance of the shortfall, and no policy of Π* is nearer. -/
 theorem remark_43 : Statements.remark_43 := by
-  intro T Λ₀ π ε δ deterministic ε_pos ε_lt_one regular
-  have same {ideal} (dominates : Dominates Λ₀ ε ideal π) {s h g} (critical : Critical Λ₀ s h g) :=
-    dominates.distance_eq regular (le_of_lt ε_pos) (le_of_lt ε_lt_one) critical
-  constructor
-  · intro short
+  intro T Λ₀ π ε δ deterministic ε_pos ε_lt_one regular close short dominated near
+  have ε_nonneg := le_of_lt ε_pos
+  have ε_le_one := le_of_lt ε_lt_one
+  have dominated_of_short (small : short) : dominated := by
     have ⟨ideal, dominates⟩ := regular.exists_dominates deterministic.isKernel ε_lt_one
-    exact ⟨ideal, dominates, fun s h g critical => same dominates critical ▸ short s h g critical⟩
-  · intro ⟨ideal, dominates, close⟩ s h g critical
-    exact same dominates critical ▸ close s h g critical
+    refine ⟨ideal, dominates, fun s h g critical => ?_⟩
+    rw [dominates.distance_eq regular ε_nonneg ε_le_one critical]
+    exact small s h g critical
+  have near_of_dominated : dominated → near := fun ⟨ideal, dominates, within⟩ =>
+    ⟨ideal, dominates.1, within⟩
+  have short_of_near : near → short := fun ⟨ideal, member, within⟩ s h g critical =>
+    Std.lt_of_le_of_lt (member.shortfall_le_distance regular.1 ε_nonneg ε_le_one critical)
+      (within s h g critical)
+  exact ⟨⟨dominated_of_short, short_of_near ∘ near_of_dominated⟩,
+    near_of_dominated ∘ dominated_of_short, short_of_near⟩
 
 /-- Lemma 44 is the bound against a dominating policy, with η = Γ = δ/2. -/
 theorem lemma_44 : Statements.lemma_44 := by

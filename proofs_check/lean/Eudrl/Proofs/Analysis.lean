@@ -174,6 +174,22 @@ theorem pow (limit : Tends l F a) : ∀ n : Nat, Tends l (fun x => F x ^ n) (a ^
   | 0 => by simpa only [pow_zero] using const 1
   | n + 1 => by simpa only [pow_succ] using (limit.pow n).mul limit
 
+/-- Limits commute with the larger of two numbers. -/
+protected theorem larger (first : Tends l F a) (second : Tends l G b) :
+    Tends l (fun x => larger (F x) (G x)) (larger a b) := by
+  have by_abs (x y : ℝ) : larger x y = (x + y + |x - y|) / 2 := by
+    unfold larger Eudrl.abs
+    grind only
+  simpa only [by_abs] using ((first.add second).add (first.sub second).abs).div_const 2
+
+/-- Limits commute with a choice that does not depend on the variable. -/
+protected theorem ite {condition : Prop} [Decidable condition]
+    (first : condition → Tends l F a) (second : ¬ condition → Tends l G b) :
+    Tends l (fun x => if condition then F x else G x) (if condition then a else b) := by
+  by_cases met : condition
+  · simpa only [if_pos met] using first met
+  · simpa only [if_neg met] using second met
+
 /-- Limits commute with finite sums. -/
 protected theorem sum {F : β → α → ℝ} {limit : β → ℝ} {list : List β}
     (each : ∀ i ∈ list, Tends l (F i) (limit i)) :
@@ -207,9 +223,6 @@ Each of these is `Tends` by definition, so a proof of `Tends` also proves it. -/
 theorem Converges.tends {y : Nat → ℝ} {c : ℝ} (limit : Converges y c) : Tends .atInfinity y c :=
   limit
 
-/-- A limit at 0 is one along all small δ. -/
-theorem TendsAtZero.tends {F : ℝ → ℝ} {c : ℝ} (limit : TendsAtZero F c) : Tends .atZero F c := limit
-
 /-- Continuity at λ₀ is a limit along the kernels near it. -/
 theorem ContinuousAt.tends {T : Task ℝ} {F : Kernel T → ℝ} {Λ₀ : Kernel T}
     (continuous : ContinuousAt F Λ₀) : Tends (.atKernel Λ₀) F (F Λ₀) := continuous
@@ -239,10 +252,6 @@ theorem LimsupAtMost.of_le (bound : LimsupAtMost y c) (le : Eventually fun n => 
 
 /-- A lower bound of the liminf can be lowered. -/
 theorem LiminfAtLeast.weaken (bound : LiminfAtLeast y c) (le : b ≤ c) : LiminfAtLeast y b :=
-  fun e pos => (bound e pos).mono fun _ _ => by grind
-
-/-- An upper bound of the limsup can be raised. -/
-theorem LimsupAtMost.weaken (bound : LimsupAtMost y c) (le : c ≤ b) : LimsupAtMost y b :=
   fun e pos => (bound e pos).mono fun _ _ => by grind
 
 /-- Dropping the first terms keeps the limit. -/

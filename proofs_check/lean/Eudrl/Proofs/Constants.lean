@@ -1,3 +1,4 @@
+import Eudrl.Proofs.Errors
 import Eudrl.Proofs.MapZ
 import Eudrl.Proofs.Shares
 
@@ -65,6 +66,29 @@ theorem exists_recursionOfβ (N : Nat) (δ : ℝ) (K : Nat → ℝ → ℝ) :
     ∃ β, RecursionOfβ N δ β fun h => K h (β h) := by
   let shifted (j : Nat) : ℝ := j.rec (larger δ ((N : ℝ) * δ / 2)) fun i b => δ + K (i + 1) b + b
   exact ⟨fun h => shifted (h - 1), rfl, fun | _ + 1, _, _ => rfl⟩
+
+/-- The constant β_h covers the error of an action value, given shortfalls of at most 2κ. -/
+theorem Statements.RecursionOfβ.covers_Q_error (recursion : RecursionOfβ N δ β κ)
+    (δ_pos : 0 < δ) (low : 1 ≤ h) (high : h ≤ N) : δ / 2 + errorBound (δ / 2) κ (h - 1) ≤ β h := by
+  induction low with
+  | refl =>
+    rw [Nat.sub_self, errorBound_zero, recursion.first, larger]
+    split <;> grind only
+  | @step h low ih =>
+    have before := ih (by omega)
+    have step := errorBound_succ (η := δ / 2) (Γ := κ) (h - 1)
+    rw [Nat.sub_add_cancel low] at step
+    rw [recursion.next h low high, Nat.succ_sub_one, step]
+    clear ih step
+    grind only
+
+/-- The sum β_N + κ_N covers the error of a value. -/
+theorem Statements.RecursionOfβ.covers_V_error (recursion : RecursionOfβ N δ β κ)
+    (δ_pos : 0 < δ) (N_pos : 1 ≤ N) : errorBound (δ / 2) κ N ≤ β N + κ N := by
+  have lower := recursion.covers_Q_error δ_pos N_pos (Nat.le_refl _)
+  have step := errorBound_succ (η := δ / 2) (Γ := κ) (N - 1)
+  rw [Nat.sub_add_cancel N_pos] at step
+  grind only
 
 /-- The constants of either corollary. -/
 structure Constants (N : Nat) (c α δ : ℝ) (β γ κ : Nat → ℝ) : Prop where
@@ -217,13 +241,6 @@ theorem Proofs.corollary_27_constants : Statements.corollary_27_constants := by
   · exact .of_forall fun _ _ _ _ _ _ _ _ _ => by omega
 
 /-! ## Corollary 36 -/
-
-/-- The constant α(δ, ε) of Lemma 42 is positive. -/
-theorem Task.α₄₂_pos (T : Task ℝ) (m_pos : 0 < m) (δ_lt : δ < 2) (ε_pos : 0 < ε) :
-    0 < α₄₂ T m δ ε :=
-  mul_pos
-    (mul_pos (α₂₂_pos T.one_le_N m_pos) (pow_pos (div_pos ε_pos (cast_pos T.actions_pos)) _))
-    (pow_pos (by grind only) _)
 
 /-- It is continuous in δ at 0. -/
 theorem α₄₂_tends_atZero (T : Task ℝ) (m ε : ℝ) :

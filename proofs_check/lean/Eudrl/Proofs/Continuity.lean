@@ -18,22 +18,6 @@ variable {α : Type} {l : Filter α} {T : Task ℝ} {Λ₁ : Kernel T} {π₁ : 
 
 /-! ## Two more rules for limits -/
 
-/-- Limits commute with the larger of two numbers. -/
-protected theorem Tends.larger {F G : α → ℝ} {a b : ℝ} (first : Tends l F a)
-    (second : Tends l G b) : Tends l (fun x => larger (F x) (G x)) (larger a b) := by
-  have by_abs (x y : ℝ) : larger x y = (x + y + |x - y|) / 2 := by
-    unfold larger abs
-    grind only
-  simpa only [by_abs] using ((first.add second).add (first.sub second).abs).div_const 2
-
-/-- Limits commute with a choice that does not depend on the variable. -/
-protected theorem Tends.ite {F G : α → ℝ} {a b : ℝ} {condition : Prop} [Decidable condition]
-    (first : condition → Tends l F a) (second : ¬ condition → Tends l G b) :
-    Tends l (fun x => if condition then F x else G x) (if condition then a else b) := by
-  by_cases met : condition
-  · simpa only [if_pos met] using first met
-  · simpa only [if_neg met] using second met
-
 /-! ## Polynomials in the entries -/
 
 section Entries
@@ -86,11 +70,6 @@ protected theorem Tends.sumOverSegments {F : α → T.State → Nat → T.Goal �
   .sum fun _ _ => .sum fun _ _ => .sum fun _ _ => .sum fun _ _ => .sum fun _ _ => each _ _ _ _
 
 /-! ## Neighbourhoods -/
-
-/-- Two rows differ in each entry by at most their distance. -/
-theorem abs_sub_lt_of_distance {n : Nat} {p q : Fin n → ℝ} {δ : ℝ} (close : distance p q < δ) (x) :
-    |p x - q x| < δ :=
-  Std.lt_of_le_of_lt (term_le_sum_fin (fun y => abs_nonneg (p y - q y)) x) close
 
 /-- Each entry of the kernel is continuous. -/
 theorem tends_entry (Λ₁ : Kernel T) (s a t) : Tends (.atKernel Λ₁) (fun Λ => Λ s a t) (Λ₁ s a t) :=

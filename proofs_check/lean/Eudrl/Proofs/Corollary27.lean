@@ -16,25 +16,6 @@ open Statements
 variable {T : Task ℝ} {f : T.State → T.Action → T.State} {Λ Λ₀ : Kernel T} {π₀ : Policy T}
 variable {b m δ : ℝ} {β γ κ : Nat → ℝ} {s : T.State} {h : Nat} {g : T.Goal} {σ : Space}
 
-/-- A bound of all late terms is a bound of the limsup. -/
-theorem Eventually.limsup {y : Nat → ℝ} {c : ℝ} (late : Eventually (y · ≤ c)) : LimsupAtMost y c :=
-  (Converges.limsup (Tends.const (l := .atInfinity) c)).of_le late
-
-/-- The constant β_h covers the error of an action value, given shortfalls of at most 2κ. -/
-theorem Statements.RecursionOfβ.errorBound_le {N : Nat} (recursion : RecursionOfβ N δ β κ)
-    (δ_pos : 0 < δ) (low : 1 ≤ h) (high : h ≤ N) : δ / 2 + errorBound (δ / 2) κ (h - 1) ≤ β h := by
-  induction low with
-  | refl =>
-    rw [Nat.sub_self, errorBound_zero, recursion.first, larger]
-    split <;> grind only
-  | @step h low ih =>
-    have before := ih (by omega)
-    have step := errorBound_succ (η := δ / 2) (Γ := κ) (h - 1)
-    rw [Nat.sub_add_cancel low] at step
-    rw [recursion.next h low high, Nat.succ_sub_one, step]
-    clear ih step
-    grind only
-
 namespace Statements.Premises27
 
 /-- The constants β_h and γ_h are greatest at the horizon N. -/
@@ -91,7 +72,7 @@ theorem Q_error {n : Nat} (short : ShortfallAtMost (kernelOf f) 0 (iterate σ 0 
     (critical : Critical (kernelOf f) s h g) (a) :
     |Q Λ (iterate σ 0 Λ π₀ n) s h g a - Qstar (kernelOf f) s h g a| ≤ β h :=
   le_trans (premises.near.follows.Qstar_error (premises.policies σ n) short critical a)
-    (premises.constants.β_eq.errorBound_le premises.δ_range.1 critical.transient critical.le_N)
+    (premises.constants.β_eq.covers_Q_error premises.δ_range.1 critical.transient critical.le_N)
 
 /-- Then the optimal actions have values of at least 1 − b, for each b ≥ β_h. -/
 theorem le_Q {n : Nat} (short : ShortfallAtMost (kernelOf f) 0 (iterate σ 0 Λ π₀ n) κ (h - 1))
@@ -141,13 +122,6 @@ theorem liminf (critical : Critical (kernelOf f) s h g) (σ) :
   refine (premises.liminf_of_lower critical (premises.eventually_short σ (by omega))).weaken ?_
   grind only [(premises.le_last critical.transient high).2]
 
-/-- The sum β_N + κ_N covers the error of a value. -/
-theorem errorBound_le : errorBound (δ / 2) κ T.N ≤ β T.N + κ T.N := by
-  have lower := premises.constants.β_eq.errorBound_le premises.δ_range.1 T.one_le_N (Nat.le_refl _)
-  have step := errorBound_succ (η := δ / 2) (Γ := κ) (T.N - 1)
-  rw [Nat.sub_add_cancel T.one_le_N] at step
-  grind only
-
 /-- For an error `b` above β_N, πₙ(O) ends up above the fixed point of its map f, and each iteration
 does at least what that map does. -/
 theorem eventually_above (above : β T.N < b) (b_lt : b < 1) (σ) :
@@ -190,14 +164,15 @@ theorem corollary_27_3 : Statements.corollary_27_3 := by
   obtain ⟨f, rfl⟩ := premises.setting.deterministic
   refine Eventually.limsup ((premises.eventually_short σ (Nat.le_refl _)).mono fun n short => ?_)
   exact le_trans (premises.near.follows.Vstar_error_all (premises.policies σ n) short critical.seen)
-    premises.errorBound_le
+    (premises.constants.β_eq.covers_V_error premises.δ_range.1 T.one_le_N)
 
 theorem corollary_27_4 : Statements.corollary_27_4 := by
   intro T σ Λ₀ Λ π₀ m δ β γ κ premises
   obtain ⟨f, rfl⟩ := premises.setting.deterministic
   refine Eventually.limsup ((premises.eventually_short σ (Nat.le_refl _)).mono fun n short => ?_)
   refine le_trans (premises.near.follows.Jstar_error (premises.policies σ n) short) ?_
-  grind only [premises.errorBound_le, noise_pos T.one_le_N premises.δ_range.1]
+  have covered := premises.constants.β_eq.covers_V_error premises.δ_range.1 T.one_le_N
+  grind only [noise_pos T.one_le_N premises.δ_range.1]
 
 theorem corollary_27_5 : Statements.corollary_27_5 := by
   intro T σ Λ₀ Λ π₀ m δ β γ κ premises e e_pos γ' π γ_pos γ_lt

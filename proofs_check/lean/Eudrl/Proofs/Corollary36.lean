@@ -1,4 +1,3 @@
-import Eudrl.Proofs.Corollary27
 import Eudrl.Proofs.Regularised
 
 /-!
@@ -96,12 +95,8 @@ theorem errors (σ) : ∃ ideal : Nat → Policy T, (∀ n, IsRegularisedOptimal
   have ε_le_one := le_of_lt premises.ε_range.2
   have short := premises.shortfallAtMost σ late
   have Q_bound :=
-    premises.constants.β_eq.errorBound_le premises.δ_range.1 T.one_le_N (Nat.le_refl _)
-  have V_bound : errorBound (δ / 2) κ T.N ≤ β T.N + κ T.N := by
-    have step := errorBound_succ (η := δ / 2) (Γ := κ) (T.N - 1)
-    rw [Nat.sub_add_cancel T.one_le_N] at step
-    clear member dominating
-    grind only
+    premises.constants.β_eq.covers_Q_error premises.δ_range.1 T.one_le_N (Nat.le_refl _)
+  have V_bound := premises.constants.β_eq.covers_V_error premises.δ_range.1 T.one_le_N
   refine ⟨fun s h g a critical => le_trans ?_ Q_bound,
     fun s h g critical => le_trans ?_ V_bound, le_trans ?_ V_bound⟩
   · exact follows.Q_error_all regular dominates ε_nonneg ε_le_one (short.mono (Nat.sub_le ..))

@@ -15,61 +15,6 @@ open Classical Statements
 variable {T : Task ℝ} {Λ₀ Λ : Kernel T} {π best ideal : Policy T} {ε : ℝ}
 variable {s : T.State} {h : Nat} {g : T.Goal} {a : T.Action}
 
-/-! ## Distributions on a set -/
-
-section Rows
-variable {n : Nat} {F : Fin n → Prop} {p q : Fin n → ℝ}
-
-/-- A distribution that is sure of a set gives nothing to the rest. -/
-theorem IsDistribution.eq_zero_outside (dist : IsDistribution p) (sure : massOn F p = 1) {x : Fin n}
-    (outside : ¬ F x) : p x = 0 := by
-  have whole := massOn_add_compl F p
-  have := le_massOn (F := (¬ F ·)) dist.nonneg outside
-  have := dist.nonneg x
-  rw [dist.total, sure] at whole
-  grind
-
-/-- A distribution that gives nothing to the rest is sure of a set. -/
-theorem IsDistribution.massOn_eq_one (dist : IsDistribution p) (outside : ∀ x, ¬ F x → p x = 0) :
-    massOn F p = 1 :=
-  (sum_congr fun x _ => by grind).trans dist.total
-
-/-- The mass outside a set can be moved onto one of its members. -/
-theorem IsDistribution.exists_on (dist : IsDistribution p) {x : Fin n} (member : F x) :
-    ∃ q, IsDistribution q ∧ massOn F q = 1 ∧ ∀ y, F y → p y ≤ q y := by
-  let added y := pointMass x y * (1 - massOn F p)
-  have added_nonneg (y) : 0 ≤ added y :=
-    mul_nonneg ((pointMass_isDistribution x).nonneg y)
-      (by have := massOn_le_one (F := F) dist; grind)
-  have moved : IsDistribution fun y => (if F y then p y else 0) + added y := by
-    refine ⟨fun y => by have := dist.nonneg y; have := added_nonneg y; grind, ?_⟩
-    rw [sum_add, ← massOn, pointMass_mean x fun _ => 1 - massOn F p]
-    grind
-  refine ⟨_, moved, moved.massOn_eq_one fun y outside => ?_, fun y inside => ?_⟩
-  · simp only [added, pointMass, if_neg outside, if_neg fun same : y = x => outside (same ▸ member)]
-    grind
-  · have := added_nonneg y
-    grind
-
-/-- If `q` is above `p` on a set and below it elsewhere, their distance is twice its gain. -/
-theorem distance_eq_gain (p_dist : IsDistribution p) (q_dist : IsDistribution q)
-    (inside : ∀ x, F x → p x ≤ q x) (outside : ∀ x, ¬ F x → q x ≤ p x) :
-    distance q p = 2 * (massOn F q - massOn F p) := by
-  have each (x) : |q x - p x|
-      = 2 * ((if F x then q x else 0) - (if F x then p x else 0)) + (p x - q x) := by
-    unfold abs
-    grind
-  simp only [distance, each]
-  rw [sum_add, sum_mul_left, sum_sub, sum_sub, p_dist.total, q_dist.total, massOn, massOn]
-  clear each inside outside
-  grind
-
-/-- The distance is symmetric. -/
-theorem distance_comm (p q : Fin n → ℝ) : distance p q = distance q p :=
-  sum_congr fun _ _ => abs_sub_comm ..
-
-end Rows
-
 /-! ## Regular policies, and the shortfall -/
 
 /-- Every policy is 0-regular. -/
@@ -177,6 +122,13 @@ theorem Statements.Dominates.distance_eq (dominates : Dominates Λ₀ ε ideal �
   exact distance_eq_gain (regular.1 s h g) (dominates.1.isPolicy ε_nonneg ε_le_one s h g)
     (fun a => dominates.2 s h g a critical)
     fun a bad => dominates.1.eq_of_not_O critical bad ▸ regular.2 s h g a critical
+
+/-- No policy of Π* is nearer than the shortfall. -/
+theorem IsRegularisedOptimal.shortfall_le_distance (member : IsRegularisedOptimal Λ₀ ε ideal)
+    (policy : IsPolicy π) (ε_nonneg : 0 ≤ ε) (ε_le_one : ε ≤ 1) (critical : Critical Λ₀ s h g) :
+    shortfall Λ₀ ε π s h g ≤ distance (ideal s h g) (π s h g) := by
+  rw [shortfall, ← member.optimalMass_eq critical]
+  exact gain_le_distance (policy s h g) (member.isPolicy ε_nonneg ε_le_one s h g)
 
 /-- No regular policy gives the optimal actions more than ε allows. -/
 theorem IsRegular.shortfall_nonneg (regular : IsRegular Λ₀ ε π) (ε_lt_one : ε < 1)

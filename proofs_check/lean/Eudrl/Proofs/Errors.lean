@@ -163,14 +163,6 @@ theorem Q_eq (critical : Critical (kernelOf f) s h g) (a) :
   obtain ⟨h, rfl⟩ := critical.exists_succ
   rw [Q_kernelOf, Qstar_kernelOf, optimal.V_eq (critical.seen.step a)]
 
-/-- It has the optimal objective. -/
-theorem J_eq : J (kernelOf f) best = Jstar (kernelOf f) :=
-  sum_congr fun h _ => sum_congr fun s _ => sum_congr fun g _ => by
-    by_cases initial : 0 < T.μ s h g
-    · rw [optimal.V_eq (.start initial)]
-    · simp only [Std.le_antisymm (Std.not_lt.1 initial) (T.μ_nonneg ..),
-        Lean.Grind.Semiring.zero_mul]
-
 end IsOptimal
 
 namespace Follows
@@ -275,14 +267,6 @@ theorem Qstar_error (short : ShortfallAtMost (kernelOf f) 0 π Γ (h - 1))
   have ⟨best, dominates⟩ := regular.exists_dominates kernelOf_isKernel zero_lt_one
   rw [← (isRegularisedOptimal_zero.1 dominates.1).Q_eq critical]
   exact follows.Q_error regular dominates le_rfl zero_le_one short critical a
-
-/-- So an optimal action has nearly the action value 1. -/
-theorem one_sub_le_Q (short : ShortfallAtMost (kernelOf f) 0 π Γ (h - 1))
-    (critical : Critical (kernelOf f) s h g) (a) (optimal : O (kernelOf f) s h g a) :
-    1 - (η + errorBound η Γ (h - 1)) ≤ Q Λ π s h g a := by
-  have error := follows.Qstar_error policy short critical a
-  rw [critical.Qstar_eq, if_pos optimal, abs_le] at error
-  grind
 
 /-- One bound against V* serves at all horizons. -/
 theorem Vstar_error_all (short : ShortfallAtMost (kernelOf f) 0 π Γ T.N) (seen : Seen f g s h) :

@@ -69,7 +69,7 @@ theorem visits_div_le_share (kernel : IsKernel Λ) (policy : IsPolicy π) (trans
   have term_range (j c) : 0 ≤ term j c ∧ term j c ≤ visits Λ π s j c := by
     have := visits_nonneg kernel policy s j c
     grind
-  have own : visits Λ π s h g ≤ ∑ j ∈ horizons T.N, ∑ c, term j c :=
+  have one_term : visits Λ π s h g ≤ ∑ j ∈ horizons T.N, ∑ c, term j c :=
     le_trans (by grind) <| le_trans (term_le_sum_fin (fun c => (term_range h c).1) g) <|
       term_le_sum (f := fun j => ∑ c, term j c)
         (fun j _ => sum_nonneg fun c _ => (term_range j c).1) (mem_horizons.2 ⟨transient, within⟩)
@@ -79,7 +79,7 @@ theorem visits_div_le_share (kernel : IsKernel Λ) (policy : IsPolicy π) (trans
   rw [sum_const, length_horizons, Lean.Grind.Semiring.mul_one] at total
   have nonneg := visits_nonneg kernel policy s h g
   by_cases visited : 0 < visits Λ π s h g
-  · exact (div_le_div_iff (cast_pos T.one_le_N) (Std.lt_of_lt_of_le visited own)).2
+  · exact (div_le_div_iff (cast_pos T.one_le_N) (Std.lt_of_lt_of_le visited one_term)).2
       (mul_le_mul_left total nonneg)
   · rw [share, Std.le_antisymm (Std.not_lt.1 visited) nonneg]
     simp only [Lean.Grind.Field.div_eq_mul_inv, Lean.Grind.Semiring.zero_mul]

@@ -83,25 +83,6 @@ theorem iterate_optimalInLimit (positive : IsPositive π₀) (σ n) :
     (optimalMass_le_one (update_isPolicy near.kernel policy σ) s h g) good_pos
     (mul_nonneg (pow_nonneg (cast_nonneg _) 2) near.follows.nonneg) e_pos (reorder _ ▸ small)
 
-/-- An action outside a set has at most the probability that the set leaves. -/
-theorem le_one_sub_massOn {n : Nat} {F : Fin n → Prop} {p : Fin n → ℝ} (dist : IsDistribution p)
-    {x : Fin n} (outside : ¬ F x) : p x ≤ 1 - massOn F p := by
-  have parts := (massOn_add_compl F p).trans dist.total
-  have term := le_massOn (F := (¬ F ·)) dist.nonneg outside
-  grind only
-
-/-- A distribution that nearly lies in a set is close, relative to it, to one that lies in it. -/
-theorem closeRelativeTo_of_mass {n : Nat} {F : Fin n → Prop} {p q : Fin n → ℝ} {e : ℝ}
-    (p_dist : IsDistribution p) (q_dist : IsDistribution q) (full : massOn F q = 1)
-    (close : |massOn F p - 1| < e) : CloseRelativeTo F e p q := by
-  refine ⟨fun x outside => ?_, full ▸ close⟩
-  have p_small := le_one_sub_massOn p_dist outside
-  have q_small := le_one_sub_massOn q_dist outside
-  have p_nonneg := p_dist.nonneg x
-  have q_nonneg := q_dist.nonneg x
-  rw [abs_lt] at close ⊢
-  grind only
-
 /-! ## The values -/
 
 /-- An action value has the limit of the value of the state to which λ₀ leads. -/

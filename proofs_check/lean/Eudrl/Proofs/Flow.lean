@@ -126,14 +126,6 @@ end Counts
 
 variable {f : T.State → T.Action → T.State} {Λ : Kernel T} {π : Policy T}
 
-/-- A sum is one of its terms plus the others. -/
-theorem sum_eq_term_add_others {n : Nat} (F : Fin n → ℝ) (x : Fin n) :
-    ∑ y, F y = F x + ∑ y, if y = x then 0 else F y := by
-  have term : ∑ y, (if y = x then F y else 0) = F x := by
-    rw [sum_fin_eq_single x fun _ other => if_neg other, if_pos rfl]
-  rw [← term, ← sum_add]
-  exact sum_congr fun y _ => by split <;> grind
-
 /-- The first step of a segment follows λ₀ or is stray. -/
 theorem num_eq_following_add_stray (s : T.State) (a : T.Action) :
     num σ Λ π s l g a = numFollowing σ f Λ π s l g a + numStray σ f Λ π s l g a := by

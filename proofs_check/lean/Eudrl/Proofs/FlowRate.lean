@@ -1,6 +1,5 @@
+import Eudrl.Proofs.Errors
 import Eudrl.Proofs.FlowTheorem
-import Eudrl.Proofs.Minima
-import Eudrl.Proofs.Segments
 
 /-!
 # The constants of the flow theorem, and the rate
@@ -122,21 +121,6 @@ theorem next_value_near_one (near : U δ (kernelOf f) Λ) (policy : IsPolicy π)
   clear heavy
   grind
 
-/-- The objectives differ by no more than the values at the initial commands. -/
-theorem abs_J_sub_Jstar_le {Λ₀ : Kernel T} {bound : ℝ}
-    (each : ∀ s h g, Initial T s h g → |V Λ π s h g - Vstar Λ₀ s h g| ≤ bound) :
-    |J Λ π - Jstar Λ₀| ≤ bound := by
-  rw [← Semiring.one_mul bound, ← T.μ_total]
-  simp only [J, Jstar, ← sum_sub, ← sum_mul_right]
-  refine le_trans abs_sum_le (sum_le_sum fun h _ => le_trans abs_sum_le (sum_le_sum fun s _ =>
-    le_trans abs_sum_le (sum_le_sum fun g _ => ?_)))
-  have nonneg := T.μ_nonneg s h g
-  rw [show T.μ s h g * V Λ π s h g - T.μ s h g * Vstar Λ₀ s h g
-    = T.μ s h g * (V Λ π s h g - Vstar Λ₀ s h g) by grind only, abs_mul, abs_of_nonneg nonneg]
-  rcases Std.le_iff_lt_or_eq.1 nonneg with initial | never
-  · exact mul_le_mul_left (each s h g initial) nonneg
-  · simp only [← never, Semiring.zero_mul, le_rfl]
-
 /-- The rate at a solvable command. The floor is needed only where δ ≤ 1. -/
 theorem solvable_rate (T : Task ℝ) {floor : ℝ} (floor_pos : 0 < floor) :
     ∃ C : ℝ, T.N ≤ C ∧ ∀ σ f (Λ : Kernel T) π₀ δ ε s h g, IsPolicy π₀ → U δ (kernelOf f) Λ →
@@ -189,7 +173,7 @@ theorem objective_rate (σ : Space) (f : T.State → T.Action → T.State) {floo
   have ⟨C, N_le, rate⟩ := solvable_rate T floor_pos
   refine ⟨C, fun π₀ δ ε Λ policy near ε_nonneg ε_le_one start n later => ?_⟩
   obtain ⟨n, rfl⟩ := Nat.exists_eq_add_one.2 later
-  refine abs_J_sub_Jstar_le fun s h g initial => ?_
+  refine initial_mean_error fun s h g initial => ?_
   have current := iterate_isPolicy near.kernel policy ε_nonneg ε_le_one σ (n + 1)
   have nonneg := V_nonneg near.kernel current s h g
   have le_one := V_le_one near.kernel current s h g

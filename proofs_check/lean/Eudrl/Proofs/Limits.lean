@@ -108,21 +108,15 @@ theorem forall_states {T : Task ℝ} {set : T.State → Nat → T.Goal → Prop}
   exact all.mono fun _ holds s h g member =>
     holds h (List.mem_range.2 (Nat.lt_succ_of_le (bounded s h g member))) s g member
 
+/-- A lower bound of all late terms is a bound of the liminf. -/
+theorem liminf {y : Nat → ℝ} {c : ℝ} (late : Eventually (c ≤ y ·)) : LiminfAtLeast y c :=
+  fun _ _ => late.mono fun _ _ => by grind only
+
+/-- An upper bound of all late terms is a bound of the limsup. -/
+theorem limsup {y : Nat → ℝ} {c : ℝ} (late : Eventually (y · ≤ c)) : LimsupAtMost y c :=
+  fun _ _ => late.mono fun _ _ => by grind only
+
 end Eventually
-
-/-! ## Consequences of completeness -/
-
-/-- The natural numbers have no upper bound. -/
-theorem archimedean (x : ℝ) : ∃ n : Nat, x < n := Classical.byContradiction fun bounded => by
-  have ⟨least, upper, is_least⟩ := ℝ.complete (fun y => ∃ n : Nat, y = n) ⟨_, 0, rfl⟩
-    ⟨x, fun _ ⟨n, same⟩ => by have := fun lt => bounded ⟨n, lt⟩; grind⟩
-  have := is_least (least - 1) fun _ ⟨n, same⟩ => by
-    have := upper _ ⟨n + 1, rfl⟩
-    rw [cast_succ] at this
-    clear upper is_least bounded
-    grind
-  clear upper is_least bounded
-  grind
 
 /-! ## Neighbourhoods of a kernel -/
 

@@ -29,10 +29,6 @@ theorem fMap_le (γ_pos : 0 < γ) (nonneg : 0 ≤ x) (le : x ≤ y) : fMap γ x 
   have := fMap_lt (y := y) γ_pos nonneg
   grind
 
-/-- The values of f lie in [0, 1). -/
-theorem fMap_range (γ_pos : 0 < γ) (nonneg : 0 ≤ x) : 0 ≤ fMap γ x ∧ fMap γ x < 1 :=
-  ⟨div_nonneg nonneg (by grind), (div_lt_iff (by grind)).2 (by grind)⟩
-
 /-- The map f commutes with limits that are not negative. -/
 protected theorem Tends.fMap {α : Type} {l : Filter α} {F : α → ℝ} (limit : Tends l F x)
     (γ_pos : 0 < γ) (nonneg : 0 ≤ x) : Tends l (fun i => fMap γ (F i)) (fMap γ x) :=

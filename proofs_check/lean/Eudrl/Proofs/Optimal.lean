@@ -11,26 +11,6 @@ attains it. A policy that may play any other action falls short. So O is the set
 
 namespace Eudrl
 
-/-! ## Distributions with one outcome -/
-
-section PointMass
-variable {K : Type} [OrderedField K] {n : Nat}
-
-/-- The distribution that is sure of `x`. -/
-def pointMass (x y : Fin n) : K := if y = x then 1 else 0
-
-/-- The mean under a point mass is the value at its point. -/
-theorem pointMass_mean (x : Fin n) (value : Fin n → K) :
-    ∑ y, pointMass x y * value y = value x := by
-  rw [sum_fin_eq_single x] <;> unfold pointMass <;> grind
-
-/-- A point mass is a distribution. -/
-theorem pointMass_isDistribution (x : Fin n) : IsDistribution (pointMass (K := K) x) where
-  nonneg y := by unfold pointMass; grind
-  total := by rw [sum_fin_eq_single x] <;> unfold pointMass <;> grind
-
-end PointMass
-
 variable {T : Task ℝ} {Λ : Kernel T} {π : Policy T}
 
 /-! ## The greatest of a list of numbers and 0 -/

@@ -1,4 +1,4 @@
-import Eudrl.Proofs.Sums
+import Eudrl.Proofs.Distributions
 
 /-!
 # The eUDRL recursion is well defined
@@ -52,9 +52,6 @@ theorem V_eq_mean {h : Nat} (transient : 1 ≤ h) (s g) :
     V Λ π s h g = ∑ a, π s h g a * Q Λ π s h g a :=
   match h, transient with
   | _ + 1, _ => rfl
-
-/-- The action value is the mean of the next values. -/
-theorem Q_eq_mean (s h g a) : Q Λ π s h g a = ∑ t, Λ s a t * V Λ π t (h - 1) g := rfl
 
 /-- The same, for a horizon that is written as a successor. -/
 theorem Q_succ (s h g a) : Q Λ π s (h + 1) g a = ∑ t, Λ s a t * V Λ π t h g := rfl
@@ -248,11 +245,6 @@ theorem visits_state_le_one {h : Nat} (transient : 1 ≤ h) (s) : ∑ g, visits 
   le_trans (term_le_sum_fin (fun u => sum_nonneg fun g _ => visits_nonneg kernel policy u h g) s)
     (visits_total_le_one kernel policy transient)
 
-/-- An episode visits a transient command at most once. -/
-theorem visits_le_one {h : Nat} (transient : 1 ≤ h) (s g) : visits Λ π s h g ≤ 1 :=
-  le_trans (term_le_sum_fin (visits_nonneg kernel policy s h) g)
-    (visits_state_le_one kernel policy transient s)
-
 /-! ## Counts, and the next policy -/
 
 /-- The count of the segments under one command is not negative. -/
@@ -311,51 +303,7 @@ theorem iterate_isPolicy (ε_nonneg : 0 ≤ ε) (ε_le_one : ε ≤ 1) (σ : Spa
 
 end Recursion
 
-/-! ## The probability of a set -/
-
-section Mass
-open Classical
-variable {n : Nat} {F : Fin n → Prop} {p q : Fin n → ℝ}
-
-/-- The mass of a set grows with the weights of its members. -/
-theorem massOn_le_massOn (le : ∀ x, F x → p x ≤ q x) : massOn F p ≤ massOn F q :=
-  sum_le_sum fun x _ => by
-    split
-    · exact le x ‹_›
-    · exact le_rfl
-
-/-- The mass of a set is not negative. -/
-theorem massOn_nonneg (nonneg : ∀ x, 0 ≤ p x) : 0 ≤ massOn F p :=
-  sum_nonneg fun x _ => by grind
-
-/-- A set has at least the mass of each member. -/
-theorem le_massOn (nonneg : ∀ x, 0 ≤ p x) {x : Fin n} (member : F x) : p x ≤ massOn F p := by
-  have := term_le_sum_fin (f := fun y => if F y then p y else 0) (by grind) x
-  rwa [if_pos member] at this
-
-/-- A set and its complement share the whole sum. -/
-theorem massOn_add_compl (F : Fin n → Prop) (p : Fin n → ℝ) :
-    massOn F p + massOn (¬ F ·) p = ∑ x, p x := by
-  rw [massOn, massOn, ← sum_add]
-  exact sum_congr fun x _ => by grind
-
-/-- The probability of a set is at most 1. -/
-theorem massOn_le_one (dist : IsDistribution p) : massOn F p ≤ 1 := by
-  have := massOn_add_compl F p
-  have := massOn_nonneg (F := (¬ F ·)) dist.nonneg
-  have := dist.total
-  grind
-
-/-- A common factor comes out of the mass. -/
-theorem massOn_mul (c : ℝ) : massOn F (fun x => p x * c) = massOn F p * c := by
-  rw [massOn, massOn, ← sum_mul_right]
-  exact sum_congr fun x _ => by grind
-
-/-- The probability of a set is linear in the distribution. -/
-theorem massOn_mix (c d : ℝ) :
-    massOn F (fun x => c * p x + d * q x) = c * massOn F p + d * massOn F q := by
-  rw [massOn, massOn, massOn, ← sum_mul_left, ← sum_mul_left, ← sum_add]
-  exact sum_congr fun x _ => by grind
+/-! ## The probability of the optimal actions -/
 
 variable {T : Task ℝ} {Λ₀ : Kernel T} {π : Policy T}
 
@@ -372,5 +320,4 @@ theorem optimalMass_regularise (ε : ℝ) (s h g) : optimalMass Λ₀ (regularis
     (1 - ε) * optimalMass Λ₀ π s h g + ε * optimalShare Λ₀ s h g :=
   massOn_mix ..
 
-end Mass
 end Eudrl

@@ -125,17 +125,6 @@ theorem den_le_segmentsFrom (kernel : IsKernel Λ) (policy : IsPolicy π) (σ s 
     · exact visited
     · exact le_rfl
 
-/-- Gauss's sum. -/
-theorem sum_horizons_cast (N : Nat) : ∑ h ∈ horizons N, (h : ℝ) = (N : ℝ) * (N + 1 : ℝ) / 2 := by
-  induction N with
-  | zero =>
-    show 0 = _
-    rw [cast_zero]
-    grind
-  | succ N ih =>
-    rw [sum_horizons_succ, ih, cast_succ]
-    grind
-
 namespace Proofs
 
 theorem equation_2_4 : Statements.equation_2_4 := by

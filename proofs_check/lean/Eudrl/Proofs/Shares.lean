@@ -26,6 +26,13 @@ theorem cast_le_triangle (N_pos : 1 ≤ N) : (N : ℝ) ≤ N * (N + 1 : ℝ) / 2
 theorem α₂₂_pos (N_pos : 1 ≤ N) (m_pos : 0 < m) : 0 < α₂₂ N m :=
   α₂₂_eq_div N m ▸ div_pos m_pos (Std.lt_of_lt_of_le (cast_pos N_pos) (cast_le_triangle N_pos))
 
+/-- The constant α(δ, ε) of Lemma 42 is positive. -/
+theorem Task.α₄₂_pos (T : Task ℝ) {δ ε : ℝ} (m_pos : 0 < m) (δ_lt : δ < 2) (ε_pos : 0 < ε) :
+    0 < α₄₂ T m δ ε :=
+  mul_pos
+    (mul_pos (α₂₂_pos T.one_le_N m_pos) (pow_pos (div_pos ε_pos (cast_pos T.actions_pos)) _))
+    (pow_pos (by grind only) _)
+
 /-- α is at most m/N. -/
 theorem α₂₂_le_div (N_pos : 1 ≤ N) (m_nonneg : 0 ≤ m) : α₂₂ N m ≤ m / N := by
   have more := cast_le_triangle N_pos

@@ -39,6 +39,20 @@ theorem sum_div : sum list (fun x => f x / c) = sum list f / c := by
 theorem sum_append {more : List α} : sum (list ++ more) f = sum list f + sum more f := by
   induction list <;> simp only [sum, List.cons_append, List.nil_append] <;> grind
 
+/-- A sum over a concatenation of lists is the sum of their sums. -/
+theorem sum_flatMap (list : List α) (parts : α → List β) (f : β → K) :
+    sum (list.flatMap parts) f = ∑ x ∈ list, sum (parts x) f := by
+  induction list with
+  | nil => rfl
+  | cons x rest ih => rw [List.flatMap_cons, sum_append, ih, sum]
+
+/-- A sum over the image of a list is a sum over the list. -/
+theorem sum_map (list : List α) (image : α → β) (f : β → K) :
+    sum (list.map image) f = ∑ x ∈ list, f (image x) := by
+  induction list with
+  | nil => rfl
+  | cons x rest ih => rw [List.map_cons, sum, ih, sum]
+
 theorem sum_swap {other : List β} {f : α → β → K} :
     ∑ x ∈ list, ∑ y ∈ other, f x y = ∑ y ∈ other, ∑ x ∈ list, f x y := by
   induction list with
@@ -62,6 +76,14 @@ theorem sum_eq_single (distinct : list.Nodup) {x : α} (member : x ∈ list)
 theorem sum_fin_eq_single {n : Nat} {f : Fin n → K} (x : Fin n) (others : ∀ y, y ≠ x → f y = 0) :
     ∑ y, f y = f x :=
   sum_eq_single (List.nodup_finRange n) (List.mem_finRange x) fun y _ => others y
+
+/-- A sum is one of its terms plus the others. -/
+theorem sum_eq_term_add_others {n : Nat} (F : Fin n → ℝ) (x : Fin n) :
+    ∑ y, F y = F x + ∑ y, if y = x then 0 else F y := by
+  have term : ∑ y, (if y = x then F y else 0) = F x := by
+    rw [sum_fin_eq_single x fun _ other => if_neg other, if_pos rfl]
+  rw [← term, ← sum_add]
+  exact sum_congr fun y _ => by split <;> grind
 
 /-! ## Inequalities -/
 
@@ -119,6 +141,17 @@ theorem sum_horizons_succ (N : Nat) (f : Nat → K) :
     ∑ h ∈ horizons (N + 1), f h = ∑ h ∈ horizons N, f h + f (N + 1) := by
   simp only [horizons, List.range'_concat, sum_append, sum, Nat.one_mul, Nat.add_comm]
   grind
+
+/-- Gauss's sum. -/
+theorem sum_horizons_cast (N : Nat) : ∑ h ∈ horizons N, (h : ℝ) = (N : ℝ) * (N + 1 : ℝ) / 2 := by
+  induction N with
+  | zero =>
+    show 0 = _
+    rw [cast_zero]
+    grind
+  | succ N ih =>
+    rw [sum_horizons_succ, ih, cast_succ]
+    grind
 
 /-! ## Means -/
 

@@ -1,6 +1,5 @@
 import Eudrl.Proofs.Accumulation
 import Eudrl.Proofs.Corollary27
-import Eudrl.Proofs.FiniteIterations
 
 /-!
 # Theorems 25 and 26

@@ -94,12 +94,6 @@ theorem iterate_nearIdeal (policy : IsPolicy π₀) (ε₀_pos : 0 < ε₀) (e_p
     ⟨le_of_lt ε_pos, le_of_lt ε_lt⟩ (le_trans (le_of_lt close) δ_le)
     (le_trans (run.update_loss_le (small ε close) σ (by omega) critical) loss_le)
 
-/-- A cluster point of a sequence that ends within e/2 of a number is less than e from it. -/
-theorem ClustersAt.abs_sub_lt {y : Nat → ℝ} {c target : ℝ} (clusters : ClustersAt y c)
-    (e_pos : 0 < e) (late : Eventually fun n => |y n - target| ≤ e / 2) : |c - target| < e := by
-  have ⟨n, _, near, close⟩ := (clusters (e / 2) (by grind)).and late 0
-  grind [abs_lt.1 near, abs_le.1 close, abs_lt]
-
 /-- The fixed point tends to the ceiling as (β, β̃, α, ε) → (0, 0, α₀, ε₀). -/
 theorem xStar_near_ceiling (N : Nat) (α₀ ε₀ q e : ℝ) (α_pos : 0 < α₀) (ε_pos : 0 < ε₀)
     (ε_lt : ε₀ < 1) (q_pos : 0 < q) (q_le : q ≤ 1) (e_pos : 0 < e) : ∃ d, 0 < d ∧

@@ -16,20 +16,6 @@ variable {T : Task ℝ} {Λ : Kernel T} {π : Policy T}
 
 /-! ## Sequences of steps -/
 
-/-- A sum over a concatenation of lists is the sum of their sums. -/
-theorem sum_flatMap {α β : Type} (list : List α) (parts : α → List β) (f : β → ℝ) :
-    sum (list.flatMap parts) f = ∑ x ∈ list, sum (parts x) f := by
-  induction list with
-  | nil => rfl
-  | cons x rest ih => rw [List.flatMap_cons, sum_append, ih, sum]
-
-/-- A sum over the image of a list is a sum over the list. -/
-theorem sum_map {α β : Type} (list : List α) (image : α → β) (f : β → ℝ) :
-    sum (list.map image) f = ∑ x ∈ list, f (image x) := by
-  induction list with
-  | nil => rfl
-  | cons x rest ih => rw [List.map_cons, sum, ih, sum]
-
 /-- `allSteps T l` holds only sequences of the length `l`. -/
 theorem length_of_mem_allSteps {l : Nat} {steps : Steps T} (member : steps ∈ allSteps T l) :
     steps.length = l := by
