@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 
-from proofs_check.support.lean import in_lean
+from proofs_check.support.lean import PROJECT, in_lean
 from proofs_check.support.notation import FEW, GENERAL, SMALL
 from symudrl import Evidence, Instance, Relation, check_claims, claim, search
 
@@ -13,7 +13,9 @@ from symudrl import Evidence, Instance, Relation, check_claims, claim, search
     "With ε = 0, the rule policy*action_value never lowers J, for any kernel and any π_0.",
     scope=f"three steps, on {SMALL}",
     expect="checked",
-    lean=in_lean("reward_weighting_improves"),
+    lean=in_lean(
+        "Eudrl.Proofs.reward_weighting_improves", file=PROJECT / "Examples/RewardWeighting.lean"
+    ),
     wrong={"epsilon": "1/2"},
 )
 def improves(epsilon: str = "0") -> Evidence:

@@ -19,8 +19,9 @@ def propositions(*numbers: int | str) -> list[str]:
 
 
 def in_the_long_run(name: str, *uses: str, proviso: str = "") -> Item:
-    """A main result about n → ∞. Only Lean takes the limit: Python checks one step."""
-    return Item(name, uses=uses, main=True, only=ONE_STEP, proviso=proviso)
+    """A main result about n → ∞. Python checks one step, or a corollary's limits on a few tasks."""
+    only = ONE_STEP if name.startswith("Theorem") else "a few tasks"
+    return Item(name, uses=uses, main=True, only=only, proviso=proviso)
 
 
 EUDRL_FLAWS = [
@@ -148,7 +149,7 @@ EUDRL = Paper(
         Item("Lemma 41", uses=lemmas(6, 10, 40)),
         "Lemma 42",
         Item("ε-regularity", id="epsilon-regular"),
-        Item("Remark 43", uses=["ε-regularity"], only="one row"),
+        Item("Remark 43", uses=["ε-regularity"]),
         Item("Lemma 44", uses=["Lemma 21", "Remark 43"], flaw_in="its estimate"),
         Item("Lemma 45", uses=lemmas(24), only=ONE_STEP),
         Item("Equation D.3", uses=["Remark 23", *lemmas(3, 42)]),

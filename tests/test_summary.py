@@ -306,7 +306,7 @@ def test_a_surprise_is_first_last_and_in_detail(run):
     status, text = run()
     lines = text.splitlines()
     assert status == 1
-    assert lines[0] == "!! NOT AS EXPECTED: p/lemma-2 raised an exception; expected proved."
+    assert lines[0] == "!! NOT AS EXPECTED: p/lemma-2 failed with an error; expected proved."
     assert lines[-1].endswith("Not as expected: p/lemma-2.")
     assert "!!Lemma 2 UNEXPECTED" in flat(text) and "ZeroDivisionError" in text
     assert "[red]T_1" in text and "\x1b" not in text and "First." not in text

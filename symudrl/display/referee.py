@@ -82,7 +82,7 @@ def _surprises(outcomes: Sequence[Outcome]) -> Iterator[Block]:
 
 
 def _surprise(outcome: Outcome) -> str:
-    happened = "raised an exception" if outcome.verdict is None else f"is {outcome.verdict}"
+    happened = "failed with an error" if outcome.verdict is None else f"is {outcome.verdict}"
     return f"{outcome.id} {happened}; expected {outcome.expected}"
 
 
