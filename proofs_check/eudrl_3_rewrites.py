@@ -59,12 +59,12 @@ def mixture(i: Instance, longer: bool) -> Iterator[Relation]:
 
 @claim(
     "eudrl/lemma-3.1",
-    """On all segments, π_(n+1)(a|s,h,g) is proportional to the sum, over commands (s,h',g') with
-    h' ≥ h, of their share v among the segments of length h from s, times π_n(a), times the
-    probability of meeting g after h steps, wherever den > 0.""",
+    """On all segments, π_(n+1)(a|s,h,g) is proportional to the sum, over commands (s,h',g') with h'
+    ≥ h, of their share v among the segments of length h from s, times π_n(a), times the probability
+    of meeting g after h steps, wherever den > 0.""",
     scope=SMALL,
     expect="checked",
-    lean=in_lean("lemma_3", "appendix_A_share"),
+    lean=in_lean("lemma_3", "appendix_A_share", "definition_5_1"),
     wrong={"longer": False},
 )
 def all_segments(longer: bool = True) -> Evidence:
@@ -76,7 +76,7 @@ def all_segments(longer: bool = True) -> Evidence:
     "On trailing segments the same holds with h' = h.",
     scope=SMALL,
     expect="checked",
-    lean=in_lean("lemma_3", "appendix_A_share"),
+    lean=in_lean("lemma_3", "appendix_A_share", "definition_5_1"),
     wrong={"longer": True},
 )
 def trailing_segments(longer: bool = False) -> Evidence:
@@ -88,7 +88,7 @@ def trailing_segments(longer: bool = False) -> Evidence:
     "On diagonal segments, π_(n+1) is proportional to Q · π_n at each command that a segment fits.",
     scope=SMALL,
     expect="checked",
-    lean=in_lean("lemma_3_3"),
+    lean=in_lean("lemma_3_3", "definition_5_1"),
     wrong={"space": "trailing"},
     note="""It is printed for every transient command. The proof assumes that the event on which it
     conditions has positive probability; elsewhere equation 4.1 makes π_(n+1) uniform.""",

@@ -154,7 +154,7 @@ def diagonal_segments_persist(near: bool = True) -> Evidence:
     "At λ_0, an action with num > 0 at a critical state with h > 1 leads to a critical state.",
     scope=EVERY_TASK,
     expect="proved",
-    lean=in_lean("lemma_6_4"),
+    lean=in_lean("lemma_6_4", "definition_5_3"),
     wrong={"any_action": True},
 )
 def choices_stay_critical(any_action: bool = False) -> Evidence:

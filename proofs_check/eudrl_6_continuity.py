@@ -182,7 +182,7 @@ def values(on_critical: bool = True, family: Family = WHOLE) -> Evidence:
     neighbourhoods of λ_0.""",
     scope=SCOPE,
     expect="checked",
-    lean=in_lean("theorem_16_3", "lemma_9"),
+    lean=in_lean("theorem_16_3", "lemma_9", "definition_5_3"),
     wrong={"optimal_only": False},
 )
 def factors(optimal_only: bool = True) -> Evidence:
@@ -207,12 +207,12 @@ def half_as_printed() -> Evidence:
 
 @claim(
     "eudrl/theorem-16.proof:repaired",
-    """Such a Q is continuous at λ_0, and is 1 there for n ≥ 1. So only the step from π_0 is
-    affected, and the theorem holds as printed.""",
+    "Such a Q is continuous at λ_0, and is 1 there for n ≥ 1. The theorem holds as printed.",
     scope=f"Q exceeds half its value at λ_0, which is positive, for {SCOPE}",
     expect="checked",
     lean=in_lean("theorem_16_1", "theorem_16_2", "theorem_16_3", "lemma_10"),
     wrong={"part": "1"},
+    note="In the step from π_0, take half the least such Q at λ_0, which is positive, for 1/2.",
 )
 def half_of_its_value(part: str = "1/2") -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:

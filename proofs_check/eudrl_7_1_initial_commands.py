@@ -63,7 +63,7 @@ Divisor = Callable[[Task], Fraction]
 
 @claim(
     "eudrl/lemma-20",
-    "Where V* or Q* is 0 at λ_0, V or Q is at most δh/2 at distance δ, under every policy.",
+    "Where V* or Q* is 0 at λ_0, V or Q is at most δh/2 within the distance δ, under every policy.",
     scope=f"V* and Q*, on {BUILT_AND_SEEDED}",
     expect="checked",
     lean=in_lean("lemma_20"),
@@ -87,12 +87,13 @@ def zero_values_stay_small(scale: str = "1") -> Iterator[Evidence]:
 @claim(
     "eudrl/lemma-21",
     """On C, the error of Q for an optimal action is at most the distance of its row, plus the
-    largest 2(1 − π(O)) and the largest such error one step later. Q tends to Q* on C as δ and
-    1 − π(O) vanish.""",
+    largest 2(1 − π(O)) and the largest such error one step later. Q tends to Q* on C as δ and 1 −
+    π(O) vanish.""",
     scope=f"the estimate with its first two terms halved, for π_0 and π_3, on {BUILT_AND_SEEDED}",
     expect="checked",
     lean=in_lean("lemma_21", "lemma_21_estimate"),
     wrong={"weights": ("1/2", "0.49", "1")},
+    note="The finer statement by horizon, printed after the lemma, is not in Lean.",
 )
 def action_values_are_close(weights: Sequence[str] = ("1/2", "1/2", "1")) -> Iterator[Evidence]:
     def estimates(i: Instance, n: int) -> Iterator[tuple[Quantity, Quantity]]:
@@ -165,8 +166,8 @@ def monotone_quotient(strictly: bool = False) -> Evidence:
 @claim(
     "eudrl/lemma-24",
     """For 0 < γ < 1, f(x) = x/(x + γ) increases on [0, 1]. Its orbits in (0, 1] converge to its one
-    fixed point there, 1 − γ. If y_0 > 0 and y_(n+1) ≥ f(y_n), then y_n lies above the orbit from
-    y_0, and liminf y_n ≥ 1 − γ.""",
+    fixed point there, 1 − γ. If y_n ∈ [0, 1], y_0 > 0 and y_(n+1) ≥ f(y_n), then y_n lies above the
+    orbit from y_0, and liminf y_n ≥ 1 − γ.""",
     scope="one step of f, for all values",
     expect="checked",
     lean=in_lean("lemma_24"),
@@ -203,9 +204,9 @@ THEOREM_25 = in_lean(
 
 @claim(
     "eudrl/theorem-25",
-    """Let π_0 > 0, and let every critical state be an initial command. If γ = β̃/((1 − β)α_22) < 1,
-    then near λ_0, liminf π_n(O) ≥ 1 − γ on C. So as λ → λ_0, it tends to 1, and the accumulation
-    points of π_n tend to the optimal policies, relative to O.""",
+    """Let π_0 > 0, and let every critical state be an initial command. If β, β̃ ∈ (0, 1) and γ =
+    β̃/((1 − β)α_22) < 1, then near λ_0, liminf π_n(O) ≥ 1 − γ on C. So as λ → λ_0, it tends to 1,
+    and the accumulation points of π_n tend to the optimal policies, relative to O.""",
     scope=ONE_STEP,
     expect="checked",
     lean=THEOREM_25,
@@ -252,9 +253,9 @@ def constant_as_printed() -> Iterator[Evidence]:
 
 @claim(
     "eudrl/corollary-27.constant:repaired",
-    """With N(N+1) it is α_22, which the text and the proof say is meant. Then β_h, γ_h and κ_h rise
-    with h. They, and the errors of points 1 to 4, tend to 0 with δ. Points 1 to 5 are read
-    with it.""",
+    """With N(N+1) it is α_22, which the text and the proof say is meant. Under the corollary's
+    premises, β_h, γ_h and κ_h rise with h. They, and the errors of points 1 to 4, tend to 0 with δ.
+    Points 1 to 5 are read with it.""",
     scope=BUILT,
     expect="checked",
     lean=in_lean("lemma_22", "corollary_27_constants"),
@@ -273,8 +274,8 @@ def constant(scale: str = "1") -> Evidence:
 
 @claim(
     "eudrl/corollary-27.1",
-    """Under the premises of Theorem 25, if every β_h and γ_h lies in (0, 1), then within the
-    distance δ < 1 of λ_0, limsup 2(1 − π_n(O)) ≤ κ_N on C.""",
+    """With α_22 for the printed α: under the premises of Theorem 25, if every β_h and γ_h lies in
+    (0, 1), then within the distance δ < 1 of λ_0, limsup 2(1 − π_n(O)) ≤ κ_N on C.""",
     scope=LIMITS,
     expect="checked",
     lean=in_lean("corollary_27_1", "example_of_corollary_27"),
@@ -287,7 +288,7 @@ def policies(scale: str = "1") -> Evidence:
 
 @claim(
     "eudrl/corollary-27.2",
-    "In the long run, Q on C is within β_N of Q* at λ_0.",
+    "With α_22 for the printed α: in the long run, Q on C is within β_N of Q* at λ_0.",
     scope=LIMITS,
     expect="checked",
     lean=in_lean("corollary_27_2"),
@@ -299,7 +300,7 @@ def action_values(scale: str = "1") -> Evidence:
 
 @claim(
     "eudrl/corollary-27.3",
-    "In the long run, V on C is within β_N + κ_N of V* at λ_0.",
+    "With α_22 for the printed α: in the long run, V on C is within β_N + κ_N of V* at λ_0.",
     scope=LIMITS,
     expect="checked",
     lean=in_lean("corollary_27_3"),
@@ -311,7 +312,7 @@ def values(scale: str = "1") -> Evidence:
 
 @claim(
     "eudrl/corollary-27.4",
-    "In the long run, J is within Nδ/2 + β_N + κ_N of J* at λ_0.",
+    "With α_22 for the printed α: in the long run, J is within Nδ/2 + β_N + κ_N of J* at λ_0.",
     scope=LIMITS,
     expect="checked",
     lean=in_lean("corollary_27_4"),
@@ -323,14 +324,15 @@ def objective(scale: str = "1") -> Evidence:
 
 @claim(
     "eudrl/corollary-27.5",
-    """Let γ' in (0, 1) be γ_N with any larger β for β_N. From some n on, the least π_n(O) on C lies
-    above an orbit of f_γ'. Unless that starts at its fixed point, it converges q-linearly at the
-    rate γ', which tends to 0 with δ.""",
+    """With α_22 for the printed α: let γ' in (0, 1) be γ_N with any larger β for β_N. From some n
+    on, π_n is on C within 2(1 − x_n) of an optimal policy, where x_n is an orbit of f_γ'. That
+    converges q-linearly at the rate γ', which tends to 0 with δ if β − β_N < 1 is held fixed.""",
     scope=f"each of three steps from a policy whose Q is within β_N, on {BUILT}; not the rate",
     expect="checked",
     lean=in_lean("corollary_27_5", "corollary_27_rate", "corollary_27_constants"),
     wrong={"scale": "49/50"},
-    note="The ratio that defines the rate is 0/0 for an orbit that starts at the fixed point.",
+    note="""Its n_0 can be chosen so that the orbit does not start at the fixed point, where the
+    ratio that defines the rate would be 0/0.""",
 )
 def envelope(scale: str = "1") -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:

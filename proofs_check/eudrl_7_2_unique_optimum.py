@@ -241,9 +241,9 @@ def objective(scale: str = "1") -> Evidence:
 
 @claim(
     "eudrl/corollary-33.4",
-    """The least π_n(O) on C lies above the orbit of h from its start. Unless that start is x_u, the
-    orbit converges q-linearly at the printed rate. That rate, and the errors in points 1 to 3, tend
-    to 0 with δ.""",
+    """On C, π_n is within 2(1 − x_n) of an optimal policy, where x_n is the orbit of h from the
+    least π_0(O). Unless that start is x_u, the orbit converges q-linearly at the printed rate. That
+    rate, and the errors in points 1 to 3, tend to 0 with δ.""",
     scope=f"three steps, on {BUILT}; not the rate",
     expect="checked",
     lean=in_lean("corollary_33_4", "corollary_33_rate"),

@@ -86,9 +86,9 @@ def long_run(scale: str = "1") -> Iterator[Evidence]:
 
 @claim(
     "eudrl/theorem-34.2",
-    """For every small δ with 0 < γ < 1 − ε, where γ = β̃/(((1 − ε)^N − β)α_42), liminf π_n(O) ≥
-    x*(γ, ε, M) on C within that distance of λ_0. As β and β̃ vanish, x* tends to c_M. So does
-    liminf π_n(O), as (λ, ε) → (λ_0, ε_0).""",
+    """Let β, β̃, ε ∈ (0, 1). For every small δ with 0 < γ < 1 − ε, where γ = β̃/(((1 − ε)^N −
+    β)α_42), liminf π_n(O) ≥ x*(γ, ε, M) on C within that distance of λ_0. As β and β̃ vanish, x*
+    tends to c_M. So does liminf π_n(O), as (λ, ε) → (λ_0, ε_0).""",
     scope=f"inequality D.3 for π_2 and π_3, at its least γ, on {BUILT_AND_SEEDED}",
     expect="checked",
     lean=in_lean("theorem_34_2", "theorem_34_2_limit"),
@@ -138,8 +138,8 @@ def factor_as_printed() -> Evidence:
 
 @claim(
     "eudrl/equation-d.3:repaired",
-    """For n ≥ 1 and β̃ ≥ Nδ/2 it holds with the factor 1 − ε on the first term, as in the map z to
-    which the display equates it.""",
+    """For n ≥ 1, 0 < β < (1 − ε)^N and β̃ ≥ Nδ/2 it holds with the factor 1 − ε on the first term,
+    as in the map z to which the display equates it.""",
     scope="the same instance",
     expect="checked",
     lean=in_lean("equation_D_3"),
@@ -250,9 +250,9 @@ def ladder_as_printed() -> Iterator[Evidence]:
 
 @claim(
     "eudrl/corollary-36.remark:repaired",
-    """β_h and γ_h rise with h, and κ_h does if M does not grow with h. All three, and the errors
-    of points 1 to 4, tend to 0 with δ. Point 1 holds whichever M each κ_h takes, by another
-    proof.""",
+    """Under the corollary's premises, with α_42, β_h and γ_h rise with h, and κ_h does if M does
+    not grow with h. All three, and the errors of points 1 to 4, tend to 0 with δ. Point 1 holds
+    whichever M each κ_h takes, by another proof.""",
     scope="that they rise, on one task with N = 3",
     expect="checked",
     lean=in_lean("corollary_36_constants", "corollary_36_1"),
@@ -265,8 +265,9 @@ def ladder(rising: bool = True) -> Evidence:
 
 @claim(
     "eudrl/corollary-36.1",
-    """Under the premises of Theorem 34, if every β_h lies in (0, 1) and every γ_h in (0, 1 − ε),
-    then within the distance δ < 1 of λ_0, limsup 2(c_M − π_n(O)) ≤ κ_N on C.""",
+    """With α_42 for the printed α: under the premises of Theorem 34, if every β_h lies in (0, 1)
+    and every γ_h in (0, 1 − ε), then within the distance δ < 1 of λ_0, limsup 2(c_M − π_n(O)) ≤ κ_N
+    on C.""",
     scope=LIMITS,
     expect="checked",
     lean=in_lean("corollary_36_1"),
@@ -279,7 +280,8 @@ def policies(scale: str = "1") -> Evidence:
 
 @claim(
     "eudrl/corollary-36.2",
-    "In the long run, Q on C is within β_N of that of some policies in Π* at λ_0.",
+    """With α_42 for the printed α: in the long run, Q on C is within β_N of that of some policies
+    in Π* at λ_0.""",
     scope=WITHOUT_TIES,
     expect="checked",
     lean=in_lean("corollary_36_2"),
@@ -291,7 +293,8 @@ def action_values(scale: str = "1") -> Evidence:
 
 @claim(
     "eudrl/corollary-36.3",
-    "In the long run, V on C is within β_N + κ_N of that of some policies in Π* at λ_0.",
+    """With α_42 for the printed α: in the long run, V on C is within β_N + κ_N of that of some
+    policies in Π* at λ_0.""",
     scope=WITHOUT_TIES,
     expect="checked",
     lean=in_lean("corollary_36_3"),
@@ -303,7 +306,8 @@ def values(scale: str = "1") -> Evidence:
 
 @claim(
     "eudrl/corollary-36.4",
-    "In the long run, J is within Nδ/2 + β_N + κ_N of that of some policies in Π* at λ_0.",
+    """With α_42 for the printed α: in the long run, J is within Nδ/2 + β_N + κ_N of that of some
+    policies in Π* at λ_0.""",
     scope=WITHOUT_TIES,
     expect="checked",
     lean=in_lean("corollary_36_4"),
@@ -315,14 +319,16 @@ def objective(scale: str = "1") -> Evidence:
 
 @claim(
     "eudrl/corollary-36.5",
-    """Let γ' > 0 be γ_N with any larger β for β_N. From some n on, π_n(O) lies above the orbit of
-    z_γ' from εM/|A|. If γ' + ε < 1, that converges q-linearly at the rate (1 − ε)γ'/(x* + γ')²,
-    which tends to 0 with δ.""",
+    """With α_42 for the printed α: let γ' > 0 be γ_N with any larger β for β_N. From some n on, π_n
+    is on C within 2(c_M − x_n) of a policy in Π*, where x_n is the orbit of z_γ' from εM/|A|. That
+    converges q-linearly at the rate (1 − ε)γ'/(x* + γ')², which tends to 0 with δ if β < (1 − ε)^N
+    is held fixed.""",
     scope=f"n = 1 to 3, on {BUILT}; not the rate",
     expect="checked",
     lean=in_lean("corollary_36_5", "corollary_36_rate", "corollary_36_constants"),
     wrong={"scale": "1/12"},
-    note="β' should equal β_N + ε', and the side condition is γ' + ε < 1, not γ' + ε' < 1.",
+    note="""It prints β' > β_N + ε' and γ' + ε' < 1, where Corollary 27 and Lemma 45 suggest = and
+    γ' + ε < 1. It holds in either reading.""",
 )
 def envelope(scale: str = "1") -> Evidence:
     def relations(i: Instance) -> Iterator[Relation]:

@@ -49,7 +49,7 @@ def supports_persist(near: bool = True) -> Iterator[Evidence]:
 @claim(
     "eudrl/remark-43",
     """For an ε-regular π, 2(c_M − π(O)) < δ on C exactly if some policy in Π* that dominates π on O
-    is within the L1 distance δ of it on C.""",
+    is within the L1 distance δ of it on C, and exactly if any policy in Π* is.""",
     scope=f"the distance to one such policy, on {SMALL}",
     expect="checked",
     lean=in_lean("remark_43"),
@@ -70,8 +70,9 @@ def distance_to_the_optimal_set(factor: int = 2) -> Evidence:
 @claim(
     "eudrl/lemma-45",
     """For ε > 0 and 0 < γ < 1 − ε, z(x) = (1 − ε)x/(x + γ) + εM/|A| increases on [0, 1]. Its orbits
-    converge to its one fixed point there, the x* of the printed formula, which tends to c_M with
-    γ → 0. If y_(n+1) ≥ z(y_n), then y_n lies above the orbit from y_0, and liminf y_n ≥ x*.""",
+    converge to its one fixed point there, the x* of the printed formula, which tends to c_M with γ
+    → 0. If y_n ∈ [0, 1] and y_(n+1) ≥ z(y_n), then y_n lies above the orbit from y_0, and liminf
+    y_n ≥ x*.""",
     scope="the fixed point and one step of z, for all values",
     expect="checked",
     lean=in_lean("lemma_45", "lemma_45_limit"),

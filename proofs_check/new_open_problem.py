@@ -117,7 +117,8 @@ def flow_theorem(scale: str = "1") -> Iterator[Evidence]:
 @claim(
     "new/flow-rate",
     """For a deterministic λ_0 and π_0 > 0, |J_n − J*(λ_0)| ≤ C(δ + ε) for all n ≥ 1, with a C that
-    depends only on the task and π_0. So the long run of J is continuous at λ_0.""",
+    depends only on the task and π_0. So for ε = 0, and as (λ, ε) → (λ_0, 0), the long run of J is
+    continuous at λ_0.""",
     scope=f"that (J_n − J*)²/δ tends to 0 for n ≤ 3 and ε = 0, by {RAYS}",
     expect="checked",
     lean=in_lean("flow_rate"),

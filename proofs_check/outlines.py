@@ -25,18 +25,21 @@ def in_the_long_run(name: str, *uses: str, proviso: str = "") -> Item:
 
 
 EUDRL_FLAWS = [
-    Flaw("section-4.2", used_by=["Lemma 7", "Lemma 46", "Equation 4.4", "Equation 4.5"]),
+    Flaw(
+        "section-4.2",
+        used_by=["Lemma 7", "Lemma 46", "Equation 4.4", "Equation 4.5", "Equation 5.1"],
+    ),
     Flaw("theorem-16.proof", used_by=["Theorem 16", "Theorem 17"], in_proof=True),
     Flaw(
         "corollary-19.range",
         used_by=[],
-        gist="Corollary 19 fails at n = 0. It holds for n ≥ 1, as its proof has it.",
+        gist="Corollary 19: its fixed n must be at least 1, as its proof and its context say.",
     ),
     # Theorem 25 quotes the strict sign, but for any positive α.
     Flaw("lemma-22", used_by=[]),
     Flaw(
         "corollary-27.constant",
-        used_by=["Corollary 27", "Remark 29"],
+        used_by=["Corollary 27"],
         gist="Corollary 27: α needs N(N + 1) for N(N − 1), as in Lemma 22.",
     ),
     Flaw("lemma-30.proof", used_by=["Lemma 30.6"], in_proof=True),
@@ -48,17 +51,17 @@ EUDRL_FLAWS = [
     Flaw(
         "corollary-36.remark",
         used_by=["Corollary 36.1"],
-        gist="Corollary 36: κ_h need not rise with h, as the proof of point 1 needs.",
+        gist="Corollary 36: κ_h can fall with h. Point 1 holds all the same, by another proof.",
     ),
     Flaw("example-1.c", used_by=[]),
     Flaw(
         "epsilon-regular",
-        used_by=["Remark 43", "Lemma 44", "Theorem 34", "Theorem 35", "Corollary 36"],
+        used_by=["Theorem 34", "Theorem 35", "Corollary 36"],
     ),
-    # Theorems 34 and 35 take only the lemma's continuity.
+    # Theorems 34 and 35 take only the lemma's continuity, and Corollary 36 the repaired form.
     Flaw(
         "lemma-44",
-        used_by=["Corollary 36"],
+        used_by=[],
         gist="Lemma 44: its estimate needs the maximum over all actions.",
     ),
     Flaw("equation-d.3", used_by=["Theorem 34", "Theorem 35", "Corollary 36"]),
@@ -87,7 +90,7 @@ EUDRL = Paper(
     "On the Convergence and Stability of Upside-Down Reinforcement Learning, …",
     [
         *(f"Equation 2.{k}" for k in range(1, 9)),
-        Item("Lemma 3", uses=[f"Equation 2.{k}" for k in range(5, 9)]),
+        Item("Lemma 3", uses=[f"Equation 2.{k}" for k in range(5, 9)], proviso="den > 0"),
         "Definition 4",
         "Definition 5",
         "Equation 4.1",
@@ -216,14 +219,15 @@ REWARDS = Paper(
             "theorem-2.constant",
             used_by=["Theorem 2"],
             in_proof=True,
-            gist="Kosoy, Theorem 2: the proof's 2/T has no universal constant; 2·t_est/T has.",
+            gist="Kosoy, Theorem 2: if τ + t_est is small, the proof needs 2·t_est/T for 2/T.",
         ),
         Flaw(
             "proposition-a.13",
             used_by=["Theorem 2"],
             gist="Kosoy, Proposition A.13: two sums follow the wrong policy through interludes.",
         ),
-        Flaw("proposition-a.15", used_by=["Theorem 2"]),
+        # The learner of Theorem 2 meets the stronger premise.
+        Flaw("proposition-a.15", used_by=[]),
         # Theorem 2 takes δ = (1 − γ)², where the proposition holds.
         Flaw("proposition-a.17", used_by=[]),
     ],

@@ -165,8 +165,9 @@ def regret_bound() -> Evidence:
 
 @claim(
     "rewards/theorem-2.constant",
-    """A step of the proof: the term 2/T is at most a universal constant times the rate. The proof
-    computes their ratio as 2/(τ + t_est).""",
+    """A step of the proof: the term 2/T is at most a universal constant times the rate. For 1/T the
+    proof computes the ratio 1/(τ + t_est). That is at most 1 if the experiment surely takes a step,
+    but unbounded over experiments that seldom do.""",
     scope="""two rooms, and an experiment that takes its one step with the probability p, so that
     τ = t_est = p and the ratio 1/p exceeds every constant; computed at p = 1, 10^-3 and 10^-6""",
     expect="refuted",
@@ -183,8 +184,8 @@ def first_steps_as_printed() -> Iterator[Evidence]:
 
 @claim(
     "rewards/theorem-2.constant:repaired",
-    """The term counts a width of rewards as 1. That width is at most t_est, so the term is
-    2·t_est/T, and its ratio to the rate is at most 2.""",
+    """The proof bounds a width of rewards by 1. It is also at most t_est, so the term is 2·t_est/T,
+    and its ratio to the rate is at most 2.""",
     scope="the width, on seeded classes of 3 deterministic MDPs, with experiments of 0 or 1 step",
     expect="checked",
     wrong={"scale": "99/100"},

@@ -132,8 +132,8 @@ def test_errors_come_before_misprints_with_repairs_and_users(shown):
         f"Theorem 3 bounded up to {SHAPE}",
         "Remark 4 error 1 refuted, with no repair",
         "p/forgotten checked 7 samples",
-        "1. Error, p/remark-4: Statement of remark-4. No repair is given. Used by no other item.",
-        "Repair (checked): Statement of lemma-1:repaired. Used by Lemma 2 and Theorem 3.",
+        "1. Error, p/remark-4: Statement of remark-4. No repair is given. The flaw reaches no other item.",
+        "Repair (checked): Statement of lemma-1:repaired. The flaw reaches Lemma 2 and Theorem 3.",
         "p/ 6 claims: 1 proved, 1 bounded, 2 checked, 2 refuted",
         "p/ beyond the paper, 1 claim: 1 checked",
     ]
@@ -231,8 +231,8 @@ def test_a_point_that_lean_lacks_keeps_its_item_out_of_the_count(shown, is_check
 
 def test_a_flaw_blames_only_those_that_use_it_and_has_its_gist_first(shown):
     text = flat(shown([FORMAL], formal(is_checked=True)))
-    assert "theorem-2:repaired. Used by no other item." in text
-    assert "theorem-1.step:repaired. Used by Theorem 1.2." in text
+    assert "theorem-2:repaired. The flaw reaches no other item." in text
+    assert "theorem-1.step:repaired. The flaw reaches Theorem 1.2." in text
     assert "list all 2 error 1 It fails at n = 0. Legend" in text
 
 

@@ -15,7 +15,7 @@ statement and for its repair, and `--witnesses DIR` saves the models.
 
 A misprint is a slip of a sign, a constant or a range, where the paper's own argument has the right
 form. A loose premise says less than the proof assumes, and what the proof assumes holds where the
-result is used. An error needs a change to a statement or to a step of a proof. "Used by" names the
+result is used. An error needs a change to a statement or to a step of a proof. A flaw reaches the
 results whose proofs take the flawed part itself.
 """
 NOTES = """### Notes
@@ -48,7 +48,7 @@ def _erratum(paper: Paper, claim: Claim, repair: Claim) -> Iterator[str]:
         raise RuntimeError(f"{claim.id} is {outcome.word}. {outcome.error}")
     yield f"### `{claim.id}`\n"
     users = ", ".join(paper.users_of_flaw(claim.id)) or "no other item"
-    yield f"{claim.severity.capitalize()}. Used by {escape_markdown(users)}.\n"
+    yield f"{claim.severity.capitalize()}. The flaw reaches {escape_markdown(users)}.\n"
     yield f"- **As printed.** {escape_markdown(claim.statement)}"
     yield f"- **Where.** {escape_markdown(claim.scope[0].upper() + claim.scope[1:])}."
     for piece in outcome.evidence:

@@ -230,7 +230,7 @@ def _erratum(standing: Standing, flaw: Outcome) -> str:
         mended = "No repair is given."
     users = listed(standing.paper.users_of_flaw(flaw.id)) or "no other item"
     kind = (flaw.severity or "refuted").capitalize()
-    return f"{kind}, {flaw.id}: {flaw.statement} {mended} Used by {users}."
+    return f"{kind}, {flaw.id}: {flaw.statement} {mended} The flaw reaches {users}."
 
 
 def _tallies(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> Iterator[Row]:

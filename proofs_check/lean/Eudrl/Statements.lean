@@ -190,7 +190,7 @@ def lemma_20 : Prop :=
       ∧ ∀ a, Qstar Λ₀ s h g a = 0 → Q Λ π s h g a ≤ δ * (h : ℝ) / 2
 
 /-- Lemma 21: near λ₀, a nearly optimal policy has nearly optimal action values. The finer statement
-by horizon, with which its proof opens, is not stated here. -/
+by horizon, printed after it, is not stated here. -/
 def lemma_21 : Prop :=
   ∀ (T : Task ℝ) (Λ₀ : Kernel T), IsDeterministic Λ₀ → ∀ e, 0 < e → ∃ δ, 0 < δ ∧
     ∀ Λ π, U δ Λ₀ Λ → IsPolicy π →
