@@ -37,12 +37,15 @@ theorem mul_lt_mul_right (ab : a < b) (hc : 0 < c) : a * c < b * c :=
 theorem mul_le_mul (ab : a ≤ b) (cd : c ≤ d) (ha : 0 ≤ a) (hc : 0 ≤ c) : a * c ≤ b * d :=
   le_trans (mul_le_mul_right ab hc) (mul_le_mul_left cd (le_trans ha ab))
 
+/-- A positive factor on the right cancels from ≤. -/
 theorem le_of_mul_le_mul (hc : 0 < c) (scaled : a * c ≤ b * c) : a ≤ b :=
   (Field.IsOrdered.mul_le_mul_iff_of_pos_right hc).1 scaled
 
+/-- A positive factor on the right cancels from <. -/
 theorem lt_of_mul_lt_mul (hc : 0 < c) (scaled : a * c < b * c) : a < b :=
   (Field.IsOrdered.mul_lt_mul_iff_of_pos_right hc).1 scaled
 
+/-- If a product is positive and its first factor is not negative, both factors are positive. -/
 theorem pos_of_mul_pos (product : 0 < a * b) (ha : 0 ≤ a) : 0 < a ∧ 0 < b := by
   have := OrderedRing.mul_pos_iff.1 product
   grind
@@ -109,6 +112,7 @@ theorem pow_pos (ha : 0 < a) : ∀ n : Nat, 0 < a ^ n
   | 0 => by grind
   | n + 1 => pow_succ a n ▸ mul_pos (pow_pos ha n) ha
 
+/-- A power grows with its base, if that is not negative. -/
 theorem pow_le_pow (ha : 0 ≤ a) (ab : a ≤ b) : ∀ n : Nat, a ^ n ≤ b ^ n
   | 0 => by grind
   | n + 1 => by
@@ -157,6 +161,7 @@ theorem abs_mul (a b : K) : |a * b| = |a| * |b| := by
   generalize |a| * |b| = product at *
   grind
 
+/-- Two positive numbers have a positive lower bound in common. -/
 theorem exists_pos_le_both (ha : 0 < a) (hb : 0 < b) : ∃ c : K, 0 < c ∧ c ≤ a ∧ c ≤ b :=
   ⟨smaller a b, by unfold smaller; grind⟩
 

@@ -13,6 +13,7 @@ variable {p q : ℝ → Prop}
 theorem of_forall (always : ∀ δ, 0 < δ → p δ) : ForSmall p :=
   ⟨1, zero_lt_one, fun δ pos _ => always δ pos⟩
 
+/-- What follows from a property of all small δ holds for all small δ. -/
 theorem mono (small : ForSmall p) (implies : ∀ δ, 0 < δ → p δ → q δ) : ForSmall q :=
   have ⟨δ₁, pos₁, holds⟩ := small
   ⟨δ₁, pos₁, fun δ pos le => implies δ pos (holds δ pos le)⟩
@@ -23,14 +24,18 @@ theorem and (first : ForSmall p) (second : ForSmall q) : ForSmall fun δ => p δ
   have ⟨both, pos, le₁, le₂⟩ := exists_pos_le_both pos₁ pos₂
   ⟨both, pos, fun δ pos le => ⟨holds₁ δ pos (le_trans le le₁), holds₂ δ pos (le_trans le le₂)⟩⟩
 
+/-- What holds for all small δ holds for some δ > 0. -/
 theorem «exists» (small : ForSmall p) : ∃ δ, 0 < δ ∧ p δ :=
   have ⟨δ₁, pos, holds⟩ := small
   ⟨δ₁, pos, holds δ₁ pos le_rfl⟩
 
+/-- All small δ are at most a given positive number. -/
 theorem le {c : ℝ} (pos : 0 < c) : ForSmall (· ≤ c) := ⟨c, pos, fun _ _ le => le⟩
 
+/-- All small δ are below a given positive number. -/
 theorem lt {c : ℝ} (pos : 0 < c) : ForSmall (· < c) := ⟨c / 2, by grind, by grind⟩
 
+/-- For all small δ, a fixed multiple of δ is at most a given positive number. -/
 theorem mul_le (a : ℝ) {c : ℝ} (pos : 0 < c) : ForSmall fun δ => δ * a ≤ c := by
   by_cases a_pos : 0 < a
   · exact (le (div_pos pos a_pos)).mono fun _ _ => (le_div_iff a_pos).1
@@ -38,6 +43,7 @@ theorem mul_le (a : ℝ) {c : ℝ} (pos : 0 < c) : ForSmall fun δ => δ * a ≤
     have := mul_le_mul_left (show a ≤ 0 by grind) (le_of_lt δ_pos)
     grind
 
+/-- The members of a list can share one δ. -/
 theorem forall_mem {p : α → ℝ → Prop} :
     ∀ {list : List α}, (∀ x ∈ list, ForSmall (p x)) → ForSmall fun δ => ∀ x ∈ list, p x δ
   | [], _ => of_forall (by simp)
@@ -45,6 +51,7 @@ theorem forall_mem {p : α → ℝ → Prop} :
     ((each x (by simp)).and (forall_mem (list := rest) fun y hy => each y (by simp [hy]))).mono
       (by simp)
 
+/-- Finitely many properties can share one δ. -/
 theorem forall_fin {n : Nat} {p : Fin n → ℝ → Prop} (each : ∀ x, ForSmall (p x)) :
     ForSmall fun δ => ∀ x, p x δ :=
   (forall_mem fun x _ => each x).mono fun _ _ all x => all x (List.mem_finRange x)
@@ -72,8 +79,10 @@ variable {p q : Nat → Prop}
 
 theorem of_forall (always : ∀ n, p n) : Eventually p := ⟨0, fun n _ => always n⟩
 
+/-- All large n are at least a given number. -/
 theorem ge (n₀ : Nat) : Eventually (n₀ ≤ ·) := ⟨n₀, fun _ le => le⟩
 
+/-- What follows from a property of all large n holds for all large n. -/
 theorem mono (late : Eventually p) (implies : ∀ n, p n → q n) : Eventually q :=
   have ⟨n₀, holds⟩ := late
   ⟨n₀, fun n le => implies n (holds n le)⟩
@@ -83,6 +92,7 @@ theorem and (first : Eventually p) (second : Eventually q) : Eventually fun n =>
   have ⟨n₂, holds₂⟩ := second
   ⟨n₁ + n₂, fun n _ => ⟨holds₁ n (by omega), holds₂ n (by omega)⟩⟩
 
+/-- The members of a list can share one n₀. -/
 theorem forall_mem {p : α → Nat → Prop} :
     ∀ {list : List α}, (∀ x ∈ list, Eventually (p x)) → Eventually fun n => ∀ x ∈ list, p x n
   | [], _ => of_forall (by simp)
@@ -90,6 +100,7 @@ theorem forall_mem {p : α → Nat → Prop} :
     ((each x (by simp)).and (forall_mem (list := rest) fun y hy => each y (by simp [hy]))).mono
       (by simp)
 
+/-- Finitely many properties can share one n₀. -/
 theorem forall_fin {size : Nat} {p : Fin size → Nat → Prop} (each : ∀ x, Eventually (p x)) :
     Eventually fun n => ∀ x, p x n :=
   (forall_mem fun x _ => each x).mono fun _ all x => all x (List.mem_finRange x)
@@ -122,6 +133,7 @@ end Eventually
 
 variable {T : Task ℝ} {Λ₀ Λ : Kernel T}
 
+/-- A neighbourhood grows with its radius. -/
 theorem U.mono {δ δ' : ℝ} (near : U δ Λ₀ Λ) (le : δ ≤ δ') : U δ' Λ₀ Λ :=
   ⟨near.kernel, fun s a => Std.lt_of_lt_of_le (near.close s a) le⟩
 

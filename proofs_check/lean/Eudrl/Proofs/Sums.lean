@@ -53,6 +53,7 @@ theorem sum_map (list : List α) (image : α → β) (f : β → K) :
   | nil => rfl
   | cons x rest ih => rw [List.map_cons, sum, ih, sum]
 
+/-- Two nested sums can be taken in either order. -/
 theorem sum_swap {other : List β} {f : α → β → K} :
     ∑ x ∈ list, ∑ y ∈ other, f x y = ∑ y ∈ other, ∑ x ∈ list, f x y := by
   induction list with
@@ -73,6 +74,7 @@ theorem sum_eq_single (distinct : list.Nodup) {x : α} (member : x ∈ list)
     · rw [others y (by simp) same, ih distinct (by grind) fun z hz => others z (by simp [hz])]
       grind
 
+/-- A sum over `Fin n` is its term at `x`, if the others are 0. -/
 theorem sum_fin_eq_single {n : Nat} {f : Fin n → K} (x : Fin n) (others : ∀ y, y ≠ x → f y = 0) :
     ∑ y, f y = f x :=
   sum_eq_single (List.nodup_finRange n) (List.mem_finRange x) fun y _ => others y
@@ -114,6 +116,7 @@ theorem term_le_sum (nonneg : ∀ x ∈ list, 0 ≤ f x) {x : α} (member : x �
     · have := ih rest_nonneg later
       grind
 
+/-- A sum over `Fin n` of terms that are not negative is at least each of them. -/
 theorem term_le_sum_fin {n : Nat} {f : Fin n → K} (nonneg : ∀ x, 0 ≤ f x) (x : Fin n) :
     f x ≤ ∑ y, f y :=
   term_le_sum (fun y _ => nonneg y) (List.mem_finRange x)
@@ -137,6 +140,7 @@ theorem mem_horizons {h N : Nat} : h ∈ horizons N ↔ 1 ≤ h ∧ h ≤ N := b
 theorem length_horizons (N : Nat) : (horizons N).length = N := by simp [horizons]
 theorem nodup_horizons (N : Nat) : (horizons N).Nodup := List.nodup_range' ..
 
+/-- A sum over the horizons up to N + 1 is that up to N, plus its last term. -/
 theorem sum_horizons_succ (N : Nat) (f : Nat → K) :
     ∑ h ∈ horizons (N + 1), f h = ∑ h ∈ horizons N, f h + f (N + 1) := by
   simp only [horizons, List.range'_concat, sum_append, sum, Nat.one_mul, Nat.add_comm]
@@ -159,6 +163,7 @@ namespace IsDistribution
 variable {n : Nat} {p f : Fin n → K} (dist : IsDistribution p)
 include dist
 
+/-- Each probability is at most 1. -/
 theorem le_one (x : Fin n) : p x ≤ 1 := dist.total ▸ term_le_sum_fin dist.nonneg x
 
 theorem mean_const : ∑ x, p x * c = c := by rw [sum_mul_right, dist.total]; grind
@@ -166,9 +171,11 @@ theorem mean_const : ∑ x, p x * c = c := by rw [sum_mul_right, dist.total]; gr
 theorem mean_le_mean {g : Fin n → K} (le : ∀ x, f x ≤ g x) : ∑ x, p x * f x ≤ ∑ x, p x * g x :=
   sum_le_sum fun x _ => mul_le_mul_left (le x) (dist.nonneg x)
 
+/-- An upper bound of the values is one of their mean. -/
 theorem mean_le (le : ∀ x, f x ≤ c) : ∑ x, p x * f x ≤ c :=
   dist.mean_const (c := c) ▸ dist.mean_le_mean le
 
+/-- A lower bound of the values is one of their mean. -/
 theorem le_mean (le : ∀ x, c ≤ f x) : c ≤ ∑ x, p x * f x :=
   dist.mean_const (c := c) ▸ dist.mean_le_mean le
 
