@@ -802,8 +802,8 @@ def starved_branch : Prop :=
 /-! ## The premises can be met
 
 Each example of a task has N ≥ 2, a critical state with an action that is not optimal, and a kernel
-that is not λ₀. The examples meet the premises that a `structure` collects. A further premise of one
-statement, such as γ' < 1 in Corollary 27.5, has no example here. -/
+that is not λ₀. The examples meet the premises that a `structure` collects, and the side conditions
+of the statements that they name. -/
 
 /-- The task and the kernel are not a trivial case. -/
 structure Nontrivial {T : Task ℝ} (Λ₀ Λ : Kernel T) : Prop where
@@ -820,26 +820,42 @@ def example_of_setting : Prop :=
     ∧ IsPositive (uniform T) ∧ (∃ best, IsOptimal Λ₀ best) ∧ (∃ m, IsMinimum (Initial T) T.μ m)
     ∧ ∀ F, (∃ s h g, Critical Λ₀ s h g) → ∃ m, IsMinimum (Critical Λ₀) F m
 
-/-- A task meets the premises of Corollary 27, and so of Theorems 16 to 26. -/
+/-- A task meets the premises of Corollary 27, and so of Theorems 16 to 26. It also meets the side
+conditions of `corollary_27_5`, and those of `theorem_25_2` with `b` and `b'` for its β and β'. -/
 def example_of_corollary_27 : Prop :=
   ∃ (T : Task ℝ) (Λ₀ Λ : Kernel T) (π₀ : Policy T) (m δ : ℝ) (β γ κ : Nat → ℝ),
     Premises27 Λ₀ Λ π₀ m δ β γ κ ∧ Nontrivial Λ₀ Λ
+    ∧ (∃ e, 0 < e ∧
+      let γ' := (T.N : ℝ) * δ / 2 / ((1 - (β T.N + e)) * α₂₂ T.N m)
+      0 < γ' ∧ γ' < 1)
+    ∧ ∃ b b' : ℝ, 0 < b ∧ b < 1 ∧ 0 < b' ∧ b' < 1 ∧ b' / ((1 - b) * α₂₂ T.N m) < 1
 
 /-- A task meets the premises of Corollary 33, and so of Theorems 31 and 32. -/
 def example_of_corollary_33 : Prop :=
   ∃ (T : Task ℝ) (Λ₀ Λ : Kernel T) (π₀ : Policy T) (m δ : ℝ),
     Premises33 Λ₀ Λ π₀ m δ ∧ Nontrivial Λ₀ Λ
 
-/-- A task meets the premises of Corollary 36, and so the setting of Theorems 34 and 35. -/
+/-- A task meets the premises of Corollary 36, and so the setting of Theorems 34 and 35. It also
+meets the side conditions of `corollary_36_5`, of `equation_D_3`, and of `theorem_34_2` at all small
+radii `d`. In the last two, `b` and `b'` stand for β and β'. -/
 def example_of_corollary_36 : Prop :=
   ∃ (T : Task ℝ) (Λ₀ Λ : Kernel T) (π₀ : Policy T) (m δ ε : ℝ) (q β γ κ : Nat → ℝ),
     Premises36 Λ₀ Λ π₀ m δ ε q β γ κ ∧ Nontrivial Λ₀ Λ
+    ∧ (∃ β', β T.N < β' ∧ 0 < (T.N : ℝ) * δ / 2 / (((1 - ε) ^ T.N - β') * α₄₂ T m δ ε))
+    ∧ (∃ b b' : ℝ, 0 < b ∧ b < (1 - ε) ^ T.N ∧ (T.N : ℝ) * δ / 2 ≤ b')
+    ∧ ∃ b b' : ℝ, 0 < b ∧ b < 1 ∧ 0 < b' ∧ b' < 1 ∧ ForSmall fun d =>
+      let γ' := b' / (((1 - ε) ^ T.N - b) * α₄₂ T m d ε)
+      0 < γ' ∧ γ' + ε < 1
 
-/-- A task meets the premises of the flow theorem, in every space. -/
+/-- A task meets the premises of the flow theorem, in every space and for each ε in [0, 1/4]. It
+also meets those of `flow_rate`, with `low` as the floor and with a command that λ₀ can solve. -/
 def example_of_flow_theorem : Prop :=
-  ∀ σ, ∃ (T : Task ℝ) (f : T.State → T.Action → T.State) (Λ : Kernel T) (π₀ : Policy T) (B : ℝ)
-    (s : T.State) (h : Nat) (g : T.Goal) (k low high : ℝ),
-      FlowPremises σ f Λ π₀ 0 B s h g k low high 0 ∧ Nontrivial (kernelOf f) Λ
+  ∀ σ (ε : ℝ), 0 ≤ ε → ε ≤ 1 / 4 →
+    ∃ (T : Task ℝ) (f : T.State → T.Action → T.State) (Λ : Kernel T) (π₀ : Policy T) (B : ℝ)
+      (s : T.State) (h : Nat) (g : T.Goal) (k low high δ : ℝ),
+      FlowPremises σ f Λ π₀ ε B s h g k low high 0 ∧ Nontrivial (kernelOf f) Λ
+      ∧ U δ (kernelOf f) Λ ∧ Vstar (kernelOf f) s h g = 1
+      ∧ 0 < low ∧ ∀ s h g, Initial T s h g → low ≤ V Λ π₀ s h g
 
 end
 end Eudrl.Statements

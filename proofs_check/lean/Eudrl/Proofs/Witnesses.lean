@@ -11,7 +11,8 @@ and the action 1 drops it to the ground, the state 0, for good. It is told to be
 one step, or after two. These two commands are the critical states, and 0 is their optimal action.
 
 Each neighbourhood of the deterministic kernel holds a noisy one. The premises of the corollaries
-then hold for all small δ, and those of the flow theorem hold at δ = 1/32.
+then hold for all small δ, and those of the flow theorem hold at δ = 1/32. The side conditions bound
+quotients, whose numerators can be taken as small as needed.
 -/
 
 namespace Eudrl
@@ -44,6 +45,32 @@ theorem exists_noisy {T : Task ℝ} (f : T.State → T.Action → T.State) (seve
     rw [same, kernelOf_self] at sure
     clear stays
     grind
+
+/-- Some numerator in (0, 1) brings a quotient below a given positive bound. -/
+theorem exists_numerator {divisor bound : ℝ} (divisor_pos : 0 < divisor) (bound_pos : 0 < bound) :
+    ∃ b, 0 < b ∧ b < 1 ∧ b / divisor < bound :=
+  have ⟨b, b_pos, b_lt, small⟩ :=
+    ((ForSmall.lt zero_lt_one).and (.lt (mul_pos bound_pos divisor_pos))).exists
+  ⟨b, b_pos, b_lt, (div_lt_iff divisor_pos).2 small⟩
+
+/-- Another number lies between any two. -/
+theorem exists_between {a c : ℝ} (less : a < c) : ∃ b, a < b ∧ b < c := ⟨(a + c) / 2, by grind⟩
+
+/-- For each β < (1 − ε)^N, some β̃ keeps the γ of Theorem 34 in range for all small δ. -/
+theorem exists_noise_in_range (T : Task ℝ) {m ε b : ℝ} (m_pos : 0 < m) (ε_pos : 0 < ε)
+    (ε_lt : ε < 1) (below : b < (1 - ε) ^ T.N) :
+    ∃ b', 0 < b' ∧ b' < 1 ∧ ForSmall fun δ =>
+      0 < b' / (((1 - ε) ^ T.N - b) * α₄₂ T m δ ε)
+      ∧ b' / (((1 - ε) ^ T.N - b) * α₄₂ T m δ ε) + ε < 1 := by
+  generalize (1 - ε) ^ T.N = c at *
+  have divisor_pos : 0 < (c - b) * α₄₂ T m 0 ε :=
+    mul_pos (by grind only) (T.α₄₂_pos m_pos (by grind only) ε_pos)
+  have ⟨b', b'_pos, b'_lt, small⟩ := exists_numerator (bound := 1 - ε) divisor_pos (by grind only)
+  have limit := (Tends.const b').div ((Tends.const _).mul (α₄₂_tends_atZero T m ε)) divisor_pos
+  refine ⟨b', b'_pos, b'_lt, .and (limit.gt (div_pos b'_pos divisor_pos))
+    ((limit.add (.const ε)).lt ?_)⟩
+  generalize b' / ((c - b) * α₄₂ T m 0 ε) = γ at small
+  grind only
 
 namespace Beam
 
@@ -119,14 +146,17 @@ theorem exists_nontrivial {δ : ℝ} (δ_pos : 0 < δ) :
   have drops := mt (stays_of_optimal (a := 1) critical_top) (by decide)
   ⟨Λ, near, Nat.le_refl 2, ⟨1, 2, 1, 1, Nat.le_refl 2, critical_top, drops⟩, noisy⟩
 
-/-- With little noise, the uniform policy stays on the beam twice with more than 1/8. -/
-theorem uniform_value (near : U (1 / 32) (kernelOf move) Λ) : 1 / 8 < V Λ (uniform task) 1 2 1 := by
+/-- With little noise, the uniform policy has a value above 1/8 at each initial command. -/
+theorem uniform_value (near : U (1 / 32) (kernelOf move) Λ) (initial : Initial task s h g) :
+    1 / 8 < V Λ (uniform task) s h g := by
+  have critical := critical_iff_initial.2 initial
   have floor : Floor (kernelOf move) (1 / 2) (uniform task) := fun _ _ _ _ _ _ => by
     simp only [uniform]
     grind
   refine Std.lt_of_lt_of_le ?_ (near.follows.pow_le_V uniform_isPolicy (by grind) (by grind)
-    (floor.le_optimalMass uniform_isPolicy) critical_top.seen critical_top.solvable)
-  grind
+    (floor.le_optimalMass uniform_isPolicy) critical.seen critical.solvable)
+  refine Std.lt_of_lt_of_le ?_ (pow_antitone (n := 2) ?_ ?_ critical.le_N)
+  all_goals grind
 
 end Beam
 
@@ -142,11 +172,19 @@ theorem example_of_setting : Statements.example_of_setting := by
 theorem example_of_corollary_27 : Statements.example_of_corollary_27 := by
   have covered : Covered (kernelOf move) := fun _ _ _ => critical_iff_initial.1
   have ⟨m, minimum⟩ := exists_minimum_critical ⟨1, 2, 1, critical_top⟩ task.μ
-  have ⟨δ, δ_pos, δ_lt, β, γ, κ, constants, range, _⟩ := ((ForSmall.lt zero_lt_one).and
-    (exists_constants27 task.N (α₂₂_pos task.one_le_N (minimum.pos covered)) zero_lt_one)).exists
+  have α_pos := α₂₂_pos task.one_le_N (minimum.pos covered)
+  have half : (0 : ℝ) < 1 / 2 ∧ (1 / 2 : ℝ) < 1 := by grind only
+  have rate := γOf_small task.one_le_N (.const _) α_pos half.2 zero_lt_one
+  have ⟨δ, δ_pos, ⟨δ_lt, rate_range⟩, β, γ, κ, constants, range, small⟩ :=
+    (((ForSmall.lt zero_lt_one).and rate).and
+      (exists_constants27 task.N α_pos (bound := 1 / 4) (by grind only))).exists
   have ⟨Λ, near, nontrivial⟩ := exists_nontrivial δ_pos
+  have β_small := (small task.N task.one_le_N (Nat.le_refl _)).β_range.2
+  have ⟨b', numerator⟩ :=
+    exists_numerator (mul_pos (a := 1 - 1 / 2) (by grind only) α_pos) zero_lt_one
   exact ⟨task, _, Λ, _, m, δ, β, γ, κ,
-    ⟨setting, covered, minimum, ⟨δ_pos, δ_lt⟩, near, constants, range⟩, nontrivial⟩
+    ⟨setting, covered, minimum, ⟨δ_pos, δ_lt⟩, near, constants, range⟩, nontrivial,
+    ⟨1 / 4, by grind only, rate_range _ (by grind only)⟩, 1 / 2, b', half.1, half.2, numerator⟩
 
 theorem example_of_corollary_33 : Statements.example_of_corollary_33 := by
   have ⟨m, minimum⟩ := exists_minimum_initial task
@@ -169,19 +207,34 @@ theorem example_of_corollary_36 : Statements.example_of_corollary_36 := by
     (exists_constants36 half.1 half.2 task minimum.initial_pos
       fun _ => ⟨half.1, le_of_lt half.2⟩)).exists
   have ⟨Λ, near, nontrivial⟩ := exists_nontrivial δ_pos
+  have α_pos := task.α₄₂_pos (δ := δ) minimum.initial_pos (by grind only) half.1
+  have positive_iff {b} :=
+    γOf_pos_iff (c := (1 - 1 / 2) ^ task.N) (b := b) task.one_le_N α_pos δ_pos
+  have ⟨β_pos, β_lt, γ_pos, _⟩ := range task.N task.one_le_N (Nat.le_refl _)
+  rw [constants.γ_eq task.N task.one_le_N (Nat.le_refl _)] at γ_pos
+  have β_below := positive_iff.1 γ_pos
+  have ⟨β', above, below⟩ := exists_between β_below
+  have ⟨b', in_range⟩ := exists_noise_in_range task minimum.initial_pos half.1 half.2 β_below
   exact ⟨task, _, Λ, _, m, δ, 1 / 2, _, β, γ, κ,
-    ⟨setting, minimum, half, ⟨δ_pos, δ_lt⟩, near, constants, range⟩, nontrivial⟩
+    ⟨setting, minimum, half, ⟨δ_pos, δ_lt⟩, near, constants, range⟩, nontrivial,
+    ⟨β', above, positive_iff.2 below⟩, ⟨_, _, β_pos, β_below, le_rfl⟩,
+    _, b', β_pos, β_lt, in_range⟩
 
 theorem example_of_flow_theorem : Statements.example_of_flow_theorem := by
-  intro σ
+  intro σ ε ε_nonneg ε_small
+  have ε_le : ε ≤ 1 := by grind
+  have two_steps : 1 / 2 ≤ ((1 - ε) * (1 - 1 / 32 / 2)) ^ 2 :=
+    le_trans (by grind) (pow_le_pow (a := 5 / 7) (by grind) (by grind) 2)
   have ⟨Λ, near, nontrivial⟩ := exists_nontrivial (δ := 1 / 32) (by grind)
-  have ⟨stray, paths⟩ := flow_constants task σ move Λ _ 0 near (by grind) le_rfl zero_le_one 1
-  refine ⟨task, move, Λ, uniform task, 3 / 64, 1, 2, 1, 1 / 2, 1 / 8, 3 / 8, ?_, nontrivial⟩
-  refine ⟨near.kernel, uniform_isPolicy, ⟨le_rfl, zero_le_one⟩, initial_top,
+  have ⟨stray, paths⟩ := flow_constants task σ move Λ _ ε near (by grind) ε_nonneg ε_le 1
+  refine ⟨task, move, Λ, uniform task, 3 / 64, 1, 2, 1, 1 / 2, 1 / 8, 3 / 8, _, ?_, nontrivial,
+    near, critical_top.Vstar_eq, ?_, fun _ _ _ initial => le_of_lt (uniform_value near initial)⟩
+  refine ⟨near.kernel, uniform_isPolicy, ⟨ε_nonneg, ε_le⟩, initial_top,
     fun π policy => le_trans (stray π policy) ?_,
-    ⟨?_, fun w solves => le_trans ?_ (paths 2 1 w solves)⟩, ?_, uniform_value near⟩
+    ⟨?_, fun w solves => le_trans two_steps (paths 2 1 w solves)⟩, ?_,
+    uniform_value near initial_top⟩
   all_goals
-    clear stray paths
+    clear stray paths two_steps
     grind
 
 end Proofs
