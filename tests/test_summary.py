@@ -132,7 +132,8 @@ def test_errors_come_before_misprints_with_repairs_and_users(shown):
         f"Theorem 3 bounded up to {SHAPE}",
         "Remark 4 error 1 refuted, with no repair",
         "p/forgotten checked 7 samples",
-        "1. Error, p/remark-4: Statement of remark-4. No repair is given. The flaw reaches no other item.",
+        "1. Error, p/remark-4: Statement of remark-4. No repair is given. "
+        "The flaw reaches no other item.",
         "Repair (checked): Statement of lemma-1:repaired. The flaw reaches Lemma 2 and Theorem 3.",
         "p/ 6 claims: 1 proved, 1 bounded, 2 checked, 2 refuted",
         "p/ beyond the paper, 1 claim: 1 checked",
