@@ -72,7 +72,7 @@ def our_results() -> Paper:
     """It has no name in this module, so `proofs-check new` prints these claims in detail."""
     return Paper(
         "new",
-        "Our own results; the first two settle the open problem of Štrupl et al.",
+        "Our own results; in Lean, the first two settle the open problem of Štrupl et al.",
         [
             Item("Long-run policies can jump", id="starved-branch"),
             Item("Long-run objectives cannot", id="flow-rate"),

@@ -61,7 +61,8 @@ structure Pair where
   first : Nat
   small : first < 3
 theorem fine (p : Prop) : p ∨ ¬ p := Classical.em p
-private theorem hollow : False := sorry
+axiom nothing : False
+private theorem hollow : False := nothing
 """
 UNCHECKED = """import Tiny.Statements
 set_option debug.skipKernelTC true in
@@ -113,11 +114,11 @@ def test_only_whole_proofs_of_the_statement_count(project, check):
         "assumed": "not standard: Tiny.Proofs.given",
         "compiled": "not standard: .*native_decide",
         "retyped": "the type of Tiny.Proofs.retyped is not Tiny.Statements.retyped",
-        "missing": "there is no theorem Tiny.Proofs.missing",
+        "missing": "there is no Tiny.Proofs.missing that is declared as a theorem",
         "smuggled": "is not Tiny.Statements.smuggled of the module Tiny.Statements",
         "half": "fails as for admitted",
         "own-absent": "mine.lean has no theorem Mine.other",
-        "mine.lean/Mine.hollow": "not standard: sorryAx",
+        "mine.lean/Mine.hollow": "not standard: Mine.nothing",
     }
     assert claims.keys() == {*proved, *causes, "contradicted"}
     for name, cause in causes.items():
@@ -126,6 +127,7 @@ def test_only_whole_proofs_of_the_statement_count(project, check):
     assert (kernel["method"], kernel["trusts"][0]) == ("Lean's kernel", "Lean")
     assert samples["cross_check"]
     assert "propext, Classical.choice, Quot.sound." in claims["own"]["evidence"][0]["text"]
+    assert "theorem fine (p : Prop) : p ∨ ¬ p)" in claims["own"]["evidence"][0]["text"]
     assert not (project / ".lake").exists()
 
 
@@ -143,12 +145,17 @@ def test_what_was_built_before_does_not_excuse_a_false_or_missing_source(project
 
 def test_a_file_cannot_switch_the_kernel_off_or_stop_early(project, check):
     skip_without_lean()
+    good = "theorem good : 1 = 1 := rfl\n"
     stopping = "#exit\ntheorem absurdity : 1 = 2 := rfl\n"
-    write_files(project, {"unchecked.lean": UNCHECKED, "stopping.lean": stopping})
-    status, claims = check("--lean", "unchecked.lean", "stopping.lean")
+    files = {"unchecked.lean": UNCHECKED, "stopping.lean": good + stopping}
+    files |= {"admitting.lean": good + "example : 1 = 2 := sorry\n", "marked.lean": "\ufeff" + good}
+    write_files(project, files)
+    status, claims = check("--lean", *files)
     assert status == 1
     assert "while replaying declaration" in claims["unchecked.lean"]["traceback"]
-    assert "holds no theorem" in claims["stopping.lean"]["traceback"]
+    for name in "stopping.lean", "admitting.lean":
+        assert "holds sorry or #exit" in claims[name]["traceback"]
+    assert "byte order mark" in claims["marked.lean"]["traceback"]
 
 
 def test_without_the_option_theorems_are_named_and_nothing_is_raised(project, check, capsys):

@@ -12,6 +12,7 @@ from random_tasks import SEGMENTS, weights
 
 from proofs_check.support.lean import PROJECT
 from symudrl import MDP, InputError, Recursion, Rejected, Task, TooLarge, load, to_lean
+from symudrl.cli.main import main
 from symudrl.provers.lean.project import audit_file
 from symudrl.provers.lean.toolchain import Lake
 from symudrl.provers.verdicts import STANDARD_AXIOMS
@@ -134,3 +135,11 @@ def test_what_the_definitions_lack_is_refused():
         to_lean(load("grid"), 1, alpha="1/10")
     with pytest.raises(TooLarge, match="digits in one number"):
         to_lean(load("boundary-a"), 30, alpha="1/10")
+
+
+def test_an_export_replaces_only_an_export(tmp_path):
+    path = tmp_path / "mine.lean"
+    arguments = ["export", "bandit", str(path), "--set", "alpha=1/10"]
+    assert [main(arguments), main(arguments)] == [0, 0]
+    path.write_text(proof := "theorem mine : 1 = 1 := rfl\n")
+    assert (main(arguments), path.read_text()) == (2, proof)

@@ -207,8 +207,8 @@ def test_what_lean_checked_is_proved_whole(shown):
 
 def test_without_lean_its_theorems_are_named_and_nothing_is_called_proved(shown):
     text = flat(shown([FORMAL], formal(is_checked=False)))
-    assert "3 of 3 main results have whole proofs in Lean, 1 with a repair" in text
-    assert "did not recheck Lean's proofs; proofs-check --lean does." in text
+    assert "3 of 3 main results name whole proofs in Lean, 1 with a repair" in text
+    assert "did not recheck those; proofs-check --lean does." in text
     assert "only: 2 checked on samples, 1 checked in part on samples." in text
     assert "checked in part: 9 samples; one step; Lean not run: theorem_1_{1,2}" in text
     assert "proved" not in text
@@ -417,7 +417,7 @@ def test_the_outlines_match_the_ledger_and_fit_the_page(shown, with_lean):
     lines = shown(papers, outcomes).splitlines()
     assert len(lines) < 200 and max(map(len, lines)) <= 100
     opening = flat(" ".join(lines[:10]))
-    said = "are proved whole" if with_lean else "have whole proofs"
+    said = "are proved whole" if with_lean else "name whole proofs"
     assert f"13 of 13 main results {said} in Lean" in opening and opening.endswith("is unchecked.")
     assert lines.index("", lines.index("Legend")) <= 40
 

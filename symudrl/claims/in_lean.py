@@ -42,16 +42,19 @@ def with_lean(
     first_with: dict[str, str] = {}
     for claim, outcome in zip(claims, gathered):
         try:
-            yield _raised(outcome, claim.lean, findings) if claim.lean else outcome
+            yield _promoted(outcome, claim.lean, findings) if claim.lean else outcome
         except Rejected as failure:
             # The log of a build is long, and many claims share it.
             first = first_with.setdefault(str(failure), claim.id)
             yield _failed(outcome, str(failure) if first == claim.id else f"fails as for {first}")
+    names = [file.name for _, file in files]
     for project, file in files:
-        yield from _theorems_of(project, file, findings)
+        shown = file.name if names.count(file.name) == 1 else str(file)
+        yield from _theorems_of(project, file, shown, findings)
 
 
-def _raised(outcome: Outcome, proof: LeanProof, findings: Findings) -> Outcome:
+def _promoted(outcome: Outcome, proof: LeanProof, findings: Findings) -> Outcome:
+    """The outcome as proved, if its own check passed. Raises `Rejected` if Lean refuses."""
     proved = findings.evidence(proof)
     # A check that fails may show that the statement does not say what the claim says.
     if not outcome.passed:
@@ -72,7 +75,7 @@ def _failed(outcome: Outcome, message: str) -> Outcome:
     return replace(outcome, expected=Verdict.PROVED, verdict=None, error=error)
 
 
-def _theorems_of(project: Path, file: Path, findings: Findings) -> Iterator[Outcome]:
+def _theorems_of(project: Path, file: Path, shown: str, findings: Findings) -> Iterator[Outcome]:
     def blank(id: str, statement: str, *names: str) -> Outcome:
         scope = "what the file states"
         return Outcome(id, statement, scope, "", Verdict.PROVED, None, (), lean=names)
@@ -81,10 +84,10 @@ def _theorems_of(project: Path, file: Path, findings: Findings) -> Iterator[Outc
         if not (names := [*findings.audit(project, file).theorems]):
             raise Rejected(f"{file.name} holds no theorem")
     except Rejected as failure:
-        yield _failed(blank(file.name, "The theorems of the file."), str(failure))
+        yield _failed(blank(shown, "The theorems of the file."), str(failure))
         return
     for name in names:
-        outcome = blank(f"{file.name}/{name}", f"The theorem {name}.", name)
+        outcome = blank(f"{shown}/{name}", f"The theorem {name}.", name)
         try:
             evidence = tuple(findings.evidence(LeanProof(project, name, file=file)))
         except Rejected as failure:

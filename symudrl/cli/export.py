@@ -25,6 +25,7 @@ def main(options: argparse.Namespace) -> None:
         if suffix in prism.SUFFIXES:
             documents.write_text(path, prism.to_prism(run, options.n or 0, values))
         elif suffix in lean.SUFFIXES:
+            lean.require_replaceable(path)
             documents.write_text(path, lean.to_lean(run, options.n or 0, values))
         elif options.n is not None or algorithm.settings() != {"segments": "all", "epsilon": "0"}:
             raise InputError("a model file holds the task and pi_0, but no iterate or recursion")

@@ -26,27 +26,27 @@ def headline(main: Sequence[Standing]) -> str:
     in_lean = [x for x in main if x.is_proved_in_lean]
     not_run = [x for x in main if x.has_whole_lean_proof and not x.surprises and x not in in_lean]
     others = [x for x in main if x not in in_lean + not_run]
-    whole = [x for x in others if _meaning(x) == "proved"]
+    proved_without_lean = [x for x in others if _meaning(x) == "proved"]
 
-    def share(part: Sequence[Standing], verbs: tuple[str, str], what: str) -> str:
+    def count_sentence(part: Sequence[Standing], verbs: tuple[str, str], what: str) -> str:
         noun = "result" if len(main) == 1 else "results"
         said = f"{len(part)} of {len(main)} main {noun} {verbs[len(part) != 1]} {what}"
         return ", ".join([said, *_departures(part)]) + "."
 
     sentences = []
     if in_lean:
-        sentences.append(share(in_lean, ("is", "are"), "proved whole in Lean"))
+        sentences.append(count_sentence(in_lean, ("is", "are"), "proved whole in Lean"))
     if not_run:
         sentences += [
-            share(not_run, ("has a whole proof", "have whole proofs"), "in Lean"),
-            "This run did not recheck Lean's proofs; proofs-check --lean does.",
-            f"What it ran shows only: {_counts(not_run)}.",
+            count_sentence(not_run, ("names a whole proof", "name whole proofs"), "in Lean"),
+            "This run did not recheck those; proofs-check --lean does.",
+            f"Without Lean: {_counts(not_run)}.",
         ]
-    if whole or not sentences:
-        sentences.append(share(whole, ("is", "are"), "proved"))
+    if proved_without_lean or not sentences:
+        sentences.append(count_sentence(proved_without_lean, ("is", "are"), "proved"))
     clauses = [
         f"{listed(names)} {'is' if len(names) == 1 else 'are'} {meaning}"
-        for meaning, names in _by_meaning(x for x in others if x not in whole).items()
+        for meaning, names in _by_meaning(x for x in others if x not in proved_without_lean).items()
     ]
     if clauses:
         sentences.append(f"{'; '.join(clauses)}.")
@@ -58,7 +58,7 @@ def _departures(items: Sequence[Standing]) -> Iterator[str]:
     if repaired := sum(x.needs_repair for x in items):
         yield f"{repaired} with a repair"
     if completed := sum(bool(x.item.proviso) for x in items if not x.needs_repair):
-        yield f"{completed} with a tacit premise"
+        yield f"{completed} {'more ' if repaired else ''}with a tacit premise"
 
 
 def _counts(items: Iterable[Standing]) -> str:

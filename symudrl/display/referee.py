@@ -144,10 +144,10 @@ def _items(paper: Paper, items: Sequence[Standing], numbering: Numbering) -> lis
         if len(items) > MOST_UNGROUPED and x.verdict is not None and _is_routine(x):
             groups.setdefault((x.verdict, x.is_partial, x.is_asserted), []).append(x)
         else:
-            rows.append(_line(x, numbering))
+            rows.append(_item_row(x, numbering))
     for key in sorted(groups, key=lambda key: ([*Verdict].index(key[0]), key[1:])):
         first, *others = groups[key]
-        rows.append(_shared_line(groups[key]) if others else _line(first, numbering))
+        rows.append(_shared_line(groups[key]) if others else _item_row(first, numbering))
     return [*blocks, Rows(["Item", "Verdict", "Reach"], rows)]
 
 
@@ -175,7 +175,8 @@ def _style(standing: Standing) -> str:
     return STYLES.get(str(standing.verdict), "yellow")
 
 
-def _line(standing: Standing, numbering: Numbering) -> Row:
+def _item_row(standing: Standing, numbering: Numbering) -> Row:
+    """An item's name, verdict and reach. For a flawed item, its errata stand as the verdict."""
     item, verdict = standing.item, standing.verdict
     if standing.surprises:
         return Row([item.name, "UNEXPECTED", ". ".join(map(_surprise, standing.surprises))], ALARM)
@@ -199,6 +200,7 @@ def _line(standing: Standing, numbering: Numbering) -> Row:
 
 
 def _reach(standing: Standing) -> Iterator[str]:
+    """The phrases that say how far an item's verdict goes, and what Lean has to do with it."""
     item = standing.item
     checked, not_run = (
         theorems_of(item.id, standing.theorems(is_checked=x)) for x in (True, False)
@@ -207,8 +209,8 @@ def _reach(standing: Standing) -> Iterator[str]:
         yield f"in Lean: {checked}"
     else:
         # The scope of a proved part would read as the item's.
-        is_less = item.only or (not_run and standing.is_partial)
-        if not (is_less and standing.verdict is Verdict.PROVED):
+        scope_would_overstate = item.only or (not_run and standing.is_partial)
+        if not (scope_would_overstate and standing.verdict is Verdict.PROVED):
             yield standing.reach
         if standing.is_partial:
             yield item.only or "a step on paper"

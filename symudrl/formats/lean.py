@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import product
+from pathlib import Path
 
 from flint import fmpq
 
@@ -21,9 +22,16 @@ from symudrl.numbers.parsing import to_count
 from symudrl.queries.recursion import Recursion, recursion_of
 from symudrl.udrl.algorithm import Algorithm
 
+OPENING = "-- Exported by symudrl.\nimport Eudrl.Tables"
 SUFFIXES = (".lean",)
 # Lean's kernel takes a few minutes for so many terms, and Lean reads long numerals slowly.
 MOST_TERMS, MOST_DIGITS = 40_000, 20_000
+
+
+def require_replaceable(path: Path) -> None:
+    """Refuse to write over a file for Lean that is no export, as it may hold somebody's proofs."""
+    if path.is_file() and not path.read_bytes().startswith(OPENING.encode()):
+        raise InputError(f"{path}: is not an export of symudrl's, and is left as it is")
 
 
 def to_lean(run: Recursion | Task, n: object = 0, values: Given = None, /, **named: object) -> str:
@@ -82,7 +90,7 @@ def _task_lines(algorithm: Algorithm, fixed: Values) -> Iterator[str]:
     starts = [number(task.starts.get((s, h, g), ZERO)) for h, s, g in commands]
     rows = (row for of_state in task.mdp.kernel for row in of_state)
     moves = [number(row.get(target, ZERO)) for row in rows for target in range(states)]
-    yield "import Eudrl.Tables\n"
+    yield f"{OPENING}\n"
     for kind, labels in ("state", task.states), ("action", task.actions), ("goal", task.goals):
         yield from (f"-- {kind} {k}: {text!a}" for k, text in enumerate(labels.texts))
     yield "\nnamespace Exported\nopen Eudrl Eudrl.Tables\n"

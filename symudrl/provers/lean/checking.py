@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from symudrl.errors import Rejected
+from symudrl.errors import Rejected, brief
+from symudrl.formats.documents import read_text
 from symudrl.provers.evidence import Evidence
 from symudrl.provers.lean.project import Audit, audit_file, audit_library, library_of
 from symudrl.provers.lean.proofs import LeanProof
@@ -53,7 +54,9 @@ class Findings:
 def _of_file(audit: Audit, file: Path, name: str) -> Evidence:
     if not (theorem := audit.theorems.get(name)):
         raise Rejected(f"{file.name} has no theorem {name}; it has {[*audit.theorems]}")
-    subject = f"{name} ({file.name}, line {theorem.line})"
+    # Nothing checks that it is the claim's statement, so the reader must see it.
+    written = " ".join(read_text(file).splitlines()[theorem.line - 1 :]).partition(":=")[0]
+    subject = f"{name} ({file.name}, line {theorem.line}: {brief(' '.join(written.split()), 300)})"
     return lean_proof(subject, axioms=theorem.axioms, warnings=audit.warnings)
 
 
@@ -61,7 +64,7 @@ def _of_library(audit: Audit, library: str, name: str) -> Evidence:
     proof, module = f"{library}.Proofs.{name}", f"{library}.Statements"
     statement = f"{module}.{name}"
     if not (theorem := audit.theorems.get(proof)):
-        raise Rejected(f"there is no theorem {proof}")
+        raise Rejected(f"there is no {proof} that is declared as a theorem")
     if theorem.statement != [statement, module]:
         raise Rejected(f"the type of {proof} is not {statement} of the module {module}")
     return lean_proof(statement, axioms=theorem.axioms, warnings=audit.warnings)

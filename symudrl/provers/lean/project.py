@@ -5,9 +5,11 @@ The project's own folder may be read-only, and nothing that was built there is u
 
 from __future__ import annotations
 
+import codecs
 import hashlib
 import json
 import os
+import re
 import shutil
 import tempfile
 import tomllib
@@ -19,7 +21,8 @@ from typing import NamedTuple
 import filelock
 import platformdirs
 
-from symudrl.errors import InputError
+from symudrl.errors import InputError, Rejected, place
+from symudrl.formats.documents import read_text
 from symudrl.provers.lean.toolchain import Lake
 
 AUDIT = Path(__file__).with_name("Audit.lean")
@@ -28,7 +31,7 @@ SETTINGS = ("lakefile.toml", "lake-manifest.json", "lean-toolchain")
 FILE_MODULE = "SymudrlFile"
 
 
-class Theorem(NamedTuple):
+class AuditedTheorem(NamedTuple):
     """A theorem that the kernel has accepted, with the axioms on which it depends.
 
     If its type is a constant, `statement` has that constant's name and module.
@@ -43,17 +46,19 @@ class Theorem(NamedTuple):
 class Audit(NamedTuple):
     """Theorems by name, in the order of their lines, and the warnings of the build."""
 
-    theorems: dict[str, Theorem]
+    theorems: dict[str, AuditedTheorem]
     warnings: str
 
 
 def library_of(project: Path) -> str:
     """The name of the project's first library."""
-    try:
-        settings = tomllib.loads((project / "lakefile.toml").read_text(encoding="utf-8"))
-        return str(settings["lean_lib"][0]["name"])
-    except (ValueError, LookupError, TypeError):
-        raise InputError(f"{project}: lakefile.toml does not name a lean_lib") from None
+    with place(str(path := project / "lakefile.toml")):
+        try:
+            return str(tomllib.loads(read_text(path))["lean_lib"][0]["name"])
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(str(error)) from None
+        except (LookupError, TypeError):
+            raise InputError("does not name a lean_lib") from None
 
 
 def audit_library(lake: Lake, project: Path, names: Iterable[str]) -> Audit:
@@ -62,25 +67,41 @@ def audit_library(lake: Lake, project: Path, names: Iterable[str]) -> Audit:
     with _copy_of(project, lake) as copy, tempfile.TemporaryDirectory() as scratch:
         paths = (path.with_suffix("").parts for path in _sources(copy) if path.suffix == ".lean")
         modules = [".".join(parts) for parts in paths if parts[0] == library]
+        if f"{library}.Statements" not in modules:
+            raise Rejected(f"{library}/Statements.lean must lie in the project's own folder")
+        for module in (x for x in modules if " " in x):
+            raise Rejected(f"Lean allows no space in the name of the module {module!r}")
         warnings = lake.run(copy, "build", "--quiet", *(f"+{module}" for module in modules))
         request = {"modules": modules, "theorems": [*names]}
-        return Audit(_read(lake, copy, Path(scratch), request), warnings)
+        return Audit(_recheck_in_kernel(lake, copy, Path(scratch), request), warnings)
 
 
 def audit_file(lake: Lake, project: Path, file: Path) -> Audit:
     """Build the file and what it imports of the project, and read every theorem of the file."""
+    if file.read_bytes().startswith(codecs.BOM_UTF8):
+        raise Rejected("Lean cannot read a byte order mark; save the file as UTF-8 without one")
     with _copy_of(project, lake) as copy, tempfile.TemporaryDirectory() as scratch:
         compiled = Path(scratch, f"{FILE_MODULE}.olean")
         options = f"--root={file.parent}", "-o", compiled
         warnings = lake.run(copy, "lean", "--quiet", file, "--", *options)
-        return Audit(_read(lake, copy, Path(scratch), {"modules": [FILE_MODULE]}), warnings)
+        # Neither shows in the axioms of the theorems that remain.
+        if re.search(r"warning: .*(uses .sorry.|using 'exit')", warnings):
+            raise Rejected(f"it is unfinished, as it holds sorry or #exit\n{warnings}")
+        return Audit(
+            _recheck_in_kernel(lake, copy, Path(scratch), {"modules": [FILE_MODULE]}), warnings
+        )
 
 
-def _read(lake: Lake, copy: Path, scratch: Path, request: object) -> dict[str, Theorem]:
+def _recheck_in_kernel(
+    lake: Lake, copy: Path, scratch: Path, request: object
+) -> dict[str, AuditedTheorem]:
+    """Run `Audit.lean`, which has the kernel check the proofs again and lists their axioms."""
     (scratch / "request.json").write_text(json.dumps(request), encoding="utf-8")
     lake.run(copy, "env", "lean", "--run", AUDIT, scratch)
     answer = json.loads((scratch / "answer.json").read_text(encoding="utf-8"))
-    theorems = sorted((Theorem(**fields) for fields in answer), key=lambda x: (x.line, x.name))
+    theorems = sorted(
+        (AuditedTheorem(**fields) for fields in answer), key=lambda x: (x.line, x.name)
+    )
     return {theorem.name: theorem for theorem in theorems}
 
 

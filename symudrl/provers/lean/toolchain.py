@@ -13,7 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from symudrl.errors import InputError, Rejected
+from symudrl.errors import InputError, Rejected, place
+from symudrl.formats.documents import read_text
 from symudrl.numbers.budget import RAISE_IT
 
 # For one command, and for each process that it starts. The budget multiplies both.
@@ -25,7 +26,8 @@ def require_lean(project: Path) -> None:
     pin = project / "lean-toolchain"
     if not (pin.is_file() and (project / "lakefile.toml").is_file()):
         raise InputError(f"{project}: a project in Lean has a lakefile.toml and a lean-toolchain")
-    pinned = pin.read_text(encoding="utf-8").strip().rpartition(":")[2].removeprefix("v")
+    with place(str(pin)):
+        pinned = read_text(pin).strip().rpartition(":")[2].removeprefix("v")
     advice = (
         "Install elan, which fetches the right version, or run `micromamba create -p DIR -c "
         f"conda-forge lean4={pinned}` and add DIR/bin to the end of PATH (docs/lean.md)"
