@@ -13,6 +13,7 @@ from random_tasks import SEGMENTS, weights
 from proofs_check.support.lean import PROJECT
 from symudrl import MDP, InputError, Recursion, Rejected, Task, TooLarge, load, to_lean
 from symudrl.cli.main import main
+from symudrl.formats.lean import OPENING
 from symudrl.provers.lean.project import audit_file
 from symudrl.provers.lean.toolchain import Lake
 from symudrl.provers.verdicts import STANDARD_AXIOMS
@@ -49,9 +50,8 @@ def theorems_of(text, folder, project=PROJECT):
 
 def joined(exports):
     """One file, with each export in the namespace that is its key."""
-    imports = "import Eudrl.Tables\n"
-    parts = (text.removeprefix(imports).replace("Exported", x) for x, text in exports.items())
-    return "".join([imports, *parts])
+    parts = (text.removeprefix(OPENING).replace("Exported", x) for x, text in exports.items())
+    return "".join([OPENING, *parts])
 
 
 def require_only_the_last_step_false(text, folder, project=PROJECT):

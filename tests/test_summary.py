@@ -198,7 +198,7 @@ def formal(is_checked):
 
 def test_what_lean_checked_is_proved_whole(shown):
     text = flat(shown([FORMAL], formal(is_checked=True)))
-    assert "3 of 3 main results are proved whole in Lean, 1 with a repair, 1 with a tacit" in text
+    assert "3 of 3 main results are proved whole in Lean, 1 with a repair, 1 more with a" in text
     assert "Theorem 1 misprint 2 in its proof; proved in Lean: theorem_1_{1,2} Theorem 2" in text
     assert "Theorem 2 error 1 once repaired, proved in Lean: theorem_2" in text
     assert "Theorem 3 proved in Lean: theorem_3; tacit: γ > 0" in text
@@ -209,7 +209,7 @@ def test_without_lean_its_theorems_are_named_and_nothing_is_called_proved(shown)
     text = flat(shown([FORMAL], formal(is_checked=False)))
     assert "3 of 3 main results name whole proofs in Lean, 1 with a repair" in text
     assert "did not recheck those; proofs-check --lean does." in text
-    assert "only: 2 checked on samples, 1 checked in part on samples." in text
+    assert "Without Lean: 2 checked on samples, 1 checked in part on samples." in text
     assert "checked in part: 9 samples; one step; Lean not run: theorem_1_{1,2}" in text
     assert "proved" not in text
 
