@@ -8,7 +8,7 @@ from collections.abc import Callable
 from common import report
 
 from symudrl import Recursion, Relation, Verdict, generic_task, load, prove
-from symudrl.numbers.solver import _end_idle
+from symudrl.solver.questions import _end_idle
 
 Statement = Callable[[Recursion], Relation]
 PROVED, REFUTED = Verdict.PROVED, Verdict.REFUTED

@@ -14,7 +14,7 @@ from common import report
 from sympy import Abs
 
 from symudrl import Evidence, PolynomialTask, Row, prove_identity, prove_row
-from symudrl.numbers import solver
+from symudrl.solver import questions as solver
 
 SHAPES = [(4, 3, 3), (5, 3, 3), (4, 3, 4), (6, 3, 3), (6, 4, 3), (5, 3, 4)]
 SIZES = [4, 6, 8, 12, 16, 24, 32, 48]

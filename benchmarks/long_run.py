@@ -19,9 +19,9 @@ from common import in_new_process, report
 from flint import arb
 
 from symudrl import MDP, Recursion, Task, Undecided, certify, load, oo
+from symudrl.long_run.check.reduction import Reduction
 from symudrl.long_run.problem import Problem
-from symudrl.long_run.reduction import Reduction
-from symudrl.numbers.precision import working_precision
+from symudrl.runtime.precision import working_precision
 
 Key = TypeVar("Key")
 # For each random task. An undecided one spends all of it.

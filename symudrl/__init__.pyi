@@ -21,7 +21,6 @@ from .errors import (
     TooLarge as TooLarge,
     Undecided as Undecided,
 )
-from .escaping import escape_markdown as escape_markdown
 from .formats.certificates import (
     Certificate as Certificate,
     certify as certify,
@@ -49,7 +48,6 @@ from .models.pomdp import POMDP as POMDP
 from .models.seeded import random_policy as random_policy
 from .models.task import Task as Task
 from .models.transforms import with_noise as with_noise
-from .numbers.budget import budget as budget
 from .numbers.parsing import same_value as same_value
 from .numbers.systems.polynomials import Comparison as Comparison, Polynomial as Polynomial
 from .provers.effort import doublings as doublings
@@ -59,15 +57,15 @@ from .provers.evidence import (
     cross_check as cross_check,
     unchecked as unchecked,
 )
-from .provers.identities import prove_identity as prove_identity
+from .provers.identities.comparisons import prove_polynomial as prove_polynomial
+from .provers.identities.polynomial_task import PolynomialTask as PolynomialTask
+from .provers.identities.prover import prove_identity as prove_identity
 from .provers.intervals.bands import Band as Band, band as band
 from .provers.lean.proofs import LeanProof as LeanProof
-from .provers.polynomial_task import PolynomialTask as PolynomialTask
-from .provers.polynomials import prove_polynomial as prove_polynomial
 from .provers.relations import prove as prove
-from .provers.rows import Row as Row, prove_row as prove_row
 from .provers.saved_queries import saving_queries as saving_queries
-from .provers.scalars import prove_scalar as prove_scalar
+from .provers.scalars.prover import prove_scalar as prove_scalar
+from .provers.scalars.rows import Row as Row, prove_row as prove_row
 from .provers.scopes import Scope as Scope, Shape as Shape
 from .provers.support_lemmas.prover import prove_supports as prove_supports
 from .provers.support_lemmas.sets import (
@@ -89,4 +87,6 @@ from .results.enclosure import Enclosure as Enclosure
 from .results.exact import Exact as Exact, ExactRational as ExactRational
 from .results.regions import Region as Region
 from .results.tables import Table as Table
+from .runtime.budget import budget as budget
+from .runtime.escaping import escape_markdown as escape_markdown
 from .sweeps.grid import sweep as sweep

@@ -22,7 +22,6 @@ from symudrl.models.commands import Triple
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given, assignment
-from symudrl.numbers.budget import metered
 from symudrl.numbers.floats import as_decimal, as_decimals
 from symudrl.numbers.functions import ONE, Values
 from symudrl.numbers.parsing import to_rational
@@ -31,6 +30,7 @@ from symudrl.queries.recursion import Recursion
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure, digit_count
 from symudrl.results.exact import ExactRational
+from symudrl.runtime.budget import metered
 
 Number = ExactRational | Enclosure
 

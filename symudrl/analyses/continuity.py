@@ -17,7 +17,6 @@ from symudrl.models.commands import ByCommand, Command, Triple
 from symudrl.models.labels import text_of
 from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given
-from symudrl.numbers.budget import metered, report_progress
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.parsing import to_count, to_function
 from symudrl.numbers.roots import Algebraic
@@ -27,6 +26,7 @@ from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import Exact
 from symudrl.results.expansions import Infinite
+from symudrl.runtime.budget import metered, report_progress
 
 COMMANDS_SHOWN = 10
 # Digits at which two numbers are compared before they are computed exactly.

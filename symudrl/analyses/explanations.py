@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 
-from symudrl.escaping import escape_math
 from symudrl.results import typeset
+from symudrl.runtime.escaping import escape_math
 
 
 class Explanation(ABC):

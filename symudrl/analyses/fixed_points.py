@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from flint import arb, fmpq
 
-from symudrl.numbers.budget import charge_fractions
-from symudrl.numbers.precision import working_bits
 from symudrl.numbers.reals import Real, square_root
+from symudrl.runtime.budget import charge_fractions
+from symudrl.runtime.precision import working_bits
 
 
 def peak(horizon: int) -> fmpq:

@@ -19,12 +19,12 @@ from symudrl.models.labels import Label
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task
 from symudrl.numbers.box import Box
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction
 from symudrl.numbers.parsing import arithmetic, to_count, to_function, to_rational
 from symudrl.numbers.signs import require_between
 from symudrl.queries.quantity import Quantity
 from symudrl.queries.recursion import Recursion
+from symudrl.runtime.budget import require_within
 
 MOST_STEPS = 100_000
 _HALF = to_function("1/2")

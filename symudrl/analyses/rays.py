@@ -15,7 +15,6 @@ from symudrl.models.environment import PAID
 from symudrl.models.labels import Label, text_of
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task
-from symudrl.numbers.budget import metered, report_progress
 from symudrl.numbers.functions import ONE, RationalFunction
 from symudrl.numbers.parsing import to_function
 from symudrl.numbers.roots import Algebraic
@@ -24,6 +23,7 @@ from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import Exact
 from symudrl.results.expansions import Infinite
+from symudrl.runtime.budget import metered, report_progress
 
 DIGITS = 30
 ROWS_SHOWN = 12

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from symudrl.claims.ledger import Claim, Outcome
 from symudrl.errors import InputError, Rejected
-from symudrl.numbers.budget import meter, report_progress
 from symudrl.provers.evidence import Verdict, cross_check, verdict_of
 from symudrl.provers.lean.checking import Findings
 from symudrl.provers.lean.proofs import LeanProof
 from symudrl.provers.lean.toolchain import Lake, require_lean
+from symudrl.runtime.budget import meter, report_progress
 
 
 def with_lean(

@@ -16,7 +16,6 @@ from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.limits import Limit
 from symudrl.evaluation.requests import At, point_of
 from symudrl.models.reading import one_or_many
-from symudrl.numbers.budget import metered
 from symudrl.numbers.parsing import to_rational
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence
@@ -25,6 +24,7 @@ from symudrl.provers.rechecks import spot_checks
 from symudrl.provers.verdicts import Recheck
 from symudrl.queries.quantity import Quantity
 from symudrl.results.expansions import Infinite
+from symudrl.runtime.budget import metered
 
 LIMIT_ARGUMENTS = ("parameter", "point", "side")
 

@@ -18,8 +18,8 @@ from symudrl.claims.collection import Selection, collect
 from symudrl.claims.ledger import Claim, Outcome
 from symudrl.claims.search import counterexamples
 from symudrl.errors import InputError
-from symudrl.numbers.budget import metered
 from symudrl.provers.saved_queries import saving_queries
+from symudrl.runtime.budget import metered
 from symudrl.sweeps.workers import Cluster, processes
 
 ALLOCATIONS_PER_COLLECTION = 50_000

@@ -13,9 +13,7 @@ from typing import TypeVar
 from symudrl.analyses.optimal_return import return_problem
 from symudrl.cli.pairs import assignments, ranges
 from symudrl.errors import InputError, place
-from symudrl.escaping import printable
 from symudrl.formats.model_files import load
-from symudrl.formats.reading import inner_suffix
 from symudrl.formats.repairs import ImportChange
 from symudrl.importers import arrays, drn, gymnasium
 from symudrl.importers.cassandra import from_cassandra
@@ -26,6 +24,8 @@ from symudrl.models.pomdp import POMDP
 from symudrl.models.task import Task
 from symudrl.models.transforms import with_noise
 from symudrl.numbers.parsing import to_rational
+from symudrl.runtime.escaping import printable
+from symudrl.runtime.reading import inner_suffix
 
 CHANGES_SHOWN = 10
 GYM = "gym:"

@@ -36,7 +36,7 @@ def prepare_streams() -> None:
 
 
 def run(program: str, options: argparse.Namespace, job: Callable[[], int | None]) -> int:
-    from symudrl.numbers.budget import budget
+    from symudrl.runtime.budget import budget
 
     try:
         with budget(options.budget):

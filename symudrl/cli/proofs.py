@@ -133,8 +133,8 @@ def _check(
     from symudrl.display import outcomes as display, reports
     from symudrl.display.terminal import console, progress_bar
     from symudrl.formats.documents import write_text
-    from symudrl.numbers.budget import report_progress
     from symudrl.provers.evidence import Verdict
+    from symudrl.runtime.budget import report_progress
 
     targets, lean_files = _split_targets(options)
     plan = Plan(ledger, targets, options.budget, options.effort, options.queries)

@@ -18,10 +18,10 @@ from symudrl.evaluation.long_run import FOREVER
 from symudrl.evaluation.requests import At, Enclose, Formula, Request
 from symudrl.formats import documents, results
 from symudrl.formats.answers import fields_of
-from symudrl.numbers.budget import metered
 from symudrl.queries.recursion import iteration
 from symudrl.queries.tables import QuantityTable
 from symudrl.results.tables import fallback_note
+from symudrl.runtime.budget import metered
 
 
 def request_of(options: argparse.Namespace) -> Request[object]:

@@ -14,7 +14,7 @@ from symudrl.cli.importing import model_of, quietly
 from symudrl.cli.options import recursion
 from symudrl.display.terminal import progress_between_output
 from symudrl.errors import InputError, SymudrlError, require_extra
-from symudrl.escaping import printable
+from symudrl.runtime.escaping import printable
 
 ASK = 'Ask a quantity: J.limit(), J.at(alpha=0), J.formula(), J.enclose(alpha="1/10", digits=30).'
 QUOTE = 'Put fractions in quotes: "1/3" is exact, 1/3 is a float. help(Recursion) says more.'

@@ -19,12 +19,12 @@ from symudrl.cli.process import print_json
 from symudrl.display.terminal import console, print_settings, progress_bar
 from symudrl.errors import InputError, brief, place
 from symudrl.formats.documents import require_writable, suffix_of
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.parsing import to_count
 from symudrl.queries.quantity import Quantity
 from symudrl.queries.recursion import Recursion
 from symudrl.queries.steps import Steps
 from symudrl.queries.tables import QuantityTable
+from symudrl.runtime.budget import require_within
 from symudrl.sweeps.grid import sweep
 from symudrl.sweeps.workers import cluster
 

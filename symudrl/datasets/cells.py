@@ -8,7 +8,7 @@ from typing import TypeGuard, cast
 
 from symudrl.errors import InputError, brief_repr
 from symudrl.models.labels import Label, hashable
-from symudrl.numbers.budget import require_within
+from symudrl.runtime.budget import require_within
 
 MOST_PARTS = 1000
 

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, cast
 from symudrl.datasets.cells import MOST_PARTS, by_part, by_step, cells_of, length_of
 from symudrl.datasets.columns import COLUMNS, EPISODE_MARKERS, NumberedCells, Table, column_of
 from symudrl.errors import InputError, brief, place, require_extra
-from symudrl.formats.reading import MOST_ARRAY_BYTES, opened
-from symudrl.numbers.budget import require_within
+from symudrl.runtime.budget import require_within
+from symudrl.runtime.reading import MOST_ARRAY_BYTES, opened
 
 if TYPE_CHECKING:
     from pyarrow import Array

@@ -10,7 +10,7 @@ import numpy as np
 from symudrl.datasets.walks import Walk
 from symudrl.models.commands import Triple
 from symudrl.models.task import Task
-from symudrl.numbers.budget import report_progress, require_within
+from symudrl.runtime.budget import report_progress, require_within
 from symudrl.udrl.segments import Segments
 from symudrl.udrl.views import View
 

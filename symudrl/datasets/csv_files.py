@@ -15,8 +15,8 @@ from pathlib import Path
 from symudrl.datasets.columns import COLUMNS, NumberedCells, Table, column_of
 from symudrl.datasets.counts import MOST_STEPS
 from symudrl.errors import InputError
-from symudrl.formats.reading import BLOCK, blocks, opened
-from symudrl.numbers.budget import require_within
+from symudrl.runtime.budget import require_within
+from symudrl.runtime.reading import BLOCK, blocks, opened
 
 MOST_BYTES = 2_000_000_000
 # So many lines may stand above the header.

@@ -22,13 +22,13 @@ from symudrl.errors import InputError, place
 from symudrl.evaluation.evaluators import exact
 from symudrl.evaluation.expression import Source
 from symudrl.evaluation.iterates import Iterates
-from symudrl.formats.reading import archived_arrays, inner_suffix
 from symudrl.formats.repairs import Repairs
 from symudrl.models.commands import Triple
 from symudrl.models.recording import FixedRows, Named
 from symudrl.models.task import Task
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.systems.rationals import Rationals
+from symudrl.runtime.reading import archived_arrays, inner_suffix
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.dynamics import Commands, Dynamics
 from symudrl.udrl.inputs import Inputs

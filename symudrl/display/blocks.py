@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.console import Console
 
-from symudrl.escaping import escape_latex, escape_markdown, printable
+from symudrl.runtime.escaping import escape_latex, escape_markdown, printable
 
 WIDTH = 100
 ALARM = "bold red"

@@ -17,7 +17,6 @@ from symudrl.evaluation.limits import Limit
 from symudrl.evaluation.precision import enclosure
 from symudrl.evaluation.requests import Enclose, Request, Undefined
 from symudrl.numbers.assignments import Given, assignment
-from symudrl.numbers.budget import metered, report_progress
 from symudrl.numbers.floats import as_decimal
 from symudrl.numbers.functions import Values
 from symudrl.numbers.parsing import to_function, to_rational
@@ -25,6 +24,7 @@ from symudrl.numbers.roots import Algebraic
 from symudrl.queries.quantity import Quantity
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.regions import Span
+from symudrl.runtime.budget import metered, report_progress
 
 if TYPE_CHECKING:
     from symudrl.provers.intervals.bands import Band

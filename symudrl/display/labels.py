@@ -6,8 +6,8 @@ import re
 from typing import TypedDict
 
 from symudrl.errors import InputError, brief, brief_repr, require_extra
-from symudrl.escaping import printable
 from symudrl.queries.notation import Name, Piece, as_name, math
+from symudrl.runtime.escaping import printable
 
 # These two would move the borders of the mathematics around them.
 _AS_MATH = {"$": r"\$", "\\": r"\backslash "}

@@ -12,10 +12,10 @@ from rich.text import Text
 
 from symudrl.claims.ledger import Outcome
 from symudrl.display.blocks import width_of, wrapped
-from symudrl.escaping import printable
 from symudrl.formats.model_files import to_document
 from symudrl.provers.evidence import Evidence, Verdict, decisive
 from symudrl.provers.scopes import Scope, Shape
+from symudrl.runtime.escaping import printable
 
 STYLES = {
     "reproduced": "green",

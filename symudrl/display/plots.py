@@ -19,13 +19,11 @@ from symudrl.display import canvas, curves
 from symudrl.display.curves import Point, Trace
 from symudrl.display.labels import Math, in_terms_of_n, setting
 from symudrl.errors import InputError, brief_repr, require_extra, unknown
-from symudrl.escaping import escape_cell
 from symudrl.formats import documents
 from symudrl.models.labels import text_of
 from symudrl.models.reading import members
 from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given, assignment
-from symudrl.numbers.budget import metered, require_within
 from symudrl.numbers.floats import as_decimal
 from symudrl.numbers.parsing import to_count, to_function, to_rational
 from symudrl.numbers.roots import Algebraic
@@ -36,6 +34,8 @@ from symudrl.queries.recursion import Recursion
 from symudrl.queries.steps import Steps
 from symudrl.results.enclosure import Enclosure, decimal_text, digit_count
 from symudrl.results.regions import Span
+from symudrl.runtime.budget import metered, require_within
+from symudrl.runtime.escaping import escape_cell
 from symudrl.sweeps.workers import Cluster
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
-from symudrl import escaping
 from symudrl.claims.ledger import Outcome
 from symudrl.claims.outline import Paper
 from symudrl.display.blocks import as_latex, as_markdown
 from symudrl.display.outcomes import remarks, summary
 from symudrl.display.referee import overview
+from symudrl.runtime import escaping
 
 LATEX_PREAMBLE = r"""\documentclass{article}
 \usepackage[T1]{fontenc}

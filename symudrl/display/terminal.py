@@ -16,8 +16,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from symudrl.escaping import printable
-from symudrl.numbers.budget import watching
+from symudrl.runtime.budget import watching
+from symudrl.runtime.escaping import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -15,13 +15,13 @@ from symudrl.evaluation.exclusions import exclusions
 from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.requests import At, Enclose, Formula, Undefined
 from symudrl.numbers.box import Box
-from symudrl.numbers.budget import meter, metered
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.polynomials import dense
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.signs import roots_in, sign
 from symudrl.numbers.systems.algebraics import Algebraics
 from symudrl.results.regions import Span, number_text
+from symudrl.runtime.budget import meter, metered
 
 # The share of the budget for a first exact attempt, before balls are tried.
 GLANCE = 0.005

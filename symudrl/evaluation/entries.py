@@ -8,9 +8,9 @@ from typing import Generic, NamedTuple
 
 from symudrl.evaluation.expression import Position
 from symudrl.models.commands import Triple
-from symudrl.numbers.caches import Cache
-from symudrl.numbers.precision import exclusively
 from symudrl.numbers.systems.base import Field, System, T, Vector
+from symudrl.runtime.caches import Cache
+from symudrl.runtime.precision import exclusively
 from symudrl.udrl.dynamics import CommandGraph
 from symudrl.udrl.inputs import GraphInputs
 from symudrl.udrl.orbit import Orbit

@@ -14,7 +14,6 @@ from symudrl.evaluation.entries import Induction, Recent, commands_of, optimal
 from symudrl.evaluation.expression import Expression, Position, Source
 from symudrl.evaluation.iterates import Iterates
 from symudrl.numbers.functions import RationalFunction, Values
-from symudrl.numbers.precision import exclusively, working_precision
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.balls import Balls
 from symudrl.numbers.systems.base import Field, System, T
@@ -23,6 +22,7 @@ from symudrl.numbers.systems.leading import Leading, LeadingTerms
 from symudrl.numbers.systems.quotients import Quotient, Quotients
 from symudrl.numbers.systems.rationals import Rationals
 from symudrl.numbers.systems.supports import Support, Supports
+from symudrl.runtime.precision import exclusively, working_precision
 from symudrl.udrl.orbit import Orbit
 
 if TYPE_CHECKING:

@@ -11,18 +11,18 @@ from symudrl.errors import Rejected, TooLarge, Undecided
 from symudrl.evaluation import long_run
 from symudrl.evaluation.evaluators import FieldEvaluator, exact, relevant
 from symudrl.evaluation.expression import Expression, Position, Source
+from symudrl.long_run.check.diagonal import Diagonal
+from symudrl.long_run.check.repetition import Repetition
+from symudrl.long_run.check.skew import Skew
+from symudrl.long_run.check.tail import IsolatedTail, Tail
 from symudrl.long_run.convergence import Convergence
-from symudrl.long_run.diagonal import Diagonal
-from symudrl.long_run.repetition import Repetition
-from symudrl.long_run.skew import Skew
-from symudrl.long_run.tail import IsolatedTail, Tail
 from symudrl.models.commands import Triple
-from symudrl.numbers.budget import meter, metered
 from symudrl.numbers.functions import Values
-from symudrl.numbers.precision import exclusively, working_precision
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.algebraics import Algebraics, Residue
 from symudrl.numbers.systems.balls import Balls
+from symudrl.runtime.budget import meter, metered
+from symudrl.runtime.precision import exclusively, working_precision
 
 # The precision and the highest degree of each guess, and the budget that it takes.
 GUESSES = ((384, 4, 0), (1536, 8, 0), (4096, 12, 1), (16384, 24, 10))
@@ -50,7 +50,7 @@ def _isolated(tail: Tail) -> IsolatedTail:
 
 def _solved(proofs: Sequence[Convergence], values: Values) -> tuple[Algebraics, list[Limit]]:
     """One field for all of these limits. Digits propose it, and each tail checks its own part."""
-    from symudrl.long_run.guess_algebraic import number_field
+    from symudrl.long_run.search.algebraic import number_field
 
     for bits, degree, _ in (x for x in GUESSES if x[2] <= meter().budget):
         with working_precision(bits):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import TypeVar, cast
 
 from symudrl.numbers.box import Box
-from symudrl.numbers.caches import Cache
+from symudrl.runtime.caches import Cache
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.plans import Plans
 

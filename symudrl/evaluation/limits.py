@@ -31,7 +31,6 @@ from symudrl.evaluation.requests import (
 )
 from symudrl.numbers.assignments import read_values, require_defined, resolved
 from symudrl.numbers.box import Box
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.parsing import to_count, to_rational
 from symudrl.numbers.roots import Algebraic
@@ -42,6 +41,7 @@ from symudrl.numbers.systems.germs import Approach, C, Functions, Germ, Germs, N
 from symudrl.numbers.systems.rationals import Rationals
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.expansions import Expansion, Infinite
+from symudrl.runtime.budget import require_within
 
 SIDES = {"+": 1, "right": 1, "above": 1, "1": 1, "-": -1, "left": -1, "below": -1, "-1": -1}
 # Terms beyond those asked for, tried in turn when a difference cancels.

@@ -11,18 +11,18 @@ from symudrl.errors import Refusal, Undecided
 from symudrl.evaluation.entries import Iterate, commands_of
 from symudrl.evaluation.expression import Position, Source
 from symudrl.evaluation.iterates import Iterates, Key
-from symudrl.long_run.checker import Proof
+from symudrl.long_run.check.checker import Proof
+from symudrl.long_run.check.diagonal import Diagonal
+from symudrl.long_run.check.reduction import Reduction
+from symudrl.long_run.check.tail import InducedTail, Tail
 from symudrl.long_run.convergence import Convergence
-from symudrl.long_run.diagonal import Diagonal
 from symudrl.long_run.problem import Problem, can_merge
-from symudrl.long_run.reduction import Reduction
-from symudrl.long_run.tail import InducedTail, Tail
 from symudrl.models.commands import Triple
-from symudrl.numbers.budget import meter
 from symudrl.numbers.functions import RationalFunction, Values
-from symudrl.numbers.precision import exclusively, working_precision
 from symudrl.numbers.systems.base import Imprecise, System, T
 from symudrl.results.enclosure import Enclosure
+from symudrl.runtime.budget import meter
+from symudrl.runtime.precision import exclusively, working_precision
 from symudrl.udrl.orbit import RestingOrbit
 
 BY_INDUCTION = ("objective", "value", "action_value")
@@ -44,7 +44,7 @@ def _key(values: Values, merged: bool) -> Key:
 @working_precision(64)
 def proof(iterates: Iterates, values: Values, merged: bool = True) -> Convergence:
     """`values` holds the recursion's own parameters, in order. A larger budget searches again."""
-    from symudrl.long_run.search import search
+    from symudrl.long_run.search.proposals import search
 
     merged = merged and can_merge(iterates.algorithm)
     held = iterates.kept.get(_key(values, merged))

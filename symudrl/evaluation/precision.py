@@ -11,10 +11,10 @@ from flint import arb, fmpq
 from symudrl.errors import Undecided
 from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.iterates import Iterates
-from symudrl.numbers.precision import working_precision
 from symudrl.numbers.systems.balls import HIGHEST_PRECISION, endpoints
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.results.enclosure import Enclosure, digit_count
+from symudrl.runtime.precision import working_precision
 
 Result = TypeVar("Result")
 MOST_ATTEMPTS = 8

@@ -12,7 +12,6 @@ from symudrl.errors import InputError, brief, place, unknown
 from symudrl.models.commands import Coordinates
 from symudrl.models.labels import Labels, spelled, text_of
 from symudrl.models.reading import entries, members
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.parsing import parameter_name, to_count, to_function
 from symudrl.numbers.polynomials import dense, ring
@@ -23,6 +22,7 @@ from symudrl.queries.selection import AXES
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.expansions import Expansion, Infinite
 from symudrl.results.tables import FALLBACK_NOTE, Labelled, Table
+from symudrl.runtime.budget import require_within
 
 HIGHEST_DEGREE = 1_000_000
 _FACTOR = r"(?:[0-9]++|[A-Za-z_]\w*+(?:\*\*[0-9]{1,9})?+)"

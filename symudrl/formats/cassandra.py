@@ -13,7 +13,7 @@ from symudrl.formats.cassandra_syntax import Statement, Word, statements
 from symudrl.formats.repairs import Repairs
 from symudrl.models.labels import Labels, spelled
 from symudrl.models.pomdp import POMDP
-from symudrl.numbers.budget import require_within
+from symudrl.runtime.budget import require_within
 
 SUFFIXES = (".pomdp", ".mdp")
 MOST_ENTRIES = 5_000_000

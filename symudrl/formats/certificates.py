@@ -18,25 +18,25 @@ from symudrl.evaluation.requests import point_of
 from symudrl.formats import certificate_settings, documents, proofs
 from symudrl.formats.answers import enclosure_of, fields_of, number_of
 from symudrl.formats.fingerprints import checksum
-from symudrl.long_run.checker import Proof, check
+from symudrl.long_run.check.checker import Proof, check
+from symudrl.long_run.check.reduction import Reduction
+from symudrl.long_run.check.tail import Tail
 from symudrl.long_run.convergence import Convergence
 from symudrl.long_run.problem import Problem
-from symudrl.long_run.reduction import Reduction
-from symudrl.long_run.tail import Tail
 from symudrl.models.reading import entries, fields
 from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given
-from symudrl.numbers.budget import metered
 from symudrl.numbers.floats import as_decimals
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.parsing import parameter_name
-from symudrl.numbers.precision import exclusively, working_precision
 from symudrl.numbers.systems.balls import endpoints
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.queries.recursion import Recursion, recursion_of
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure, digit_count
 from symudrl.results.exact import ExactRational
+from symudrl.runtime.budget import metered
+from symudrl.runtime.precision import exclusively, working_precision
 
 FORMAT = "symudrl certificate"
 KEYS = ("format", "version", "model", "settings", "values", "merged", "objective", "rate")

@@ -20,7 +20,7 @@ from pathlib import Path
 import tomli_w
 
 from symudrl.errors import InputError, TooLarge, brief
-from symudrl.formats.reading import blocks
+from symudrl.runtime.reading import blocks
 
 MOST_BYTES = 50_000_000
 SUFFIXES = (".toml", ".json")

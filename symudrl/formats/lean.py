@@ -16,10 +16,10 @@ from symudrl.evaluation.evaluators import exact, free_names
 from symudrl.evaluation.expression import Source
 from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given, assignment
-from symudrl.numbers.budget import metered, require_within
 from symudrl.numbers.functions import ZERO, RationalFunction, Values
 from symudrl.numbers.parsing import to_count
 from symudrl.queries.recursion import Recursion, recursion_of
+from symudrl.runtime.budget import metered, require_within
 from symudrl.udrl.algorithm import Algorithm
 
 OPENING = "-- Exported by symudrl.\nimport Eudrl.Tables"

@@ -17,7 +17,7 @@ from symudrl.models.pomdp import POMDP
 from symudrl.models.reading import entries, fields, members
 from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given
-from symudrl.numbers.budget import metered
+from symudrl.runtime.budget import metered
 
 
 class _TaskFile(TypedDict):

@@ -16,10 +16,10 @@ from symudrl.models.commands import Triple, triples_of
 from symudrl.models.distributions import collected
 from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given, assignment
-from symudrl.numbers.budget import metered
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.parsing import to_count
 from symudrl.queries.recursion import Recursion, recursion_of
+from symudrl.runtime.budget import metered
 
 SUFFIXES = (".prism", ".pm")
 # The keywords and functions of PRISM and of Storm, and the names that the export itself uses.

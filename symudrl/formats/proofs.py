@@ -9,15 +9,15 @@ from flint import fmpz
 
 from symudrl.errors import InputError, Rejected, brief, brief_repr
 from symudrl.formats.answers import number_of
-from symudrl.long_run.chart import Quotients
-from symudrl.long_run.checker import Proof
-from symudrl.long_run.contraction import Ellipsoid
-from symudrl.long_run.passage import Passage
-from symudrl.long_run.skew import Face
+from symudrl.long_run.check.chart import Quotients
+from symudrl.long_run.check.checker import Proof
+from symudrl.long_run.check.contraction import Ellipsoid
+from symudrl.long_run.check.passage import Passage
+from symudrl.long_run.check.skew import Face
 from symudrl.models.reading import members
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.parsing import to_count
 from symudrl.numbers.systems.balls import HIGHEST_PRECISION
+from symudrl.runtime.budget import require_within
 
 ELLIPSOID = ("bits", "radius", "scales", "centre", "shape")
 # By version, the keys that a method has beyond `method` and `steps`.

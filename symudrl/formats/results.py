@@ -7,19 +7,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from symudrl.errors import InputError, brief, place
-from symudrl.escaping import escape_cell, escape_latex
 from symudrl.formats import documents
 from symudrl.formats.answers import answer_of, fields_of, is_formula
 from symudrl.formats.symbolic import from_sympy
 from symudrl.models.labels import Label, text_of
 from symudrl.models.reading import entries, members
-from symudrl.numbers.budget import metered
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import Exact
 from symudrl.results.excluded import excluded_note
 from symudrl.results.tables import Table
 from symudrl.results.typeset import math_of
+from symudrl.runtime.budget import metered
+from symudrl.runtime.escaping import escape_cell, escape_latex
 from symudrl.udrl.views import VIEWS
 
 SUFFIXES = (".json", ".tex", ".csv")

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import SupportsIndex, TypedDict, Unpack, overload
 
 from symudrl.errors import InputError, place, unknown
-from symudrl.formats.reading import MOST_ARRAY_BYTES, archived_arrays, opened
 from symudrl.formats.repairs import Repairs
 from symudrl.importers.environments import Commands, Outcomes, environment_of, finished, listing
 from symudrl.importers.tensors import Index, has_axes, tensor
@@ -19,7 +18,8 @@ from symudrl.models.labels import Label, Labels
 from symudrl.models.reading import fields, members
 from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given
-from symudrl.numbers.budget import require_within
+from symudrl.runtime.budget import require_within
+from symudrl.runtime.reading import MOST_ARRAY_BYTES, archived_arrays, opened
 
 AXES = ("state", "action", "next")
 SUFFIXES = (".npy", ".npz")

@@ -26,9 +26,9 @@ from symudrl.models.labels import Label, Labels, spelled
 from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given
 from symudrl.numbers.box import Box
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction
 from symudrl.numbers.parsing import parameter_name, to_function
+from symudrl.runtime.budget import require_within
 
 SUFFIXES = (".drn",)
 # Storm prints so many digits of a double. Up to this denominator, one decimal in 2,000 is the

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, field
 
 from symudrl.errors import InputError, brief, unknown
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.parsing import to_count
+from symudrl.runtime.budget import require_within
 
 MOST_LINES = 4_000_000
 NO_NAME = "__nolabel__"

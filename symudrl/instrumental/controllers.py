@@ -12,8 +12,8 @@ from flint import fmpq
 from symudrl.instrumental.laws import STOP, ActionRow
 from symudrl.instrumental.operators import Alphabet, Operators, Word
 from symudrl.models.graphs import reached
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.chains import totals
+from symudrl.runtime.budget import require_within
 
 MOST_PAIRS = 1_000_000
 

@@ -15,10 +15,10 @@ from symudrl.instrumental.span import Span
 from symudrl.models.labels import ByLabel
 from symudrl.models.pomdp import POMDP
 from symudrl.numbers.assignments import Given
-from symudrl.numbers.budget import metered
-from symudrl.numbers.linear_programs import dot
 from symudrl.results.conversion import to_sympy
 from symudrl.results.exact import ExactRational
+from symudrl.runtime.budget import metered
+from symudrl.solver.linear_programs import dot
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,12 @@ from symudrl.instrumental.span import Span
 from symudrl.models.labels import Label
 from symudrl.models.pomdp import POMDP
 from symudrl.numbers.assignments import Given
-from symudrl.numbers.budget import (
+from symudrl.numbers.chains import OPERATION
+from symudrl.numbers.parsing import to_count, to_rational
+from symudrl.results.conversion import to_sympy
+from symudrl.results.enclosure import decimal_text
+from symudrl.results.exact import ExactRational
+from symudrl.runtime.budget import (
     RAISE_IT,
     WORK,
     charge,
@@ -25,11 +30,6 @@ from symudrl.numbers.budget import (
     metered,
     report_progress,
 )
-from symudrl.numbers.chains import OPERATION
-from symudrl.numbers.parsing import to_count, to_rational
-from symudrl.results.conversion import to_sympy
-from symudrl.results.enclosure import decimal_text
-from symudrl.results.exact import ExactRational
 
 MOST_DIRECTIONS = 200_000
 

@@ -16,11 +16,11 @@ from symudrl.models.labels import ByLabel, Names, hashable, text_of
 from symudrl.models.pomdp import POMDP
 from symudrl.models.reading import entries
 from symudrl.numbers.assignments import Given
-from symudrl.numbers.budget import metered
 from symudrl.numbers.parsing import to_rational
 from symudrl.results.conversion import to_sympy
 from symudrl.results.exact import Exact, ExactRational
 from symudrl.results.expansions import Infinite
+from symudrl.runtime.budget import metered
 
 # By node: a law over actions and STOP; the next node by action and observation; a number.
 Policy = dict[str, dict[str | None, fmpq]]

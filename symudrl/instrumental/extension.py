@@ -16,10 +16,10 @@ from symudrl.instrumental.span import Span
 from symudrl.models.labels import ByLabel
 from symudrl.models.pomdp import POMDP
 from symudrl.numbers.assignments import Given
-from symudrl.numbers.budget import metered, require_within
-from symudrl.numbers.linear_programs import maximise
 from symudrl.numbers.parsing import to_count
 from symudrl.results.exact import ExactRational
+from symudrl.runtime.budget import metered, require_within
+from symudrl.solver.linear_programs import maximise
 
 MOST_TESTS = 400
 

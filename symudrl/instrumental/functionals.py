@@ -19,10 +19,10 @@ from symudrl.models.labels import ByLabel, Label
 from symudrl.models.pomdp import POMDP
 from symudrl.models.reading import entries
 from symudrl.numbers.assignments import Given
-from symudrl.numbers.budget import metered
 from symudrl.numbers.parsing import to_rational
 from symudrl.results.conversion import to_sympy
 from symudrl.results.exact import Exact, ExactRational
+from symudrl.runtime.budget import metered
 
 Range = tuple[fmpq, fmpq]
 NOTHING = fmpq(0), fmpq(0)

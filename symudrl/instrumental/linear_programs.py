@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from symudrl.errors import InputError
-from symudrl.numbers.linear_programs import dot, maximise
 from symudrl.numbers.parsing import to_rational
 from symudrl.results.conversion import to_sympy
 from symudrl.results.exact import ExactRational
+from symudrl.solver.linear_programs import dot, maximise
 
 
 def linear_program(

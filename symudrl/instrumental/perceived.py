@@ -21,13 +21,13 @@ from symudrl.models.pomdp import POMDP
 from symudrl.models.reading import members
 from symudrl.numbers.assignments import Given
 from symudrl.numbers.box import Box
-from symudrl.numbers.budget import RAISE_IT, meter, metered, require_within
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction
 from symudrl.numbers.parsing import to_function
 from symudrl.numbers.signs import negative_point
 from symudrl.numbers.systems.germs import Functions
 from symudrl.results.conversion import to_sympy
 from symudrl.results.exact import Exact
+from symudrl.runtime.budget import RAISE_IT, meter, metered, require_within
 
 MOST_BELIEFS = 40
 MOST_POLICIES = 4096

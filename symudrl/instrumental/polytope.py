@@ -10,10 +10,10 @@ from flint import fmpq, fmpz
 
 from symudrl.instrumental.operators import Alphabet, History, Word
 from symudrl.instrumental.states import MOST_STEPS, InstrumentalState
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.parsing import to_count
 from symudrl.results.conversion import to_sympy
 from symudrl.results.exact import ExactRational
+from symudrl.runtime.budget import require_within
 
 MOST_LISTED = 100_000
 MOST_DIGITS = 1_000_000

@@ -14,7 +14,7 @@ from functools import cached_property, reduce
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat, nmod_mat
 
 from symudrl.instrumental.operators import Letter, Operators, Sparse, Word, pairing
-from symudrl.numbers.budget import charge, report_progress, require_within
+from symudrl.runtime.budget import charge, report_progress, require_within
 
 MOST_STATES = 1000
 MOST_CELLS = 30_000_000

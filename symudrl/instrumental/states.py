@@ -13,10 +13,10 @@ from symudrl.models.labels import ByLabel, Label
 from symudrl.models.pomdp import POMDP
 from symudrl.models.reading import entries
 from symudrl.numbers.assignments import Given
-from symudrl.numbers.budget import metered, require_within
 from symudrl.numbers.parsing import to_count
 from symudrl.results.conversion import to_sympy
 from symudrl.results.exact import ExactRational
+from symudrl.runtime.budget import metered, require_within
 
 MOST_HISTORIES = 1_000_000
 MOST_STEPS = 20_000_000

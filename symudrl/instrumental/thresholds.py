@@ -18,7 +18,6 @@ from symudrl.instrumental.decision import Decision, decision_on
 from symudrl.instrumental.operators import Operators, Scalar, reward_of, values_for
 from symudrl.models.pomdp import POMDP
 from symudrl.numbers.assignments import Given
-from symudrl.numbers.budget import charge, metered
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.polynomials import ring
 from symudrl.numbers.roots import Algebraic
@@ -30,6 +29,7 @@ from symudrl.numbers.systems.rationals import Rationals
 from symudrl.results.conversion import to_sympy
 from symudrl.results.exact import Exact
 from symudrl.results.regions import Region, Span
+from symudrl.runtime.budget import charge, metered
 
 # The work of one operation on short rational functions.
 OPERATION = 20_000

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 from flint import arb, fmpq
 
 from symudrl.errors import Refusal, Rejected, Undecided
-from symudrl.long_run.checker import Proof, check
-from symudrl.long_run.contraction import Contraction
+from symudrl.long_run.check.checker import Proof, check
+from symudrl.long_run.check.contraction import Contraction
+from symudrl.long_run.check.tail import FollowedTail, Tail
 from symudrl.long_run.flow import FlowBound, flow_bound
-from symudrl.long_run.tail import FollowedTail, Tail
-from symudrl.numbers.budget import meter
-from symudrl.numbers.precision import working_bits
 from symudrl.numbers.reals import nearest_float
+from symudrl.runtime.budget import meter
+from symudrl.runtime.precision import working_bits
 
 if TYPE_CHECKING:
-    from symudrl.long_run.floats import Newton
+    from symudrl.long_run.search.floats import Newton
 
 
 BOX_STEPS = 60
@@ -58,7 +58,7 @@ class Convergence:
         """
         bits, tail = working_bits(), self.tail
         if (given := self.proof.ellipsoid) and isinstance(tail, Contraction) and bits > self._bits:
-            from symudrl.long_run.floats import Newton
+            from symudrl.long_run.search.floats import Newton
 
             self._newton = self._newton or Newton(tail.chart, [*map(nearest_float, given.centre)])
             centre = self._newton.refined(given.centre, bits)
@@ -71,7 +71,7 @@ class Convergence:
             self._bits = max(bits, self._bits)
 
     def _extend(self, tail: FollowedTail, follow: bool) -> None:
-        from symudrl.long_run.search import further
+        from symudrl.long_run.search.proposals import further
 
         if (attempt := (working_bits(), meter().budget, follow)) not in self._failures:
             try:

@@ -11,9 +11,9 @@ from flint import arb, fmpq
 from symudrl.errors import Undecided
 from symudrl.long_run.problem import Problem
 from symudrl.models.commands import Triple
-from symudrl.numbers.budget import require_within
-from symudrl.numbers.precision import working_precision
 from symudrl.numbers.systems.balls import Balls, endpoints
+from symudrl.runtime.budget import require_within
+from symudrl.runtime.precision import working_precision
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.orbit import Orbit
 from symudrl.udrl.plans import Plans

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.systems.base import System, Vector, require_number
 from symudrl.numbers.systems.patterns import Pattern
+from symudrl.runtime.budget import require_within
 
 MOST_PRODUCTS = 2_000_000
 NOTHING = -1

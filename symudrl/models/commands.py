@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from symudrl.errors import InputError, brief, brief_repr
 from symudrl.models.labels import ByLabel, Label, Labels, Value, text_of
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.parsing import to_count
+from symudrl.runtime.budget import require_within
 
 MOST_COMMANDS = 2_000_000
 

@@ -18,10 +18,10 @@ from symudrl.models.reading import entries, members, one_or_many
 from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given
 from symudrl.numbers.box import Box
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction
 from symudrl.numbers.parsing import to_count, to_function, to_rational
 from symudrl.numbers.signs import require_between
+from symudrl.runtime.budget import require_within
 
 MOST_TRANSITIONS = 2_000_000
 PAID, UNPAID = "(rewarded)", "(not rewarded)"

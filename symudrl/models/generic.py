@@ -7,9 +7,9 @@ from itertools import product
 
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import ONE, RationalFunction
 from symudrl.numbers.parsing import to_count
+from symudrl.runtime.budget import require_within
 
 MOST_ENTRIES = 5_000
 ANY = "any"

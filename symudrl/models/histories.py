@@ -11,8 +11,8 @@ from symudrl.models.issued import EVERY
 from symudrl.models.labels import History, Label, Labels
 from symudrl.models.mdp import MDP
 from symudrl.models.task import DerivedGoals, Task, require_task
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.parsing import to_count
+from symudrl.runtime.budget import require_within
 
 MOST_REMEMBERED = 500_000
 

@@ -10,8 +10,8 @@ from symudrl.errors import InputError, brief, place
 from symudrl.models.commands import MOST_COMMANDS, Command, Coordinates, Triple, three
 from symudrl.models.distributions import Validator, collected
 from symudrl.models.reading import fields, members
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import RationalFunction
+from symudrl.runtime.budget import require_within
 
 # The task's own horizon, and every horizon up to it with an equal share.
 FULL, EVERY = "N", "all"

@@ -17,9 +17,9 @@ from symudrl.models.labels import Labels, as_given
 from symudrl.models.reading import fields, members
 from symudrl.models.recording import FixedRows, Named, Recording, Wanted
 from symudrl.numbers.box import Box
-from symudrl.numbers.budget import meter
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.parsing import to_function
+from symudrl.runtime.budget import meter
 
 # A command in which None stands for every value.
 Pattern = tuple[int | None, ...]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from symudrl.errors import InputError, TooLarge, brief
 from symudrl.models.labels import Label
-from symudrl.numbers.budget import RAISE_IT
+from symudrl.runtime.budget import RAISE_IT
 
 
 class Named(NamedTuple):

@@ -14,9 +14,9 @@ from symudrl.models.histories import history_mdp, on_more_histories, remembered
 from symudrl.models.issued import FULL
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task, require_task
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import ONE, RationalFunction
 from symudrl.numbers.parsing import parameter_name
+from symudrl.runtime.budget import require_within
 
 MOST_NOISY_TRANSITIONS = 2_000_000
 KINDS_OF_NOISE = ("actions", "states")

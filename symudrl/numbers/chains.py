@@ -8,7 +8,7 @@ from typing import Protocol, Self, TypeVar
 
 from flint import fmpq
 
-from symudrl.numbers.budget import charge, charge_fractions
+from symudrl.runtime.budget import charge, charge_fractions
 
 
 class Arithmetic(Protocol):

@@ -13,8 +13,8 @@ from numbers import Rational, Real
 from flint import fmpq, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
 
 from symudrl.errors import WrongKind, brief, brief_repr
-from symudrl.numbers.budget import charge_polynomials
 from symudrl.numbers.polynomials import polynomial_text, product_bits, ring, variables
+from symudrl.runtime.budget import charge_polynomials
 
 Terms = tuple[tuple[tuple[int, ...], fmpz], ...]
 

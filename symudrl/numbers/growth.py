@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from symudrl.errors import TooLarge
-from symudrl.numbers.budget import ALTERNATIVES, meter
+from symudrl.runtime.budget import ALTERNATIVES, meter
 
 # No step is cut short before this much work, as small steps say little about growth.
 GRACE = 1e9

@@ -19,10 +19,10 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 from flint import fmpq, fmpz
 
 from symudrl.errors import InputError, TooLarge, brief, brief_repr, full_text
-from symudrl.numbers.budget import RAISE_IT, meter, metered
 from symudrl.numbers.floats import exact_text
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction
 from symudrl.numbers.polynomials import product_bits, ring
+from symudrl.runtime.budget import RAISE_IT, meter, metered
 
 if TYPE_CHECKING:
     from sympy import Basic

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
-from symudrl.numbers.budget import charge_polynomials
-from symudrl.numbers.precision import exclusively
+from symudrl.runtime.budget import charge_polynomials
+from symudrl.runtime.precision import exclusively
 
 
 @total_ordering

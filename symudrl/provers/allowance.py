@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from symudrl.errors import Undecided
-from symudrl.numbers.budget import RAISE_IT, WORK, meter, metered
+from symudrl.runtime.budget import RAISE_IT, WORK, meter, metered
 
 # A proof may take as much work as so many ordinary requests.
 REQUESTS = 3

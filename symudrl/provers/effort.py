@@ -6,7 +6,7 @@ import math
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 
-from symudrl.numbers.budget import checked_budget, meter, metered
+from symudrl.runtime.budget import checked_budget, meter, metered
 
 effort: ContextVar[float] = ContextVar("effort", default=1)
 

@@ -18,13 +18,13 @@ from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.expression import Expression, constant
 from symudrl.evaluation.iterates import Iterates
 from symudrl.evaluation.requests import values_text
-from symudrl.numbers.budget import metered
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.provers.verdicts import Recheck
 from symudrl.queries.relations import Relation
 from symudrl.results.regions import Span
+from symudrl.runtime.budget import metered
 
 # The one parameter whose value is irrational, and that value.
 Free = tuple[str, Algebraic]

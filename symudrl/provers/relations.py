@@ -13,11 +13,10 @@ from symudrl.evaluation.exclusions import vanishing_points
 from symudrl.evaluation.expression import Expression
 from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.box import Box
-from symudrl.numbers.budget import meter, metered
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
 from symudrl.provers import verdicts
-from symudrl.provers.boxes import BoxProver
+from symudrl.provers.boxes.prover import BoxProver
 from symudrl.provers.evidence import Evidence
 from symudrl.provers.failures import (
     AT_A_POINT,
@@ -34,6 +33,7 @@ from symudrl.provers.supports import first_lapse, support_expression
 from symudrl.provers.verdicts import FLINT, Z3, written_proof
 from symudrl.queries.relations import Relation
 from symudrl.results.regions import Region, Span, number_text
+from symudrl.runtime.budget import meter, metered
 from symudrl.sweeps.workers import Cluster
 
 # The share of the budget that a formula gets before the range is cut into pieces.

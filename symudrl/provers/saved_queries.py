@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from symudrl.formats.documents import write_text
-from symudrl.numbers.solver import Answered, listening
-from symudrl.numbers.z3_process import DIMACS
+from symudrl.solver.questions import Answered, listening
+from symudrl.solver.z3_process import DIMACS
 
 
 def saving_queries(folder: str | os.PathLike[str]) -> AbstractContextManager[None]:

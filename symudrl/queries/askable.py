@@ -10,11 +10,11 @@ from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.limits import Limit, Series
 from symudrl.evaluation.requests import Accumulation, At, Enclose, Formula
 from symudrl.numbers.assignments import Given
-from symudrl.numbers.budget import metered
 from symudrl.numbers.floats import as_decimals
 from symudrl.queries.advice import Uncomputed
 from symudrl.results.conversion import to_sympy, vanishing
 from symudrl.results.exact import Exact
+from symudrl.runtime.budget import metered
 
 AnyRequest = At | Enclose | Accumulation | Formula | Limit | Series
 

@@ -22,7 +22,6 @@ from symudrl.models.policy import Policy
 from symudrl.models.task import Task, require_task
 from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.box import Box
-from symudrl.numbers.budget import metered
 from symudrl.numbers.parsing import to_count, to_function
 from symudrl.numbers.signs import require_between
 from symudrl.queries.notation import at_labels, typeset
@@ -32,6 +31,7 @@ from symudrl.queries.selection import select
 from symudrl.queries.tables import QuantityTable
 from symudrl.queries.trajectories import Trajectory, listed
 from symudrl.results.tables import CommandSet, Positions
+from symudrl.runtime.budget import metered
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.rules import read_rule, with_new_parameters
 from symudrl.udrl.segments import segments_named

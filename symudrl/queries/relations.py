@@ -13,9 +13,9 @@ from symudrl.evaluation.expression import Constant, Expression, Node, combined
 from symudrl.evaluation.identities import is_identity
 from symudrl.evaluation.requests import point_of
 from symudrl.numbers.assignments import Given, assignment
-from symudrl.numbers.budget import metered
 from symudrl.numbers.functions import ZERO, Values
 from symudrl.results.regions import Region, Span
+from symudrl.runtime.budget import metered
 
 SIGNS = {"<": [-1], "<=": [-1, 0], ">": [1], ">=": [0, 1], "==": [0], "!=": [-1, 1]}
 

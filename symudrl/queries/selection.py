@@ -9,11 +9,11 @@ from math import prod
 from symudrl.evaluation.expression import Node
 from symudrl.models.commands import Command, Coordinates, Triple
 from symudrl.numbers.box import Box
-from symudrl.numbers.budget import require_within
 from symudrl.queries.notation import at_labels
 from symudrl.queries.quantity import Quantity
 from symudrl.queries.tables import QuantityTable
 from symudrl.results.tables import Positions
+from symudrl.runtime.budget import require_within
 
 MOST_ENTRIES = 1_000_000
 AXES = (*Command._fields, "action")

@@ -10,13 +10,13 @@ from symudrl.evaluation.expression import Expression, Node
 from symudrl.evaluation.requests import Answers
 from symudrl.models.commands import Coordinates
 from symudrl.numbers.box import Box
-from symudrl.numbers.budget import metered
 from symudrl.queries.askable import AnyRequest, Askable
 from symudrl.queries.notation import applied
 from symudrl.queries.quantity import Quantity, maximum, minimum
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import Exact, ExactRational
 from symudrl.results.tables import FALLBACK_NOTE, Labelled, Positions, Table, fallback_note
+from symudrl.runtime.budget import metered
 
 
 class QuantityTable(

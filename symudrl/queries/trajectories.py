@@ -12,9 +12,9 @@ from symudrl.evaluation.iterates import Iterates
 from symudrl.evaluation.recheck import in_fractions
 from symudrl.evaluation.requests import At
 from symudrl.models.labels import Label
-from symudrl.numbers.budget import meter, require_within
 from symudrl.numbers.functions import Values
 from symudrl.reference.episodes import episodes, paths
+from symudrl.runtime.budget import meter, require_within
 
 MOST_TRAJECTORIES = 100_000
 

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, NoReturn, TypeVar, overload
 from flint import fmpq, fmpz
 
 from symudrl.errors import InputError, Undecided, brief
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.floats import as_decimal
 from symudrl.numbers.parsing import to_count, to_rational
 from symudrl.numbers.systems.balls import HIGHEST_PRECISION
 from symudrl.results.exact import ExactRational, refuse_sympy
 from symudrl.results.rationals import sympy_rational
+from symudrl.runtime.budget import require_within
 
 if TYPE_CHECKING:
     from mpmath.ctx_iv import ivmpf

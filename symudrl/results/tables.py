@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 from flint import fmpq
 
 from symudrl.errors import InputError, WrongKind, brief, brief_repr, unknown
-from symudrl.escaping import escape_math
 from symudrl.models.commands import Command, Coordinates, Triple
 from symudrl.models.labels import Label
 from symudrl.models.policy import Rule
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.systems.piecewise import Piecewise
 from symudrl.results import typeset
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.excluded import excluded_note, polynomial_of
+from symudrl.runtime.budget import require_within
+from symudrl.runtime.escaping import escape_math
 from symudrl.udrl.rules import Rule as UpdateRule
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from symudrl.escaping import escape_math
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
+from symudrl.runtime.escaping import escape_math
 
 # MathJax takes minutes over a longer formula, so a notebook then shows plain text.
 LONGEST = 20_000

@@ -21,12 +21,12 @@ from symudrl.models.reading import entries, one_or_many
 from symudrl.models.seeded import random_policy
 from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given, assignment
-from symudrl.numbers.budget import meter, metered, report_progress
 from symudrl.numbers.floats import as_decimal
 from symudrl.numbers.parsing import parameter_name, to_count, to_function, to_rational
 from symudrl.queries.quantity import Quantity
 from symudrl.queries.recursion import Recursion, iteration, recursion_of
 from symudrl.results.enclosure import digit_count
+from symudrl.runtime.budget import meter, metered, report_progress
 from symudrl.sweeps.journal import journal
 from symudrl.sweeps.rows import Point, Record, Sweep, record_at
 from symudrl.sweeps.workers import Cluster, finished

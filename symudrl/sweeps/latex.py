@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from symudrl.escaping import escape_latex
 from symudrl.queries.notation import SYMBOL, letter, typeset
 from symudrl.results.typeset import math_of
+from symudrl.runtime.escaping import escape_latex
 
 if TYPE_CHECKING:
     from symudrl.sweeps.rows import Row

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, cast
 
 from symudrl.errors import InputError
-from symudrl.escaping import escape_cell
 from symudrl.formats import documents
 from symudrl.formats.answers import enclosure_of
 from symudrl.numbers.parsing import to_rational
 from symudrl.queries.recursion import iteration
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
+from symudrl.runtime.escaping import escape_cell
 from symudrl.sweeps import latex
 from symudrl.sweeps.journal import Journal, journal
 

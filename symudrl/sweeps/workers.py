@@ -25,8 +25,8 @@ from itertools import islice
 from typing import Protocol, TypeVar, TypeVarTuple, runtime_checkable
 
 from symudrl.errors import InputError, Undecided, brief, brief_repr, require_extra
-from symudrl.numbers.budget import meter, metered
 from symudrl.numbers.parsing import to_count
+from symudrl.runtime.budget import meter, metered
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")

@@ -12,8 +12,8 @@ from functools import cache
 from itertools import accumulate, chain, count, repeat
 
 from symudrl.models.commands import Triple
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.systems.patterns import Cells, Pattern, Positions
+from symudrl.runtime.budget import require_within
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.dynamics import CommandGraph, Commands, Stage
 

@@ -9,11 +9,11 @@ from typing import Generic
 
 from symudrl.errors import Undecided
 from symudrl.models.commands import Triple
-from symudrl.numbers.budget import report_progress, require_within
-from symudrl.numbers.caches import Cache
 from symudrl.numbers.growth import STEPS_TO_SETTLE, Growth, as_share
-from symudrl.numbers.precision import exclusively
 from symudrl.numbers.systems.base import System, T, Vector
+from symudrl.runtime.budget import report_progress, require_within
+from symudrl.runtime.caches import Cache
+from symudrl.runtime.precision import exclusively
 from symudrl.udrl.dynamics import CommandGraph, Commands
 from symudrl.udrl.inputs import GraphInputs, Inputs
 from symudrl.udrl.plans import Plan

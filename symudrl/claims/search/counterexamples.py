@@ -21,7 +21,6 @@ from symudrl.errors import InputError, Refusal
 from symudrl.evaluation import recheck
 from symudrl.evaluation.expression import Expression
 from symudrl.models.labels import Label
-from symudrl.numbers.budget import report_progress
 from symudrl.numbers.parsing import to_count, to_function
 from symudrl.provers import verdicts
 from symudrl.provers.effort import effort
@@ -31,6 +30,7 @@ from symudrl.provers.witness import Witness
 from symudrl.queries.recursion import Recursion
 from symudrl.queries.tables import QuantityTable
 from symudrl.results.conversion import to_sympy
+from symudrl.runtime.budget import report_progress
 from symudrl.sweeps.workers import Cluster
 
 # Draws for each instance that is wanted, before the premises are given up as too rare.

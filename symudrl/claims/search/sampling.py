@@ -7,11 +7,11 @@ import random
 from collections.abc import Callable
 
 from symudrl.claims.search.counterexamples import PATIENCE, SEARCH, effort, tally
-from symudrl.numbers.budget import metered
 from symudrl.numbers.parsing import to_count
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence
 from symudrl.provers.failures import first_failure, relations_in
+from symudrl.runtime.budget import metered
 
 
 def sample(

@@ -11,10 +11,10 @@ from symudrl.claims.search.sketches import Sketch
 from symudrl.errors import Refusal, SymudrlError, place
 from symudrl.evaluation.expression import Expression
 from symudrl.formats.fingerprints import digest, of_expressions
-from symudrl.numbers.budget import metered
 from symudrl.numbers.functions import Values
 from symudrl.provers.failures import Failure, first_failure, relations_in
 from symudrl.queries.relations import Relation
+from symudrl.runtime.budget import metered
 
 Statement = Callable[[Instance], object]
 Draw = tuple[int, Sketch]

@@ -12,8 +12,8 @@ from flint import fmpq
 
 from symudrl.errors import InputError
 from symudrl.models.reading import members
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.parsing import to_count, to_rational
+from symudrl.runtime.budget import require_within
 
 MOST_OPERATIONS = 5_000_000
 Vector = list[fmpq]

@@ -21,17 +21,17 @@ from symudrl.models.mdp import MDP
 from symudrl.models.pomdp import POMDP
 from symudrl.models.reading import members
 from symudrl.numbers.box import Box
-from symudrl.numbers.budget import RAISE_IT, meter, metered, report_progress, require_within
 from symudrl.numbers.chains import totals
 from symudrl.numbers.functions import ONE, RationalFunction
 from symudrl.numbers.parsing import to_count, to_function, to_rational
-from symudrl.numbers.precision import working_precision
 from symudrl.numbers.systems.balls import endpoints
 from symudrl.numbers.systems.germs import Approach, NearbyFormulas
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import Exact, ExactRational
 from symudrl.results.expansions import Infinite
+from symudrl.runtime.budget import RAISE_IT, meter, metered, report_progress, require_within
+from symudrl.runtime.precision import working_precision
 
 MOST_NODES = 300_000
 # With more posteriors than this, or longer ones, they are taken to be endless.

@@ -10,11 +10,11 @@ import numpy as np
 
 from symudrl.long_run.recorder import NOTHING, Gate, Recorder, Share, Sum
 from symudrl.long_run.tubes.discs import Disc
-from symudrl.numbers.budget import require_within
-from symudrl.numbers.caches import Cache
 from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.numbers.systems.taylor import Indices, Models
+from symudrl.runtime.budget import require_within
+from symudrl.runtime.caches import Cache
 
 Orders = tuple[int, ...]
 

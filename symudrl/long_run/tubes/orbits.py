@@ -11,9 +11,9 @@ from symudrl.long_run.tubes import ellipsoids
 from symudrl.long_run.tubes.circuits import Circuit, Orders
 from symudrl.long_run.tubes.discs import Disc
 from symudrl.long_run.tubes.recording import Form, Recording
-from symudrl.numbers.budget import meter, report_progress, require_within
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.numbers.systems.taylor import Floats, Models
+from symudrl.runtime.budget import meter, report_progress, require_within
 
 # Steps in which the form of the policy may change freely, and twice as many for the orders.
 FREE_STEPS = 16

@@ -2,7 +2,7 @@
  *
  * A number is L + 1 words: a signed exponent e, then a mantissa m in [1/2, 1), highest limb first.
  * It stands for m * 2^e. Zero is the number whose words are all 0.
- * docs/error-bounds.md proves the error of each operation, and limbs.py accounts for it.
+ * docs/proofs/error-bounds.md proves the error of each operation, and limbs.py accounts for it.
  */
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from flint import arb, fmpq, fmpq_mat, fmpq_poly
 
-from symudrl.numbers.budget import charge_polynomials
 from symudrl.numbers.functions import GCD_COST, RationalFunction, Values
 from symudrl.numbers.polynomials import dense, product_bits
-from symudrl.numbers.precision import working_precision
 from symudrl.numbers.roots import Algebraic, all_real_roots
 from symudrl.numbers.systems.base import Field
+from symudrl.runtime.budget import charge_polynomials
+from symudrl.runtime.precision import working_precision
 
 
 class Residue:

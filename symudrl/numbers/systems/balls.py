@@ -16,11 +16,11 @@ from operator import add, mul, setitem
 
 from flint import arb, arb_mat, fmpq, fmpz
 
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import RationalFunction, Values
-from symudrl.numbers.precision import working_bits, working_precision
 from symudrl.numbers.systems.base import Field, Imprecise, Matrix, Product, Vector, require_number
 from symudrl.numbers.systems.patterns import Block, Cells, Pattern
+from symudrl.runtime.budget import require_within
+from symudrl.runtime.precision import working_bits, working_precision
 
 HIGHEST_PRECISION = 2**20
 # Bits carried beyond the accuracy of the operands.

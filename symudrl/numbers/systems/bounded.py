@@ -1,7 +1,7 @@
 """Floating-point vectors and matrices that each carry one bound on the error of their entries.
 
 Nothing is subtracted, so each operation updates the bound from the lengths of its sums alone.
-Entries leave as balls. docs/error-bounds.md has the proofs.
+Entries leave as balls. docs/proofs/error-bounds.md has the proofs.
 """
 
 from __future__ import annotations
@@ -13,11 +13,11 @@ from typing import cast, overload
 
 from flint import arb, fmpq
 
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.systems.arrays import ERROR_BITS, Array
 from symudrl.numbers.systems.base import Imprecise, Matrix, Product, System, Vector, require_number
 from symudrl.numbers.systems.patterns import Cells, Pattern, packed
+from symudrl.runtime.budget import require_within
 
 # Neighbouring blocks of a matrix become one, up to this width.
 WIDEST_MERGE = 128

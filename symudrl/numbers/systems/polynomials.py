@@ -19,11 +19,11 @@ from typing import NoReturn, TypeVar
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly
 
 from symudrl.errors import InputError, WrongKind
-from symudrl.numbers.budget import require_within
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.parsing import to_count, to_rational
 from symudrl.numbers.systems.base import System, Vector
 from symudrl.numbers.systems.patterns import Pattern
+from symudrl.runtime.budget import require_within
 
 # A term takes a byte for each variable. FLINT aborts if memory runs out, so sizes are judged first.
 MOST_BYTES = 500_000_000

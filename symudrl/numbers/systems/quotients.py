@@ -13,12 +13,12 @@ from typing import Protocol, Self, cast
 
 from flint import fmpz, fmpz_mpoly, fmpz_poly
 
-from symudrl.numbers.budget import SHORT_BITS, charge, charge_polynomials, require_within
 from symudrl.numbers.functions import GCD_COST, ONE, ZERO, RationalFunction, Values
 from symudrl.numbers.growth import paced
 from symudrl.numbers.polynomials import dense, product_bits, ring, sparse
 from symudrl.numbers.systems.base import Product, System, Vector
 from symudrl.numbers.systems.patterns import Cells, Pattern
+from symudrl.runtime.budget import SHORT_BITS, charge, charge_polynomials, require_within
 
 LONGEST_PACKING = 4096
 SHORT_DEGREE = 32

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from flint import fmpq
 
-from symudrl.numbers.budget import SHORT_BITS, charge, charge_fractions
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.systems.base import Field, Vector, require_number
+from symudrl.runtime.budget import SHORT_BITS, charge, charge_fractions
 
 
 class Rationals(Field[fmpq]):

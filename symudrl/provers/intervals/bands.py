@@ -16,7 +16,6 @@ from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.ranges import ranges
 from symudrl.evaluation.requests import Enclose, Undefined
 from symudrl.numbers.assignments import Given, assignment
-from symudrl.numbers.budget import metered
 from symudrl.numbers.functions import Values
 from symudrl.numbers.parsing import to_rational
 from symudrl.numbers.reals import nearest_float
@@ -32,6 +31,7 @@ from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import ExactRational
 from symudrl.results.regions import Region, Span
+from symudrl.runtime.budget import metered
 from symudrl.sweeps.workers import Cluster
 
 MOST_SLICES = 512

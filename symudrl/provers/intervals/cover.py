@@ -19,7 +19,6 @@ from symudrl.evaluation.ranges import ranges
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.evaluation.requests import Undefined
 from symudrl.long_run.tubes.discs import DEGREE
-from symudrl.numbers.budget import meter, metered
 from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.signs import sign
@@ -30,6 +29,7 @@ from symudrl.provers.intervals.pieces import Piece, hull
 from symudrl.provers.intervals.subdivision import Report, Subdivision, Workers
 from symudrl.queries.relations import Relation
 from symudrl.results.regions import Span
+from symudrl.runtime.budget import meter, metered
 
 # Exact values are tried at points with no longer denominators, and at the ends.
 SIMPLE = 1000

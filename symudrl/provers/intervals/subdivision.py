@@ -16,12 +16,12 @@ from flint import fmpq
 
 from symudrl.errors import Refusal
 from symudrl.evaluation.comparisons import cut
-from symudrl.numbers.budget import RAISE_IT, meter, report_progress
 from symudrl.numbers.roots import Algebraic
 from symudrl.provers.intervals.enclosures import Enclosures
 from symudrl.provers.intervals.pieces import Piece, hull
 from symudrl.provers.intervals.workers import Workers
 from symudrl.results.regions import Region, Span
+from symudrl.runtime.budget import RAISE_IT, meter, report_progress
 from symudrl.sweeps.workers import finished, processes
 
 Goal = TypeVar("Goal")

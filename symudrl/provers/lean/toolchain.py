@@ -15,7 +15,7 @@ import psutil
 
 from symudrl.errors import InputError, Rejected, place
 from symudrl.formats.documents import read_text
-from symudrl.numbers.budget import RAISE_IT
+from symudrl.runtime.budget import RAISE_IT
 
 # For one command, and for each process that it starts. The budget multiplies both.
 MOST_SECONDS, MOST_GIGABYTES = 1200, 6

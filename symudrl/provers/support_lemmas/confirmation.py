@@ -12,13 +12,13 @@ from symudrl.models.mdp import MDP
 from symudrl.models.policy import Policy
 from symudrl.models.task import Task
 from symudrl.numbers.functions import ONE, ZERO
-from symudrl.numbers.gates import FALSE, TRUE, Bit
 from symudrl.provers.support_lemmas.encoding import Encoding
 from symudrl.provers.support_lemmas.formulas import UNIFORM, Atom, Inclusion, Index, Kernel
 from symudrl.provers.support_lemmas.reading import Choice, Reading
 from symudrl.provers.support_lemmas.setting import Setting
 from symudrl.provers.verdicts import Recheck
 from symudrl.reference.recursion import Reference
+from symudrl.solver.gates import FALSE, TRUE, Bit
 
 
 def _evenly(members: Iterable[int]) -> dict[int, Fraction]:

@@ -15,9 +15,7 @@ from symudrl.models.commands import Triple
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task
 from symudrl.numbers.functions import RationalFunction
-from symudrl.numbers.gates import FALSE, TRUE, Bit
 from symudrl.numbers.systems.base import Matrix, Product, Vector
-from symudrl.numbers.systems.literals import Literals
 from symudrl.numbers.systems.patterns import Pattern
 from symudrl.provers.scopes import Shape
 from symudrl.provers.support_lemmas.formulas import (
@@ -32,6 +30,8 @@ from symudrl.provers.support_lemmas.formulas import (
 )
 from symudrl.provers.support_lemmas.reading import Choice, Reading
 from symudrl.provers.support_lemmas.setting import Setting
+from symudrl.solver.gates import FALSE, TRUE, Bit
+from symudrl.solver.literals import Literals
 from symudrl.udrl.counting import Counting
 from symudrl.udrl.dynamics import CommandGraph, Dynamics, Stage
 from symudrl.udrl.inputs import Endings, GraphInputs

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from symudrl.numbers.functions import ZERO
-from symudrl.numbers.solver import Query, Term, apply, every, some
 from symudrl.provers.support_lemmas.formulas import (
     UNIFORM,
     Atom,
@@ -25,6 +24,7 @@ from symudrl.provers.support_lemmas.formulas import (
     SomeAction,
 )
 from symudrl.provers.support_lemmas.setting import Setting
+from symudrl.solver.questions import Query, Term, apply, every, some
 from symudrl.udrl import rules
 
 SORTS = {"s": "State", "t": "State", "a": "Action", "b": "Action", "g": "Goal", "e": "Goal"}

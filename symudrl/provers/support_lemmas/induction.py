@@ -10,7 +10,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from symudrl.errors import Refusal, Undecided
-from symudrl.numbers.budget import meter, metered, require_within
 from symudrl.numbers.functions import ONE
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence
@@ -32,6 +31,7 @@ from symudrl.provers.support_lemmas.setting import Setting
 from symudrl.provers.verdicts import Recheck
 from symudrl.provers.witness import Witness
 from symudrl.results.conversion import to_sympy
+from symudrl.runtime.budget import meter, metered, require_within
 
 MOST_PRODUCTS = 3_000_000
 # A counterexample is sought for n below this.

@@ -8,7 +8,6 @@ from functools import cached_property
 from itertools import product
 
 from symudrl.models.commands import Triple
-from symudrl.numbers.gates import FALSE, TRUE, Bit, Gates
 from symudrl.provers.support_lemmas.formulas import (
     Atom,
     Every,
@@ -20,6 +19,7 @@ from symudrl.provers.support_lemmas.formulas import (
     Not,
     SomeAction,
 )
+from symudrl.solver.gates import FALSE, TRUE, Bit, Gates
 
 Choice = tuple[Triple, int]
 

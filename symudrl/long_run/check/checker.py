@@ -1,0 +1,56 @@
+"""Check a proposed proof. Nothing in it is trusted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from flint import fmpq
+
+from symudrl.errors import Rejected
+from symudrl.long_run.check.box import InvariantBox
+from symudrl.long_run.check.chart import Chart, Quotients
+from symudrl.long_run.check.contraction import Contraction, Ellipsoid
+from symudrl.long_run.check.diagonal import Diagonal
+from symudrl.long_run.check.horizon_one import HorizonOne
+from symudrl.long_run.check.passage import Passage
+from symudrl.long_run.check.reduction import Reduction
+from symudrl.long_run.check.repetition import Repetition
+from symudrl.long_run.check.skew import Face, Skew
+from symudrl.long_run.check.tail import Tail
+from symudrl.runtime.precision import working_precision
+
+
+@dataclass(frozen=True)
+class Proof:
+    """A method that `check` knows, with what it needs.
+
+    Repetition and the box take `steps`. A contraction takes an ellipsoid, a skew contraction a face
+    and a passage, and horizon 1 mixtures and a passage. `quotients` give the first two a `Chart`.
+    """
+
+    method: str
+    steps: int = 0
+    ellipsoid: Ellipsoid | None = None
+    face: Face | None = None
+    mixtures: Sequence[Sequence[fmpq]] = ()
+    passage: Passage = field(default_factory=Passage)
+    quotients: Quotients | None = None
+
+
+@working_precision(64)
+def check(reduction: Reduction, proof: Proof) -> Tail:
+    """What the proof shows. Raises Rejected if it shows nothing."""
+    if proof.method == "repetition":
+        return Repetition(reduction, proof.steps)
+    if proof.method == "diagonal":
+        return Diagonal(reduction)
+    if proof.method == "box":
+        return InvariantBox(reduction, proof.steps)
+    if proof.method == "contraction" and proof.ellipsoid:
+        return Contraction(Chart(reduction, proof.quotients), proof.ellipsoid)
+    if proof.method == "skew" and proof.face:
+        return Skew(Chart(reduction, proof.quotients), proof.face, proof.passage)
+    if proof.method == "horizon-1":
+        return HorizonOne(reduction, proof.mixtures, proof.passage)
+    raise Rejected("it names no method of proof")

@@ -1,0 +1,190 @@
+"""F contracts an ellipsoid around a centre z, and the orbit enters it.
+
+Vectors are divided by the scales before they are measured. ‖v‖ is then the Euclidean norm, and
+|v| is ‖Tv‖ for an integer matrix T. The names are those of docs/proofs/long-run.md.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from flint import arb, arb_mat, fmpq, fmpz, fmpz_mat
+
+from symudrl.errors import Rejected
+from symudrl.long_run.check.chart import Chart
+from symudrl.long_run.check.passage import Passage
+from symudrl.long_run.check.ratios import exact_image
+from symudrl.long_run.check.reduction import RationalMap
+from symudrl.long_run.check.tail import IsolatedTail
+from symudrl.long_run.recorder import Gate, Share, Sum
+from symudrl.models.commands import Triple
+from symudrl.numbers.systems.algebraics import Algebraics, Residue
+from symudrl.runtime.budget import report_progress, require_within
+from symudrl.runtime.precision import working_bits, working_precision
+
+MOST_VARIABLES = 2000
+DERIVATIVES_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Ellipsoid:
+    """The box has the half-width 2^-(radius + scales[i]) in variable i. `shape` is T's upper part.
+
+    The orbit enters within the steps of `passage`.
+    """
+
+    centre: Sequence[fmpq]
+    scales: Sequence[int]
+    radius: int
+    shape: Sequence[Sequence[fmpz]]
+    rate: fmpq
+    passage: Passage
+
+
+def jacobian(step: RationalMap, box: Sequence[arb], scales: Sequence[arb]) -> list[list[arb]]:
+    """Balls around the scaled derivatives of F, at every point of the box."""
+    circuit, size = step.circuit, len(box)
+    nodes = circuit.values(box, arb)
+    rows: list[list[arb]] = [[] for _ in box]
+    width = max(1, DERIVATIVES_AT_ONCE // circuit.size)
+    for first in range(0, size, width):
+        report_progress("bounding derivatives", first, size)
+        columns = range(first, min(size, first + width))
+        # Each node's derivatives by these variables; a node that has none is left out.
+        slopes: dict[int, arb_mat] = {
+            k: arb_mat([[scales[k] if j == k else 0 for j in columns]]) for k in columns
+        }
+        for node, gate in circuit.gates:
+            factors: dict[int, arb] = {}
+            for operand, factor in _partials(gate, nodes):
+                if operand in slopes:
+                    factors[operand] = factors[operand] + factor if operand in factors else factor
+            if factors:
+                terms = (slopes[operand] * factor for operand, factor in factors.items())
+                slopes[node] = sum(terms, next(terms))
+        zero = arb_mat(1, len(columns))
+        for row, scale, output in zip(rows, scales, step.outputs):
+            slope = slopes.get(output, zero) if isinstance(output, int) else zero
+            row += (slope * (1 / scale)).entries()
+    return rows
+
+
+def _partials(gate: Gate, nodes: Sequence[arb]) -> Iterable[tuple[int, arb]]:
+    """A gate's derivative by each operand. Evaluating it has shown its denominator positive."""
+    if isinstance(gate, Sum):
+        return zip(gate.left + gate.right, map(nodes.__getitem__, gate.right + gate.left))
+    top, other = nodes[gate[0]], nodes[gate[1]]
+    if isinstance(gate, Share):
+        square = (top + other) * (top + other)
+        return [(gate.top, other / square), (gate.rest, -top / square)]
+    return [(gate.top, 1 / other), (gate.bottom, -top / (other * other))]
+
+
+def _floor(ball: arb) -> fmpz:
+    whole = ball.mid().floor().unique_fmpz()
+    assert whole is not None
+    return whole
+
+
+def _split(rows: list[list[arb]], places: int) -> tuple[fmpz_mat, arb]:
+    """An integer matrix M, and η ≥ ‖J − M / 2^places‖ for every J within the balls."""
+    unit = arb(2) ** places
+    if not all(x.is_finite() and abs(x) < unit for row in rows for x in row):
+        raise Rejected("the derivatives are too large in the box")
+    middle = [[_floor(x.mid() * unit) for x in row] for row in rows]
+    errors = [[(x * unit - m).abs_upper() for x, m in zip(*pair)] for pair in zip(rows, middle)]
+    # The square of the Euclidean norm is at most the product of the row and column norms.
+    sums = (max(sum(line, arb(0)).upper() for line in lines) for lines in (errors, zip(*errors)))
+    return fmpz_mat(middle), (next(sums) * next(sums)).sqrt() / unit
+
+
+def _eigenvalue_bounds(symmetric: fmpz_mat) -> tuple[fmpz, fmpz]:
+    """Gershgorin's."""
+    rows = symmetric.tolist()
+    discs = [(row[k], sum(map(abs, row), fmpz(0)) - abs(row[k])) for k, row in enumerate(rows)]
+    return min(c - r for c, r in discs), max(c + r for c, r in discs)
+
+
+class Contraction(IsolatedTail):
+    rate: fmpq
+
+    def __init__(self, chart: Chart, given: Ellipsoid) -> None:
+        super().__init__(reduction := chart.reduction)
+        self.chart = chart
+        size, self.rate, self.given = reduction.size, given.rate, given
+        require_within(size, MOST_VARIABLES, "variables")
+        given.passage.require_time(reduction)
+        lengths = [len(given.centre), len(given.scales), *map(len, given.shape)]
+        if not size or lengths != [size, size, *range(size, 0, -1)]:
+            raise Rejected(f"its sizes are not those of the {size} variables")
+        if not 0 < self.rate < 1:
+            raise Rejected("its rate is not between 0 and 1")
+        self.scales = [arb(fmpq(1, 2) ** k) for k in given.scales]
+        self._precision = 2 * given.radius + max(given.scales) + 96
+        with working_precision(self._precision):
+            self._measure()
+            if not self._miss(given.centre) <= (1 - self.rate) * self._reach:
+                raise Rejected("F moves the centre too far")
+        for n, variables in enumerate(chart.orbit(given.passage)):
+            if self._is_inside(variables):
+                self.steps = reduction.start + n
+                break
+        else:
+            raise Rejected(f"the orbit is not shown to enter within {given.passage.steps} steps")
+        self._centre = given.centre
+
+    def _measure(self) -> None:
+        """Show that |F(x) − F(y)| ≤ λ|x − y| in the box, and that √σ‖v‖ ≤ |v| ≤ κ‖v‖."""
+        given, rate, places = self.given, self.rate, self.given.radius + 24
+        radius = arb(fmpq(1, 2) ** given.radius)
+        box = [arb(z) + arb(0, radius * scale) for z, scale in zip(given.centre, self.scales)]
+        with working_precision(max(64, places + 16)):
+            slopes = jacobian(self.chart.step, box, self.scales)
+        middle, eta = _split(slopes, places)
+        shape = fmpz_mat([[0] * k + list(row) for k, row in enumerate(given.shape)])
+        gram, moved = shape.transpose() * shape, shape * middle
+        slack = gram * (rate.p << places) ** 2 - moved.transpose() * moved * rate.q**2
+        sigma = fmpq(_eigenvalue_bounds(slack)[0], (rate.q << places) ** 2)
+        kappa_squared = _eigenvalue_bounds(gram)[1]
+        if not (sigma > 0 and 2 * rate * kappa_squared * eta <= arb(sigma)):
+            raise Rejected(f"F is not shown to contract the box at the rate {rate}")
+        self._root_sigma, self._kappa = arb(sigma).sqrt(), arb(kappa_squared).sqrt()
+        self._reach = (radius * self._root_sigma).lower()
+
+    def _distance(self, first: Sequence[arb | fmpq], second: Sequence[arb | fmpq]) -> arb:
+        """At least |first − second|."""
+        gaps = [((arb(x) - y) / s).abs_upper() for x, y, s in zip(first, second, self.scales)]
+        return (self._kappa * sum((gap * gap for gap in gaps), arb(0)).upper().sqrt()).upper()
+
+    def _miss(self, point: Sequence[fmpq]) -> arb:
+        return self._distance(self.chart.step([*map(arb, point)], arb), point)
+
+    def _is_inside(self, point: Sequence[arb | fmpq]) -> bool:
+        with working_precision(self._precision):
+            return self._distance(point, self.given.centre) <= self._reach
+
+    def recentre(self, point: Sequence[fmpq]) -> None:
+        """Enclose the limit from another point of the ellipsoid, which may be closer to it."""
+        if not self._is_inside(point):
+            raise Rejected("the new centre is not in the ellipsoid")
+        self._centre = point
+
+    def coordinates(self) -> list[arb]:
+        error = self._miss(self._centre) / ((1 - self.rate) * self._root_sigma)
+        # No ball is an exact zero: an entry that tends to 0 still matches segments.
+        error += arb(2) ** -working_bits()
+        return [arb(z) + arb(0, (error * s).upper()) for z, s in zip(self._centre, self.scales)]
+
+    def policy(self) -> dict[Triple, list[arb]]:
+        return self.reduction.policy(self.chart.variables(self.coordinates()), arb)
+
+    def exactly(self, point: Sequence[Residue], field: Algebraics) -> dict[Triple, list[Residue]]:
+        """F has only one fixed point in the ellipsoid."""
+        with working_precision(self._precision):
+            balls = [field.ball(x, 2 * self._precision) for x in point]
+        if len(point) != len(self.scales) or not self._is_inside(balls):
+            raise Rejected("the point is not in the ellipsoid")
+        if exact_image(self.chart.step, point, field.number) != list(point):
+            raise Rejected("the point is not fixed")
+        return self.reduction.policy(self.chart.variables(point), field.number)

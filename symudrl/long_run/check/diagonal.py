@@ -1,0 +1,126 @@
+"""Without ε, diagonal segments give π · Q / V, which tends to the best actions in its support."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from functools import reduce
+from itertools import islice
+
+from flint import arb, fmpq
+
+from symudrl.errors import Rejected, TooLarge, Undecided
+from symudrl.long_run.check.reduction import Reduction
+from symudrl.long_run.check.tail import InducedTail, Values
+from symudrl.long_run.problem import Limits
+from symudrl.models.commands import Triple
+from symudrl.runtime.budget import meter
+from symudrl.runtime.precision import working_bits
+
+
+class Diagonal(InducedTail):
+    rate: fmpq
+
+    def __init__(self, reduction: Reduction) -> None:
+        super().__init__(reduction)
+        problem, self.steps = self.problem, reduction.start
+        algorithm, fallback = problem.algorithm, reduction.step.circuit.fallback
+        is_plain = algorithm.rule.is_default and not (algorithm.views or problem.epsilon)
+        if algorithm.segments.name != "diagonal" or not is_plain:
+            raise Rejected("this is not eUDRL's diagonal recursion without ε")
+        self._supports = {
+            command: [k for k, label in enumerate(row) if label != 0]
+            for command, row in reduction.labels.items()
+            if command not in fallback
+        }
+        (values, by_choice), _ = self.values(problem.starts)
+        self._best = {
+            x: [k for k in support if by_choice[x][k] == values[x]]
+            for x, support in self._supports.items()
+        }
+        # At each command that learns, the best Q and the next one in the support.
+        self._margins = [
+            (
+                values[x],
+                max((by_choice[x][k] for k in support if k not in self._best[x]), default=0),
+            )
+            for x, support in self._supports.items()
+        ]
+        self.rate = max((second / best for best, second in self._margins), default=fmpq(0))
+        # Where best choices are one variable, they share the limit equally.
+        self.ties = {
+            x for x, own in self._best.items() if len({reduction.labels[x][k] for k in own}) > 1
+        }
+        self._settled: dict[Triple, list[arb]] = {}
+        self._settled_bits = 0
+        # Why a precision was out of reach within a budget.
+        self._failures: dict[tuple[int, float], str] = {}
+
+    def limits(self, command: Triple) -> Limits:
+        uniform = self.problem.uniform(command[0])
+        if (support := self._supports.get(command)) is None:
+            return uniform, uniform
+        return [fmpq(0)] * len(uniform), [fmpq(int(k in support)) for k in range(len(uniform))]
+
+    def values(self, triples: Iterable[Triple]) -> tuple[Values, Values]:
+        best = self.problem.extreme_values(triples, self.limits, True)
+        return best, best
+
+    def fractions(self) -> dict[Triple, list[fmpq]]:
+        """The limit, except at the `ties`, where this is an even split."""
+        found = {x: self.problem.uniform(x[0]) for x in self.problem.commands}
+        for command, best in self._best.items():
+            found[command] = [fmpq(int(k in best), len(best)) for k in range(len(found[command]))]
+        return found
+
+    def policy(self) -> dict[Triple, list[arb]]:
+        """Between tied choices, anything in [0, 1] until `settle` has run."""
+        return {
+            command: self._settled.get(command)
+            or [arb(0.5, 0.5) if p and command in self.ties else arb(p) for p in row]
+            for command, row in self.fractions().items()
+        }
+
+    def settle(self, commands: Collection[Triple]) -> None:
+        """Follow the orbit until what is left of it cannot move the ties at these commands."""
+        if (wanted := working_bits()) <= self._settled_bits or self.ties.isdisjoint(commands):
+            return
+        steps, loss = 32, (2 * self.problem.task.horizon).bit_length()
+        while (attempt := (wanted, meter().budget)) not in self._failures:
+            bits = wanted + 64 + (steps + self.reduction.start) * loss
+            try:
+                for variables in islice(self.reduction.orbit(steps, bits), 1, None):
+                    if self._settles(self.reduction.policy(variables, arb), wanted):
+                        return
+            except TooLarge as error:
+                self._failures[attempt] = str(error)
+            steps *= 4
+        raise Undecided(
+            "π_n converges, but its split between tied actions settles too slowly: "
+            f"{self._failures[attempt]}"
+        )
+
+    def _settles(self, policy: dict[Triple, list[arb]], bits: int) -> bool:
+        masses = {x: sum((policy[x][k] for k in own), arb(0)) for x, own in self._best.items()}
+        odds = (
+            sum((policy[x][k] for k in support if k not in self._best[x]), arb(0)) / masses[x]
+            for x, support in self._supports.items()
+        )
+        gap = self.problem.task.horizon * reduce(arb.max, odds).upper()
+        least = min(best for best, _ in self._margins)
+        if not gap < arb(least) * arb(2) ** -bits:
+            return False
+        rate = max((second / (best - gap)).upper() for best, second in self._margins)
+        if not (rate < 1 and (drift := gap / (least * (1 - rate))) < arb(2) ** -bits):
+            return False
+        factor = (1 - drift).union(1 / (1 - drift))
+        self._settled_bits, self._settled = (
+            bits,
+            {
+                x: [
+                    p / masses[x] * factor if k in self._best[x] else arb(0)
+                    for k, p in enumerate(policy[x])
+                ]
+                for x in self.ties
+            },
+        )
+        return True

@@ -1,0 +1,218 @@
+"""At horizon 1, eUDRL is EM for the weights of a mixture, and tends to a maximum of a likelihood.
+
+At each state, m is the law of the action. The names are those of docs/proofs/long-run.md.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from itertools import combinations
+from typing import Protocol, Self, TypeVar
+
+from flint import arb, fmpq, fmpq_mat
+
+from symudrl.errors import Rejected
+from symudrl.long_run.check.passage import Passage
+from symudrl.long_run.check.reduction import Reduction
+from symudrl.long_run.check.tail import FollowedTail, IsolatedTail
+from symudrl.models.commands import Triple
+from symudrl.numbers.systems.algebraics import Algebraics, Residue
+from symudrl.runtime.budget import require_within
+from symudrl.runtime.precision import working_bits
+
+MOST_BASES = 20_000
+
+
+class _Field(Protocol):
+    def __add__(self, other: Self, /) -> Self: ...
+    def __sub__(self, other: Self, /) -> Self: ...
+    def __mul__(self, other: Self, /) -> Self: ...
+    def __truediv__(self, other: Self, /) -> Self: ...
+
+
+Scalar = TypeVar("Scalar", bound=_Field)
+
+
+def _dot(row: Sequence[fmpq], vector: Sequence[Scalar], number: Callable[[fmpq], Scalar]) -> Scalar:
+    return sum((number(c) * x for c, x in zip(row, vector) if c), number(fmpq(0)))
+
+
+def _pivots(rows: Sequence[Sequence[fmpq]]) -> list[int]:
+    """Columns that are a basis of all."""
+    reduced, rank = fmpq_mat([*map(list, rows)]).rref()
+    return [next(k for k, x in enumerate(row) if x) for row in reduced.tolist()[:rank]]
+
+
+class Likelihood:
+    """L(m) = Σ_j weights[j] · log(rows[j] · m) at one state, over the choices in `support`."""
+
+    def __init__(self, reduction: Reduction, state: int) -> None:
+        self._problem = problem = reduction.problem
+        self._uniform, choices = problem.uniform(state), problem.choices(state)
+        issued = {x: p for x, p in problem.starts.items() if x[0] == state}
+        self.commands = {x: p / sum(issued.values(), fmpq(0)) for x, p in issued.items()}
+        self.support = [
+            k for k in range(len(choices)) if any(reduction.labels[x][k] != 0 for x in issued)
+        ]
+        goal_of, laws = problem.task.goal_of, [choices[k][1] for k in self.support]
+        self._chances = {
+            x: [sum((p for t, p in law.items() if goal_of[t] == x[2]), fmpq(0)) for law in laws]
+            for x in issued
+            if x not in reduction.step.circuit.fallback and problem.epsilon < 1
+        }
+        # The commands that learn come first, in this order.
+        terms = [(self.commands[x] * (1 - problem.epsilon), c) for x, c in self._chances.items()]
+        # What ε and the fallback spread acts as one more goal for each choice.
+        spread = 1 - sum((weight for weight, _ in terms), fmpq(0))
+        for k in self.support:
+            terms.append((spread * self._uniform[k], [fmpq(int(j == k)) for j in self.support]))
+        self.weights = [weight for weight, _ in terms if weight]
+        self.rows = [row for weight, row in terms if weight]
+
+    def means(self, m: Sequence[Scalar], number: Callable[[fmpq], Scalar]) -> list[Scalar]:
+        """q."""
+        return [_dot(row, m, number) for row in self.rows]
+
+    def gradient(self, q: Sequence[Scalar], number: Callable[[fmpq], Scalar]) -> list[Scalar]:
+        """D."""
+        ratios = [number(weight) / x for weight, x in zip(self.weights, q)]
+        return [_dot(column, ratios, number) for column in zip(*self.rows)]
+
+    def solutions(
+        self,
+        used: Sequence[int],
+        q: Sequence[Scalar],
+        others: Sequence[Scalar],
+        number: Callable[[fmpq], Scalar],
+    ) -> Iterator[list[Scalar]]:
+        """For each basis among the `used` choices, the m with the means q and the sum 1.
+
+        It is `others` at the rest of them, and 0 at choices that are not used.
+        """
+        rows = [*self.rows, [fmpq(1)] * len(self.support)]
+        sides: list[Scalar] = [*q, number(fmpq(1))]
+        kept = _pivots([[row[a] for row in rows] for a in used])
+        require_within(math.comb(len(used), len(kept)), MOST_BASES, "bases")
+        for basis in combinations(used, len(kept)):
+            if not (square := fmpq_mat([[rows[j][a] for a in basis] for j in kept])).det():
+                continue
+            free = set(used).difference(basis)
+            m = [x if a in free else number(fmpq(0)) for a, x in enumerate(others)]
+            missing = [sides[j] - _dot(rows[j], m, number) for j in kept]
+            for a, row in zip(basis, square.inv().tolist()):
+                m[a] = _dot(row, missing, number)
+            yield m
+
+    def policy(
+        self, m: Sequence[Scalar], q: Sequence[Scalar], number: Callable[[fmpq], Scalar]
+    ) -> dict[Triple, list[Scalar]]:
+        epsilon = self._problem.epsilon
+        found = {x: [*map(number, self._uniform)] for x in self.commands}
+        for (command, chances), mean in zip(self._chances.items(), q):
+            row = found[command] = [number(epsilon * p) for p in self._uniform]
+            scale = number(1 - epsilon) / mean
+            for k, chance, x in zip(self.support, chances, m):
+                if chance:
+                    row[k] += number(chance) * x * scale
+        return found
+
+
+def likelihoods(reduction: Reduction) -> list[Likelihood]:
+    """One for each state at which a command is issued."""
+    problem = reduction.problem
+    algorithm = problem.algorithm
+    if not algorithm.rule.is_default or algorithm.views or not algorithm.segments.any_goal:
+        raise Rejected("this is not eUDRL's own update on all or trailing segments, without a view")
+    if any(horizon > 1 for _, horizon, _ in problem.commands):
+        raise Rejected("a command has a horizon above 1")
+    return [Likelihood(reduction, s) for s in sorted({state for state, _, _ in problem.commands})]
+
+
+class _Maximum:
+    """What a guess shows about the maximisers of one likelihood."""
+
+    def __init__(self, likelihood: Likelihood, guess: Sequence[fmpq]) -> None:
+        self.likelihood = likelihood
+        if len(guess) != len(likelihood.support) or min(guess) <= 0:
+            raise Rejected(f"a mixture must have {len(likelihood.support)} positive weights")
+        total = sum(guess, fmpq(0))
+        self._means = likelihood.means([x / total for x in guess], fmpq)
+        self._gap = max(likelihood.gradient(self._means, fmpq)) - 1
+        if not 4 * self._gap < min(likelihood.weights):
+            raise Rejected("a mixture is far from the maximum of its likelihood")
+
+    def means(self) -> list[arb]:
+        """Balls around q*."""
+        roots = (arb(1, arb(self._gap / w).sqrt().upper()) for w in self.likelihood.weights)
+        return [mean / root / root for mean, root in zip(self._means, roots)]
+
+    def limit(self, late: Sequence[arb]) -> list[arb]:
+        """Balls around the limit of m_n, from balls around one of them."""
+        likelihood, q, zeros = self.likelihood, self.means(), [arb(0)] * len(late)
+        used = [a for a, x in enumerate(likelihood.gradient(q, arb)) if not x < 1]
+        corners = likelihood.solutions(used, q, zeros, arb)
+        feasible = (m for m in corners if not any(x < 0 for x in m))
+        found = [reduce(arb.union, own) for own in zip(*feasible)]
+        for m in likelihood.solutions(used, q, [*map(arb.mid, late)], arb):
+            if all(x >= 0 for x in m) and all(x > 0 for x in late):
+                divergence = sum(((x - y) * (x - y) / y for x, y in zip(m, late)), arb(0))
+                error = arb(0, divergence.abs_upper().sqrt().upper())
+                found = [min(old, x + error, key=arb.rad) for old, x in zip(found, m)]
+        # No ball is an exact zero: an entry that tends to 0 still matches segments.
+        return [x + arb(0, arb(2) ** -working_bits()) for x in found]
+
+
+class HorizonOne(FollowedTail, IsolatedTail):
+    rate = fmpq(1)
+
+    def __init__(
+        self, reduction: Reduction, mixtures: Sequence[Sequence[fmpq]], passage: Passage
+    ) -> None:
+        super().__init__(reduction)
+        self.likelihoods = likelihoods(reduction)
+        if len(mixtures) != len(self.likelihoods):
+            raise Rejected(f"it must have a mixture for each of {len(self.likelihoods)} states")
+        self._maxima = [*map(_Maximum, self.likelihoods, mixtures)]
+        (self._late,) = deque(passage.orbit(reduction), maxlen=1)
+        self.steps = reduction.start + passage.steps
+
+    def _limits(self) -> Iterator[list[arb]]:
+        policy = self.reduction.policy(self._late, arb)
+        for own, maximum in zip(self.likelihoods, self._maxima):
+            shares, rows = [*own.commands.values()], [policy[x] for x in own.commands]
+            yield maximum.limit([_dot(shares, [row[k] for row in rows], arb) for k in own.support])
+
+    def coordinates(self) -> list[arb]:
+        return [x for m in self._limits() for x in m]
+
+    def width(self) -> arb:
+        return max(map(arb.rad, self.coordinates()))
+
+    def policy(self) -> dict[Triple, list[arb]]:
+        parts = (
+            x.likelihood.policy(m, x.means(), arb) for x, m in zip(self._maxima, self._limits())
+        )
+        return {command: row for part in parts for command, row in part.items()}
+
+    def exactly(self, point: Sequence[Residue], field: Algebraics) -> dict[Triple, list[Residue]]:
+        """It is the limit if it is the only maximiser."""
+        if len(point) != sum(len(own.support) for own in self.likelihoods):
+            raise Rejected("the point has not one weight for each choice")
+        found, entries, number = dict[Triple, list[Residue]](), iter(point), field.number
+        for own in self.likelihoods:
+            m = [next(entries) for _ in own.support]
+            q = own.means(m, number)
+            if field.total(m) != field.one or min(map(field.sign, m)) < 0 or field.zero in q:
+                raise Rejected("the point is no mixture with a finite likelihood")
+            signs = [field.sign(x - field.one) for x in own.gradient(q, number)]
+            if max(signs) > 0:
+                raise Rejected("the point is no maximum")
+            used = [a for a, sign in enumerate(signs) if not sign]
+            for corner in own.solutions(used, q, [field.zero] * len(m), number):
+                if corner != m and min(map(field.sign, corner)) >= 0:
+                    raise Rejected("the likelihood has other maxima")
+            found |= own.policy(m, q, number)
+        return found

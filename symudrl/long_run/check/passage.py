@@ -1,0 +1,42 @@
+"""How far, and in which arithmetic, a checker follows the orbit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from flint import arb
+
+from symudrl.long_run.check.reduction import MOST_WORK, Reduction
+from symudrl.runtime.budget import require_within
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Balls start with `bits` and lose some at each step. `midpoints` keep them all."""
+
+    steps: int = 0
+    bits: int = 64
+    midpoints: bool = False
+
+    def work(self, reduction: Reduction) -> float:
+        work = reduction.work(self.steps, self.bits)
+        if self.midpoints:
+            # A Jacobian and three products of matrices, in doubles.
+            products = reduction.step.circuit.products
+            work += self.steps * (1500 + products // 2 + reduction.size**3 // 4000)
+        return work
+
+    def require_time(self, reduction: Reduction) -> None:
+        what = f"products of balls for {self.steps:,} steps"
+        require_within(self.work(reduction), MOST_WORK, what)
+
+    def orbit(self, reduction: Reduction) -> Iterator[list[arb]]:
+        """Balls around the variables of iterate `start`, and of `steps` more."""
+        self.require_time(reduction)
+        if not (self.midpoints and reduction.size):
+            return reduction.orbit(self.steps, self.bits)
+        # Only this needs NumPy.
+        from symudrl.long_run.check.midpoints import orbit
+
+        return orbit(reduction, self.steps, self.bits)

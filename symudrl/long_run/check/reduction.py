@@ -1,0 +1,170 @@
+"""The orbit as that of a map F on a few variables, once its zeros and equalities have settled."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import count
+from typing import TypeVar
+
+from flint import arb, fmpq
+
+from symudrl.errors import Undecided
+from symudrl.long_run.circuit import Circuit, Labels, Number, Program, Variable
+from symudrl.long_run.problem import Problem
+from symudrl.models.commands import Triple
+from symudrl.runtime.budget import charge_fractions, report_progress, require_within
+from symudrl.runtime.precision import working_precision
+
+# Steps in which the pattern may change freely. After them it is only refined, which must end.
+FREE_STEPS = 16
+MOST_BUILDING = 30_000_000
+# Products of short balls, at about half a microsecond each.
+MOST_WORK = 3e8
+GUARD_BITS = 12
+
+Entry = TypeVar("Entry")
+Rows = Mapping[Triple, Sequence[Entry]]
+
+
+def _labelled(policy: Rows[object]) -> tuple[Labels, int]:
+    """Fractions stay, and other entries become variables, the same for equal ones."""
+    numbers: dict[object, Variable] = {}
+
+    def label(entry: object) -> Variable | fmpq:
+        return (
+            entry if isinstance(entry, fmpq) else numbers.setdefault(entry, Variable(len(numbers)))
+        )
+
+    return {command: tuple(map(label, row)) for command, row in policy.items()}, len(numbers)
+
+
+def _support(policy: Rows[object]) -> list[bool]:
+    return [not isinstance(x, fmpq) or x != 0 for row in policy.values() for x in row]
+
+
+def _common(one: object, other: object) -> object:
+    """An entry that says only what holds of two policies."""
+    if isinstance(one, fmpq) and isinstance(other, fmpq) and one == other:
+        return one
+    # The node 1 is not the constant 1.
+    return one, other, isinstance(other, fmpq)
+
+
+def _picked(policy: Rows[Entry], labels: Labels) -> list[Entry]:
+    """For each variable, one of the entries that it stands for."""
+    pairs = (pair for command, row in labels.items() for pair in zip(row, policy[command]))
+    return [*{label: entry for label, entry in pairs if isinstance(label, Variable)}.values()]
+
+
+class RationalMap:
+    """A program, with the nodes or constants that are the next variables."""
+
+    def __init__(self, circuit: Program, outputs: Sequence[int | fmpq]) -> None:
+        self.circuit, self.outputs = circuit, outputs
+
+    def __call__(
+        self, variables: Sequence[Number], number: Callable[[fmpq], Number]
+    ) -> list[Number]:
+        nodes = self.circuit.values(variables, number)
+        return [nodes[x] if isinstance(x, int) else number(x) for x in self.outputs]
+
+
+class Map(RationalMap):
+    """A circuit, with the entries of its image that are the next variables."""
+
+    circuit: Circuit
+
+    def __init__(self, circuit: Circuit, labels: Labels) -> None:
+        super().__init__(circuit, _picked(circuit.image, labels))
+
+    def __call__(
+        self, variables: Sequence[Number], number: Callable[[fmpq], Number]
+    ) -> list[Number]:
+        if exact := [x for x in variables if isinstance(x, fmpq)]:
+            algorithm = self.circuit.problem.algorithm
+            degree = algorithm.rule.degree(algorithm.task.horizon)
+            charge_fractions(self.circuit.products, max(map(fmpq.height_bits, exact)) * degree)
+        return super().__call__(variables, number)
+
+
+class Reduction:
+    """From iterate `start` on, π_n has the form `labels`, and its variables follow `step`.
+
+    No variable is ever zero, so the rows that fall back are those that the circuit says do.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        first = {x: [sum(own, fmpq(0)) for own in problem.initial(x)] for x in problem.commands}
+        labels, size = _labelled({x: [(p,) if p else p for p in row] for x, row in first.items()})
+        circuits: list[Circuit] = []
+        patterns, supports, built = [labels], [_support(labels)], 0
+        while True:
+            circuit = Circuit(problem, labels, size)
+            require_within(built := built + circuit.built, MOST_BUILDING, "products to be compared")
+            following, support = _labelled(circuit.image), _support(circuit.image)
+            if support in supports[:-1] and support != supports[-1]:
+                period = supports[::-1].index(support) + 1
+                raise Undecided(
+                    f"the zeros of π_n recur with the period {period}, and never settle"
+                )
+            if len(circuits) >= FREE_STEPS and support == supports[-1]:
+                following = _labelled(
+                    {x: [*map(_common, labels[x], circuit.image[x])] for x in labels}
+                )
+                patterns[-1] = following[0]
+            elif following[0] != labels:
+                circuits.append(circuit)
+                patterns.append(following[0])
+                supports.append(support)
+            if following[0] == labels:
+                break
+            labels, size = following
+        self.labels, self.size, self.start = labels, size, len(circuits)
+        self.step = Map(circuit, labels)
+        self._first = _picked(first, patterns[0])
+        self._early = [*map(Map, circuits, patterns[1:])]
+
+    def entry(self, number: Callable[[fmpq], Number]) -> list[Number]:
+        """The variables of iterate `start`."""
+        variables = [*map(number, self._first)]
+        for early in self._early:
+            variables = early(variables, number)
+        return variables
+
+    def work(self, steps: int, bits: int) -> float:
+        """Of a ball orbit whose precision falls from `bits`."""
+        return (
+            steps
+            * (self.step.circuit.products + 8 * self.size + 50)
+            * (1 + math.pow(bits / 2800, 1.6))
+        )
+
+    def require_time_for(self, steps: int, bits: int) -> None:
+        require_within(self.work(steps, bits), MOST_WORK, f"products of balls for {steps:,} steps")
+
+    def orbit(self, steps: int, bits: int) -> Iterator[list[arb]]:
+        """Balls around the variables of iterate `start`, and of `steps` more."""
+        self.require_time_for(steps, bits)
+        with working_precision(bits):
+            variables = self.entry(arb)
+        for n in count():
+            yield variables
+            if n == steps:
+                return
+            report_progress("following the orbit", n, steps)
+            accuracy = min(map(arb.rel_accuracy_bits, variables), default=bits)
+            with working_precision(max(64, min(bits, accuracy + GUARD_BITS))):
+                variables = self.step(variables, arb)
+
+    def variables(self, policy: Rows[Entry]) -> list[Entry]:
+        return _picked(policy, self.labels)
+
+    def policy(
+        self, variables: Sequence[Entry], number: Callable[[fmpq], Entry]
+    ) -> dict[Triple, list[Entry]]:
+        return {
+            command: [variables[x.number] if isinstance(x, Variable) else number(x) for x in row]
+            for command, row in self.labels.items()
+        }

@@ -1,0 +1,85 @@
+"""What a checked certificate says about the long run."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+
+from flint import arb, fmpq
+
+from symudrl.long_run.check.reduction import Reduction
+from symudrl.long_run.problem import Limits
+from symudrl.models.commands import Triple
+from symudrl.numbers.systems.algebraics import Algebraics, Residue
+
+# V by command, and Q by command and choice.
+Values = tuple[dict[Triple, fmpq], dict[Triple, list[fmpq]]]
+
+
+class Tail(ABC):
+    """If `rate` is not None, π_n converges, with an error that is O(r^n) for every r > rate.
+
+    So a rate of 1 says no more than that it converges.
+    Otherwise only its accumulation points are enclosed. Its balls need `working_precision`.
+    """
+
+    rate: fmpq | None
+    # The iterates that were computed to prove it.
+    steps: int
+
+    def __init__(self, reduction: Reduction) -> None:
+        self.reduction, self.problem = reduction, reduction.problem
+
+    @abstractmethod
+    def policy(self) -> dict[Triple, list[arb]]:
+        """Balls around every accumulation point, by choice, on the commands that can occur."""
+
+    def objective(self) -> tuple[fmpq, fmpq] | tuple[arb, arb]:
+        """Two numbers or balls, at most liminf J_n and at least limsup J_n."""
+        circuit = self.reduction.step.circuit
+        if circuit.objective is None:
+            return fmpq(0), fmpq(0)
+        # J is a polynomial, while the step may divide by zero at the limit.
+        program, variables = (
+            circuit.only([circuit.objective]),
+            self.reduction.variables(self.policy()),
+        )
+        ball = program.values(variables, arb)[program.numbers[circuit.objective]]
+        return ball, ball
+
+
+class FollowedTail(Tail):
+    """One that encloses the limit more narrowly the further the orbit is followed."""
+
+    @abstractmethod
+    def width(self) -> arb:
+        """About that of the enclosure. It only says how far to go."""
+
+
+class IsolatedTail(Tail):
+    """One whose limit solves equations, and can be told from their other solutions."""
+
+    @abstractmethod
+    def coordinates(self) -> list[arb]:
+        """Balls around the unknowns of the equations."""
+
+    @abstractmethod
+    def exactly(self, point: Sequence[Residue], field: Algebraics) -> dict[Triple, list[Residue]]:
+        """The limit of π_n if these are its coordinates. Raises Rejected unless that is shown."""
+
+
+class InducedTail(Tail):
+    """One whose values are found exactly, by backward induction."""
+
+    @abstractmethod
+    def limits(self, command: Triple) -> Limits: ...
+
+    def values(self, triples: Iterable[Triple]) -> tuple[Values, Values]:
+        """At most the liminf, and at least the limsup."""
+        listed = list(triples)
+        least, most = (self.problem.extreme_values(listed, self.limits, x) for x in (False, True))
+        return least, most
+
+    def objective(self) -> tuple[fmpq, fmpq]:
+        (least, _), (most, _) = self.values(self.problem.starts)
+        return self.problem.objective(least), self.problem.objective(most)

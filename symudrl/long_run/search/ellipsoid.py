@@ -1,0 +1,153 @@
+"""Guess a fixed point, and an ellipsoid around it that the step contracts."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from functools import cached_property
+
+import numpy as np
+from flint import fmpq, fmpz
+
+from symudrl.errors import Undecided
+from symudrl.long_run.check.chart import Chart
+from symudrl.long_run.check.contraction import MOST_VARIABLES, Ellipsoid
+from symudrl.long_run.search.floats import FloatMap, Floats, Newton
+from symudrl.long_run.search.passage import Passages, Unsettled
+from symudrl.numbers.parsing import to_rational
+from symudrl.numbers.reals import nearest_float
+from symudrl.runtime.budget import RAISE_IT, report_progress, require_within
+
+STEPS_TO_REPEAT = 40
+# Floats have settled once a step moves them less than this, relative to their size or to TINY.
+SETTLED, TINY = 1e-11, 1e-3
+# Closer to 1, floats cannot find the ellipsoid.
+LEAST_GAP = 1e-7
+SHAPE_BITS = 16
+NOT_SMOOTH = "a denominator seems to tend to zero, so the step is not smooth at the limit"
+
+
+class FloatOrbit:
+    """It starts after `head` steps in balls."""
+
+    def __init__(self, chart: Chart, head: int = 0) -> None:
+        self.chart, self.step, self.head = chart, FloatMap(chart.step), head
+        self.reduction, self.passages = chart.reduction, Passages(chart.reduction)
+        (balls,) = deque(chart.orbit(self.passages.of_balls(head, 192, cautious=True)), maxlen=1)
+        self.first = np.array([*map(float, balls)])
+
+    def may_repeat(self) -> bool:
+        """An orbit that repeats stops at once, where one that converges slows down."""
+        point, last = self.first, 1.0
+        for _ in range(STEPS_TO_REPEAT):
+            following = self.step(point)
+            if (move := abs(following - point).max()) < 1e-14:
+                return bool(last > 1e-11)
+            point, last = following, move
+        return False
+
+    @cached_property
+    def settled(self) -> tuple[Floats, int]:
+        """Where floats stop moving, and after how many steps."""
+        point, n = self.first, self.head
+        while n % 16 or self.passages.is_affordable(n, 0):
+            following, n = self.step(point), n + 1
+            move = float((abs(following - point) / np.maximum(point, TINY)).max())
+            if not math.isfinite(move):
+                raise Undecided(NOT_SMOOTH)
+            if move < SETTLED:
+                return following, n
+            if n % 256 == 0:
+                report_progress("guessing the limit", n, 2 * n)
+            point = following
+        raise Unsettled(
+            f"after {n:,} steps, the orbit in floats has not settled; to follow it further, "
+            f"{RAISE_IT}"
+        )
+
+    @cached_property
+    def jacobian(self) -> Floats:
+        require_within(self.reduction.size, MOST_VARIABLES, "variables")
+        if not np.isfinite(found := self.step.jacobian(self.settled[0])).all():
+            raise Undecided(NOT_SMOOTH)
+        return found
+
+    @cached_property
+    def spectral_radius(self) -> float:
+        return float(abs(np.linalg.eigvals(self.jacobian)).max())
+
+    @cached_property
+    def fixed(self) -> tuple[list[fmpq], Floats, Floats, float]:
+        """The fixed point as fractions and as floats, the Jacobian, and its spectral radius."""
+        (point, _), jacobian = self.settled, self.jacobian
+        if (radius := self.spectral_radius) > 1 - LEAST_GAP:
+            raise Undecided(f"where floats settle, the step has an eigenvalue of size {radius:.7g}")
+        centre = Newton(self.chart, point, jacobian).refined(
+            [to_rational(str(x)) for x in point], 192
+        )
+        point = np.array([*map(nearest_float, centre)])
+        return centre, point, self.step.jacobian(point), radius
+
+    def steps_to(self, distance: float, scales: Floats) -> int:
+        """Until the orbit is so close to the fixed point.
+
+        They are counted, since a start that does not excite the slowest direction is faster than
+        the spectral radius says. That rate serves only beyond what floats can see.
+        """
+        (_, fixed, _, spectral), (_, last) = self.fixed, self.settled
+        point = self.first
+        for n in range(self.head, last + 1):
+            away = max(float(np.linalg.norm((point - fixed) / scales)), 1e-15 / scales.min())
+            if away <= distance:
+                return n
+            point = self.step(point)
+        return last + math.ceil(math.log(distance / away) / math.log(max(spectral, 0.3)))
+
+
+def _lyapunov(matrix: Floats) -> Floats:
+    """P = Σ (Mᵀ)^k M^k, by doubling, so that P − MᵀPM is the identity."""
+    gram = np.eye(len(matrix))
+    for _ in range(40):
+        if not abs(matrix).max() > 1e-9:
+            break
+        gram, matrix = gram + matrix.T @ gram @ matrix, matrix @ matrix
+    return (gram + gram.T) / 2
+
+
+def rate_above(radius: float) -> fmpq:
+    """A short decimal, about a fifth of the way from the spectral radius to 1."""
+    scale = 10 ** math.ceil(1.3 - math.log10(1 - radius))
+    return fmpq(math.ceil((radius + (1 - radius) / 5) * scale), scale)
+
+
+def ellipsoid(orbit: FloatOrbit, cautious: bool) -> Ellipsoid:
+    centre, point, jacobian, spectral = orbit.fixed
+    rate, positive = rate_above(spectral), point > 1e-45
+    relative = np.where(positive, point, point[positive].min(initial=1))
+    options = []
+    # Entries of very different sizes are better measured relative to themselves.
+    for exponents in (
+        np.zeros(len(point), int),
+        -np.log2(relative).round().astype(int).clip(None, 0),
+    ):
+        scales = 0.5**exponents
+        gram = _lyapunov(jacobian * scales / scales[:, None] / nearest_float(rate))
+        options.append((np.nan_to_num(abs(gram).sum(1).max(), nan=np.inf), exponents, gram))
+        if options[-1][0] < 1e7:
+            break
+    kappa_squared, exponents, gram = min(options, key=lambda option: option[0])
+    if not kappa_squared < 1e13:
+        raise Undecided("the step is too badly conditioned at its limit for floats to guess a norm")
+    scales, sigma, probe = 0.5**exponents, nearest_float(rate) ** 2, 2.0**-24
+    spread = abs(orbit.step.spread(point, probe * scales)) * scales / scales[:, None] / probe
+    slope = max(1.0, math.sqrt(spread.sum(0).max() * spread.sum(1).max()))
+    width = min(probe * 2**10, sigma / (2 * kappa_squared * slope)) / (256 if cautious else 1.5)
+    if not width > 2.0**-150:
+        raise Undecided(NOT_SMOOTH)
+    radius = math.ceil(-math.log2(width))
+    near = 2.0**-radius * math.sqrt(sigma / kappa_squared)
+    steps = int(orbit.steps_to(near / 2, scales) * (1.5 if cautious else 1.03)) + 8
+    passage = orbit.passages.cheapest(steps, int(-math.log2(near * scales.min())), cautious)
+    factor = np.linalg.cholesky(gram).T * 2.0**SHAPE_BITS * math.sqrt(kappa_squared)
+    shape = [[fmpz(int(x)) for x in row[k:]] for k, row in enumerate(factor.round())]
+    return Ellipsoid(centre, exponents.tolist(), radius, shape, rate, passage)

@@ -1,0 +1,136 @@
+"""F and its derivatives in floats. They only guess."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import count
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb, fmpq
+from numpy.typing import NDArray
+
+from symudrl.long_run.check.chart import Chart
+from symudrl.long_run.check.reduction import RationalMap, Reduction
+from symudrl.long_run.recorder import Share, Sum
+from symudrl.numbers.reals import nearest_float
+from symudrl.numbers.systems.balls import endpoints
+from symudrl.runtime.precision import working_precision
+
+COLUMNS = 32
+
+
+Floats = NDArray[np.float64]
+Nodes = NDArray[np.intp]
+
+
+class Level(NamedTuple):
+    """Gates of one kind and depth. For sums, `starts` says where each one's products begin."""
+
+    kind: type
+    nodes: Nodes
+    left: Nodes
+    right: Nodes
+    starts: Nodes
+
+
+class FloatMap:
+    """Gates at the same depth of the circuit are computed together."""
+
+    def __init__(self, step: RationalMap) -> None:
+        circuit = step.circuit
+        # One more node for each output that is a constant.
+        fixed = [x for x in step.outputs if isinstance(x, fmpq)]
+        extra = count(circuit.size)
+        self._outputs = np.array([x if isinstance(x, int) else next(extra) for x in step.outputs])
+        self._blank = np.zeros(circuit.size + len(fixed))
+        self._blank[[*circuit.constants, *range(circuit.size, len(self._blank))]] = [
+            *map(nearest_float, [*circuit.constants.values(), *fixed])
+        ]
+        depths, groups = [0] * circuit.size, dict[tuple[int, type], list[tuple[int, Sum]]]()
+        for node, gate in circuit.gates:
+            operands = gate if isinstance(gate, Sum) else Sum((gate[0],), (gate[1],))
+            depths[node] = 1 + max(map(depths.__getitem__, operands.left + operands.right))
+            groups.setdefault((depths[node], type(gate)), []).append((node, operands))
+        self._levels = []
+        for key in sorted(groups, key=itemgetter(0)):
+            nodes, gates = zip(*groups[key])
+            lefts, rights = zip(*gates)
+            starts = np.cumsum([0, *map(len, lefts)])[:-1]
+            parts = np.array(nodes), np.concatenate(lefts), np.concatenate(rights), starts
+            self._levels.append(Level(key[1], *parts))
+
+    def _nodes(self, point: Floats) -> Floats:
+        nodes = self._blank.copy()
+        nodes[: len(point)] = point
+        for kind, own, left, right, starts in self._levels:
+            x, y = nodes[left], nodes[right]
+            if kind is Sum:
+                nodes[own] = np.add.reduceat(x * y, starts)
+            else:
+                nodes[own] = x / (x + y if kind is Share else y)
+        return nodes
+
+    def __call__(self, point: Floats) -> Floats:
+        return np.take(self._nodes(point), self._outputs)
+
+    def _slopes(self, point: Floats, sign: int, divisors: Floats | None = None) -> Floats:
+        """The Jacobian for the sign -1; for +1, with every derivative taken in absolute value.
+
+        `divisors` gives other values to the nodes within denominators.
+        """
+        nodes, size = self._nodes(point), len(point)
+        below, partials = nodes if divisors is None else divisors, []
+        for kind, _, left, right, _ in self._levels:
+            x, y = nodes[left], nodes[right]
+            if kind is not Sum:
+                bottom = below[right] + (below[left] if kind is Share else 0)
+                x, y = sign * x / bottom / bottom, y / bottom / bottom
+            partials.append((y[:, None], x[:, None]))
+        found = np.empty((size, size))
+        for first in range(0, size, COLUMNS):
+            columns = np.arange(first, min(size, first + COLUMNS))
+            slopes = np.zeros((len(nodes), len(columns)))
+            slopes[columns, columns - first] = 1
+            for (_, own, left, right, starts), (by_left, by_right) in zip(self._levels, partials):
+                terms = slopes[left] * by_left + slopes[right] * by_right
+                slopes[own] = np.add.reduceat(terms, starts)
+            found[:, columns] = slopes[self._outputs]
+        return found
+
+    def jacobian(self, point: Floats) -> Floats:
+        return self._slopes(point, -1)
+
+    def spread(self, point: Floats, widths: Floats) -> Floats:
+        """About the radii that balls give to the Jacobian on a small box."""
+        before, after = self._nodes(point), self._nodes(point + widths)
+        least = np.minimum(before, after) ** 2 / np.maximum(before, after)
+        return self._slopes(point + widths, 1, np.nan_to_num(least)) - self._slopes(point, 1)
+
+
+class Newton:
+    """Residuals in balls, corrections in floats: each round gains some ten digits."""
+
+    def __init__(
+        self,
+        reduction: Reduction | Chart,
+        point: Sequence[float] | Floats,
+        jacobian: Floats | None = None,
+    ) -> None:
+        jacobian = (
+            FloatMap(reduction.step).jacobian(np.array(point)) if jacobian is None else jacobian
+        )
+        self._reduction, self._inverse = reduction, np.linalg.inv(np.eye(len(point)) - jacobian)
+
+    def refined(self, centre: Sequence[fmpq], bits: int) -> list[fmpq]:
+        self._reduction.require_time_for(bits // 20, bits)
+        with working_precision(bits + 32):
+            point, last = [arb(x).mid() for x in centre], arb(1)
+            while True:
+                misses = [(y - x).mid() for x, y in zip(point, self._reduction.step(point, arb))]
+                size = max(map(abs, misses)).mid()
+                if size < arb(2) ** -bits or not size < last * 0.9:
+                    return [max(fmpq(0), endpoints(x, bits + 32)[0]) for x in point]
+                moves = self._inverse @ np.array([float(x / size) for x in misses])
+                point, last = [(x + size * float(d)).mid() for x, d in zip(point, moves)], size

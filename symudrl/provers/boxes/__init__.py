@@ -1,0 +1,1 @@
+"""Prove relations for all values of several parameters; see docs/proving.md."""

@@ -1,0 +1,174 @@
+"""Prove statements about real numbers, written in SymPy, with z3's decision procedure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from symudrl.errors import InputError, brief
+from symudrl.evaluation.recheck import Disagreement
+from symudrl.provers import verdicts
+from symudrl.provers.evidence import Evidence
+from symudrl.provers.scopes import Scope
+from symudrl.provers.verdicts import SYMPY, Z3, Recheck
+from symudrl.provers.witness import Witness
+from symudrl.runtime.budget import metered
+
+if TYPE_CHECKING:
+    from sympy import Expr, Symbol
+    from sympy.logic.boolalg import Boolean
+
+    Point = Mapping[Symbol, Expr]
+
+
+def prove_scalar(
+    goal: object, premises: object = (), *, label: str = "", budget: float | None = None
+) -> Evidence:
+    """Decide whether the goal is defined and true for all real values that meet the premises.
+
+    Both are SymPy relations, or And, Or, Not, Implies and Equivalent of them, or lists. `label`
+    names the statement in the text, and `budget` allows so many times the usual work.
+
+    Gives `Evidence` that is proved, refuted or undecided. SymPy confirms each refutation, and
+    premises that contradict one another are an error.
+
+    >>> from sympy import symbols
+    >>> x, g = symbols("x g")
+    >>> prove_scalar(x / (x + g) < 1, [x >= 0, g > 0])
+    proved: x/(g + x) < 1, for all g, x that meet the premises, by z3.
+    """
+    from symudrl.provers.scalars.printing import text_of
+    from symudrl.provers.scalars.smt import conditions
+
+    goals, given = conditions(goal), conditions(premises)
+    if not goals:
+        raise InputError("there is no goal to prove")
+    subject = label or brief(" and ".join(map(text_of, goals)), 200)
+    with metered(budget):
+        return verdicts.decide(lambda: _decide(goals, given, subject), subject)
+
+
+def _decide(goals: Sequence[Boolean], given: Sequence[Boolean], subject: str) -> Evidence:
+    from symudrl.provers.scalars.printing import text_of
+
+    solver = CheckedSolver(given, goals, subject)
+    for goal in goals:
+        if (point := solver.counterexample(goal)) is not None:
+            return verdicts.refutation(
+                f"{failure_text(subject, goal, point)} SymPy agrees.",
+                method="z3",
+                recheck=solver.recheck(goal, point),
+                witness=Witness({str(symbol): value for symbol, value in point.items()}),
+                trusts=[SYMPY],
+            )
+    names, premises = [*map(str, solver.example)], tuple(map(text_of, solver.premises))
+    within = f", for all {', '.join(names)} that meet the premises" if names else ""
+    return verdicts.proof(
+        f"{subject}{within}, by z3.",
+        method="z3",
+        trusts=[Z3, SYMPY],
+        scope=Scope(dict.fromkeys(names, "ℝ"), premises=premises),
+        rechecks=solver.spot_checks(goals),
+        details={"premises": " and ".join(premises), "example": _text(solver.example)},
+    )
+
+
+class CheckedSolver:
+    """Premises that z3 has shown to have an `example`, and whose models SymPy checks again."""
+
+    def __init__(self, premises: Sequence[Boolean], goals: Sequence[Boolean], subject: str) -> None:
+        from symudrl.provers.scalars.smt import Translation
+
+        self._translation = Translation(premises, goals)
+        self.premises = self._translation.premises
+        if (example := self._translation.example()) is None:
+            raise InputError(f"the premises of {subject} contradict one another")
+        self.example = self._meeting_the_premises(example)
+
+    def _meeting_the_premises(self, point: Point) -> Point:
+        if not _hold(self.premises, point):
+            raise Disagreement(f"the premises {_text(point)}")
+        return point
+
+    def counterexample(self, goal: Boolean) -> Point | None:
+        """A point that meets the premises, at which z3 finds the goal false or undefined."""
+        point = self._translation.counterexample(goal)
+        return None if point is None else self._meeting_the_premises(point)
+
+    def recheck(self, goal: Boolean, point: Point) -> Recheck:
+        from symudrl.provers.scalars.printing import text_of
+
+        holds = _hold([goal], point)
+        # Printing is slow, and a goal that holds is named only if z3 has refuted it.
+        return Recheck(f"{'a goal' if holds else text_of(goal)} {_text(point)}", holds)
+
+    def spot_checks(self, goals: Sequence[Boolean]) -> Iterator[Recheck]:
+        """Test the goals at the example, and where all unknowns are 0 or all are 1."""
+        from sympy import Integer
+
+        ends = (dict.fromkeys(self.example, Integer(end)) for end in (0, 1))
+        for point in self.example, *(x for x in ends if _hold(self.premises, x)):
+            yield from (self.recheck(goal, point) for goal in goals)
+
+
+def failure_text(subject: str, goal: Boolean, point: Point) -> str:
+    how = "is false" if _cases(goal, point)[1] else "is undefined"
+    return f"{subject} {how} {_text(point)}".strip() + "."
+
+
+def _text(point: Point) -> str:
+    from symudrl.provers.scalars.printing import text_of
+
+    pairs = (f"{name} = {brief(text_of(value), 200)}" for name, value in point.items())
+    return f"at {', '.join(pairs)}" if point else ""
+
+
+def value_at(expression: Expr, point: Point) -> Expr:
+    """The number that an expression is at a point, with whatever was held back worked out."""
+    from sympy import UnevaluatedExpr
+
+    value = expression.xreplace(point)
+    return value.doit() if value.has(UnevaluatedExpr) else value
+
+
+def _sign(number: Expr) -> int:
+    """Of a real algebraic number, exactly."""
+    from sympy import Dummy, PrecisionExhausted, minimal_polynomial
+
+    if not number.is_Rational:
+        try:
+            number = number.evalf(30, strict=True)
+        except PrecisionExhausted:
+            if minimal_polynomial(number, x := Dummy()) == x:
+                return 0
+            number = number.evalf(30, maxn=100_000, strict=True)
+    return int(bool(number > 0)) - int(bool(number < 0))
+
+
+def is_defined(condition: Boolean | Expr, point: Point) -> bool:
+    """Whether it neither divides by zero nor takes a root of a negative number at the point."""
+    from sympy import Pow, postorder_traversal
+
+    for part in postorder_traversal(condition):
+        if isinstance(part, Pow) and (part.exp < 0 or not part.exp.is_Integer):
+            side = _sign(value_at(part.base, point))
+            if (side == 0 and part.exp < 0) or (side < 0 and not part.exp.is_Integer):
+                return False
+    return True
+
+
+def _cases(condition: Boolean, point: Point) -> tuple[bool, bool]:
+    """Whether it is true, and whether it is false, without z3. If undefined, it is neither."""
+    from symudrl.provers.scalars.smt import COMPARISONS, CONNECTIVES, connected
+
+    if condition.func in CONNECTIVES:
+        return connected(condition.func, (_cases(x, point) for x in condition.args), all, any)
+    if not is_defined(condition, point):
+        return False, False
+    difference = value_at(condition.lhs, point) - value_at(condition.rhs, point)
+    holds = COMPARISONS[condition.rel_op](_sign(difference), 0)
+    return holds, not holds
+
+
+def _hold(conditions: Iterable[Boolean], point: Point) -> bool:
+    return all(_cases(condition, point)[0] for condition in conditions)

@@ -1,0 +1,1 @@
+"""What every layer needs: the budget, caches, the lock, escaping, and the reading of files."""

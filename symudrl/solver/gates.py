@@ -1,0 +1,90 @@
+"""Boolean circuits of conjunctions and negations, and their clauses for a SAT solver."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from functools import lru_cache
+from itertools import count
+from operator import neg
+
+from symudrl.solver.questions import dimacs, satisfy
+
+# The number of an input or a gate. Its negative is its negation.
+Bit = int
+TRUE, FALSE = 1, -1
+
+
+class Gates:
+    """Equal gates are one. A gate's operands keep their order, so the clauses for a bit do not
+    depend on what else was built."""
+
+    def __init__(self) -> None:
+        self._operands: dict[Bit, tuple[Bit, ...]] = {}
+        self._gates: dict[tuple[Bit, ...], Bit] = {}
+        self._inputs: dict[Hashable, Bit] = {}
+        self._numbers = count(TRUE + 1)
+        self._clauses = lru_cache(maxsize=32)(self._new_clauses)
+
+    def input(self, *name: Hashable) -> Bit:
+        if name not in self._inputs:
+            self._inputs[name] = next(self._numbers)
+        return self._inputs[name]
+
+    def every(self, bits: Iterable[Bit]) -> Bit:
+        own = dict.fromkeys(bits)
+        own.pop(TRUE, None)
+        if FALSE in own or not own.keys().isdisjoint(map(neg, own)):
+            return FALSE
+        if len(own) < 2:
+            return next(iter(own), TRUE)
+        if (operands := tuple(own)) not in self._gates:
+            self._operands[gate := next(self._numbers)] = operands
+            self._gates[operands] = gate
+        return self._gates[operands]
+
+    def some(self, bits: Iterable[Bit]) -> Bit:
+        return -self.every(map(neg, bits))
+
+    def truths(self, inputs: Iterable[Bit]) -> set[Bit]:
+        """Every bit that is true when just these inputs are."""
+        true = {TRUE, *inputs}
+        true |= {-x for x in self._inputs.values() if x not in true}
+        for gate, operands in self._operands.items():
+            true.add(gate if true.issuperset(operands) else -gate)
+        return true
+
+    def _new_clauses(self, goal: Bit) -> tuple[str, dict[Bit, int]]:
+        """Tseitin's, for the gates on which the goal depends; and the variable of each input."""
+        numbers, pending = {TRUE: 1, FALSE: -1}, list[Bit]()
+
+        def literal(bit: Bit) -> int:
+            if bit not in numbers:
+                pending.append(node := abs(bit))
+                numbers[node], numbers[-node] = len(pending) + 1, -len(pending) - 1
+            return numbers[bit]
+
+        clauses = [[1], [literal(goal)]]
+        for node in pending:
+            if operands := [*map(literal, self._operands.get(node, ()))]:
+                gate = numbers[node]
+                clauses += [[-gate, x] for x in operands]
+                clauses.append([gate, *map(neg, operands)])
+        inputs = {x: numbers[x] for x in pending if x not in self._operands}
+        return dimacs(len(pending) + 1, clauses), inputs
+
+    def solve(self, goal: Bit) -> list[Bit] | None:
+        """Inputs whose truth, with all others false, makes the goal true; None if none do."""
+        script, inputs = self._clauses(goal)
+        if (model := satisfy(script)) is None:
+            return None
+        true = [bit for bit, variable in inputs.items() if variable in model]
+        if goal not in self.truths(true):
+            raise RuntimeError("z3's model fails its check; please report this")
+        return true
+
+    def thinned(self, goal: Bit, true: list[Bit]) -> list[Bit]:
+        """The same without each input that the goal turns out not to need."""
+        for bit in true:
+            if goal in self.truths(fewer := [x for x in true if x != bit]):
+                true = fewer
+        return true

@@ -1,0 +1,46 @@
+"""Exact linear programs. z3 finds a primal and a dual solution, and both are rechecked here."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from flint import fmpq
+
+from symudrl.errors import InputError, place
+from symudrl.numbers.parsing import to_rational
+from symudrl.solver.questions import Query, Term, apply, number
+
+Vector = Sequence[fmpq]
+
+
+def dot(left: Vector, right: Vector) -> fmpq:
+    return sum((x * y for x, y in zip(left, right, strict=True)), fmpq(0))
+
+
+def maximise(
+    objective: Vector, rows: Sequence[Vector], limits: Vector
+) -> tuple[list[fmpq], list[fmpq]]:
+    """The x with the greatest objective·x among rows·x ≤ limits, and the weights that prove it."""
+    query, columns = Query("QF_LRA"), list(zip(*rows))
+    point, weights = ([query.variable() for _ in part] for part in (objective, rows))
+
+    def product(numbers: Vector, variables: Sequence[Term]) -> Term:
+        terms = (apply("*", number(c), x) for c, x in zip(numbers, variables) if c)
+        return apply("+", number(0), *terms)
+
+    conditions = [
+        *(apply("<=", product(row, point), number(limit)) for row, limit in zip(rows, limits)),
+        *(apply("=", product(own, weights), number(c)) for own, c in zip(columns, objective)),
+        *(apply(">=", y, number(0)) for y in weights),
+        apply(">=", product(objective, point), product(limits, weights)),
+    ]
+    with place("a linear program"):
+        model = query.solve(conditions)
+    if model is None:
+        raise InputError("the linear program is infeasible or unbounded")
+    x, y = ([to_rational(model[v]) for v in part] for part in (point, weights))
+    is_feasible = all(dot(row, x) <= limit for row, limit in zip(rows, limits, strict=True))
+    is_bound = min(y) >= 0 and [dot(column, y) for column in columns] == list(objective)
+    if not (is_feasible and is_bound and dot(objective, x) == dot(limits, y)):
+        raise RuntimeError("z3's solution of a linear program fails its check; please report this")
+    return x, y
