@@ -1,18 +1,17 @@
-"""Write docs/api.md from the signatures and docstrings of the public names."""
+"""Write docs/api.md from the signatures and docstrings of the public names, grouped by task."""
 
-import ast
-import inspect
 import re
 import textwrap
-from functools import cached_property
-from itertools import groupby, pairwise
+from collections.abc import Iterator
+from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-import symudrl
-import symudrl.instrumental
+import griffe
 
-PAGE = Path(__file__).parent.parent / "docs" / "api.md"
+ROOT = Path(__file__).parent.parent
+PAGE = ROOT / "docs" / "api.md"
 INTRODUCTION = """\
 # API reference
 
@@ -21,6 +20,30 @@ Every public name, with its signature and its docstring. The examples assume tha
 
 <!-- Written by tools/api_reference.py. Edit the docstrings, and run it again. -->
 """
+HIDDEN_REWARDS = "Study hidden rewards, in symudrl.instrumental"
+# Each public name of `symudrl` stands under one task; what most programs need comes first.
+TASKS = {
+    "Build a task": """load save MDP Task Command Environment with_noise with_history generic_task
+        random_policy POMDP""",
+    "Import a task or data": """from_gymnasium from_arrays from_cassandra from_drn offline
+        ImportChange""",
+    "Choose an algorithm": "Recursion gcsl odt rwr",
+    "Ask for values, formulas and limits": """Quantity QuantityTable alpha epsilon oo maximum
+        minimum kernel_distance optimal_return continuity Trajectory""",
+    "Read the answers": "Enclosure Table Region Exact ExactRational same_value",
+    "Study the long run": "certify check_certificate Certificate bounds Bound f_map h_map z_map",
+    "Prove a statement about one task": """prove Relation Evidence Verdict Witness Scope band
+        Band""",
+    "Prove a statement about many tasks": """search Family Instance sample prove_identity
+        PolynomialTask prove_polynomial Polynomial Comparison prove_row Row prove_supports AnyTask
+        SupportRecursion SupportSet prove_scalar Shape doublings saving_queries""",
+    "Check a paper's claims": """claim Claim printed cross_check unchecked LeanProof check_claims
+        claims_of Paper Item Flaw""",
+    "Sweep, plot and export": """sweep Steps plot Plot Math save_result load_result to_latex
+        to_prism to_lean escape_markdown""",
+    "Handle errors and refusals": """budget SymudrlError InputError Refusal TooLarge Undecided
+        Rejected""",
+}
 
 
 class Entry(NamedTuple):
@@ -30,135 +53,94 @@ class Entry(NamedTuple):
     is_member: bool = False
 
 
-def _definition(thing: object) -> ast.ClassDef | ast.FunctionDef:
-    """From the source, as types read best as written, and a dataclass makes up a docstring."""
-    assert callable(thing)
-    source = inspect.getsource(thing)
-    node = ast.parse(f"if True:\n{source}" if source[0] == " " else source).body[0]
-    node = node.body[0] if isinstance(node, ast.If) else node
-    assert isinstance(node, ast.ClassDef | ast.FunctionDef)
-    return node
-
-
-def _wrapped(name: str, parts: list[str], end: str) -> str:
-    if len(line := f"{name}({', '.join(parts)}){end}") <= 100:
+def _signature(name: str, function: griffe.Function, is_constructor: bool = False) -> str:
+    """The function's heading as it is written, without `self`, and wrapped if it is long."""
+    kinds = griffe.ParameterKind
+    stars = {kinds.var_positional: "*", kinds.var_keyword: "**"}
+    parameters = [x for x in function.parameters if x.name not in ("self", "cls")]
+    parts, previous = [], None
+    for kind, run in groupby(parameters, lambda x: x.kind):
+        if kind is kinds.keyword_only and previous is not kinds.var_positional:
+            parts.append("*")
+        for parameter in run:
+            text = f"{stars.get(kind, '')}{parameter.name}: {parameter.annotation}"
+            has_default = parameter.default is not None and kind not in stars
+            parts.append(f"{text} = {parameter.default}" if has_default else text)
+        if kind is kinds.positional_only:
+            parts.append("/")
+        previous = kind
+    end = ")" if is_constructor else f") -> {function.returns}"
+    if len(line := f"{name}({', '.join(parts)}{end}") <= 100:
         return line
-    return "\n".join([f"{name}(", *(f"    {part}," for part in parts), f"){end}"])
+    return "\n".join([f"{name}(", *(f"    {part}," for part in parts), end])
 
 
-def _signature(name: str, node: ast.FunctionDef, is_constructor: bool = False) -> str:
-    def text(argument: ast.arg, default: ast.expr | None = None) -> str:
-        typed = argument.arg + (f": {ast.unparse(x)}" if (x := argument.annotation) else "")
-        return f"{typed} = {ast.unparse(default)}" if default else typed
-
-    given = node.args
-    positional = [*given.posonlyargs, *given.args]
-    defaults = [*[None] * (len(positional) - len(given.defaults)), *given.defaults]
-    parts = [*map(text, positional, defaults)]
-    if given.posonlyargs:
-        parts.insert(len(given.posonlyargs), "/")
-    if given.vararg or given.kwonlyargs:
-        parts.append("*" + (text(given.vararg) if given.vararg else ""))
-    parts += map(text, given.kwonlyargs, given.kw_defaults)
-    parts += [f"**{text(given.kwarg)}"] if given.kwarg else []
-    if positional and positional[0].arg in ("self", "cls"):
-        parts = parts[2:] if parts[1:2] == ["/"] else parts[1:]
-    returns = f" -> {ast.unparse(node.returns)}" if node.returns and not is_constructor else ""
-    return _wrapped(name, parts, returns)
+def _assignment(attribute: griffe.Attribute) -> str:
+    text = f"{attribute.name}: {attribute.annotation}" if attribute.annotation else attribute.name
+    if attribute.value is None or str(attribute.value).startswith("field("):
+        return text
+    return f"{text} = {attribute.value}"
 
 
-def _own(cls: type) -> list[type]:
-    return [base for base in cls.__mro__ if base.__module__.startswith("symudrl.")]
+def _docstring(*definitions: griffe.Object) -> str:
+    """The first docstring that there is, as a method may leave its own to the one it overrides."""
+    return next((x.docstring.value for x in definitions if x.docstring), "")
 
 
-def _heading(name: str, cls: type) -> str:
-    """The constructor, or else the fields, the members of an enumeration, or the bases."""
-    body = [node for base in _own(cls) for node in _definition(base).body]
-    for node in body:
-        if isinstance(node, ast.FunctionDef) and node.name == "__init__":
-            return _signature(name, node, is_constructor=True)
-    lines = [ast.unparse(x) for x in body if isinstance(x, ast.AnnAssign | ast.Assign)]
-    fields = [line.partition(" = field(")[0] for line in lines if not line.startswith("_")]
-    bases = ", ".join(base.__name__ for base in cls.__bases__ if base is not object)
-    return "\n    ".join([f"class {name}({bases})" if bases else f"class {name}", *fields])
+def _is_method(member: griffe.Object) -> bool:
+    return member.is_function or "property" in member.labels
 
 
-def _function(member: object) -> object:
-    if isinstance(member, property):
-        return member.fget
-    if isinstance(member, cached_property):
-        return member.func
-    if isinstance(member, classmethod):
-        return member.__func__
-    return inspect.unwrap(member) if callable(member) else member
+def _class_heading(cls: griffe.Class) -> str:
+    """The constructor if one is written, and otherwise the bases and the fields."""
+    members = [x for base in [cls, *cls.mro()] for x in base.members.values()]
+    for member in members:
+        if member.name == "__init__" and member.lineno:
+            return _signature(cls.name, member, is_constructor=True)
+    public = [x for x in members if not x.name.startswith("_") and x.is_attribute]
+    heading = f"{cls.name}({', '.join(map(str, cls.bases))})" if cls.bases else cls.name
+    fields = [_assignment(x) for x in public if not _is_method(x)]
+    return "\n    ".join([f"class {heading}", *fields])
 
 
-def _class(name: str, cls: type, shown: dict[object, str]) -> list[Entry]:
-    """With its public methods and properties. `shown` names the first class that had each."""
-    found: dict[str, list[object]] = {}
-    for base in _own(cls):
-        for key, member in vars(base).items():
-            if not key.startswith("_") and inspect.isfunction(_function(member)):
-                found.setdefault(key, []).append(member)
-    own, shared = [], dict[str, list[str]]()
-    for key, members in found.items():
-        if (first := shown.setdefault(members[0], name)) == name:
-            own.append(_member(name, key, members))
-        else:
-            shared.setdefault(first, []).append(f"`{key}`")
-    parts = [ast.get_docstring(_definition(cls)) or ""]
-    if parts[0]:
-        parts += (f"As in `{first}`: {', '.join(keys)}." for first, keys in shared.items())
-    return [Entry(name, _heading(name, cls), "\n\n".join(parts)), *own]
-
-
-def _member(owner: str, key: str, members: list[object]) -> Entry:
-    """The first of `members` overrides the others, and may leave the docstring to them."""
-    nodes = [_definition(_function(member)) for member in members]
-    node = nodes[0]
-    assert isinstance(node, ast.FunctionDef)
-    if isinstance(members[0], property | cached_property):
-        signature = f"{key}: {ast.unparse(node.returns)}" if node.returns else key
-    else:
-        signature = _signature(key, node)
-    docstring = next(filter(None, map(ast.get_docstring, nodes)), "")
-    return Entry(f"{owner}.{key}", signature, docstring, is_member=True)
-
-
-def _constant(name: str, module: object) -> Entry:
-    """Its docstring is the string that follows its definition in a module of the package."""
-    for path in sorted(Path(symudrl.__file__).parent.rglob("*.py")):
-        source = path.read_text(encoding="utf-8")
-        if not re.search(rf"^{name}\b[^=\n]* = ", source, re.MULTILINE):
+def _class_entries(cls: griffe.Class, first_owners: dict[str, str]) -> list[Entry]:
+    """The class and its public methods. One that an earlier class has too is only named."""
+    definitions: dict[str, list[griffe.Object]] = {}
+    for base in [cls, *cls.mro()]:
+        for name, member in base.members.items():
+            if not name.startswith("_") and _is_method(member):
+                definitions.setdefault(name, []).append(member)
+    methods, shared = [], dict[str, list[str]]()
+    for name, (method, *overridden) in definitions.items():
+        if (owner := first_owners.setdefault(method.path, cls.name)) != cls.name:
+            shared.setdefault(owner, []).append(f"`{name}`")
             continue
-        for node, after in pairwise(ast.parse(source).body):
-            match node, after:
-                case (
-                    ast.Assign([ast.Name(own)]) | ast.AnnAssign(ast.Name(own)),
-                    ast.Expr(ast.Constant(str(text))),
-                ) if own == name:
-                    return Entry(name, ast.unparse(node), inspect.cleandoc(text))
-    return Entry(name, f"{name} = {getattr(module, name)!r}", "")
+        heading = _signature(name, method) if method.is_function else _assignment(method)
+        methods.append(Entry(f"{cls.name}.{name}", heading, _docstring(method, *overridden), True))
+    paragraphs = [_docstring(cls)]
+    if cls.docstring:
+        paragraphs += (f"As in `{owner}`: {', '.join(names)}." for owner, names in shared.items())
+    return [Entry(cls.name, _class_heading(cls), "\n\n".join(paragraphs)), *methods]
 
 
+def _entries(module: griffe.Module, names: list[str], owners: dict[str, str]) -> Iterator[Entry]:
+    for name in names:
+        thing = module[name].final_target
+        if thing.is_class:
+            yield from _class_entries(thing, owners)
+        else:
+            heading = _signature(name, thing) if thing.is_function else _assignment(thing)
+            yield Entry(name, heading, _docstring(thing))
+
+
+@cache
 def entries() -> dict[str, list[Entry]]:
-    """By package. A name that both have is under the first."""
-    found: dict[str, list[Entry]] = {}
-    seen, shown = set[str](), dict[object, str]()
-    for module in symudrl, symudrl.instrumental:
-        own = found[module.__name__] = []
-        for name in sorted({*module.__all__} - seen, key=lambda x: (x.lower(), x)):
-            thing = getattr(module, name)
-            if inspect.isclass(thing):
-                own += _class(name, thing, shown)
-            elif inspect.isfunction(thing):
-                node = _definition(thing)
-                assert isinstance(node, ast.FunctionDef)
-                own.append(Entry(name, _signature(name, node), ast.get_docstring(node) or ""))
-            else:
-                own.append(_constant(name, module))
-        seen |= {*module.__all__}
-    return found
+    """The entries under each task."""
+    package, owners = griffe.load("symudrl", search_paths=[ROOT]), dict[str, str]()
+    by_task = {task: [*_entries(package, names.split(), owners)] for task, names in TASKS.items()}
+    instrumental = package["instrumental"]
+    names = sorted({*instrumental.exports} - {*package.members}, key=lambda x: (x.lower(), x))
+    return by_task | {HIDDEN_REWARDS: [*_entries(instrumental, names, owners)]}
 
 
 def _markdown(docstring: str) -> str:
@@ -175,21 +157,19 @@ def _markdown(docstring: str) -> str:
 
 
 def page() -> str:
-    parts, packages = [INTRODUCTION], entries()
-    anchors: dict[str, int] = {}
-    for package, own in packages.items():
+    index, sections, anchors = ["| To | Use |", "|---|---|"], [], dict[str, int]()
+    for task, listed in entries().items():
         links = []
-        for name in (entry.name for entry in own if not entry.is_member):
-            # A repeated heading gets a number on GitHub, where case does not count.
-            count = anchors[name.lower()] = anchors.get(name.lower(), -1) + 1
-            links.append(f"[`{name}`](#{name.lower()}{f'-{count}' if count else ''})")
-        parts.append(f"In `{package}`:\n" + ",\n".join(links) + "\n")
-    for package, own in packages.items():
-        parts.append(f"## {package}\n")
-        for name, signature, docstring, is_member in own:
-            parts.append(f"{'####' if is_member else '###'} `{name}`\n")
-            parts.append(f"```text\n{signature}\n```\n\n{_markdown(docstring)}\n")
-    return "\n".join(parts)
+        sections.append(f"## {task}\n")
+        for name, signature, docstring, is_member in listed:
+            sections.append(f"{'####' if is_member else '###'} `{name}`\n")
+            sections.append(f"```text\n{signature}\n```\n\n{_markdown(docstring)}\n")
+            if not is_member:
+                # A repeated heading gets a number on GitHub, where case does not count.
+                count = anchors[name.lower()] = anchors.get(name.lower(), -1) + 1
+                links.append(f"[`{name}`](#{name.lower()}{f'-{count}' if count else ''})")
+        index.append(f"| {task} | {', '.join(links)} |")
+    return "\n".join([INTRODUCTION, *index, "", *sections])
 
 
 if __name__ == "__main__":

@@ -5,9 +5,21 @@ import runpy
 import pytest
 from manuals import ROOT, run_doctest
 
+import symudrl
+import symudrl.instrumental
+
 TOOL = runpy.run_path(str(ROOT / "tools" / "api_reference.py"))
-ENTRIES = [(package, entry) for package, own in TOOL["entries"]().items() for entry in own]
+ENTRIES = [
+    ("symudrl.instrumental" if task == TOOL["HIDDEN_REWARDS"] else "symudrl", entry)
+    for task, listed in TOOL["entries"]().items()
+    for entry in listed
+]
 EXAMPLES = [(package, entry) for package, entry in ENTRIES if ">>>" in entry.docstring]
+
+
+def test_every_public_name_is_listed_once():
+    listed = [entry.name for _, entry in ENTRIES if not entry.is_member]
+    assert sorted(listed) == sorted({*symudrl.__all__, *symudrl.instrumental.__all__})
 
 
 def test_every_public_name_has_a_docstring():
