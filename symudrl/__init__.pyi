@@ -7,8 +7,7 @@ from .claims.instances import Family as Family, Instance as Instance
 from .claims.ledger import Claim as Claim, claim as claim
 from .claims.outline import Flaw as Flaw, Item as Item, Paper as Paper
 from .claims.printed import printed as printed
-from .claims.search.counterexamples import search as search
-from .claims.search.sampling import sample as sample
+from .claims.search.counterexamples import sample as sample, search as search
 from .cli.proofs import check_claims as check_claims
 from .datasets.offline import offline as offline
 from .display.labels import Math as Math
@@ -50,10 +49,10 @@ from .models.task import Task as Task
 from .models.transforms import with_noise as with_noise
 from .numbers.parsing import same_value as same_value
 from .numbers.systems.polynomials import Comparison as Comparison, Polynomial as Polynomial
-from .provers.effort import doublings as doublings
 from .provers.evidence import (
     Evidence as Evidence,
     Verdict as Verdict,
+    Witness as Witness,
     cross_check as cross_check,
     unchecked as unchecked,
 )
@@ -66,14 +65,13 @@ from .provers.relations import prove as prove
 from .provers.saved_queries import saving_queries as saving_queries
 from .provers.scalars.prover import prove_scalar as prove_scalar
 from .provers.scalars.rows import Row as Row, prove_row as prove_row
-from .provers.scopes import Scope as Scope, Shape as Shape
+from .provers.scopes import Scope as Scope, Shape as Shape, doublings as doublings
 from .provers.support_lemmas.prover import prove_supports as prove_supports
 from .provers.support_lemmas.sets import (
     AnyTask as AnyTask,
     SupportRecursion as SupportRecursion,
     SupportSet as SupportSet,
 )
-from .provers.witness import Witness as Witness
 from .queries.algorithms import gcsl as gcsl, odt as odt, rwr as rwr
 from .queries.distance import kernel_distance as kernel_distance
 from .queries.quantity import Quantity as Quantity, maximum as maximum, minimum as minimum

@@ -17,12 +17,11 @@ from symudrl.numbers.box import Box
 from symudrl.numbers.functions import Values
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.provers import verdicts
-from symudrl.provers.evidence import Evidence
+from symudrl.provers.evidence import Evidence, Witness
 from symudrl.provers.rechecks import Free, naive_sign
 from symudrl.provers.statements import read_statement
 from symudrl.provers.supports import first_lapse
 from symudrl.provers.verdicts import FLINT, Recheck, written_proof
-from symudrl.provers.witness import Witness
 from symudrl.queries.relations import Relation
 from symudrl.results.conversion import to_sympy
 from symudrl.results.regions import number_text

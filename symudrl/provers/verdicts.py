@@ -20,9 +20,8 @@ from typing import NamedTuple
 
 from symudrl.errors import Refusal, Rejected, Undecided, brief
 from symudrl.evaluation.recheck import Disagreement
-from symudrl.provers.evidence import Evidence, Verdict
+from symudrl.provers.evidence import Evidence, Verdict, Witness
 from symudrl.provers.scopes import Scope
-from symudrl.provers.witness import Witness
 
 # What a verdict may rest on, besides symudrl's own code.
 FLINT = "FLINT"

@@ -14,7 +14,7 @@ from proofs_check.support.lean import PROJECT
 from symudrl import MDP, InputError, Recursion, Rejected, Task, TooLarge, load, to_lean
 from symudrl.cli.main import main
 from symudrl.formats.lean import OPENING
-from symudrl.provers.lean.project import audit_file
+from symudrl.provers.lean.checking import audit_file
 from symudrl.provers.lean.toolchain import Lake
 from symudrl.provers.verdicts import STANDARD_AXIOMS
 from symudrl.udrl.step import Flow

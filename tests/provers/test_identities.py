@@ -24,7 +24,6 @@ from symudrl import (
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.instrumental import InstrumentalState
 from symudrl.numbers.systems.polynomials import Simplices, value_at
-from symudrl.provers.effort import effort
 from symudrl.provers.identities.polynomial_task import (
     NaiveTask,
     SymbolicTask,
@@ -33,6 +32,7 @@ from symudrl.provers.identities.polynomial_task import (
 )
 from symudrl.provers.identities.prover import goal_maps
 from symudrl.provers.scalars import backups
+from symudrl.provers.scopes import effort
 from symudrl.udrl import step
 
 SMALL = 2, 2, 2

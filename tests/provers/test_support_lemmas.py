@@ -21,19 +21,18 @@ from symudrl import (
     saving_queries,
 )
 from symudrl.evaluation.recheck import Disagreement
-from symudrl.provers.effort import effort
-from symudrl.provers.scopes import Shape
+from symudrl.provers.scopes import Shape, effort
 from symudrl.provers.support_lemmas import first_order, prover
-from symudrl.provers.support_lemmas.confirmation import NaiveReading, task_of
 from symudrl.provers.support_lemmas.encoding import Encoding
 from symudrl.provers.support_lemmas.formulas import (
     UNIFORM,
     Atom,
     Index,
     LeadingTo,
+    Setting,
     SomeAction,
 )
-from symudrl.provers.support_lemmas.setting import Setting
+from symudrl.provers.support_lemmas.induction import NaiveReading, task_of
 from symudrl.solver.gates import TRUE
 
 t = AnyTask()

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+import io
 import os
 import pickle
-from collections.abc import Callable, Generator, Iterator
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing
 from functools import lru_cache
@@ -12,10 +15,12 @@ from itertools import islice
 from pathlib import Path
 from uuid import UUID, uuid4
 
+import cloudpickle
+
 from symudrl.claims.instances import Family
-from symudrl.claims.search.stored import HEADING, held_in, record
 from symudrl.claims.search.trials import Draw, Held, Statement, Trial, here
-from symudrl.sweeps.journal import journal
+from symudrl.errors import InputError, brief
+from symudrl.sweeps.journal import Journal, journal
 from symudrl.sweeps.workers import Cluster, finished
 
 BATCH = 25
@@ -44,10 +49,8 @@ def spread(
     jobs: int | None,
 ) -> Generator[Trial, None, None]:
     """The trials of `here`, in the same order, whichever batch finishes first."""
-    from symudrl.claims.search import pickling
-
     stays_here = executor is None and jobs == 1
-    search, pickled = uuid4(), b"" if stays_here else pickling.pickled((statement, family))
+    search, pickled = uuid4(), b"" if stays_here else _pickled((statement, family))
     with ExitStack() as stack:
         _own[search] = statement, family
         stack.callback(_own.pop, search)
@@ -67,3 +70,46 @@ def spread(
             while following in ready:
                 yield from ready.pop(following)
                 following += 1
+
+
+# A sweep's file names a task in its heading, so it is refused here. A search's file of an earlier
+# release is accepted, but its keys have another form, so its draws are decided again.
+HEADING = {"task": None}
+
+
+def held_in(records: Journal, draws: Iterable[Draw]) -> Held:
+    """Return what the file knows of these draws."""
+    return {index: records.keys_after(f"{index}/") for index, _ in draws}
+
+
+def record(records: Journal, held: Held) -> None:
+    """Add the fingerprints that the file lacks."""
+    for index, fingerprints in held.items():
+        for fingerprint in fingerprints - records.keys_after(f"{index}/"):
+            records.add(f"{index}/{fingerprint}", {"outcome": "held"})
+
+
+_CACHED = type(functools.cache(abs))
+
+
+def _is_of_a_script(function: object) -> bool:
+    return function.__module__ == "__main__" or function.__module__ not in sys.modules
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, obj: object) -> object:
+        # A cached function would go by its name, which means nothing outside its script.
+        if isinstance(obj, _CACHED) and _is_of_a_script(obj):
+            return functools.cache, (obj.__wrapped__,)
+        return super().reducer_override(obj)
+
+
+def _pickled(given: object) -> bytes:
+    try:
+        _Pickler(stream := io.BytesIO()).dump(given)
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(
+            f"the statement cannot be sent to another process ({brief(error)}); build "
+            "that object inside it, or pass jobs=1"
+        ) from None
+    return stream.getvalue()

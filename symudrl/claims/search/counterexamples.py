@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterable
+import random
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from contextlib import closing
 from contextvars import ContextVar
@@ -23,14 +24,13 @@ from symudrl.evaluation.expression import Expression
 from symudrl.models.labels import Label
 from symudrl.numbers.parsing import to_count, to_function
 from symudrl.provers import verdicts
-from symudrl.provers.effort import effort
-from symudrl.provers.evidence import Evidence
-from symudrl.provers.scopes import Scope
-from symudrl.provers.witness import Witness
+from symudrl.provers.evidence import Evidence, Witness
+from symudrl.provers.failures import first_failure, relations_in
+from symudrl.provers.scopes import Scope, effort
 from symudrl.queries.recursion import Recursion
 from symudrl.queries.tables import QuantityTable
 from symudrl.results.conversion import to_sympy
-from symudrl.runtime.budget import report_progress
+from symudrl.runtime.budget import metered, report_progress
 from symudrl.sweeps.workers import Cluster
 
 # Draws for each instance that is wanted, before the premises are given up as too rare.
@@ -171,3 +171,35 @@ def _confirm_base(instance: Instance) -> None:
         is_critical = bool(matched[command] and visited[command])
         if (optimal, is_critical) != (instance.optimal(command), command in instance.critical):
             raise recheck.Disagreement(f"the base kernel at {command}")
+
+
+def sample(
+    statement: Callable[[random.Random], object],
+    *,
+    instances: int = 60,
+    seed: object = 0,
+    label: str = "",
+) -> Evidence:
+    """Check the relations that `statement` gives for each of some seeded random generators.
+
+    A draw for which it gives none missed the premises. `instances` draws must meet them, and
+    `label` goes before the text. The verdict is checked or refuted, or undecided if no draw met the
+    premises. Failures are not shrunk; the text names the generator that gives one.
+    """
+    wanted = math.ceil(to_count(instances, "instances", 1) * effort.get())
+    return verdicts.decide(lambda: _sample(statement, wanted, seed), label=label)
+
+
+def _sample(statement: Callable[[random.Random], object], wanted: int, seed: object) -> Evidence:
+    met = missed = count = 0
+    while met < wanted and met + missed < PATIENCE * wanted:
+        name = f"{seed}/{met + missed}"
+        with metered():
+            relations = relations_in(statement(random.Random(name)))
+            failure = first_failure(relations, {})
+        if failure:
+            return failure.refutation(
+                SEARCH, f"The instance is drawn from random.Random({name!r})."
+            )
+        met, missed, count = met + bool(relations), missed + (not relations), count + len(relations)
+    return tally(met, count, missed)

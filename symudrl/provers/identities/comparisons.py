@@ -23,13 +23,11 @@ from symudrl.numbers.systems.polynomials import (
     value_at,
 )
 from symudrl.provers import verdicts
-from symudrl.provers.effort import metered_by_effort
-from symudrl.provers.evidence import Evidence
+from symudrl.provers.evidence import Evidence, Witness
 from symudrl.provers.identities.polya import is_evident, is_nonnegative
-from symudrl.provers.scopes import Scope, counted
+from symudrl.provers.scopes import Scope, counted, metered_by_effort
 from symudrl.provers.statements import read_statement
 from symudrl.provers.verdicts import FLINT, Recheck, written_proof
-from symudrl.provers.witness import Witness
 from symudrl.results.conversion import to_sympy
 from symudrl.runtime.budget import RAISE_IT, meter
 

@@ -11,8 +11,7 @@ from symudrl.models.task import Task
 from symudrl.numbers.parsing import to_count
 from symudrl.numbers.systems.polynomials import MOST_BYTES
 from symudrl.provers import verdicts
-from symudrl.provers.effort import metered_by_effort
-from symudrl.provers.evidence import Evidence
+from symudrl.provers.evidence import Evidence, Witness
 from symudrl.provers.identities.comparisons import (
     BY_POINTS,
     MOST_EFFORT,
@@ -28,9 +27,8 @@ from symudrl.provers.identities.polynomial_task import (
     task_at,
     uniform_task,
 )
-from symudrl.provers.scopes import Scope, Shape, shape_for_effort
+from symudrl.provers.scopes import Scope, Shape, metered_by_effort, shape_for_effort
 from symudrl.provers.verdicts import SYMMETRY, Recheck
-from symudrl.provers.witness import Witness
 from symudrl.queries.recursion import Recursion
 from symudrl.results.conversion import to_sympy
 from symudrl.runtime.budget import metered, report_progress, require_within

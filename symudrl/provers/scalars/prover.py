@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 from symudrl.errors import InputError, brief
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.provers import verdicts
-from symudrl.provers.evidence import Evidence
+from symudrl.provers.evidence import Evidence, Witness
 from symudrl.provers.scopes import Scope
 from symudrl.provers.verdicts import SYMPY, Z3, Recheck
-from symudrl.provers.witness import Witness
 from symudrl.runtime.budget import metered
 
 if TYPE_CHECKING:
@@ -37,8 +36,7 @@ def prove_scalar(
     >>> prove_scalar(x / (x + g) < 1, [x >= 0, g > 0])
     proved: x/(g + x) < 1, for all g, x that meet the premises, by z3.
     """
-    from symudrl.provers.scalars.printing import text_of
-    from symudrl.provers.scalars.smt import conditions
+    from symudrl.provers.scalars.smt import conditions, text_of
 
     goals, given = conditions(goal), conditions(premises)
     if not goals:
@@ -49,7 +47,7 @@ def prove_scalar(
 
 
 def _decide(goals: Sequence[Boolean], given: Sequence[Boolean], subject: str) -> Evidence:
-    from symudrl.provers.scalars.printing import text_of
+    from symudrl.provers.scalars.smt import text_of
 
     solver = CheckedSolver(given, goals, subject)
     for goal in goals:
@@ -96,7 +94,7 @@ class CheckedSolver:
         return None if point is None else self._meeting_the_premises(point)
 
     def recheck(self, goal: Boolean, point: Point) -> Recheck:
-        from symudrl.provers.scalars.printing import text_of
+        from symudrl.provers.scalars.smt import text_of
 
         holds = _hold([goal], point)
         # Printing is slow, and a goal that holds is named only if z3 has refuted it.
@@ -117,7 +115,7 @@ def failure_text(subject: str, goal: Boolean, point: Point) -> str:
 
 
 def _text(point: Point) -> str:
-    from symudrl.provers.scalars.printing import text_of
+    from symudrl.provers.scalars.smt import text_of
 
     pairs = (f"{name} = {brief(text_of(value), 200)}" for name, value in point.items())
     return f"at {', '.join(pairs)}" if point else ""

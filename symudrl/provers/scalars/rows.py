@@ -11,8 +11,7 @@ from symudrl.errors import InputError, Refusal, SymudrlError, brief, brief_repr,
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.numbers.parsing import to_count, to_rational
 from symudrl.provers import verdicts
-from symudrl.provers.effort import doublings, metered_by_effort
-from symudrl.provers.evidence import Evidence
+from symudrl.provers.evidence import Evidence, Witness
 from symudrl.provers.scalars.backups import (
     EPSILON,
     Backup,
@@ -22,9 +21,8 @@ from symudrl.provers.scalars.backups import (
     symbolic_results,
 )
 from symudrl.provers.scalars.prover import CheckedSolver, failure_text, is_defined, value_at
-from symudrl.provers.scopes import Scope, Shape, counted
+from symudrl.provers.scopes import Scope, Shape, counted, doublings, metered_by_effort
 from symudrl.provers.verdicts import SYMPY, Z3, Recheck, written_proof
-from symudrl.provers.witness import Witness
 from symudrl.queries.recursion import Recursion
 from symudrl.results.conversion import to_sympy
 from symudrl.runtime.budget import report_progress, require_within
@@ -307,7 +305,7 @@ def _is_rational(point: Point) -> bool:
 def _refutation(
     row: Row, solver: CheckedSolver, goal: Boolean, point: Point, said: str
 ) -> Evidence:
-    from symudrl.provers.scalars.printing import text_of
+    from symudrl.provers.scalars.smt import text_of
 
     if row._backups:
         point = _rounded(solver, goal, point) or point

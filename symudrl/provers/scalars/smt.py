@@ -7,18 +7,40 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 import sympy
-from flint import fmpq_poly
+from flint import fmpq, fmpq_poly
+from sympy import Basic, Rational
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean, BooleanAtom, BooleanFunction
+from sympy.printing.str import StrPrinter
 
 from symudrl.errors import InputError, brief
 from symudrl.numbers.parsing import to_rational
 from symudrl.numbers.roots import all_real_roots
-from symudrl.provers.scalars.printing import text_of
 from symudrl.provers.statements import read_statement
 from symudrl.results.conversion import to_sympy
 from symudrl.runtime.budget import require_within
 from symudrl.solver.questions import Query, Root, Term, Value, apply, every, number, some
+
+# Python prints integers of this size under any setting of its limit on digits.
+SHORT_BITS = 2000
+
+
+class _Printer(StrPrinter):
+    def _print_Rational(self, number: Rational | int) -> str:
+        return str(fmpq(int(number.numerator), int(number.denominator)))
+
+    _print_Integer = _print_int = _print_Rational
+
+    def _print_bool(self, truth: bool) -> str:
+        return str(truth)
+
+
+def text_of(given: object) -> str:
+    numbers = given.atoms(Rational) if isinstance(given, Basic) else ()
+    is_long = any(max(abs(x.p), x.q).bit_length() > SHORT_BITS for x in numbers)
+    # To sort terms, SymPy prints the numbers under their roots by itself.
+    return str(_Printer({"order": "none" if is_long else None}).doprint(given))
+
 
 HIGHEST_EXPONENT = 1000
 RADICAL_BITS = 64

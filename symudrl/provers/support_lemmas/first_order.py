@@ -21,9 +21,9 @@ from symudrl.provers.support_lemmas.formulas import (
     Kernel,
     LeadingTo,
     Not,
+    Setting,
     SomeAction,
 )
-from symudrl.provers.support_lemmas.setting import Setting
 from symudrl.solver.questions import Query, Term, apply, every, some
 from symudrl.udrl import rules
 

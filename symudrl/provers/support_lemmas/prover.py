@@ -13,13 +13,11 @@ from symudrl.numbers.box import Box
 from symudrl.numbers.parsing import to_function
 from symudrl.numbers.signs import require_between
 from symudrl.provers import verdicts
-from symudrl.provers.effort import metered_by_effort
 from symudrl.provers.evidence import Evidence
-from symudrl.provers.scopes import Scope, Shape, shape_for_effort
-from symudrl.provers.support_lemmas.formulas import atoms, has_n, kernels
+from symudrl.provers.scopes import Scope, Shape, metered_by_effort, shape_for_effort
+from symudrl.provers.support_lemmas.formulas import Setting, atoms, has_n, kernels
 from symudrl.provers.support_lemmas.induction import ITERATES, Induction
 from symudrl.provers.support_lemmas.sets import Lemma, inclusions_in
-from symudrl.provers.support_lemmas.setting import Setting
 from symudrl.provers.verdicts import Z3, written_proof
 from symudrl.udrl.rules import read_rule
 from symudrl.udrl.segments import segments_named
