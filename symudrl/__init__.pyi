@@ -40,13 +40,11 @@ from .importers.drn import from_drn as from_drn
 from .importers.gymnasium import from_gymnasium as from_gymnasium
 from .models.commands import Command as Command
 from .models.environment import Environment as Environment
-from .models.generic import generic_task as generic_task
-from .models.histories import with_history as with_history
+from .models.generic import generic_task as generic_task, random_policy as random_policy
 from .models.mdp import MDP as MDP
 from .models.pomdp import POMDP as POMDP
-from .models.seeded import random_policy as random_policy
 from .models.task import Task as Task
-from .models.transforms import with_noise as with_noise
+from .models.transforms import with_history as with_history, with_noise as with_noise
 from .numbers.parsing import same_value as same_value
 from .numbers.systems.polynomials import Comparison as Comparison, Polynomial as Polynomial
 from .provers.evidence import (

@@ -12,9 +12,9 @@ from flint import fmpq
 
 from symudrl.errors import InputError, place
 from symudrl.importers.gymnasium import from_gymnasium
+from symudrl.models.commands import reached
 from symudrl.models.distributions import collected
 from symudrl.models.environment import PAID, UNPAID, Environment, Outcomes
-from symudrl.models.graphs import reached
 from symudrl.models.labels import Label
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task

@@ -19,10 +19,9 @@ from symudrl.importers import arrays, drn, gymnasium
 from symudrl.importers.cassandra import from_cassandra
 from symudrl.importers.environments import Commands
 from symudrl.models.environment import Environment
-from symudrl.models.histories import with_history
 from symudrl.models.pomdp import POMDP
 from symudrl.models.task import Task
-from symudrl.models.transforms import with_noise
+from symudrl.models.transforms import with_history, with_noise
 from symudrl.numbers.parsing import to_rational
 from symudrl.runtime.escaping import printable
 from symudrl.runtime.reading import inner_suffix

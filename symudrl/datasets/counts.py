@@ -11,8 +11,7 @@ from symudrl.datasets.walks import Walk
 from symudrl.models.commands import Triple
 from symudrl.models.task import Task
 from symudrl.runtime.budget import report_progress, require_within
-from symudrl.udrl.segments import Segments
-from symudrl.udrl.views import View
+from symudrl.udrl.algorithm import Segments, View
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

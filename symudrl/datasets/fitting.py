@@ -24,7 +24,7 @@ from symudrl.evaluation.expression import Source
 from symudrl.evaluation.iterates import Iterates
 from symudrl.formats.repairs import Repairs
 from symudrl.models.commands import Triple
-from symudrl.models.recording import FixedRows, Named
+from symudrl.models.policy import FixedRows, Named
 from symudrl.models.task import Task
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.systems.rationals import Rationals

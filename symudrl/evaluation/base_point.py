@@ -12,10 +12,9 @@ from symudrl.models.task import Task
 from symudrl.numbers.functions import Values
 from symudrl.numbers.systems.rationals import Rationals
 from symudrl.numbers.systems.supports import Support, Supports
-from symudrl.udrl.algorithm import Algorithm
+from symudrl.udrl.algorithm import Algorithm, Segments
 from symudrl.udrl.orbit import Orbit
 from symudrl.udrl.plans import Plans
-from symudrl.udrl.segments import Segments
 
 
 class BasePoint:

@@ -15,7 +15,7 @@ from symudrl.udrl.dynamics import CommandGraph
 from symudrl.udrl.inputs import GraphInputs
 from symudrl.udrl.orbit import Orbit
 from symudrl.udrl.plans import Plan
-from symudrl.udrl.values import Values, optimal_values, policy_values
+from symudrl.udrl.step import Values, optimal_values, policy_values
 
 # Once questions come one by one, up to so many commands are answered together.
 MOST_AT_ONCE = 20_000

@@ -17,8 +17,7 @@ from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.balls import Balls
 from symudrl.numbers.systems.base import Field, System, T
-from symudrl.numbers.systems.germs import C, Germ, Germs, InputGerms
-from symudrl.numbers.systems.leading import Leading, LeadingTerms
+from symudrl.numbers.systems.germs import C, Germ, Germs, InputGerms, Leading, LeadingTerms
 from symudrl.numbers.systems.quotients import Quotient, Quotients
 from symudrl.numbers.systems.rationals import Rationals
 from symudrl.numbers.systems.supports import Support, Supports

@@ -10,10 +10,10 @@ from functools import partial
 
 from symudrl.examples.pomdps import tiger, unlearnable
 from symudrl.models.environment import Environment
-from symudrl.models.histories import with_history
 from symudrl.models.mdp import MDP
 from symudrl.models.pomdp import POMDP
 from symudrl.models.task import Task
+from symudrl.models.transforms import with_history
 
 Cell = tuple[int, int]
 MOVES = {"right": (0, 1), "left": (0, -1), "up": (-1, 0), "down": (1, 0)}

@@ -16,8 +16,8 @@ from symudrl.long_run.problem import Problem
 from symudrl.models.reading import fields
 from symudrl.numbers.functions import Values
 from symudrl.numbers.parsing import to_function
+from symudrl.udrl.algorithm import VIEWS
 from symudrl.udrl.rules import Rule
-from symudrl.udrl.views import VIEWS
 
 # Descriptions that give no probability, and the row that was shortened to fit a line.
 _WITHOUT_NUMBERS = re.compile(r"a function|a table of (1 rule|(?!1 )[1-9][0-9]* rules)")

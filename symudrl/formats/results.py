@@ -20,7 +20,7 @@ from symudrl.results.tables import Table
 from symudrl.results.typeset import math_of
 from symudrl.runtime.budget import metered
 from symudrl.runtime.escaping import escape_cell, escape_latex
-from symudrl.udrl.views import VIEWS
+from symudrl.udrl.algorithm import VIEWS
 
 SUFFIXES = (".json", ".tex", ".csv")
 # Other commands print JSON with a "value" too, which alone would mislead.

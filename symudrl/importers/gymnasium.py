@@ -10,8 +10,8 @@ from symudrl.errors import InputError, brief, place, require_extra, unknown
 from symudrl.formats.repairs import Repairs
 from symudrl.importers.environments import Commands, Outcomes, environment_of, finished, listing
 from symudrl.importers.tensors import has_axes, tensor
+from symudrl.models.commands import reached
 from symudrl.models.environment import Environment
-from symudrl.models.graphs import reached
 from symudrl.models.labels import Ended, text_of
 from symudrl.models.task import Task
 from symudrl.numbers.parsing import to_count, to_rational

@@ -11,7 +11,7 @@ from flint import fmpq
 
 from symudrl.instrumental.laws import STOP, ActionRow
 from symudrl.instrumental.operators import Alphabet, Operators, Word
-from symudrl.models.graphs import reached
+from symudrl.models.commands import reached
 from symudrl.numbers.chains import totals
 from symudrl.runtime.budget import require_within
 

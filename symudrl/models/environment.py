@@ -8,10 +8,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from flint import fmpq
 
 from symudrl.errors import InputError, brief, brief_repr, place
-from symudrl.models.commands import MOST_COMMANDS
+from symudrl.models.commands import FULL, MOST_COMMANDS
 from symudrl.models.distributions import Validator, collected
 from symudrl.models.goal_sets import is_one_state, with_goal_set
-from symudrl.models.issued import FULL
 from symudrl.models.labels import Label, Labels, Returns, spelled, text_of
 from symudrl.models.mdp import MDP
 from symudrl.models.reading import entries, members, one_or_many

@@ -10,7 +10,6 @@ from typing import TypeVar
 
 from symudrl.errors import InputError, brief, place
 from symudrl.models.distributions import Distribution, Validator, names_in, substituted
-from symudrl.models.frozen import Frozen
 from symudrl.models.labels import ByLabel, Label, Labels, distinct, text_of
 from symudrl.models.reading import entries, members
 from symudrl.numbers.assignments import Given, assignment
@@ -20,6 +19,27 @@ from symudrl.numbers.functions import ONE, RationalFunction
 State = TypeVar("State")
 Action = TypeVar("Action")
 Transitions = dict[Label, dict[Label, dict[Label, RationalFunction]]]
+
+
+class Frozen:
+    """A model that cannot change once it is built, because results about it are cached."""
+
+    _frozen = False
+
+    def _freeze(self) -> None:
+        self._frozen = True
+
+    def _arguments(self) -> tuple[object, ...]:
+        """What the constructor needs to build an equal object."""
+        raise NotImplementedError
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if self._frozen:
+            raise AttributeError(f"a {type(self).__name__} is immutable; build a new one")
+        super().__setattr__(name, value)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), self._arguments()
 
 
 class MDP(Frozen):

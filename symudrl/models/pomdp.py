@@ -9,9 +9,8 @@ from types import MappingProxyType
 
 from symudrl.errors import InputError, brief, place
 from symudrl.models.distributions import Validator, names_in, substituted
-from symudrl.models.frozen import Frozen
 from symudrl.models.labels import ByLabel, Label, Names, distinct, text_of
-from symudrl.models.mdp import MDP
+from symudrl.models.mdp import MDP, Frozen
 from symudrl.models.reading import entries
 from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.box import Box

@@ -9,12 +9,21 @@ from types import MappingProxyType
 from flint import fmpq
 
 from symudrl.errors import InputError, brief_repr, place, unknown
-from symudrl.models.commands import ByCommand, Coordinates, Layers, Triple, reachable, triples_of
+from symudrl.models.commands import (
+    ByCommand,
+    Coordinates,
+    Issued,
+    Layers,
+    Triple,
+    Written,
+    reachable,
+    read_commands,
+    starts_of,
+    triples_of,
+)
 from symudrl.models.distributions import Validator, names_in, substituted
-from symudrl.models.frozen import Frozen
-from symudrl.models.issued import Issued, Written, read_commands, starts_of
 from symudrl.models.labels import ByLabel, Label, Labels, Returns, as_given, distinct
-from symudrl.models.mdp import MDP
+from symudrl.models.mdp import MDP, Frozen
 from symudrl.models.policy import Policy
 from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.box import Box

@@ -16,7 +16,7 @@ from symudrl.formats.model_files import save, to_document
 from symudrl.models.task import Task
 from symudrl.provers.scopes import Scope
 from symudrl.provers.statements import read_statement
-from symudrl.udrl.views import VIEWS
+from symudrl.udrl.algorithm import VIEWS
 
 if TYPE_CHECKING:
     from sympy import Expr

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Unpack
 
-from symudrl.models.histories import with_history
 from symudrl.models.task import Task, require_task
-from symudrl.models.transforms import with_fixed_horizon
+from symudrl.models.transforms import with_fixed_horizon, with_history
 from symudrl.numbers.parsing import to_count
 from symudrl.queries.recursion import Options, Recursion
 

@@ -32,10 +32,8 @@ from symudrl.queries.tables import QuantityTable
 from symudrl.queries.trajectories import Trajectory, listed
 from symudrl.results.tables import CommandSet, Positions
 from symudrl.runtime.budget import metered
-from symudrl.udrl.algorithm import Algorithm
+from symudrl.udrl.algorithm import VIEWS, Algorithm, segments_named
 from symudrl.udrl.rules import read_rule, with_new_parameters
-from symudrl.udrl.segments import segments_named
-from symudrl.udrl.views import VIEWS
 
 
 class Options(TypedDict, total=False):

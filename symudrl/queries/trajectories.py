@@ -13,7 +13,7 @@ from symudrl.evaluation.recheck import in_fractions
 from symudrl.evaluation.requests import At
 from symudrl.models.labels import Label
 from symudrl.numbers.functions import Values
-from symudrl.reference.episodes import episodes, paths
+from symudrl.reference.recursion import episodes, paths
 from symudrl.runtime.budget import meter, require_within
 
 MOST_TRAJECTORIES = 100_000

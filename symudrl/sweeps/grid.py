@@ -16,9 +16,9 @@ from symudrl.errors import InputError, Refusal, brief, brief_repr, place
 from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.requests import Enclose, Undefined, point_of, values_text
 from symudrl.formats.fingerprints import described, digest, of_expressions
+from symudrl.models.generic import random_policy
 from symudrl.models.labels import text_of
 from symudrl.models.reading import entries, one_or_many
-from symudrl.models.seeded import random_policy
 from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.floats import as_decimal

@@ -1,21 +1,133 @@
-"""An algorithm as data: its segments, its view, its rule, ε and its first policy."""
+"""An algorithm as data: its segments, its view, its rule, ε and its first policy.
+
+The segments are the pieces of a trajectory that count as examples (Štrupl et al., section 2.3).
+The view is what the policy sees of a command. The counts of commands that look alike are pooled.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from symudrl.errors import InputError
+from flint import fmpq
+
+from symudrl.errors import InputError, brief, unknown
 from symudrl.models.commands import Triple
 from symudrl.models.distributions import Distribution
 from symudrl.models.policy import Policy
 from symudrl.models.task import Task
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction
+from symudrl.numbers.parsing import to_rational
 from symudrl.udrl.rules import Rule
-from symudrl.udrl.segments import Segments
-from symudrl.udrl.views import View, view_of
+
+
+@dataclass(frozen=True)
+class Segments:
+    """A segment counts if `may_end` holds of the steps that are left after it.
+
+    Unless `any_goal`, it must also end in the goal that was commanded.
+    """
+
+    name: str
+    may_end: Callable[[int], bool]
+    any_goal: bool
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return segments_named, (self.name,)
+
+
+SEGMENTS = {
+    segments.name: segments
+    for segments in [
+        Segments("all", lambda left: True, any_goal=True),
+        Segments("trailing", lambda left: left == 0, any_goal=True),
+        Segments("diagonal", lambda left: left == 0, any_goal=False),
+    ]
+}
+
+
+def segments_named(given: object) -> Segments:
+    if (name := str(given).strip().lower()) not in SEGMENTS:
+        raise unknown("kind of segments", name, SEGMENTS)
+    return SEGMENTS[name]
+
+
+@dataclass(frozen=True)
+class View:
+    """How a state, a horizon, and a goal from a state look. None is the thing itself.
+
+    From one state, no two goals may look alike.
+    """
+
+    state: Callable[[int], Hashable] | None = None
+    horizon: Callable[[int], Hashable] | None = None
+    goal: Callable[[int, int], Hashable] | None = None
+    # Whether commands that look alike have the same values under a policy with this view.
+    keeps_values: bool = True
+
+    def place(self, state: int, horizon: int) -> Hashable:
+        return (
+            self.state(state) if self.state else state,
+            self.horizon(horizon) if self.horizon else horizon,
+        )
+
+    def of(self, command: Triple) -> tuple[Hashable, Hashable]:
+        state, horizon, goal = command
+        return self.place(state, horizon), self.goal(state, goal) if self.goal else goal
+
+
+def without_horizon(task: Task, view: View) -> View:
+    return replace(view, horizon=lambda horizon: 0, keeps_values=task.horizon == 1)
+
+
+def return_to_go(task: Task, view: View) -> View:
+    """The environment's state, and the target less the reward so far; so for a whole history."""
+    if not task.returns:
+        raise InputError("the goals are not returns; build the task with returns=…")
+    returns, seen = [*map(to_rational, task.goals.texts)], list[Hashable]()
+    actions: dict[Hashable, tuple[int, ...]] = {}
+    for text, goal, own in zip(task.states.texts, task.goal_of, task.mdp.available):
+        pairs = [part.rpartition(",") for part in text.split(">")]
+        if pairs[-1][2] != task.goals.texts[goal] or not pairs[-1][0]:
+            raise InputError(f"the state {brief(text)!r} is not a pair of a state and its return")
+        if not all(state and total in task.goals.texts for state, _, total in pairs):
+            # The ">" belongs to the state's own label.
+            pairs = [text.rpartition(",")]
+        seen.append(tuple((state, to_rational(total) - returns[goal]) for state, _, total in pairs))
+        if actions.setdefault(seen[-1], own) != own:
+            raise InputError(f"the state {brief(text)!r} has other actions under another return")
+    return replace(
+        view,
+        keeps_values=view.keeps_values and _moves_alike(task, seen, returns),
+        state=seen.__getitem__,
+        goal=lambda state, goal: returns[goal] - returns[task.goal_of[state]],
+    )
+
+
+def _moves_alike(task: Task, seen: Sequence[Hashable], returns: Sequence[fmpq]) -> bool:
+    """Whether a state's moves and rewards are the same whatever has been collected so far."""
+    known: dict[Hashable, object] = {}
+    for state, rows in enumerate(task.mdp.kernel):
+        if task.mdp.known_steps[state]:
+            own = returns[task.goal_of[state]]
+            moves = [
+                {(seen[t], returns[task.goal_of[t]] - own): p for t, p in x.items()} for x in rows
+            ]
+            if known.setdefault(seen[state], moves) != moves:
+                return False
+    return True
+
+
+VIEWS = {"ignore-horizon": without_horizon, "return-to-go": return_to_go}
+
+
+def view_of(task: Task, names: Iterable[str]) -> View:
+    view = View()
+    for name in names:
+        view = VIEWS[name](task, view)
+    return view
 
 
 @dataclass(frozen=True, eq=False)

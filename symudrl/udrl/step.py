@@ -16,17 +16,53 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Generic
 
+from symudrl.errors import InputError, brief
 from symudrl.numbers.functions import ONE, ZERO
 from symudrl.numbers.growth import lengthening
-from symudrl.numbers.systems.base import Matrix, Product, T, Vector
+from symudrl.numbers.systems.base import Field, Matrix, Product, T, Vector
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.counting import Counting
+from symudrl.udrl.dynamics import Stage
 from symudrl.udrl.inputs import Endings, GraphInputs, Inputs
-from symudrl.udrl.values import Values, policy_values
-from symudrl.udrl.weights import Weights
+from symudrl.udrl.rules import Coefficient, Operation, Power, Row, Term, Total, text_of
+
+
+@dataclass(frozen=True)
+class Values(Generic[T]):
+    """V for each command of a graph, and Q for each choice."""
+
+    values: Vector[T]
+    action_values: Vector[T]
+
+
+def _induction(
+    inputs: GraphInputs[T], choose: Callable[[Stage, slice, Vector[T]], Vector[T]]
+) -> Values[T]:
+    system, graph = inputs.system, inputs.commands
+    won = set(graph.successes)
+    values = [system.vector(ONE if k in won else ZERO for k in range(len(graph.stages[0].below)))]
+    action_values = []
+    sizes = [len(stage.kernel) for stage in graph.stages]
+    for stage, part in lengthening(zip(graph.stages, graph.parts), sizes):
+        action_values.append(system.apply(stage.moves, inputs.kernel(stage), values[-1]))
+        values.append(choose(stage, part, action_values[-1]))
+    return Values(system.join(values[1:]), system.join(action_values))
+
+
+def policy_values(inputs: GraphInputs[T], policy: Vector[T]) -> Values[T]:
+    system = inputs.system
+    policy = system.align(inputs.commands.by_layer, policy)
+    return _induction(inputs, lambda stage, part, q: system.apply(stage.choices, policy[part], q))
+
+
+def optimal_values(inputs: GraphInputs[T], field: Field[T]) -> Values[T]:
+    """V* and Q*."""
+    return _induction(
+        inputs, lambda stage, _, q: [reduce(field.maximum, q[x]) for x in stage.choices.spans]
+    )
 
 
 class Flow(Generic[T]):
@@ -90,6 +126,63 @@ class Fit(Generic[T]):
     policy: Vector[T]
     fallback: frozenset[int] = frozenset()
     singular: frozenset[tuple[int, int]] = frozenset()
+
+
+class Weights(Generic[T]):
+    """`rows` gives each named row but `update`. `singular` collects the divisors that are zero."""
+
+    def __init__(self, inputs: Inputs[T], rows: Callable[[str], Vector[T]]) -> None:
+        self._inputs, self._rows = inputs, rows
+        self._known: dict[Term, Vector[T]] = {}
+        self.singular: list[tuple[int, int]] = []
+
+    def of(self, term: Term) -> Vector[T]:
+        if term not in self._known:
+            self._known[term] = self._computed(term)
+        return self._known[term]
+
+    def _computed(self, term: Term) -> Vector[T]:
+        inputs, system, runs = self._inputs, self._inputs.system, self._inputs.commands.rows
+        match term:
+            case Row("update"):
+                shares, empty = system.normalise(runs, self._rows("counts"), inputs.uniform)
+                self.singular += [(len(self._known), command) for command in empty]
+                return shares
+            case Row(name):
+                return self._rows(name)
+            case Coefficient(function):
+                return inputs.constant(function)
+            case Total(operand):
+                return system.take(system.totals(runs, self.of(operand)), runs.rows)
+            case Power(base, exponent):
+                root = self.of(Power(base, exponent // 2) if exponent > 3 else base)
+                square = system.products(root, root)
+                return system.products(square, self.of(base)) if exponent % 2 else square
+            case Operation("+", left, right):
+                return system.sums(self.of(left), self.of(right))
+            case Operation("*", left, right):
+                return system.products(self.of(left), self.of(right))
+            case Operation("/", left, Coefficient(number)) if not number.names:
+                return system.products(self.of(left), inputs.constant(ONE / number))
+        return self._quotient(term)
+
+    def _quotient(self, term: Operation) -> Vector[T]:
+        """0/0 is 0."""
+        system, commands = self._inputs.system, self._inputs.commands
+        tops = self.of(term.left)
+        found, zeros = system.quotients(tops, self.of(term.right))
+        for k in zeros:
+            command = commands.rows.rows[k]
+            if not system.is_zero(tops[k]):
+                coordinates, triple = commands.dynamics.task.coordinates, commands.triples[command]
+                choice = commands.dynamics.choices(triple[0])[k - commands.span(triple).start]
+                action = coordinates.actions.texts[choice.actions[0]]
+                raise InputError(
+                    f"rule: {brief(text_of(term))} divides a positive weight by 0 at "
+                    f"{coordinates.text(triple)}, action {action}"
+                )
+        self.singular += [(len(self._known), commands.rows.rows[k]) for k in zeros]
+        return found
 
 
 def update(algorithm: Algorithm, inputs: Inputs[T], rows: Callable[[str], Vector[T]]) -> Fit[T]:

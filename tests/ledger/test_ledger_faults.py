@@ -15,7 +15,7 @@ from symudrl import Verdict, claims_of
 from symudrl.numbers.functions import ONE, ZERO
 from symudrl.numbers.parsing import to_function
 from symudrl.udrl import counting, step
-from symudrl.udrl.segments import SEGMENTS
+from symudrl.udrl.algorithm import SEGMENTS
 
 
 def keeps_the_old_policy(patch):

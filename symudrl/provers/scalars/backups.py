@@ -19,8 +19,7 @@ from symudrl.queries.recursion import Recursion
 from symudrl.reference.recursion import Reference
 from symudrl.udrl.dynamics import Choice, Dynamics
 from symudrl.udrl.inputs import GraphInputs
-from symudrl.udrl.step import update
-from symudrl.udrl.values import optimal_values, policy_values
+from symudrl.udrl.step import optimal_values, policy_values, update
 
 if TYPE_CHECKING:
     from sympy import Expr

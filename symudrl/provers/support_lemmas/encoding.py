@@ -39,8 +39,7 @@ from symudrl.solver.gates import FALSE, TRUE, Bit, Gates, Literals
 from symudrl.udrl.counting import Counting
 from symudrl.udrl.dynamics import CommandGraph, Dynamics, Stage
 from symudrl.udrl.inputs import Endings, GraphInputs
-from symudrl.udrl.step import Flow, Step
-from symudrl.udrl.values import optimal_values, policy_values
+from symudrl.udrl.step import Flow, Step, optimal_values, policy_values
 
 Choice = tuple[Triple, int]
 

@@ -12,9 +12,8 @@ from typing import Literal
 from symudrl.models.policy import Policy
 from symudrl.models.task import Task
 from symudrl.numbers.functions import ONE, RationalFunction
-from symudrl.udrl.algorithm import Algorithm
+from symudrl.udrl.algorithm import SEGMENTS, Algorithm
 from symudrl.udrl.rules import Rule
-from symudrl.udrl.segments import SEGMENTS
 
 Kernel = Literal["base", "run", "limit"]
 

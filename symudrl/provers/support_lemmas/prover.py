@@ -19,8 +19,8 @@ from symudrl.provers.support_lemmas.formulas import Setting, atoms, has_n, kerne
 from symudrl.provers.support_lemmas.induction import ITERATES, Induction
 from symudrl.provers.support_lemmas.sets import Lemma, inclusions_in
 from symudrl.provers.verdicts import Z3, written_proof
+from symudrl.udrl.algorithm import segments_named
 from symudrl.udrl.rules import read_rule
-from symudrl.udrl.segments import segments_named
 
 
 def prove_supports(

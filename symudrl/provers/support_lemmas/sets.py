@@ -23,7 +23,7 @@ from symudrl.provers.support_lemmas.formulas import (
     SomeAction,
     depth,
 )
-from symudrl.udrl.segments import segments_named
+from symudrl.udrl.algorithm import segments_named
 
 MOST_STEPS = 8
 # Each reading of a formula recurses through it.
