@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from flint import fmpz
 
-from symudrl.errors import InputError, TooLarge, brief
+from symudrl.errors import InputError, TooLarge, Undecided, brief
 
 # A unit of work is roughly a nanosecond of arithmetic on long numbers.
 WORK = 1e10
@@ -27,9 +27,16 @@ ALTERNATIVES = (
 )
 
 
+class Exhausted(Undecided):
+    """The work that a whole proof may take is spent, so no other method is tried."""
+
+
 @dataclass
 class Meter:
-    """The work of one request. `budget` multiplies every default limit."""
+    """The work of one request, or of a job that has its own limit.
+
+    `budget` multiplies every default limit. `charge` also refuses once `spent` passes `ceiling`.
+    """
 
     budget: float
     spent: float = 0
@@ -38,6 +45,29 @@ class Meter:
     @property
     def remaining(self) -> float:
         return WORK * self.budget - self.spent
+
+    @staticmethod
+    def allowing(work: float) -> Meter:
+        """Make a separate meter for a job that may take this much work, times the budget."""
+        return Meter(work / WORK * meter().budget)
+
+    def spend(self, work: float) -> None:
+        self.spent += work
+        if self.remaining < 0:
+            raise Exhausted(f"the work allowed is spent; {RAISE_IT}")
+
+    @contextmanager
+    def part(self, least: float = 0) -> Iterator[None]:
+        """Run a part of the job as a request of its own, and count its work here.
+
+        `least` stands for the work on short numbers, which `charge` does not see.
+        """
+        self.spend(least)
+        with metered():
+            try:
+                yield
+            finally:
+                self.spent += min(meter().spent, WORK * meter().budget)
 
 
 _meter: ContextVar[Meter | None] = ContextVar("meter", default=None)

@@ -26,8 +26,7 @@ from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.recheck import in_fractions
 from symudrl.numbers.box import Box
 from symudrl.numbers.parsing import to_function
-from symudrl.provers.boxes.face_systems import Continuity
-from symudrl.provers.boxes.faces import Lattice
+from symudrl.provers.boxes.faces import Continuity, Lattice
 from symudrl.provers.boxes.prover import BoxProver
 from symudrl.solver.questions import Query
 

@@ -12,16 +12,14 @@ from typing import NamedTuple
 from flint import fmpq, fmpq_poly, fmpz_mpoly
 
 from symudrl.errors import TooLarge, Undecided
-from symudrl.numbers.bernstein import Point
+from symudrl.numbers.bernstein import Point, evident_sign
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.polynomials import dense, factors_of, variables
 from symudrl.numbers.roots import Algebraic, all_real_roots
 from symudrl.numbers.signs import negative_point, roots_in, sign, sign_inside
-from symudrl.provers.allowance import Allowance, Exhausted
-from symudrl.provers.boxes.coefficients import evident_sign
 from symudrl.provers.boxes.sums import Sum, number
-from symudrl.runtime.budget import WORK, meter, metered
+from symudrl.runtime.budget import WORK, Exhausted, Meter, meter, metered
 from symudrl.solver import questions as solver
 
 NONNEGATIVE, POSITIVE, NEGATIVE = frozenset([0, 1]), frozenset([1]), frozenset([-1])
@@ -119,7 +117,7 @@ def _linear_parameter(function: Sum, given: Given) -> str | None:
 class Inequalities:
     """Statements are about the points of the open box at which all their terms are defined."""
 
-    def __init__(self, box: Box, allowance: Allowance) -> None:
+    def __init__(self, box: Box, allowance: Meter) -> None:
         self.box, self._allowance = box, allowance
         self.has_asked_z3 = False
         self._doubts: dict[tuple[Condition, Given], Point | None] = {}

@@ -22,9 +22,17 @@ from symudrl.evaluation.requests import values_text
 from symudrl.numbers.bernstein import Point
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import ONE, RationalFunction, Values
-from symudrl.provers.allowance import Allowance, Exhausted
-from symudrl.provers.boxes.face_systems import Continuity, SupportsOnFaces
-from symudrl.provers.boxes.faces import HIGH, INSIDE, LOW, Face, Faces, Lattice
+from symudrl.provers.boxes.cases import Piece, obligations
+from symudrl.provers.boxes.faces import (
+    HIGH,
+    INSIDE,
+    LOW,
+    Continuity,
+    Face,
+    Faces,
+    Lattice,
+    SupportsOnFaces,
+)
 from symudrl.provers.boxes.inequalities import (
     NONZERO,
     Condition,
@@ -32,14 +40,13 @@ from symudrl.provers.boxes.inequalities import (
     Unconfirmed,
     inner_points,
 )
-from symudrl.provers.boxes.pieces import Piece, obligations
 from symudrl.provers.boxes.sums import Sum
 from symudrl.provers.failures import Failure, first_failure, signs_of
 from symudrl.provers.rechecks import Free
 from symudrl.provers.supports import support_expression
 from symudrl.queries.relations import SIGNS, Relation
 from symudrl.results.regions import Span, number_text
-from symudrl.runtime.budget import meter, metered, report_progress
+from symudrl.runtime.budget import WORK, Exhausted, Meter, meter, metered, report_progress
 
 # Of each kind: corners, points on other faces, and points inside.
 SAMPLES = 16
@@ -90,7 +97,7 @@ class BoxProver:
             name: {side: end.low for side, end in ((LOW, x.low), (HIGH, x.high)) if end in x}
             for name, x in spans.items()
         }
-        self._allowance = Allowance()
+        self._allowance = Meter.allowing(3 * WORK)
         self._signs = Inequalities(self._box, self._allowance)
         self._lattice = lattice = Lattice(self._box)
         self._allowed = lattice.common(

@@ -21,8 +21,7 @@ from symudrl.numbers.parsing import to_rational
 from symudrl.numbers.reals import nearest_float
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.base import Imprecise
-from symudrl.provers.intervals.arithmetic import OPERATION, Number
-from symudrl.provers.intervals.enclosures import Attempts, Enclosures
+from symudrl.provers.intervals.enclosures import OPERATION, Attempts, Enclosures, Number
 from symudrl.provers.intervals.pieces import Piece
 from symudrl.provers.intervals.subdivision import Report, Subdivision, Workers
 from symudrl.queries.quantity import Quantity

@@ -23,8 +23,7 @@ from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.signs import sign
 from symudrl.provers.failures import Failure
-from symudrl.provers.intervals.arithmetic import ANY_SIGN, Number
-from symudrl.provers.intervals.enclosures import Attempts, Enclosures
+from symudrl.provers.intervals.enclosures import ANY_SIGN, Attempts, Enclosures, Number
 from symudrl.provers.intervals.pieces import Piece, hull
 from symudrl.provers.intervals.subdivision import Report, Subdivision, Workers
 from symudrl.queries.relations import Relation
