@@ -71,14 +71,18 @@ from .provers.support_lemmas.sets import (
     SupportSet as SupportSet,
 )
 from .queries.algorithms import gcsl as gcsl, odt as odt, rwr as rwr
-from .queries.distance import kernel_distance as kernel_distance
-from .queries.quantity import Quantity as Quantity, maximum as maximum, minimum as minimum
+from .queries.episodes import Trajectory as Trajectory
+from .queries.quantity import (
+    Quantity as Quantity,
+    kernel_distance as kernel_distance,
+    maximum as maximum,
+    minimum as minimum,
+)
 from .queries.recursion import Recursion as Recursion
 from .queries.relations import Relation as Relation
 from .queries.steps import Steps as Steps
 from .queries.symbols import alpha as alpha, epsilon as epsilon, oo as oo
 from .queries.tables import QuantityTable as QuantityTable
-from .queries.trajectories import Trajectory as Trajectory
 from .results.enclosure import Enclosure as Enclosure
 from .results.exact import Exact as Exact, ExactRational as ExactRational
 from .results.regions import Region as Region

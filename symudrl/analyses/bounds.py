@@ -12,7 +12,7 @@ from flint import fmpq
 
 from symudrl.analyses.corollaries import COROLLARIES, Corollary, Setting, Unmet
 from symudrl.errors import InputError, TooLarge, Undecided, brief, brief_repr
-from symudrl.evaluation.base_point import BasePoint
+from symudrl.evaluation.entries import BasePoint
 from symudrl.evaluation.precision import Certain, certified, decided
 from symudrl.evaluation.recheck import fraction
 from symudrl.evaluation.requests import point_of
@@ -25,7 +25,7 @@ from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.floats import as_decimal, as_decimals
 from symudrl.numbers.functions import ONE, Values
 from symudrl.numbers.parsing import to_rational
-from symudrl.queries.distance import kernel_distance
+from symudrl.queries.quantity import kernel_distance
 from symudrl.queries.recursion import Recursion
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure, digit_count

@@ -22,10 +22,9 @@ from symudrl.numbers.parsing import to_count, to_function
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.piecewise import Piecewise
 from symudrl.queries.recursion import Recursion, recursion_of
-from symudrl.results.conversion import to_sympy
+from symudrl.results.conversion import Infinite, to_sympy
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import Exact
-from symudrl.results.expansions import Infinite
 from symudrl.runtime.budget import metered, report_progress
 
 COMMANDS_SHOWN = 10

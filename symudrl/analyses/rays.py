@@ -19,10 +19,9 @@ from symudrl.numbers.functions import ONE, RationalFunction
 from symudrl.numbers.parsing import to_function
 from symudrl.numbers.roots import Algebraic
 from symudrl.queries.recursion import Recursion
-from symudrl.results.conversion import to_sympy
+from symudrl.results.conversion import Infinite, to_sympy
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import Exact
-from symudrl.results.expansions import Infinite
 from symudrl.runtime.budget import metered, report_progress
 
 DIGITS = 30

@@ -22,8 +22,7 @@ from symudrl.numbers.box import Box
 from symudrl.numbers.functions import ONE, RationalFunction
 from symudrl.numbers.parsing import to_count, to_function, to_rational
 from symudrl.provers.failures import relations_in
-from symudrl.queries.distance import kernel_distance
-from symudrl.queries.quantity import Quantity
+from symudrl.queries.quantity import Quantity, kernel_distance
 from symudrl.queries.recursion import Recursion
 from symudrl.queries.relations import Relation
 from symudrl.results.tables import CommandSet

@@ -23,7 +23,7 @@ from symudrl.provers.failures import AT_A_POINT, first_failure
 from symudrl.provers.rechecks import spot_checks
 from symudrl.provers.verdicts import Recheck
 from symudrl.queries.quantity import Quantity
-from symudrl.results.expansions import Infinite
+from symudrl.results.conversion import Infinite
 from symudrl.runtime.budget import metered
 
 LIMIT_ARGUMENTS = ("parameter", "point", "side")

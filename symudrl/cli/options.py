@@ -17,11 +17,9 @@ from symudrl.models.reading import one_or_many
 from symudrl.models.task import Task
 from symudrl.numbers.box import Box
 from symudrl.numbers.parsing import to_count
-from symudrl.queries.distance import kernel_distance
-from symudrl.queries.quantity import Quantity
+from symudrl.queries.quantity import Quantity, kernel_distance
 from symudrl.queries.recursion import Recursion
-from symudrl.queries.selection import AXES
-from symudrl.queries.tables import QuantityTable
+from symudrl.queries.tables import AXES, QuantityTable
 
 WITHOUT_N = ("optimal-objective", "optimal-value", "optimal-action-value", "distance")
 WITH_ACTION = ("policy", "action-value", "numerator", "optimal-action-value")

@@ -20,8 +20,7 @@ from symudrl.datasets.lists import known_steps, listed_episodes
 from symudrl.datasets.walks import Walker
 from symudrl.errors import InputError, place
 from symudrl.evaluation.evaluators import exact
-from symudrl.evaluation.expression import Source
-from symudrl.evaluation.iterates import Iterates
+from symudrl.evaluation.expression import Iterates, Source
 from symudrl.formats.repairs import Repairs
 from symudrl.models.commands import Triple
 from symudrl.models.policy import FixedRows, Named

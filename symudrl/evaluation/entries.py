@@ -6,16 +6,23 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Generic, NamedTuple
 
+from symudrl.errors import InputError
 from symudrl.evaluation.expression import Position
 from symudrl.models.commands import Triple
+from symudrl.models.policy import Policy
+from symudrl.models.task import Task
+from symudrl.numbers.functions import Values
 from symudrl.numbers.systems.base import Field, System, T, Vector
+from symudrl.numbers.systems.rationals import Rationals
+from symudrl.numbers.systems.supports import Support, Supports
 from symudrl.runtime.caches import Cache
 from symudrl.runtime.precision import exclusively
+from symudrl.udrl.algorithm import Algorithm, Segments
 from symudrl.udrl.dynamics import CommandGraph
 from symudrl.udrl.inputs import GraphInputs
 from symudrl.udrl.orbit import Orbit
-from symudrl.udrl.plans import Plan
-from symudrl.udrl.step import Values, optimal_values, policy_values
+from symudrl.udrl.plans import Plan, Plans
+from symudrl.udrl.step import Values as ValueTables, optimal_values, policy_values
 
 # Once questions come one by one, up to so many commands are answered together.
 MOST_AT_ONCE = 20_000
@@ -48,7 +55,7 @@ class Induction(Generic[T]):
     """V and Q, as far as they are asked for. `solve` gives them on a graph of commands."""
 
     def __init__(
-        self, plan: Plan, system: System[T], solve: Callable[[CommandGraph], Values[T]]
+        self, plan: Plan, system: System[T], solve: Callable[[CommandGraph], ValueTables[T]]
     ) -> None:
         self._plan, self._system, self._solve = plan, system, solve
         self._known: dict[Triple, tuple[T, Vector[T]]] = {}
@@ -124,7 +131,7 @@ class Iterate(Generic[T]):
     def _values(self) -> Induction[T]:
         system = self.orbit.system
 
-        def solve(graph: CommandGraph) -> Values[T]:
+        def solve(graph: CommandGraph) -> ValueTables[T]:
             policy = system.join(row.entries for row in self.rows(graph.triples))
             return policy_values(GraphInputs(system, graph), policy)
 
@@ -157,3 +164,30 @@ class Recent(Generic[T]):
 
     def __getitem__(self, n: int) -> Iterate[T]:
         return self._iterates.keep(n, lambda: Iterate(self.orbit, n))
+
+
+class BasePoint:
+    def __init__(self, task: Task, segments: Segments, values: Values) -> None:
+        for name in sorted(task.names):
+            if name not in values or values[name].names:
+                raise InputError(
+                    f'the base point needs a number for {name}, as in base={{"{name}": 0}} or '
+                    f"--base {name}=0"
+                )
+        self.task, self.values = task, values
+        uniform = Policy(None, task.coordinates, task.parameters)
+        self._plan = Plans(Algorithm(task, segments, uniform)).at(values)
+        self._optimal = optimal(self._plan, Rationals(values))
+
+    @cached_property
+    def critical(self) -> list[Triple]:
+        # A positive policy visits every command that can occur.
+        orbit = Orbit(self._plan, Supports(self.values))
+        visited = sorted(orbit.commands.triples)
+        rows = Iterate(orbit, 0).counts(visited)
+        return [triple for triple, row in zip(visited, rows) if Support.POSITIVE in row]
+
+    def optimal(self, triple: Triple) -> list[int]:
+        """The actions that attain V*."""
+        ((best, row),) = self._optimal.rows([triple])
+        return [a for a, value in zip(self.task.mdp.available[triple[0]], row) if value == best]

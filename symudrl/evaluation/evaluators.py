@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from flint import arb, fmpq
 
 from symudrl.errors import TooLarge
 from symudrl.evaluation import long_run
 from symudrl.evaluation.entries import Induction, Recent, commands_of, optimal
-from symudrl.evaluation.expression import Expression, Position, Source
-from symudrl.evaluation.iterates import Iterates
+from symudrl.evaluation.expression import Expression, Iterates, Position, Question, Source
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.balls import Balls
@@ -23,9 +22,6 @@ from symudrl.numbers.systems.rationals import Rationals
 from symudrl.numbers.systems.supports import Support, Supports
 from symudrl.runtime.precision import exclusively, working_precision
 from symudrl.udrl.orbit import Orbit
-
-if TYPE_CHECKING:
-    from symudrl.evaluation.questions import Question
 
 # The scalars of the orbits, which may differ from those of the field.
 S = TypeVar("S")

@@ -4,22 +4,43 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar, cast
 
-from symudrl.evaluation.iterates import Iterates
+from flint import fmpq
+
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import ONE, RationalFunction
 from symudrl.numbers.parsing import divisors_of, to_function
-
-if TYPE_CHECKING:
-    from symudrl.evaluation.questions import Question
+from symudrl.runtime.caches import Cache
+from symudrl.udrl.algorithm import Algorithm
+from symudrl.udrl.plans import Plans
 
 T = TypeVar("T")
 # The state, the horizon, the goal and the action, as far as a kind of leaf has them.
 Position = tuple[int, ...]
 _NO_BOX = Box()
+MOST_ORBITS = 16
+Kept = TypeVar("Kept")
+# The bits of precision, or 0, and then whatever tells one computation from another.
+Key = tuple[int, Hashable]
+
+
+class Iterates:
+    def __init__(self, algorithm: Algorithm, box: Box) -> None:
+        self.algorithm, self.box = algorithm, box
+        self.names, self.plans = algorithm.names, Plans(algorithm)
+        self.kept: Cache[Key, object] = Cache(MOST_ORBITS)
+
+    def keep(self, key: Key, build: Callable[[], Kept]) -> Kept:
+        """What was built for this key, unless it is among the least recently used."""
+        return cast(Kept, self.kept.keep(key, build))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # FLINT's types do not pickle, and orbits can be computed again.
+        return Iterates, (self.algorithm, self.box)
 
 
 class Source(NamedTuple):
@@ -66,6 +87,21 @@ class Constant(Node):
         """The divisors that were written, and that its denominator no longer shows."""
         denominator = RationalFunction.polynomial(self.function.denominator)
         return [x for x in self.divisors if not (denominator / x).denominator.is_constant()]
+
+
+@dataclass(frozen=True)
+class Question(ABC):
+    """What `fixed_at` or `in_limit` asks. Equal questions are asked together.
+
+    `path` holds the parameter, the point and the side of a limit, and is None for a value.
+    """
+
+    values: tuple[tuple[str, RationalFunction], ...]
+    path: tuple[object, object, object] | None = None
+
+    @abstractmethod
+    def numbers(self, inner: Expression) -> list[fmpq]:
+        """Return the exact answer for each root of the inner expression."""
 
 
 @dataclass(frozen=True, eq=False, slots=True, repr=False)

@@ -10,14 +10,14 @@ from flint import arb, fmpq
 
 from symudrl.errors import InputError, TooLarge, Undecided, brief, brief_repr, place
 from symudrl.evaluation import precision
-from symudrl.evaluation.deterministic_limit import COMMON_LIMIT, NoCommonLimit, WithLongRun
 from symudrl.evaluation.evaluators import (
     FormulaEvaluator,
     OnlyEnclosed,
     free_names,
     germs,
 )
-from symudrl.evaluation.expression import Expression
+from symudrl.evaluation.expression import Expression, Question
+from symudrl.evaluation.germs import COMMON_LIMIT, NoCommonLimit, WithLongRun
 from symudrl.evaluation.requests import (
     Answer,
     Answers,
@@ -39,8 +39,8 @@ from symudrl.numbers.systems.balls import Balls
 from symudrl.numbers.systems.base import Imprecise, System, require_number
 from symudrl.numbers.systems.germs import Approach, C, Functions, Germ, Germs, NearbyFormulas
 from symudrl.numbers.systems.rationals import Rationals
+from symudrl.results.conversion import Expansion, Infinite
 from symudrl.results.enclosure import Enclosure
-from symudrl.results.expansions import Expansion, Infinite
 from symudrl.runtime.budget import require_within
 
 SIDES = {"+": 1, "right": 1, "above": 1, "1": 1, "-": -1, "left": -1, "below": -1, "-1": -1}
@@ -260,3 +260,34 @@ def _exactly(
         raise Undecided(
             f"the leading terms cancel, and further ones cost too much: {error}"
         ) from None
+
+
+def request_of(question: Question) -> At | Limit:
+    given = [dict(question.values)]
+    return At(given) if question.path is None else Limit(given, *question.path)
+
+
+class RationalQuestion(Question):
+    """A question within a quantity, whose answers must be finite rational numbers."""
+
+    def numbers(self, inner: Expression) -> list[fmpq]:
+        if isinstance(request := request_of(self), Limit) and inner.box:
+            # Such a limit leaves out the ends of the other ranges, and a constant cannot.
+            for name in request.path(inner).free:
+                raise InputError(f'in_limit needs a value for {name}, as in {name}="1/10"')
+        return [*map(self._rational, request.answer(inner).values)]
+
+    def _rational(self, value: object) -> fmpq:
+        if isinstance(value, RationalFunction) and not value.names:
+            value = value.rational()
+        if isinstance(value, Algebraic):
+            raise Undecided(
+                f"fixed_at needs a rational number, and the value {self} is the irrational "
+                f"{brief(value)}; leave fixed_at out, and give the point to the question"
+            )
+        if not isinstance(value, fmpq):
+            raise InputError(f"in_limit needs a finite number, and the limit is {brief(value)}")
+        return value
+
+    def __str__(self) -> str:
+        return values_text(dict(self.values))

@@ -9,8 +9,7 @@ from flint import arb, fmpq
 
 from symudrl.errors import Refusal, Undecided
 from symudrl.evaluation.entries import Iterate, commands_of
-from symudrl.evaluation.expression import Position, Source
-from symudrl.evaluation.iterates import Iterates, Key
+from symudrl.evaluation.expression import Iterates, Key, Position, Source
 from symudrl.long_run.check.checker import Proof
 from symudrl.long_run.check.diagonal import Diagonal
 from symudrl.long_run.check.reduction import Reduction

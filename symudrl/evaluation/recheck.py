@@ -14,10 +14,8 @@ from flint import fmpq, fmpz_mpoly
 from symudrl.errors import Undecided
 from symudrl.evaluation.entries import commands_of
 from symudrl.evaluation.evaluators import OnlyEnclosed
-from symudrl.evaluation.expression import Expression, Position, Source, leaf
-from symudrl.evaluation.iterates import Iterates
-from symudrl.evaluation.limits import Limit, Path
-from symudrl.evaluation.questions import Question
+from symudrl.evaluation.expression import Expression, Iterates, Position, Question, Source, leaf
+from symudrl.evaluation.limits import Limit, Path, request_of
 from symudrl.evaluation.requests import At, Enclose, point_of
 from symudrl.models.commands import Triple
 from symudrl.numbers.functions import RationalFunction, Values
@@ -70,7 +68,7 @@ class Naive(Generic[N]):
         return self._larger(left, right)
 
     def answers(self, question: Question, inner: Expression) -> list[N]:
-        found = (Fraction(x) for x in answers(question.request, inner))
+        found = (Fraction(x) for x in answers(request_of(question), inner))
         return [self.integer(x.numerator) / self.integer(x.denominator) for x in found]
 
     def limit_policy(self, source: Source) -> Callable[[Triple], list[N]]:

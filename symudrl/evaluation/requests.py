@@ -14,8 +14,8 @@ from symudrl.evaluation import precision
 from symudrl.evaluation.evaluators import BallEvaluator, FormulaEvaluator, exact
 from symudrl.evaluation.exact_limits import ExactLimits, NoExactForm, has_long_run
 from symudrl.evaluation.expression import Expression, Node, Position, Source
-from symudrl.evaluation.floating import cheapest
-from symudrl.evaluation.ranges import ranges
+from symudrl.evaluation.forms import ranges
+from symudrl.evaluation.precision import cheapest
 from symudrl.numbers import assignments
 from symudrl.numbers.assignments import assignment
 from symudrl.numbers.functions import RationalFunction, Values

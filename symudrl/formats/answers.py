@@ -18,9 +18,9 @@ from symudrl.numbers.polynomials import dense, ring
 from symudrl.numbers.roots import Algebraic, all_real_roots
 from symudrl.numbers.systems.germs import Approach
 from symudrl.numbers.systems.piecewise import Piecewise
-from symudrl.queries.selection import AXES
+from symudrl.queries.tables import AXES
+from symudrl.results.conversion import Expansion, Infinite
 from symudrl.results.enclosure import Enclosure
-from symudrl.results.expansions import Expansion, Infinite
 from symudrl.results.tables import FALLBACK_NOTE, Labelled, Table
 from symudrl.runtime.budget import require_within
 

@@ -11,8 +11,15 @@ import json
 from collections.abc import Mapping
 from weakref import WeakKeyDictionary
 
-from symudrl.evaluation.expression import Answered, Binary, Constant, Expression, Leaf, Node
-from symudrl.evaluation.questions import Question
+from symudrl.evaluation.expression import (
+    Answered,
+    Binary,
+    Constant,
+    Expression,
+    Leaf,
+    Node,
+    Question,
+)
 from symudrl.formats.model_files import to_document
 from symudrl.models.task import Task
 from symudrl.numbers.parsing import same_value, to_rational

@@ -15,8 +15,7 @@ from symudrl.models.reading import entries, members
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import Exact
-from symudrl.results.excluded import excluded_note
-from symudrl.results.tables import Table
+from symudrl.results.tables import Table, excluded_note
 from symudrl.results.typeset import math_of
 from symudrl.runtime.budget import metered
 from symudrl.runtime.escaping import escape_cell, escape_latex

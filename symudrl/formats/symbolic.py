@@ -15,8 +15,8 @@ from symudrl.numbers.polynomials import ring
 from symudrl.numbers.roots import Algebraic, all_real_roots
 from symudrl.numbers.systems.germs import Approach
 from symudrl.numbers.systems.piecewise import Piecewise
+from symudrl.results.conversion import Expansion, Infinite
 from symudrl.results.enclosure import Enclosure
-from symudrl.results.expansions import Expansion, Infinite
 from symudrl.results.tables import Table
 
 if TYPE_CHECKING:

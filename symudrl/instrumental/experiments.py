@@ -17,9 +17,8 @@ from symudrl.models.pomdp import POMDP
 from symudrl.models.reading import entries
 from symudrl.numbers.assignments import Given
 from symudrl.numbers.parsing import to_rational
-from symudrl.results.conversion import to_sympy
+from symudrl.results.conversion import Infinite, to_sympy
 from symudrl.results.exact import Exact, ExactRational
-from symudrl.results.expansions import Infinite
 from symudrl.runtime.budget import metered
 
 # By node: a law over actions and STOP; the next node by action and observation; a number.

@@ -15,8 +15,7 @@ from symudrl.errors import InputError, Refusal
 from symudrl.evaluation import precision, recheck
 from symudrl.evaluation.comparisons import is_small, signs_at
 from symudrl.evaluation.exact_limits import has_long_run
-from symudrl.evaluation.expression import Expression, constant
-from symudrl.evaluation.iterates import Iterates
+from symudrl.evaluation.expression import Expression, Iterates, constant
 from symudrl.evaluation.requests import values_text
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.roots import Algebraic

@@ -13,8 +13,7 @@ from typing import NamedTuple
 from symudrl.errors import InputError, brief, place
 from symudrl.evaluation.entries import commands_of
 from symudrl.evaluation.evaluators import FieldEvaluator, supports
-from symudrl.evaluation.expression import Answered, Binary, Constant, Expression, Node
-from symudrl.evaluation.iterates import Iterates
+from symudrl.evaluation.expression import Answered, Binary, Constant, Expression, Iterates, Node
 from symudrl.models.commands import Triple
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import Values

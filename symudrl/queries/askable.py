@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Generic, NoReturn, TypeVar, overload
 
+from symudrl.errors import WrongKind
 from symudrl.evaluation.exclusions import exclusions
 from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.limits import Limit, Series
 from symudrl.evaluation.requests import Accumulation, At, Enclose, Formula
 from symudrl.numbers.assignments import Given
 from symudrl.numbers.floats import as_decimals
-from symudrl.queries.advice import Uncomputed
 from symudrl.results.conversion import to_sympy, vanishing
-from symudrl.results.exact import Exact
+from symudrl.results.exact import Exact, refuse_sympy
 from symudrl.runtime.budget import metered
 
 AnyRequest = At | Enclose | Accumulation | Formula | Limit | Series
@@ -23,6 +23,42 @@ Number = TypeVar("Number")
 Enclosed = TypeVar("Enclosed")
 Symbolic = TypeVar("Symbolic")
 Terms = TypeVar("Terms")
+FOR_A_NUMBER = 'ask .at(alpha="1/10") or .enclose(alpha="1/10") first, or draw it with symudrl.plot'
+FOR_SYMPY = (
+    "ask .formula() for a SymPy expression, or ask .limit(), .series() or .at(…), which also hold "
+    "where the formula does not"
+)
+FOR_AN_ATTRIBUTE = {
+    **dict.fromkeys(["subs", "evalf", "n", "to_numpy"], FOR_A_NUMBER),
+    **dict.fromkeys(["lower", "upper", "width"], 'ask .enclose(alpha="1/10") first'),
+    **dict.fromkeys(["diff", "simplify", "factor", "expand", "cancel", "together"], FOR_SYMPY),
+}
+
+
+class Uncomputed:
+    """A type checker is not shown these methods, so that it still rejects their use."""
+
+    def _not_yet(self, advice: str) -> str:
+        return f"a {type(self).__name__} is not computed until it is asked; {advice}"
+
+    def _refuse(self, *arguments: object, **named: object) -> NoReturn:
+        raise WrongKind(self._not_yet(FOR_A_NUMBER))
+
+    def _sympy_(self) -> NoReturn:
+        refuse_sympy(self, self._not_yet(FOR_SYMPY))
+
+    def __format__(self, spec: str) -> str:
+        if spec.endswith(tuple("eEfFgGd%")):
+            self._refuse()
+        return format(str(self), spec)
+
+    if not TYPE_CHECKING:
+        __float__ = __int__ = __round__ = _refuse
+
+        def __getattr__(self, name: str) -> NoReturn:
+            missing = f"{type(self).__name__!r} object has no attribute {name!r}"
+            advice = FOR_AN_ATTRIBUTE.get(name)
+            raise AttributeError(self._not_yet(advice) if advice else missing, name=name, obj=self)
 
 
 class Askable(Uncomputed, ABC, Generic[Number, Enclosed, Symbolic, Terms]):

@@ -6,10 +6,13 @@ from collections.abc import Iterable, Mapping
 from functools import partial, reduce
 from typing import TYPE_CHECKING, NoReturn
 
-from symudrl.errors import InputError, WrongKind, brief
+from symudrl.errors import InputError, WrongKind, brief, brief_repr
 from symudrl.evaluation.expression import Expression, Node, answered, combined, constant
-from symudrl.evaluation.questions import Question
-from symudrl.numbers.assignments import Given
+from symudrl.evaluation.limits import RationalQuestion
+from symudrl.models.mdp import MDP
+from symudrl.models.task import Task
+from symudrl.numbers.assignments import Given, read_values
+from symudrl.numbers.functions import ZERO, RationalFunction
 from symudrl.numbers.parsing import to_rational
 from symudrl.queries.askable import AnyRequest, Askable
 from symudrl.queries.notation import (
@@ -67,7 +70,8 @@ class Quantity(Askable[ExactRational, Enclosure, Exact, dict[int, Enclosure]]):
 
     def fixed_at(self, values: Given = None, /, **named: object) -> Quantity:
         """What `at` would answer, as a constant quantity."""
-        question = Question.at(self.expression().box, values, named)
+        point = read_values(self.expression().box, values, named)
+        question = RationalQuestion(tuple(point.items()))
         pieces = [*operand(self.text, Binding.POWER), *typeset(str(question)).pieces]
         name = Name(f"{bracketed(self.text, Binding.POWER)} {question}", pieces, Binding.SUM)
         return Quantity(answered(question, self.node), name)
@@ -76,7 +80,8 @@ class Quantity(Askable[ExactRational, Enclosure, Exact, dict[int, Enclosure]]):
         self, parameter: object = None, point: object = None, side: object = None, **named: object
     ) -> Quantity:
         """What `limit` would answer, as a constant quantity."""
-        question = Question.limit(self.expression().box, named, parameter, point, side)
+        others = read_values(self.expression().box, named)
+        question = RationalQuestion(tuple(others.items()), (parameter, point, side))
         pieces = [math(r"\lim\,"), *operand(self.text, Binding.POWER)]
         name = Name(f"lim {bracketed(self.text, Binding.POWER)}", pieces, Binding.SUM)
         return Quantity(answered(question, self.node), name)
@@ -210,3 +215,34 @@ def minimum(*arguments: object) -> Quantity:
     name, zero = applied(text, "min", *shown), Quantity.of(0).node
     negated = (combined("-", zero, x.node) for x in quantities)
     return Quantity(combined("-", zero, reduce(partial(combined, "max"), negated)), name)
+
+
+def kernel_distance(first: Task | MDP, second: Task | MDP) -> Quantity:
+    """The largest Σ_s' |λ(s'|s,a) − λ'(s'|s,a)| over states and actions, matched by label."""
+    for model in first, second:
+        if not isinstance(model, Task | MDP):
+            raise InputError(f"expected a Task or an MDP, not {brief_repr(model)}")
+    one, other = (model.mdp if isinstance(model, Task) else model for model in (first, second))
+    if any(
+        {*x.texts} != {*y.texts}
+        for x, y in [(one.states, other.states), (one.actions, other.actions)]
+    ):
+        raise InputError("the two kernels have different states or actions")
+    box = first.parameters & second.parameters
+    states = [one.states.position(state) for state in other.states]
+    actions = [one.actions.position(action) for action in other.actions]
+    # Most rows differ alike, so each pattern of differences is kept once.
+    patterns: dict[tuple[RationalFunction, ...], None] = {}
+    for state, rows in zip(states, other.kernel):
+        for action, row in zip(actions, rows):
+            if bool(row) != bool(one.kernel[state][action]):
+                raise InputError(
+                    f"the state {brief(one.states.texts[state])} has different actions in the two"
+                )
+            gaps = dict(one.kernel[state][action])
+            for target, p in row.items():
+                gaps[states[target]] = gaps.get(states[target], ZERO) - p
+            patterns[tuple(gap for gap in gaps.values() if not gap.is_zero())] = None
+    zero = Quantity(constant(ZERO, box), "0")
+    sums = [sum((abs(Quantity.of(gap)) for gap in pattern), zero) for pattern in patterns]
+    return maximum(sums).named(typeset("delta"))

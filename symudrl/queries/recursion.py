@@ -10,10 +10,9 @@ from typing import TypedDict, Unpack, overload
 from flint import fmpq
 
 from symudrl.errors import InputError, brief, place
-from symudrl.evaluation.base_point import BasePoint
+from symudrl.evaluation.entries import BasePoint
 from symudrl.evaluation.evaluators import supports
-from symudrl.evaluation.expression import Node, Source, combined, constant, leaf
-from symudrl.evaluation.iterates import Iterates
+from symudrl.evaluation.expression import Iterates, Node, Source, combined, constant, leaf
 from symudrl.evaluation.long_run import FOREVER
 from symudrl.evaluation.requests import point_of
 from symudrl.models.commands import Triple, triples_of
@@ -24,12 +23,10 @@ from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.box import Box
 from symudrl.numbers.parsing import to_count, to_function
 from symudrl.numbers.signs import require_between
+from symudrl.queries.episodes import Trajectory, expected_return, listed
 from symudrl.queries.notation import at_labels, typeset
 from symudrl.queries.quantity import Quantity
-from symudrl.queries.returns import expected_return
-from symudrl.queries.selection import select
-from symudrl.queries.tables import QuantityTable
-from symudrl.queries.trajectories import Trajectory, listed
+from symudrl.queries.tables import QuantityTable, select
 from symudrl.results.tables import CommandSet, Positions
 from symudrl.runtime.budget import metered
 from symudrl.udrl.algorithm import VIEWS, Algorithm, segments_named

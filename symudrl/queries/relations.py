@@ -10,7 +10,7 @@ from symudrl.errors import InputError, brief
 from symudrl.evaluation.comparisons import sign_chart, signs_at
 from symudrl.evaluation.evaluators import free_names
 from symudrl.evaluation.expression import Constant, Expression, Node, combined
-from symudrl.evaluation.identities import is_identity
+from symudrl.evaluation.forms import is_identity
 from symudrl.evaluation.requests import point_of
 from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.functions import ZERO, Values

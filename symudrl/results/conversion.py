@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cmp_to_key, lru_cache
 from operator import itemgetter
 from typing import TYPE_CHECKING, overload
@@ -12,12 +14,11 @@ from flint import fmpq, fmpz, fmpz_mpoly
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.polynomials import height
 from symudrl.numbers.roots import Algebraic
+from symudrl.numbers.systems.germs import Approach
 from symudrl.numbers.systems.piecewise import Piecewise
 from symudrl.results.enclosure import Enclosure
-from symudrl.results.exact import Exact, ExactRational
-from symudrl.results.expansions import Expansion, Infinite
-from symudrl.results.printing import printable
-from symudrl.results.rationals import plain_rational, sympy_rational
+from symudrl.results.exact import Exact, ExactRational, plain_rational, sympy_rational
+from symudrl.results.sympy_internals import printable
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -148,3 +149,34 @@ def _expansion(expansion: Expansion) -> Expr:
         return remainder
     # Every term is known to lie outside the remainder. SymPy would test each one, slowly.
     return sympy.Add(*sympy.Add.make_args(total), remainder, evaluate=False)
+
+
+@dataclass(frozen=True)
+class Infinite:
+    sign: int
+
+    def __str__(self) -> str:
+        return "oo" if self.sign > 0 else "-oo"
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """Σ coefficients[k] · (parameter − point)^k + O((parameter − point)^order)."""
+
+    approach: Approach
+    coefficients: Mapping[int, fmpq | RationalFunction | Enclosure]
+    order: int
+
+    def __str__(self) -> str:
+        name, point = self.approach.name, self.approach.point
+        base = f"({name} {'-' if point > 0 else '+'} {abs(point)})" if point else name
+
+        def power(k: int) -> str:
+            return base if k == 1 else f"{base}**{k}" if k > 0 else f"{base}**({k})"
+
+        terms = []
+        for k, coefficient in self.coefficients.items():
+            text = f"({coefficient})" if getattr(coefficient, "names", ()) else str(coefficient)
+            if text != "0":
+                terms.append(f"{text}*{power(k)}" if k else text)
+        return " + ".join([*terms, f"O({power(self.order)})"]).replace("+ -", "- ")

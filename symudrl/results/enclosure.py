@@ -16,8 +16,7 @@ from symudrl.errors import InputError, Undecided, brief
 from symudrl.numbers.floats import as_decimal
 from symudrl.numbers.parsing import to_count, to_rational
 from symudrl.numbers.systems.balls import HIGHEST_PRECISION
-from symudrl.results.exact import ExactRational, refuse_sympy
-from symudrl.results.rationals import sympy_rational
+from symudrl.results.exact import ExactRational, refuse_sympy, sympy_rational
 from symudrl.runtime.budget import require_within
 
 if TYPE_CHECKING:

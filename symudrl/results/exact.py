@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Set
-from typing import Any, NoReturn, Protocol
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol
+
+from flint import fmpq
+
+from symudrl.results.sympy_internals import printable
+
+if TYPE_CHECKING:
+    from sympy import Rational
 
 
 class Exact(Protocol):
@@ -65,3 +72,15 @@ def refuse_sympy(value: object, advice: str) -> NoReturn:
     from sympy import SympifyError
 
     raise SympifyError(value, TypeError(advice))
+
+
+def plain_rational(value: fmpq) -> Rational:
+    import sympy
+
+    top, bottom = int(value.p), int(value.q)
+    return sympy.Integer(top) if bottom == 1 else sympy.Rational.from_coprime_ints(top, bottom)
+
+
+def sympy_rational(value: fmpq) -> ExactRational:
+    found: ExactRational = printable(plain_rational(value), value.height_bits())
+    return found

@@ -16,7 +16,7 @@ from symudrl.numbers.roots import Algebraic, rational_between, real_roots
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure, decimal_text, digit_count
 from symudrl.results.exact import ExactRational
-from symudrl.results.printing import printable
+from symudrl.results.sympy_internals import printable
 
 if TYPE_CHECKING:
     from sympy import Expr, Interval, Set

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import groupby, islice
@@ -14,11 +15,12 @@ from symudrl.errors import InputError, WrongKind, brief, brief_repr, unknown
 from symudrl.models.commands import Command, Coordinates, Triple
 from symudrl.models.labels import Label
 from symudrl.models.policy import Rule
+from symudrl.numbers.functions import RationalFunction
+from symudrl.numbers.parsing import to_function
 from symudrl.numbers.systems.piecewise import Piecewise
 from symudrl.results import typeset
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
-from symudrl.results.excluded import excluded_note, polynomial_of
 from symudrl.runtime.budget import require_within
 from symudrl.runtime.escaping import escape_math
 from symudrl.udrl.rules import Rule as UpdateRule
@@ -281,3 +283,17 @@ class CommandSet(Set[Command]):
     def __repr__(self) -> str:
         shown = [repr(tuple(command)) for command in islice(self, ROWS_SHOWN)]
         return "{" + ", ".join(shown + ["…"] * (len(self) > ROWS_SHOWN)) + "}"
+
+
+def polynomial_of(text: str) -> RationalFunction:
+    """A polynomial that vanishes at an excluded point."""
+    if root := re.fullmatch(r"(\w+) = CRootOf\((.*), \d+\)", text):
+        return to_function(root[2]).substitute({"x": to_function(root[1])})
+    left, _, right = text.partition("=")
+    return to_function(left) - to_function(right)
+
+
+def excluded_note(excluded: Sequence[str] | None) -> list[str]:
+    if excluded is None:
+        return ["a formula holds only off its excluded points, which were not given"]
+    return [f"excluded: {', '.join(excluded)}"] * bool(excluded)

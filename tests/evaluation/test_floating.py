@@ -14,9 +14,9 @@ from random_tasks import everything, random_algorithm, random_run, together
 
 from symudrl import MDP, InputError, Recursion, Task, TooLarge, load, prove
 from symudrl.cli.main import main
-from symudrl.evaluation import floating
+from symudrl.evaluation import precision
 from symudrl.evaluation.evaluators import BallEvaluator, exact
-from symudrl.evaluation.floating import DoublesEvaluator, LimbsEvaluator
+from symudrl.evaluation.precision import DoublesEvaluator, LimbsEvaluator
 from symudrl.numbers.kernel import is_compiled
 from symudrl.numbers.parsing import to_function
 from symudrl.numbers.systems import bounded
@@ -47,8 +47,8 @@ def used(run):
 @pytest.fixture
 def eager(monkeypatch):
     """Small tasks take the way of large ones."""
-    monkeypatch.setattr(floating, "LIMBS_START", 0)
-    monkeypatch.setattr(floating, "DOUBLES_START", 0)
+    monkeypatch.setattr(precision, "LIMBS_START", 0)
+    monkeypatch.setattr(precision, "DOUBLES_START", 0)
 
 
 @pytest.mark.parametrize("seed", range(45))
@@ -121,8 +121,8 @@ def test_a_large_task_with_few_digits_goes_to_doubles(monkeypatch):
     ring = MDP.from_function(range(40), [1, 2], lambda s, a: {(s + a) % 40: "9/10", s: "1/10"})
     run = Recursion(Task(ring, 8))
     expression = run.objective(3).expression()
-    assert floating.cheapest(expression, {}, 54).name == FASTEST
-    monkeypatch.setattr(floating, "IS_COMPILED", False)
+    assert precision.cheapest(expression, {}, 54).name == FASTEST
+    monkeypatch.setattr(precision, "IS_COMPILED", False)
     box = run.objective(3).enclose(digits=6)
     assert used(run) == ["doubles"] and box.width <= Fraction(1, 10**6)
     monkeypatch.undo()

@@ -20,7 +20,7 @@ from symudrl import (
     to_latex,
 )
 from symudrl.errors import any_length
-from symudrl.results import printing
+from symudrl.results import sympy_internals
 
 HUGE, ZEROS = 10**5000, "0" * 4900
 RUN, X = Recursion(load("boundary-a")), Quantity.of(alpha)
@@ -129,5 +129,5 @@ def test_flint_prints_the_digits_that_python_would(kind, shown, monkeypatch):
     answer = ANSWERS[kind]()
     with any_length():
         expected = shown(answer.plain)
-    monkeypatch.setattr(printing, "any_length", nullcontext)
+    monkeypatch.setattr(sympy_internals, "any_length", nullcontext)
     assert shown(answer) == expected

@@ -9,7 +9,6 @@ import pytest
 from flint import fmpq, fmpz_poly
 
 from symudrl import Enclosure, Recursion, certify, load, oo, prove
-from symudrl.evaluation import iterates
 from symudrl.evaluation.requests import Enclose
 from symudrl.numbers.roots import Algebraic
 
@@ -40,7 +39,7 @@ def pool():
 
 @pytest.mark.parametrize("rule", ["counts", "(policy + update)/2"])
 def test_threads_that_share_a_recursion_get_the_right_answers(rule, pool, monkeypatch):
-    monkeypatch.setattr(iterates, "MOST_ORBITS", 4)
+    monkeypatch.setattr("symudrl.evaluation.expression.MOST_ORBITS", 4)
     rng, fresh = random.Random(0), partial(Recursion, load("boundary-a"), "all", "1/10", rule=rule)
     asked = [(ask, rng.randrange(5), f"{rng.randrange(4)}/7") for ask in QUESTIONS * 12]
     rng.shuffle(asked)

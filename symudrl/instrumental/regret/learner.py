@@ -26,10 +26,9 @@ from symudrl.numbers.functions import ONE, RationalFunction
 from symudrl.numbers.parsing import to_count, to_function, to_rational
 from symudrl.numbers.systems.balls import endpoints
 from symudrl.numbers.systems.germs import Approach, NearbyFormulas
-from symudrl.results.conversion import to_sympy
+from symudrl.results.conversion import Infinite, to_sympy
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import Exact, ExactRational
-from symudrl.results.expansions import Infinite
 from symudrl.runtime.budget import RAISE_IT, meter, metered, report_progress, require_within
 from symudrl.runtime.precision import working_precision
 

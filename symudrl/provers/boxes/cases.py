@@ -9,8 +9,7 @@ from typing import NamedTuple
 from symudrl.errors import InputError, Undecided, brief
 from symudrl.evaluation.entries import Induction, optimal
 from symudrl.evaluation.evaluators import FormulaEvaluator, free_names
-from symudrl.evaluation.expression import Expression, Position, Source
-from symudrl.evaluation.iterates import Iterates
+from symudrl.evaluation.expression import Expression, Iterates, Position, Source
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction, Values
 from symudrl.numbers.systems.base import Field, Vector
 from symudrl.numbers.systems.patterns import Pattern

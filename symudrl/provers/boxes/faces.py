@@ -15,8 +15,7 @@ from flint import fmpq, fmpz_mpoly
 
 from symudrl.evaluation.entries import Induction, Recent, optimal
 from symudrl.evaluation.evaluators import FieldEvaluator, OnlyEnclosed
-from symudrl.evaluation.expression import Binary, Constant, Expression, Position, Source
-from symudrl.evaluation.iterates import Iterates
+from symudrl.evaluation.expression import Binary, Constant, Expression, Iterates, Position, Source
 from symudrl.numbers.bernstein import homogenised
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import RationalFunction, Values

@@ -13,7 +13,7 @@ from flint import fmpq
 from symudrl.errors import InputError, Refusal, Undecided, brief, place
 from symudrl.evaluation.comparisons import at_point
 from symudrl.evaluation.expression import Expression
-from symudrl.evaluation.ranges import ranges
+from symudrl.evaluation.forms import ranges
 from symudrl.evaluation.requests import Enclose, Undefined
 from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.functions import Values

@@ -14,8 +14,8 @@ from symudrl.errors import Refusal
 from symudrl.evaluation.comparisons import at_point, is_small, sign_there, signs_at
 from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.expression import Expression, combined, constant
+from symudrl.evaluation.forms import ranges
 from symudrl.evaluation.limits import Limit
-from symudrl.evaluation.ranges import ranges
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.evaluation.requests import Undefined
 from symudrl.long_run.tubes.discs import DEGREE

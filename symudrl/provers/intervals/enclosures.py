@@ -13,9 +13,7 @@ from flint import fmpq, fmpq_poly
 from symudrl.evaluation.entries import Iterate, commands_of
 from symudrl.evaluation.evaluators import FormulaEvaluator
 from symudrl.evaluation.exclusions import guards_of, has_moving_divisor
-from symudrl.evaluation.expression import Expression, Position, Source
-from symudrl.evaluation.iterates import Iterates
-from symudrl.evaluation.questions import Question
+from symudrl.evaluation.expression import Expression, Iterates, Position, Question, Source
 from symudrl.evaluation.requests import division_by_zero
 from symudrl.long_run.problem import can_merge
 from symudrl.long_run.recorder import NOTHING

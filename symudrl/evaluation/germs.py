@@ -4,21 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Generic
+from typing import Generic
 
 from flint import fmpq
 
 from symudrl.errors import brief
 from symudrl.evaluation.evaluators import GermEvaluator, LeadingEvaluator, OnlyEnclosed, germs
-from symudrl.evaluation.expression import Expression, Position, Source
-from symudrl.evaluation.iterates import Iterates
+from symudrl.evaluation.expression import Expression, Iterates, Position, Question, Source
 from symudrl.long_run.flow import ITERATES, failed_premise
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.systems.germs import C, Germ, Germs
 from symudrl.numbers.systems.rationals import Rationals
-
-if TYPE_CHECKING:
-    from symudrl.evaluation.questions import Question
 
 COMMON_LIMIT = "the common limit of liminf and limsup over n"
 

@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from functools import partial, reduce
 from itertools import islice
 from typing import NamedTuple
 
-from symudrl.errors import InputError, any_length
-from symudrl.evaluation.expression import Expression, Source, leaf
-from symudrl.evaluation.iterates import Iterates
+from symudrl.errors import InputError, any_length, brief
+from symudrl.evaluation.expression import (
+    Expression,
+    Iterates,
+    Node,
+    Source,
+    combined,
+    constant,
+    leaf,
+)
 from symudrl.evaluation.recheck import in_fractions
 from symudrl.evaluation.requests import At
 from symudrl.models.labels import Label
-from symudrl.numbers.functions import Values
+from symudrl.numbers.functions import ZERO, Values
+from symudrl.numbers.parsing import to_function
 from symudrl.reference.recursion import episodes, paths
 from symudrl.runtime.budget import meter, require_within
 
 MOST_TRAJECTORIES = 100_000
+_added = partial(reduce, partial(combined, "+"))
 
 
 class Trajectory(NamedTuple):
@@ -63,3 +73,35 @@ def listed(
         )
         for goal, (states, actions, probability) in listing
     ]
+
+
+def expected_return(iterates: Iterates, n: float, target: int) -> Node:
+    """An episode's return is the goal of the state that its last step enters."""
+    task = iterates.algorithm.task
+    if (1, target) not in task.layers:
+        commanded = ", ".join(
+            task.goals.texts[goal] for horizon, goal in task.layers if horizon == 1
+        )
+        raise InputError(
+            f"the return {task.goals.texts[target]} is never commanded; the targets are "
+            f"{brief(commanded)}"
+        )
+    returns = [to_function(goal) for goal in task.goals.texts]
+    visits, policy = Source(iterates, "visits", n), Source(iterates, "policy", n)
+
+    def term(state: int) -> Node:
+        means = {
+            action: sum((p * returns[task.goal_of[t]] for t, p in row.items()), ZERO)
+            for action, row in enumerate(task.mdp.kernel[state])
+            if row
+        }
+        mean = constant(next(iter(means.values())))
+        if len(set(means.values())) > 1:
+            mean = _added(
+                combined("*", leaf(policy, (state, 1, target, action)), constant(x))
+                for action, x in means.items()
+            )
+        return combined("*", leaf(visits, (state, 1, target)), mean)
+
+    share = sum((p for (_, _, goal), p in task.starts.items() if goal == target), ZERO)
+    return combined("/", _added(map(term, task.layers[1, target])), constant(share))
