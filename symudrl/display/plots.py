@@ -27,7 +27,6 @@ from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.floats import as_decimal
 from symudrl.numbers.parsing import to_count, to_function, to_rational
 from symudrl.numbers.roots import Algebraic
-from symudrl.provers.intervals.workers import Workers
 from symudrl.queries.notation import Name, Piece, as_name, letter, math
 from symudrl.queries.quantity import Quantity
 from symudrl.queries.recursion import Recursion
@@ -36,7 +35,7 @@ from symudrl.results.enclosure import Enclosure, decimal_text, digit_count
 from symudrl.results.regions import Span
 from symudrl.runtime.budget import metered, require_within
 from symudrl.runtime.escaping import escape_cell
-from symudrl.sweeps.workers import Cluster
+from symudrl.sweeps.workers import Cluster, Workers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

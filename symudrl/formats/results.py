@@ -19,6 +19,7 @@ from symudrl.results.tables import Table, excluded_note
 from symudrl.results.typeset import math_of
 from symudrl.runtime.budget import metered
 from symudrl.runtime.escaping import escape_cell, escape_latex
+from symudrl.runtime.layout import latex_table
 from symudrl.udrl.algorithm import VIEWS
 
 SUFFIXES = (".json", ".tex", ".csv")
@@ -105,14 +106,6 @@ def to_latex(result: object, excluded: Iterable[object] | None = None) -> str:
     return _latex(answer, _excluded(answer, excluded))
 
 
-def tabular(header: Sequence[str], rows: Iterable[Sequence[str]], notes: Sequence[str] = ()) -> str:
-    """`rows` are LaTeX already; the header and the notes are text."""
-    lines = [" & ".join(row) + r" \\" for row in ([*map(escape_latex, header)], *rows)]
-    below = [rf"\multicolumn{{{len(header)}}}{{l}}{{{escape_latex(x)}}} \\" for x in notes]
-    body = [r"\hline", lines[0], r"\hline", *lines[1:], r"\hline", *below]
-    return "\n".join([rf"\begin{{tabular}}{{{'l' * len(header)}}}", *body, "\\end{tabular}\n"])
-
-
 def _latex(answer: object, excluded: Sequence[str] | None) -> str:
     notes = excluded_note(excluded)
     if not isinstance(answer, Table):
@@ -120,9 +113,9 @@ def _latex(answer: object, excluded: Sequence[str] | None) -> str:
         return " ".join([f"${math_of(answer)}$", *remarks]) + "\n"
     header, rows = answer.grid(lambda x: f"${math_of(x)}$", escape_latex)
     title = " ".join(escape_latex(answer.title).split())
-    return f"% {title}\n" + tabular(
-        header, rows, [answer.fallback_note] * any(answer.marks) + notes
-    )
+    if any(answer.marks):
+        notes = [answer.fallback_note, *notes]
+    return f"% {title}\n" + latex_table([*map(escape_latex, header)], rows, notes=notes)
 
 
 def _cells(answer: object, excluded: Sequence[str] | None) -> Iterable[list[str]]:

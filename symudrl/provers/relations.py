@@ -25,7 +25,6 @@ from symudrl.provers.failures import (
     long_run_trust,
     relations_in,
 )
-from symudrl.provers.intervals.workers import Workers
 from symudrl.provers.premises import opposite, read_premises, read_ranges
 from symudrl.provers.rechecks import spot_checks
 from symudrl.provers.scopes import Scope
@@ -34,7 +33,7 @@ from symudrl.provers.verdicts import FLINT, Z3, written_proof
 from symudrl.queries.relations import Relation
 from symudrl.results.regions import Region, Span, number_text
 from symudrl.runtime.budget import meter, metered
-from symudrl.sweeps.workers import Cluster
+from symudrl.sweeps.workers import Cluster, Workers
 
 # The share of the budget that a formula gets before the range is cut into pieces.
 FORMULA_FIRST = 0.1

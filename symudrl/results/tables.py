@@ -23,6 +23,7 @@ from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
 from symudrl.runtime.budget import require_within
 from symudrl.runtime.escaping import escape_math
+from symudrl.runtime.layout import aligned
 from symudrl.udrl.rules import Rule as UpdateRule
 
 if TYPE_CHECKING:
@@ -216,9 +217,7 @@ class Table(Labelled[Entry]):
 
     def _text(self, most: int | None) -> str:
         header, rows = self.grid()
-        lines = [header, *islice(rows, most)]
-        widths = [min(40, max(map(len, column))) for column in zip(*lines)]
-        text = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+        text = [line.rstrip() for line in aligned([header, *islice(rows, most)], widest=40)]
         if next(rows, None):
             text.append(f"… print() shows all {len(self):,} entries")
         return "\n".join([self.title, *text, *self.notes()])

@@ -29,7 +29,7 @@ from symudrl.results.enclosure import digit_count
 from symudrl.runtime.budget import meter, metered, report_progress
 from symudrl.sweeps.journal import journal
 from symudrl.sweeps.rows import Point, Record, Sweep, record_at
-from symudrl.sweeps.workers import Cluster, finished
+from symudrl.sweeps.workers import Cluster, Workers
 
 Measure = Callable[Concatenate[Recursion, ...], Quantity | Mapping[str, Quantity]]
 
@@ -142,7 +142,7 @@ def sweep(
             for key, name, point in points()
             if not is_done(key, name)
         )
-        with closing(finished(_enclosed, work, executor, jobs)) as done:
+        with closing(Workers(executor, jobs).finished(_enclosed, work)) as done:
             for (key, name, point), found in done:
                 asked = zip(starts[name].asked, found)
                 listed = [{"n": k, "quantity": text, **x} for (k, text), x in asked]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from symudrl.queries.notation import SYMBOL, letter, typeset
 from symudrl.results.typeset import math_of
 from symudrl.runtime.escaping import escape_latex
+from symudrl.runtime.layout import latex_table
 
 if TYPE_CHECKING:
     from symudrl.sweeps.rows import Row
@@ -52,6 +53,5 @@ def table(rows: Sequence[Row]) -> str:
     header, body = ["initial", *names, "$n$", "quantity", "value", "refusal"], [*map(_cells, rows)]
     kept = [k for k in range(len(header)) if any(cells[k] for cells in body)]
     columns = "".join("p{5cm}" if header[k] == "refusal" else "l" for k in kept)
-    first, *rest = (" & ".join(cells[k] for k in kept) + r" \\" for cells in [header, *body])
-    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", first, r"\hline", *rest, r"\hline"]
-    return "\n".join([*lines, "\\end{tabular}\n"])
+    first, *rest = ([cells[k] for k in kept] for cells in [header, *body])
+    return latex_table(first, rest, columns)

@@ -19,9 +19,9 @@ from concurrent.futures import (
     Future,
     wait,
 )
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Protocol, TypeVar, TypeVarTuple, runtime_checkable
 
 from symudrl.errors import InputError, Undecided, brief, brief_repr, require_extra
@@ -57,24 +57,47 @@ class LostWorker(Undecided):
         )
 
 
-def finished(
-    function: Callable[[*Arguments], Result],
-    work: Iterable[tuple[Key, tuple[*Arguments]]],
-    executor: Executor | Cluster | None,
-    jobs: object,
-) -> Generator[tuple[Key, Result], None, None]:
-    """Each job's key and result, as it finishes. With `jobs=1` the work is done here."""
-    count = None if jobs is None else to_count(jobs, "jobs", 1)
-    budget = meter().budget
-    calls: Iterator[Job[Key, Result]] = (
-        (key, partial(_call, function, budget, arguments)) for key, arguments in work
-    )
-    if executor is not None:
-        yield from _on_theirs(executor, calls, count)
-    elif count == 1:
-        yield from ((key, call()) for key, call in calls)
-    else:
-        yield from _in_processes(calls, count)
+class Workers:
+    """Where jobs run: on an executor, in `jobs` processes, or here if `jobs` is 1.
+
+    With neither, there is a process for each core.
+
+    >>> list(in_order(Workers(jobs=1).finished(pow, enumerate([(2, 3), (3, 2)]))))
+    [8, 9]
+    """
+
+    def __init__(self, executor: Executor | Cluster | None = None, jobs: object = None) -> None:
+        if not (executor is None or isinstance(executor, Cluster) or hasattr(executor, "submit")):
+            raise InputError(f"expected an executor, not {brief_repr(executor)}")
+        self.executor, self.jobs = executor, None if jobs is None else to_count(jobs, "jobs", 1)
+
+    def finished(
+        self,
+        function: Callable[[*Arguments], Result],
+        work: Iterable[tuple[Key, tuple[*Arguments]]],
+    ) -> Generator[tuple[Key, Result], None, None]:
+        """Call the function on each job's arguments, and yield its key and result as it ends."""
+        budget = meter().budget
+        calls: Iterator[Job[Key, Result]] = (
+            (key, partial(_call, function, budget, arguments)) for key, arguments in work
+        )
+        if self.executor is not None:
+            yield from _on_executor(self.executor, calls, self.jobs)
+        elif self.jobs == 1:
+            yield from ((key, call()) for key, call in calls)
+        else:
+            yield from _in_processes(calls, self.jobs)
+
+
+def in_order(numbered: Iterable[tuple[int, Result]]) -> Iterator[Result]:
+    """Yield the results with the numbers 0, 1, 2, …, in whatever order they arrive."""
+    early: dict[int, Result] = {}
+    following = 0
+    for number, result in numbered:
+        early[number] = result
+        while following in early:
+            yield early.pop(following)
+            following += 1
 
 
 def _call(
@@ -84,7 +107,7 @@ def _call(
         return function(*arguments)
 
 
-def _on_theirs(
+def _on_executor(
     given: Executor | Cluster, work: Iterator[Job[Key, Result]], count: int | None
 ) -> Iterator[tuple[Key, Result]]:
     if isinstance(given, Cluster):
@@ -92,11 +115,9 @@ def _on_theirs(
         executor = given.get_executor(pure=False)
     else:
         window, executor = 2 * count if count else WINDOW, given
-    if not hasattr(executor, "submit"):
-        raise InputError(f"expected an executor, not {brief_repr(executor)}")
     running: dict[Future[Result], Job[Key, Result]] = {}
     try:
-        yield from _on(executor, work, running, window)
+        yield from _submitted(executor, work, running, window)
     except GeneratorExit:
         # Dask logs a traceback for a job that is cancelled as it finishes.
         wait(running if isinstance(given, Cluster) else [])
@@ -106,13 +127,13 @@ def _on_theirs(
             future.cancel()
 
 
-def _on(
+def _submitted(
     executor: Executor,
     work: Iterator[Job[Key, Result]],
     running: dict[Future[Result], Job[Key, Result]],
     window: int,
 ) -> Iterator[tuple[Key, Result]]:
-    """When a worker is lost, `running` holds the jobs that have no result."""
+    """Keep `window` jobs at the executor. If it is lost, `running` holds those without a result."""
     try:
         while True:
             for job in islice(work, window - len(running)):
@@ -138,28 +159,28 @@ def _on(
 def _in_processes(
     work: Iterator[Job[Key, Result]], count: int | None
 ) -> Iterator[tuple[Key, Result]]:
+    """Start a new pool for the jobs of one that is lost, until several in a row finish none."""
     import loky
 
     size: int = count or loky.cpu_count()
-    lost: list[Job[Key, Result]] = []
     failures = 0
     while failures < MOST_ATTEMPTS:
         running: dict[Future[Result], Job[Key, Result]] = {}
         try:
             with processes(size) as pool:
-                for found in _on(pool, _drained(lost, work), running, 2 * size):
+                for result in _submitted(pool, work, running, 2 * size):
                     failures = 0
-                    yield found
+                    yield result
             return
         except LostWorker:
             failures += 1
-            lost += running.values()
+            work = chain(running.values(), work)
     raise LostWorker
 
 
 @contextmanager
 def processes(count: int, import_main: bool = False) -> Iterator[Executor]:
-    """A pool whose workers end with it, even in the middle of a job."""
+    """Open a pool whose workers end with it, even in the middle of a job."""
     import loky
 
     others = set(threading.enumerate())
@@ -177,13 +198,6 @@ def processes(count: int, import_main: bool = False) -> Iterator[Executor]:
                 thread.join(1)
 
 
-def _drained(
-    first: list[Job[Key, Result]], rest: Iterator[Job[Key, Result]]
-) -> Iterator[Job[Key, Result]]:
-    while job := first.pop(0) if first else next(rest, None):
-        yield job
-
-
 def _follow(parent: int) -> None:
     """In a worker: leave Ctrl-C to the parent, and do not outlive one that was killed."""
 
@@ -199,13 +213,14 @@ def _follow(parent: int) -> None:
 
 @contextmanager
 def cluster(address: str | None) -> Iterator[Cluster | None]:
-    """The Dask client of the scheduler at an address; None without one."""
-    with ExitStack() as stack:
-        client = None
-        if address is not None:
-            distributed = require_extra("distributed", "cluster")
-            try:
-                client = stack.enter_context(distributed.Client(address, timeout=10))
-            except (OSError, ValueError) as error:
-                raise InputError(f"no scheduler at {brief(address)}: {brief(error)}") from None
+    """Connect to the Dask scheduler at an address, if one is given."""
+    if address is None:
+        yield None
+        return
+    distributed = require_extra("distributed", "cluster")
+    try:
+        client = distributed.Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no scheduler at {brief(address)}: {brief(error)}") from None
+    with client:
         yield client

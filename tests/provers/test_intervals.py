@@ -40,9 +40,9 @@ from symudrl.provers import relations
 from symudrl.provers.intervals.cover import Cover
 from symudrl.provers.intervals.enclosures import Attempts, Enclosures
 from symudrl.provers.intervals.pieces import Piece, simplest
-from symudrl.provers.intervals.workers import Workers
 from symudrl.results.regions import Span
 from symudrl.runtime.budget import watching
+from symudrl.sweeps.workers import Workers
 
 PROVED, REFUTED, UNDECIDED = Verdict.PROVED, Verdict.REFUTED, Verdict.UNDECIDED
 CYCLE = Recursion(load("cycle")).objective

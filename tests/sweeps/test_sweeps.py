@@ -29,7 +29,7 @@ from symudrl import (
 from symudrl.cli.main import main
 from symudrl.cli.proofs import check_claims
 from symudrl.sweeps.journal import journal
-from symudrl.sweeps.workers import finished
+from symudrl.sweeps.workers import Workers
 
 GRID = {"n": [0, 1], "alpha": Steps(0, "1/2", 3), "epsilon": [0, 0.1], "seeds": [0, 1]}
 COMMAND = "import sys; from symudrl.cli.main import main; sys.exit(main())"
@@ -108,17 +108,17 @@ def dies_once(marker, k):
 
 def test_a_lost_worker_is_replaced(tmp_path):
     work = ((k, (str(tmp_path / "died"), k)) for k in range(20))
-    assert sorted(finished(dies_once, work, None, 2)) == [(k, k * k) for k in range(20)]
+    assert sorted(Workers(None, 2).finished(dies_once, work)) == [(k, k * k) for k in range(20)]
     assert (tmp_path / "died").exists()
     with pytest.raises(Undecided, match="lost its workers"):
-        list(finished(os._exit, [(0, (1,))], None, 2))
+        list(Workers(None, 2).finished(os._exit, [(0, (1,))]))
 
 
 def test_only_so_many_jobs_are_drawn_ahead():
     drawn = []
     work = ((drawn.append(k), (k,)) for k in range(10**9))
     with ThreadPoolExecutor(2) as pool:
-        results = finished(abs, work, pool, 2)
+        results = Workers(pool, 2).finished(abs, work)
         for _ in range(10):
             next(results)
         results.close()
@@ -144,7 +144,7 @@ def test_on_a_cluster(client, tmp_path, capsys):
         return k * k
 
     work = ((k, (tmp_path / "died", k)) for k in range(20))
-    assert sorted(finished(square, work, client, None)) == [(k, k * k) for k in range(20)]
+    assert sorted(Workers(client, None).finished(square, work)) == [(k, k * k) for k in range(20)]
     assert (tmp_path / "died").exists()
 
 

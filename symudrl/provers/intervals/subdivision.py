@@ -6,7 +6,7 @@ Results are used in a fixed order and work is counted, so the executor changes n
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,10 +19,9 @@ from symudrl.evaluation.comparisons import cut
 from symudrl.numbers.roots import Algebraic
 from symudrl.provers.intervals.enclosures import Enclosures
 from symudrl.provers.intervals.pieces import Piece, hull
-from symudrl.provers.intervals.workers import Workers
 from symudrl.results.regions import Region, Span
 from symudrl.runtime.budget import RAISE_IT, meter, report_progress
-from symudrl.sweeps.workers import finished, processes
+from symudrl.sweeps.workers import Workers, in_order, processes
 
 Goal = TypeVar("Goal")
 Found = TypeVar("Found")
@@ -99,8 +98,11 @@ class Subdivision(ABC, Generic[Goal, Found]):
             wave, pending = (pending[:1], pending[1:]) if is_first else (pending, [])
             if not is_first and executor is None and (workers.jobs or 1) > 1:
                 executor = stack.enter_context(processes(workers.jobs or 1))
-            where = Workers() if is_first else Workers(executor, workers.jobs)
-            with closing(self._reports(wave, where)) as reports:
+            is_here = is_first or executor is None
+            where = Workers(jobs=1) if is_here else Workers(executor, workers.jobs)
+            calls = enumerate((partial(self._examine, self.enclosures, *job),) for job in wave)
+            with closing(where.finished(_unless_refused, calls)) as results:
+                reports = in_order(results)
                 for piece, goal in wave:
                     if work <= 0:
                         pending.append((piece, goal))
@@ -118,18 +120,6 @@ class Subdivision(ABC, Generic[Goal, Found]):
                     pending += parts
             is_first = False
         self.gaps += [(piece.span, reason) for piece, _ in pending]
-
-    def _reports(
-        self, wave: Sequence[tuple[Piece, Goal]], workers: Workers
-    ) -> Generator[Report[Found] | str, None, None]:
-        work = enumerate((partial(self._examine, self.enclosures, *job),) for job in wave)
-        jobs = workers.jobs if workers.executor else 1
-        early: dict[int, Report[Found] | str] = {}
-        with closing(finished(_unless_refused, work, workers.executor, jobs)) as results:
-            for k in range(len(wave)):
-                while k not in early:
-                    early.update([next(results)])
-                yield early.pop(k)
 
     def _parts(
         self, piece: Piece, goal: Goal, report: Report[Found]
