@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+import io
 import os
 import pickle
-from collections.abc import Callable, Generator, Iterator
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing
 from functools import lru_cache
@@ -12,9 +15,12 @@ from itertools import islice
 from pathlib import Path
 from uuid import UUID, uuid4
 
+import cloudpickle
+
 from symudrl.claims.instances import Family
 from symudrl.claims.search.trials import Draw, Held, Statement, Trial, here
-from symudrl.sweeps.journal import journal
+from symudrl.errors import InputError, brief
+from symudrl.sweeps.journal import Journal, journal
 from symudrl.sweeps.workers import Cluster, Workers, in_order
 
 BATCH = 25
@@ -63,3 +69,46 @@ def spread(
 
         for trials in in_order(recorded()):
             yield from trials
+
+
+# A sweep's file names a task in its heading, so it is refused here. A search's file of an earlier
+# release is accepted, but its keys have another form, so its draws are decided again.
+HEADING = {"task": None}
+
+
+def held_in(records: Journal, draws: Iterable[Draw]) -> Held:
+    """Return what the file knows of these draws."""
+    return {index: records.keys_after(f"{index}/") for index, _ in draws}
+
+
+def record(records: Journal, held: Held) -> None:
+    """Add the fingerprints that the file lacks."""
+    for index, fingerprints in held.items():
+        for fingerprint in fingerprints - records.keys_after(f"{index}/"):
+            records.add(f"{index}/{fingerprint}", {"outcome": "held"})
+
+
+_CACHED = type(functools.cache(abs))
+
+
+def _is_of_a_script(function: object) -> bool:
+    return function.__module__ == "__main__" or function.__module__ not in sys.modules
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, obj: object) -> object:
+        # A cached function would go by its name, which means nothing outside its script.
+        if isinstance(obj, _CACHED) and _is_of_a_script(obj):
+            return functools.cache, (obj.__wrapped__,)
+        return super().reducer_override(obj)
+
+
+def _pickled(given: object) -> bytes:
+    try:
+        _Pickler(stream := io.BytesIO()).dump(given)
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(
+            f"the statement cannot be sent to another process ({brief(error)}); build "
+            "that object inside it, or pass jobs=1"
+        ) from None
+    return stream.getvalue()
