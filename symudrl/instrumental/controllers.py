@@ -1,4 +1,4 @@
-"""An experiment by positions: whether it stops, and its means in a POMDP."""
+"""An experiment as a finite automaton on numbered nodes: whether it stops, and what it pays."""
 
 from __future__ import annotations
 
@@ -37,14 +37,14 @@ class Controller:
     @cached_property
     def routes(self) -> dict[int, Word]:
         """The nodes that some environment leads to, each with a shortest history."""
-        found: dict[int, Word] = dict.fromkeys(self.starts, ())
-        for node in (pending := list(found)):
+        routes: dict[int, Word] = dict.fromkeys(self.starts, ())
+        for node in (pending := list(routes)):
             for action, targets in self.moves[node].items():
                 for seen, target in enumerate(targets):
-                    if target not in found:
-                        found[target] = (*found[node], (action, seen))
+                    if target not in routes:
+                        routes[target] = (*routes[node], (action, seen))
                         pending.append(target)
-        return found
+        return routes
 
     @cached_property
     def trap(self) -> set[int]:
@@ -63,7 +63,7 @@ class Controller:
         return trap
 
     def longest_mean_length(self) -> fmpq:
-        """By policy iteration for the environment. There must be no trap."""
+        """Maximise the mean length over environments by policy iteration. No trap may exist."""
         answers = {
             (node, a): targets[0] for node in self.routes for a, targets in self.moves[node].items()
         }
@@ -86,11 +86,11 @@ class Controller:
         """Each (action, next node, next state, probability) in a POMDP, by its own positions."""
         model = operators.model
         for action, targets in self.moves[node].items():
-            own = model.actions.position(self.alphabet.actions[action])
-            for (after, seen), entry in model.kernel[state][own].items():
+            position = model.actions.position(self.alphabet.actions[action])
+            for (after, seen), entry in model.kernel[state][position].items():
                 if p := operators.field.convert(entry):
                     target = targets[self.alphabet.observations.position(model.observations[seen])]
-                    yield own, target, after, self.rows[node][action] * p
+                    yield position, target, after, self.rows[node][action] * p
 
     def means(self, operators: Operators[fmpq], of_length: bool = False) -> dict[int, fmpq]:
         """The mean payoff, or length, from each state from which it stops with probability 1."""
@@ -113,11 +113,11 @@ class Controller:
             stopping = self.stopping(node)
             return 1 - stopping if of_length else stopping * self.payoffs.get(node, 0)
 
-        found = totals(rows, {pair: gain(pair[0]) for pair in rows}, fmpq(1))
+        by_pair = totals(rows, {pair: gain(pair[0]) for pair in rows}, fmpq(1))
         return {
-            state: sum((p * found[node, state] for node, p in self.starts.items()), fmpq(0))
+            state: sum((p * by_pair[node, state] for node, p in self.starts.items()), fmpq(0))
             for state in range(operators.size)
-            if all((node, state) in found for node in self.starts)
+            if all((node, state) in by_pair for node in self.starts)
         }
 
     def column(self, operators: Operators[fmpq]) -> list[fmpq]:

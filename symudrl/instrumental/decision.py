@@ -151,8 +151,8 @@ def decide(model: POMDP, reward: object = None, values: Given = None, **named: o
     `Decision`.
 
     >>> from symudrl.instrumental import decide
-    >>> found = decide(load("tiger"), {"tiger-left": 1})
-    >>> found.instrumental, found.coefficients
+    >>> decision = decide(load("tiger"), {"tiger-left": 1})
+    >>> decision.instrumental, decision.coefficients
     (True, {(): -3/14, (('listen', 'hear-left'),): 10/7})
     """
     with metered():

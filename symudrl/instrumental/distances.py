@@ -48,9 +48,10 @@ class Differences:
         self._depths: list[int] = []
         self.edges: list[dict[int, list[Edge]]] = []
         self.values: list[list[fmpq]] = []
-        self.root, self.depth = self._find(gap, 0), 0
+        self.root, self.depth = self._as_multiple(gap, 0), 0
 
-    def _find(self, row: Sparse[fmpq], depth: int) -> tuple[fmpq, int] | None:
+    def _as_multiple(self, row: Sparse[fmpq], depth: int) -> tuple[fmpq, int] | None:
+        """Write the row as c times difference k, and return (c, k); None if it is never seen."""
         if self.span.hidden:
             seen = {
                 k: x for k, column in enumerate(self.span.columns) if (x := pairing(row, column))
@@ -80,18 +81,21 @@ class Differences:
         return factor, self._numbers[key]
 
     def deepen(self) -> None:
+        """Expand the newest differences, and compute one more g_n of each."""
         self.depth += 1
         for number in range(len(self.edges), len(self._rows)):
             edges: dict[int, list[Edge]] = {}
             for action, seen in self.operators.matrices:
-                if found := self._find(
-                    self.operators.after(self._rows[number], (action, seen)), self.depth
-                ):
-                    edges.setdefault(action, []).append((seen, *found))
+                row = self.operators.after(self._rows[number], (action, seen))
+                if multiple := self._as_multiple(row, self.depth):
+                    edges.setdefault(action, []).append((seen, *multiple))
             self.edges.append(edges)
         for number in reversed(range(len(self.edges))):
             left = self.depth - self._depths[number]
-            sums = [self.total(own, left - 1) for own in self.edges[number].values()]
+            sums = [
+                self.total(by_observation, left - 1)
+                for by_observation in self.edges[number].values()
+            ]
             self.values[number].append(best := max(sums, default=fmpq(0)))
             operations = 3 * sum(map(len, self.edges[number].values())) + 2
             charge(OPERATION * operations)
@@ -104,7 +108,7 @@ class Differences:
 
     @property
     def distance(self) -> fmpq:
-        """At the present depth."""
+        """d_tv of the two beliefs, at the depth that has been reached."""
         return abs(self.root[0]) * self.values[0][self.depth] if self.root else fmpq(0)
 
     def reach(self, depth: int, to_the_end: bool = False) -> None:

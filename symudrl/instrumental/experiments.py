@@ -67,11 +67,11 @@ class Experiment:
         }
         tables = self.nodes.by_position(update, "{ node: { action: { observation: node } } }")
         moves = []
-        for node, own in enumerate(rows):
+        for node, law in enumerate(rows):
             with place(f"the node {brief(self.nodes[node])}"):
-                if STOP in own and node not in payoffs:
+                if STOP in law and node not in payoffs:
                     raise InputError("it may stop, but has no payoff")
-                moves.append(self._moves(acting(own), tables.get(node, {})))
+                moves.append(self._moves(acting(law), tables.get(node, {})))
         first = self.nodes.by_position({hashable(node): p for node, p in chances(start)}, "")
         shares = {node: probability(p, "a start's probability") for node, p in first.items()}
         if sum(shares.values(), fmpq(0)) != 1:
@@ -133,9 +133,13 @@ class Experiment:
         return to_sympy(paid / sum(stops.values(), fmpq(0)))
 
     def _payoffs(self) -> Numbers:
-        """At the nodes at which it can stop."""
-        own = self.controller
-        return {self.nodes.texts[k]: own.payoffs[k] for k in own.routes if own.stopping(k)}
+        """Return the payoff at each reachable node at which it can stop."""
+        controller = self.controller
+        return {
+            self.nodes.texts[k]: controller.payoffs[k]
+            for k in controller.routes
+            if controller.stopping(k)
+        }
 
     @property
     def payoff_range(self) -> tuple[ExactRational, ExactRational]:
@@ -232,16 +236,21 @@ class Experiment:
 
     def tables(self) -> tuple[Policy, Update, Numbers, Numbers]:
         """Its `policy`, `update`, `payoff` and `start`, on the nodes that it can reach."""
-        own, nodes = self.controller, self.nodes.texts
+        controller, nodes = self.controller, self.nodes.texts
         actions, seen = self.alphabet.actions.texts, self.alphabet.observations.texts
         policy, update = {}, {}
-        for node in (node for node in own.routes if own.moves[node]):
-            policy[nodes[node]] = {self._action(a): p for a, p in own.rows[node].items()}
+        for node in (node for node in controller.routes if controller.moves[node]):
+            policy[nodes[node]] = {self._action(a): p for a, p in controller.rows[node].items()}
             update[nodes[node]] = {
                 actions[a]: {o: nodes[t] for o, t in zip(seen, targets)}
-                for a, targets in own.moves[node].items()
+                for a, targets in controller.moves[node].items()
             }
-        return policy, update, self._payoffs(), {nodes[node]: p for node, p in own.starts.items()}
+        return (
+            policy,
+            update,
+            self._payoffs(),
+            {nodes[node]: p for node, p in controller.starts.items()},
+        )
 
     def rescaled(self, factor: object, shift: object = 0) -> Experiment:
         """The experiment with the same policy that pays `factor` · r + `shift`."""
@@ -251,7 +260,7 @@ class Experiment:
 
     def __repr__(self) -> str:
         size = len(self.controller.routes)
-        return f"<experiment with {size:,} node{'s' * (size > 1)}>"
+        return f"<experiment with {size:,} {'nodes' if size > 1 else 'node'}>"
 
 
 def mixture(parts: Iterable[tuple[object, Experiment]]) -> Experiment:
@@ -277,8 +286,10 @@ def mixture(parts: Iterable[tuple[object, Experiment]]) -> Experiment:
         policy |= {name[node]: row for node, row in rows.items()}
         payoff |= {name[node]: r for node, r in paid.items()}
         start |= {name[node]: p * probability(weight, "a weight") for node, p in first.items()}
-        for node, own in moves.items():
-            update[name[node]] = {a: {o: name[t] for o, t in row.items()} for a, row in own.items()}
+        for node, table in moves.items():
+            update[name[node]] = {
+                a: {o: name[t] for o, t in row.items()} for a, row in table.items()
+            }
     if observations is None:
         raise InputError("there is nothing to mix")
     return Experiment(observations, policy, update, payoff, start)

@@ -1,7 +1,11 @@
-"""Extending a reward from one POMDP to all environments: how narrowly, and whether uniquely."""
+"""Extending a reward from one POMDP to all environments: how narrowly, and whether uniquely.
+
+The first is a linear program, as are the paper's other duality arguments.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from flint import fmpq, fmpq_mat
@@ -16,10 +20,11 @@ from symudrl.instrumental.span import Span
 from symudrl.models.labels import ByLabel
 from symudrl.models.pomdp import POMDP
 from symudrl.numbers.assignments import Given
-from symudrl.numbers.parsing import to_count
+from symudrl.numbers.parsing import to_count, to_rational
+from symudrl.results.conversion import to_sympy
 from symudrl.results.exact import ExactRational
 from symudrl.runtime.budget import metered, require_within
-from symudrl.solver.linear_programs import maximise
+from symudrl.solver.linear_programs import dot, maximise
 
 MOST_TESTS = 400
 
@@ -72,10 +77,10 @@ def narrowest(
             means.append(tests[-1].controller.column(operators))
         width = sum(weights, fmpq(0))
         parts = [(weight / width, test) for weight, test in zip(weights, tests) if weight]
-        found = mixture(parts or [(fmpq(1), tests[0])]).rescaled(width, above - below)
-        if found.controller.column(operators) != column:
+        experiment = mixture(parts or [(fmpq(1), tests[0])]).rescaled(width, above - below)
+        if experiment.controller.column(operators) != column:
             raise RuntimeError("an experiment fails its own check; please report this bug")
-        return found
+        return experiment
 
 
 @dataclass(frozen=True)
@@ -130,12 +135,32 @@ def transfer(source: POMDP, reward: object, target: POMDP) -> Transfer:
         kernel, nullity = fmpq_mat(whole.tolist()[:size]).numer_denom()[0].nullspace()
         effects = [row[:nullity] for row in (whole * kernel).tolist()[size:]]
         determined = [state for state, row in zip(target.states.texts, effects) if not any(row)]
-        found = functional.on(target), functional.experiment(), not nullity, determined
+        fields = functional.on(target), functional.experiment(), not nullity, determined
         if not nullity:
-            return Transfer(*found)
+            return Transfer(*fields)
         scale = max(abs(row[0]) for row in effects) * 10
         weights = dict(functional.weights)
         for k, word in enumerate(joint.words):
             weights[word] = weights.get(word, 0) + kernel[k, 0] / scale
         other = Functional.of_words(operators.alphabet, weights)
-        return Transfer(*found, other.on(target), other.experiment())
+        return Transfer(*fields, other.on(target), other.experiment())
+
+
+def linear_program(
+    objective: Sequence[object], rows: Sequence[Sequence[object]], limits: Sequence[object]
+) -> tuple[ExactRational, list[ExactRational]]:
+    """The greatest `objective` · x with `rows` · x ≤ `limits`, and an x that attains it.
+
+    The entries of x may have any sign. The answer is exact, and rechecked by duality.
+
+    >>> from symudrl.instrumental import linear_program
+    >>> linear_program([1, 1], [[2, 0], [0, 3]], [1, 1])
+    (5/6, [1/2, 1/3])
+    """
+    costs, *table, bounds = ([*map(to_rational, row)] for row in (objective, *rows, limits))
+    if not table:
+        raise InputError("a linear program needs at least one row")
+    if len(bounds) != len(table) or any(len(row) != len(costs) for row in table):
+        raise InputError("each row needs a limit, and as many entries as the objective")
+    point, _ = maximise(costs, table, bounds)
+    return to_sympy(dot(costs, point)), [*map(to_sympy, point)]

@@ -80,8 +80,8 @@ class Functional:
             self.alphabet.require_like(operators.alphabet)
             sums: dict[Word, list[fmpq]] = {}
             for word in self._prefixes:
-                own = sums.pop(word, [fmpq(0)] * operators.size)
-                column = [x + self.weights.get(word, 0) for x in own]
+                later = sums.pop(word, [fmpq(0)] * operators.size)
+                column = [x + self.weights.get(word, 0) for x in later]
                 if word:
                     (letter,) = operators.alphabet.word(self.alphabet.history(word[-1:]))
                     earlier = sums.get(word[:-1], [fmpq(0)] * operators.size)
@@ -92,9 +92,9 @@ class Functional:
 
     @cached_property
     def _prefixes(self) -> list[Word]:
-        """The longest first."""
-        found = {word[:k] for word, c in self.weights.items() if c for k in range(len(word) + 1)}
-        return sorted(found | {()}, key=lambda word: (-len(word), word))
+        """The prefixes of the histories that have a coefficient, the longest first."""
+        prefixes = {word[:k] for word, c in self.weights.items() if c for k in range(len(word) + 1)}
+        return sorted(prefixes | {()}, key=lambda word: (-len(word), word))
 
     @cached_property
     def _ranges(self) -> tuple[dict[Word, Range], dict[Word, dict[int, Range]]]:
@@ -106,8 +106,8 @@ class Functional:
                 seen = [o for o, _ in enumerate(self.alphabet.observations)]
                 lows, highs = zip(*(whole.get((*word, (action, o)), NOTHING) for o in seen))
                 parts[word][action] = min(lows), max(highs)
-            own, ends = self.weights.get(word, fmpq(0)), parts[word].values()
-            whole[word] = sum((low for low, _ in ends), own), sum((high for _, high in ends), own)
+            term, ends = self.weights.get(word, fmpq(0)), parts[word].values()
+            whole[word] = sum((low for low, _ in ends), term), sum((high for _, high in ends), term)
             if word:
                 parts[word[:-1]][word[-1][0]] = NOTHING
         return whole, parts
@@ -133,10 +133,8 @@ class Functional:
             policy[node], update[node] = {}, {}
             for action, (least, most) in parts[word].items():
                 if share := (most - least) / (high - low):
-                    name, shifted = (
-                        self.alphabet.actions[action],
-                        offset + scale * (low - least / share),
-                    )
+                    name = self.alphabet.actions[action]
+                    shifted = offset + scale * (low - least / share)
                     policy[node][name], update[node][name] = share, {}
                     for seen, label in enumerate(self.alphabet.observations):
                         longer = (*word, (action, seen))

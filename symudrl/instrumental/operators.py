@@ -61,10 +61,7 @@ class Alphabet:
         return tuple((self.actions.texts[a], self.observations.texts[o]) for a, o in word)
 
     def require_like(self, other: Alphabet) -> None:
-        if (set(self.actions), set(self.observations)) != (
-            set(other.actions),
-            set(other.observations),
-        ):
+        if {*self.actions} != {*other.actions} or {*self.observations} != {*other.observations}:
             raise InputError("the two have different actions or observations")
 
 
@@ -82,14 +79,14 @@ class Operators(Generic[Scalar]):
         self.matrices: dict[Letter, Rows[Scalar]] = dict(sorted(matrices.items()))
 
     def before(self, letter: Letter, column: Sequence[Scalar]) -> list[Scalar]:
-        """M · column."""
+        """Return M · column, for the matrix M of this action and observation."""
         result = [self.field.zero] * self.size
         for state, row in self.matrices.get(letter, {}).items():
             result[state] = self.field.dot([p for _, p in row], [column[t] for t, _ in row])
         return result
 
     def after(self, row: Sparse[Scalar], letter: Letter) -> Sparse[Scalar]:
-        """row · M."""
+        """Return row · M, for the matrix M of this action and observation."""
         result: Sparse[Scalar] = {}
         matrix = self.matrices.get(letter, {})
         for state, weight in row.items():

@@ -115,8 +115,8 @@ def _best_values(
     box: Box,
 ) -> list[RationalFunction]:
     """The values of the policies that may be optimal, when `truth` moves and `believed` pays."""
-    own = models[truth].belief(models[truth].model.start)
-    nodes = [(_normalised(own)[1], _normalised(believed)[1])]
+    start = models[truth].belief(models[truth].model.start)
+    nodes = [(_normalised(start)[1], _normalised(believed)[1])]
     kernel, paid = [], []
     for actual, joint in nodes:
         rows: list[dict[int, RationalFunction]] = [{} for _ in models[truth].model.actions]
@@ -149,8 +149,8 @@ def _best_values(
     return _undominated(list(values), box)
 
 
-def _never_negative(function: RationalFunction, box: Box) -> bool:
-    """Wherever it is defined. False only means that it was not shown."""
+def _shown_non_negative(function: RationalFunction, box: Box) -> bool:
+    """Try to show that the function is at least 0 wherever it is defined in the box."""
     try:
         product = RationalFunction.polynomial(function.numerator * function.denominator)
         return negative_point(product, box) is None
@@ -159,14 +159,14 @@ def _never_negative(function: RationalFunction, box: Box) -> bool:
 
 
 def _undominated(values: list[RationalFunction], box: Box) -> list[RationalFunction]:
-    """Without the values that never exceed another, or always lie between two others."""
+    """Drop the values that never exceed another, or always lie between two others."""
     kept: list[RationalFunction] = []
     for x in values:
-        if not any(_never_negative(y - x, box) for y in kept):
-            kept = [y for y in kept if not _never_negative(x - y, box)] + [x]
+        if not any(_shown_non_negative(y - x, box) for y in kept):
+            kept = [y for y in kept if not _shown_non_negative(x - y, box)] + [x]
     for x in list(kept):
         pairs = combinations([y for y in kept if y != x], 2)
-        if any(_never_negative((y - x) * (x - z), box) for y, z in pairs):
+        if any(_shown_non_negative((y - x) * (x - z), box) for y, z in pairs):
             kept.remove(x)
     return kept
 
@@ -187,7 +187,7 @@ def perception(
     with metered():
         models = [*map(require_pomdp, members(hypotheses, "[first, second]"))]
         weights = [to_function(p) for p in members(prior, '["p", "1 - p"]')]
-        if len(weights) != len(models) or not all(not p.is_zero() for p in weights):
+        if len(weights) != len(models) or any(p.is_zero() for p in weights):
             raise InputError("the prior needs one positive weight for each hypothesis")
         box = Box(parameters).including(name for p in weights for name in p.names)
         with place("prior"):
@@ -213,8 +213,5 @@ def perception(
         ]
         joint = {key: p * weights[key[0]] for start in starts for key, p in start.items()}
         true = [_best_values(operators, rewards, starts[k], k, box) for k in range(len(models))]
-        return Perception(
-            weights,
-            true,
-            [_best_values(operators, rewards, joint, k, box) for k in range(len(models))],
-        )
+        perceived = [_best_values(operators, rewards, joint, k, box) for k in range(len(models))]
+        return Perception(weights, true, perceived)

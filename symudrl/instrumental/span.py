@@ -138,10 +138,10 @@ class Span:
         )
 
     def coefficients(self, column: Sequence[fmpq]) -> list[fmpq]:
-        """Of a column that lies in W, in this basis."""
+        """Return the coordinates, in this basis, of a column that lies in W."""
         self._charge_elimination()
         rows = _pivots(nmod_mat(fmpz_mat(self._basis), self._prime))
-        square = fmpq_mat([[own[state] for own in self.columns] for state in rows])
+        square = fmpq_mat([[vector[state] for vector in self.columns] for state in rows])
         return square.solve(fmpq_mat([[column[state]] for state in rows])).entries()
 
     def first_difference(self, gap: Sparse[fmpq]) -> Word | None:

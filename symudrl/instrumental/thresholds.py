@@ -62,7 +62,7 @@ class Echelon(Generic[Scalar]):
 
 
 def closure(operators: Operators[Scalar]) -> tuple[Echelon[Scalar], list[list[Scalar]]]:
-    """W by plain elimination, and every column that was met on the way."""
+    """Find the observable span W by elimination, with every column that is met on the way."""
     echelon = Echelon(operators.field)
     met = [[operators.field.one] * operators.size]
     for column in met:
@@ -103,10 +103,11 @@ class Dependence:
         column = reward_of(model, reward)
         operators = Operators(model, Functions(values))
         echelon, met = closure(operators)
-        own = [operators.field.convert(x) for x in column]
-        self.generic = not echelon.add(own)
+        converted = [operators.field.convert(x) for x in column]
+        self.generic = not echelon.add(converted)
         rng, rank = random.Random(0), len(echelon.rows)
-        first, second = (_minor(met + [own] * (not self.generic), rank, rng) for _ in range(2))
+        columns = met if self.generic else [*met, converted]
+        first, second = (_minor(columns, rank, rng) for _ in range(2))
         context = ring([name])
         candidates = roots_in(first.over(context)[0].gcd(second.over(context)[0]), model.parameters)
         points = [x for x in candidates if self._holds(column, x) != self.generic]
@@ -134,7 +135,7 @@ class Dependence:
     def at(self, value: object) -> Decision:
         """The `Decision`, with its certificate, at one rational `value` of the parameter."""
         if getattr(value, "is_irrational", False):
-            raise InputError("a certificate needs a rational value; ask `value in found.region`")
+            raise InputError("a certificate needs a rational value; ask `value in result.region`")
         point = values_for(self._model, {self.parameter: value})[self.parameter].rational()
         fixed = at_point(self._values, self.parameter, Algebraic.of(point))
         return decision_on(Operators(self._model, Rationals(fixed)), self._reward)
@@ -160,8 +161,8 @@ def dependence(
     `Dependence`.
 
     >>> from symudrl.instrumental import dependence
-    >>> found = dependence(load("tiger-p"))
-    >>> found.generic, found.exceptions
+    >>> result = dependence(load("tiger-p"))
+    >>> result.generic, result.exceptions
     (True, [1/2])
     """
     with metered():

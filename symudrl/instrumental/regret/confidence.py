@@ -52,8 +52,8 @@ def independent_length(functions: Sequence[Sequence[object]]) -> int:
     gaps = {tuple(map(_squared, f, g)) for f, g in combinations(listed, 2)}
     longest, operations = 0, 0
     # It is enough to try θ² just below each squared distance that occurs.
-    for level in {gap for own in gaps for gap in own if gap}:
-        wide = [(own, [x for x, gap in enumerate(own) if gap >= level]) for own in gaps]
+    for level in {gap for squares in gaps for gap in squares if gap}:
+        wide = [(squares, [x for x, gap in enumerate(squares) if gap >= level]) for squares in gaps]
         sets = {frozenset[int]()}
         while sets:
             operations += len(sets) * len(wide) * len(listed[0])
@@ -62,8 +62,8 @@ def independent_length(functions: Sequence[Sequence[object]]) -> int:
             sets = {
                 past | {x}
                 for past in sets
-                for own, points in wide
-                if points and sum(own[k] for k in past) < level
+                for squares, points in wide
+                if points and sum(squares[k] for k in past) < level
                 for x in points
             }
     return longest

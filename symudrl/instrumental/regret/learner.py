@@ -31,6 +31,7 @@ from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import Exact, ExactRational
 from symudrl.runtime.budget import RAISE_IT, meter, metered, report_progress, require_within
 from symudrl.runtime.precision import working_precision
+from symudrl.solver.linear_programs import dot
 
 MOST_NODES = 300_000
 # With more posteriors than this, or longer ones, they are taken to be endless.
@@ -98,36 +99,31 @@ class Learner:
             raise InputError(
                 "the prior needs one weight for each hypothesis, and they must sum to 1"
             )
-        table = (
-            experiment
-            if isinstance(experiment, Mapping)
-            else dict.fromkeys(self.states, experiment)
-        )
+        table = experiment
+        if not isinstance(table, Mapping):
+            table = dict.fromkeys(self.states, experiment)
         self._experiments: list[Experiment] = []
-        for state, own in zip(self.states, self.states.for_each(table, "{ state: experiment }")):
+        for state, probe in zip(self.states, self.states.for_each(table, "{ state: experiment }")):
             with place(f"the experiment at {brief(state)}"):
-                if not isinstance(own, Experiment) or not own.is_terminable:
+                if not isinstance(probe, Experiment) or not probe.is_terminable:
                     raise InputError("it must be a terminable Experiment")
-                low, high = own.payoff_range
+                low, high = probe.payoff_range
                 if low < 0 or high > 1:
                     raise InputError(
                         f"its payoffs span [{low}, {high}]; bring them into [0, 1] with `rescaled`"
                     )
-            self._experiments.append(own)
+            self._experiments.append(probe)
         self._kernels = [
             [[{t: p.rational() for t, p in row.items()} for row in rows] for rows in x.kernel]
             for x in self.hypotheses
         ]
         means = {
-            own: [own.controller.column(model) for model in self._models]
-            for own in dict.fromkeys(self._experiments)
+            probe: [probe.controller.column(model) for model in self._models]
+            for probe in dict.fromkeys(self._experiments)
         }
         self._rewards = [
-            [means[own][k][s] for s, own in enumerate(self._experiments)] for k in range(count)
+            [means[probe][k][s] for s, probe in enumerate(self._experiments)] for k in range(count)
         ]
-
-    def _by_state(self, values: Sequence[fmpq]) -> ByLabel[ExactRational]:
-        return self._models[0].by_state(values)
 
     @property
     def start(self) -> str:
@@ -147,7 +143,7 @@ class Learner:
     @property
     def rewards(self) -> list[ByLabel[ExactRational]]:
         """R_T for each hypothesis T: the experiment's mean payoff, by state."""
-        return [self._by_state(own) for own in self._rewards]
+        return [self._models[0].by_state(reward) for reward in self._rewards]
 
     def _optimal(self, gamma: object) -> tuple[fmpq, list[tuple[list[int], list[fmpq]]]]:
         discount = _discount(gamma)
@@ -158,33 +154,27 @@ class Learner:
 
     def optimal_values(self, gamma: object) -> list[ByLabel[ExactRational]]:
         """V* by state for each hypothesis, at the discount `gamma`."""
-        return [self._by_state(values) for _, values in self._optimal(gamma)[1]]
+        return [self._models[0].by_state(values) for _, values in self._optimal(gamma)[1]]
 
     def optimal_policies(self, gamma: object) -> list[ByLabel[str]]:
         """An optimal action by state for each hypothesis, at `gamma`. Ties go to the first."""
         return [
-            ByLabel(zip(self.states, map(self.actions.texts.__getitem__, own)))
-            for own, _ in self._optimal(gamma)[1]
+            ByLabel(zip(self.states, map(self.actions.texts.__getitem__, policy)))
+            for policy, _ in self._optimal(gamma)[1]
         ]
 
     def _plan(self, gamma: object, mean_length: object) -> tuple[Plan, fmpq]:
-        """With the expected optimal value."""
+        """Return what the learner does at this discount, and the prior mean of V*(start)."""
         discount, optima = self._optimal(gamma)
         length = to_count(mean_length, "the mean length of an episode", 1)
         require_within(2 * length * len(optima) ** 2, MOST_NODES, "or more nodes")
-        plan = Plan(
-            self._models,
-            self._kernels,
-            [own for own, _ in optima],
-            [own.controller for own in self._experiments],
-            discount,
-            length,
-        )
-        return plan, sum(
-            (p * values[self._start] for p, (_, values) in zip(self._prior, optima)), fmpq(0)
-        )
+        policies = [policy for policy, _ in optima]
+        controllers = [probe.controller for probe in self._experiments]
+        best = dot(self._prior, [values[self._start] for _, values in optima])
+        return Plan(self._models, self._kernels, policies, controllers, discount, length), best
 
     def _finite(self, plan: Plan) -> Chain | None:
+        """Return the learner's whole chain, or None if it has too many posteriors or nodes."""
         chain = Chain(plan, self._prior, self._start, fmpq(0))
         most = MOST_EXACT_POSTERIORS * meter().budget
         is_whole = chain.grow(
@@ -206,8 +196,8 @@ class Learner:
             else unknown
             for node in chain.nodes
         }
-        found = totals(rows, gains, number(fmpq(1)))
-        return sum((number(p) * found[node] for node, p in chain.roots.items()), number(fmpq(0)))
+        by_node = totals(rows, gains, number(fmpq(1)))
+        return sum((number(p) * by_node[node] for node, p in chain.roots.items()), number(fmpq(0)))
 
     def total(
         self,
@@ -246,15 +236,16 @@ class Learner:
             plan, best = self._plan(gamma, mean_length)
 
             def gain(moment: Moment[int]) -> fmpq:
-                earns = moment.action is not None
-                return (1 - plan.gamma) * self._rewards[moment.truth][moment.state] * earns
+                if moment.action is None:
+                    return fmpq(0)
+                return (1 - plan.gamma) * self._rewards[moment.truth][moment.state]
 
             if chain := self._finite(plan):
                 return to_sympy(best - self._sum(chain, gain, fmpq, fmpq(0)))
             return self._enclosed(plan, best, gain, precision.digit_count(digits))
 
     def _enclosed(self, plan: Plan, best: fmpq, gain: Gain, digits: int) -> Enclosure:
-        """From a finite part of the chain. A node outside it has some value in [0, 1].
+        """Enclose the regret from a finite part of the chain; other nodes have values in [0, 1].
 
         Under the truth, a rival's ratio is a supermartingale. So once it is below η, each later
         episode samples it with probability below η, and dropping it changes the value by less than
@@ -270,21 +261,20 @@ class Learner:
             with working_precision(bits), metered():
                 low, high = endpoints(self._sum(chain, gain, arb, arb(0.5, 0.5)), bits)
             slack = rivals * negligible / (1 - plan.gamma)
-            found = Enclosure(best - high - slack, best - low + slack, digits + 1)
-            if found.ends[1] - found.ends[0] <= target:
-                return found
+            regret = Enclosure(best - high - slack, best - low + slack, digits + 1)
+            if regret.ends[1] - regret.ends[0] <= target:
+                return regret
             size, bits = 4 * size, bits * (2 if is_whole else 1)
             if size > 2 * MOST_NODES * meter().budget:
                 raise Undecided(
                     f"with {len(chain.posteriors):,} posteriors, the regret is only known "
-                    "to lie in "
-                    f"{found}; ask for fewer digits, or {RAISE_IT}"
+                    f"to lie in {regret}; ask for fewer digits, or {RAISE_IT}"
                 )
 
     @cached_property
     def estimation_time(self) -> Exact:
         """t_est: the longest mean length of the experiment, in any environment."""
-        return max(own.longest_mean_length() for own in dict.fromkeys(self._experiments))
+        return max(probe.longest_mean_length() for probe in dict.fromkeys(self._experiments))
 
     @cached_property
     def bias_span(self) -> Exact:

@@ -24,7 +24,7 @@ def policy_values(
     gamma: Scalar,
     one: Scalar,
 ) -> list[Scalar]:
-    """V = (1 − γ) · R + γ · P · V, so values lie within the rewards' range."""
+    """Solve V = (1 − γ) · R + γ · P · V, whose values lie within the rewards' range."""
     rows = {s: {t: gamma * p for t, p in kernel[s][a].items()} for s, a in enumerate(policy)}
     return list(totals(rows, {s: (one - gamma) * r for s, r in enumerate(rewards)}, one).values())
 
@@ -40,7 +40,7 @@ def optimal(
     one: Scalar,
     is_positive: Callable[[Scalar], bool],
 ) -> tuple[list[int], list[Scalar]]:
-    """By policy iteration. Of equally good actions, the first is taken."""
+    """Find an optimal policy and its values by policy iteration. Ties go to the first action."""
     policy = [0] * len(kernel)
     while True:
         values, better = policy_values(kernel, rewards, policy, gamma, one), []

@@ -115,10 +115,10 @@ class Chain:
                 for first, q in plan.controllers[after].starts.items() if left == 1 else ():
                     yield (*known, Interlude(plan.controllers[after], first)), p * q, moment
         else:
-            controller, own = stage
-            if stopping := controller.stopping(own):
+            controller, position = stage
+            if stopping := controller.stopping(position):
                 yield (truth, posterior, state, None), stopping, None
-            for action, target, after, p in controller.steps(plan.models[truth], own, state):
+            for action, target, after, p in controller.steps(plan.models[truth], position, state):
                 known = truth, self._updated(truth, posterior, state, action, after), after
                 moment = Moment(INTERLUDE, truth, None, state, action, None)
                 yield (*known, Interlude(controller, target)), p, moment
