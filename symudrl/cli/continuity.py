@@ -5,8 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from symudrl.analyses.continuity import Continuity, continuity
-from symudrl.analyses.rays import Rays
+from symudrl.analyses.continuity import Continuity, Rays, continuity
 from symudrl.cli.options import changes, recursion, settings
 from symudrl.cli.pairs import assignments
 from symudrl.cli.process import print_json

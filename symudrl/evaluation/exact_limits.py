@@ -11,8 +11,8 @@ from symudrl.errors import Rejected, TooLarge, Undecided
 from symudrl.evaluation import long_run
 from symudrl.evaluation.evaluators import FieldEvaluator, exact, relevant
 from symudrl.evaluation.expression import Expression, Position, Source
-from symudrl.long_run.check.diagonal import Diagonal
-from symudrl.long_run.check.repetition import Repetition
+from symudrl.long_run.check.checker import Repetition
+from symudrl.long_run.check.induction import Diagonal
 from symudrl.long_run.check.skew import Skew
 from symudrl.long_run.check.tail import IsolatedTail, Tail
 from symudrl.long_run.convergence import Convergence

@@ -11,10 +11,10 @@ from symudrl.errors import Refusal, Undecided
 from symudrl.evaluation.entries import Iterate, commands_of
 from symudrl.evaluation.expression import Iterates, Key, Position, Source
 from symudrl.long_run.check.checker import Proof
-from symudrl.long_run.check.diagonal import Diagonal
+from symudrl.long_run.check.induction import Diagonal
 from symudrl.long_run.check.reduction import Reduction
 from symudrl.long_run.check.tail import InducedTail, Tail
-from symudrl.long_run.convergence import Convergence
+from symudrl.long_run.convergence import Convergence, search
 from symudrl.long_run.problem import Problem, can_merge
 from symudrl.models.commands import Triple
 from symudrl.numbers.functions import RationalFunction, Values
@@ -43,8 +43,6 @@ def _key(values: Values, merged: bool) -> Key:
 @working_precision(64)
 def proof(iterates: Iterates, values: Values, merged: bool = True) -> Convergence:
     """`values` holds the recursion's own parameters, in order. A larger budget searches again."""
-    from symudrl.long_run.search.proposals import search
-
     merged = merged and can_merge(iterates.algorithm)
     held = iterates.kept.get(_key(values, merged))
     if isinstance(held, Convergence) and held.obstacle and held.budget < meter().budget:

@@ -15,7 +15,7 @@ from symudrl.evaluation import long_run
 from symudrl.evaluation.evaluators import relevant
 from symudrl.evaluation.precision import enclosure, next_precision
 from symudrl.evaluation.requests import point_of
-from symudrl.formats import certificate_settings, documents, proofs
+from symudrl.formats import documents, proofs
 from symudrl.formats.answers import enclosure_of, fields_of, number_of
 from symudrl.formats.fingerprints import checksum
 from symudrl.long_run.check.checker import Proof, check
@@ -28,7 +28,7 @@ from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given
 from symudrl.numbers.floats import as_decimals
 from symudrl.numbers.functions import RationalFunction, Values
-from symudrl.numbers.parsing import parameter_name
+from symudrl.numbers.parsing import parameter_name, to_function
 from symudrl.numbers.systems.balls import endpoints
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.queries.recursion import Recursion, recursion_of
@@ -37,11 +37,17 @@ from symudrl.results.enclosure import Enclosure, digit_count
 from symudrl.results.exact import ExactRational
 from symudrl.runtime.budget import metered
 from symudrl.runtime.precision import exclusively, working_precision
+from symudrl.udrl.algorithm import VIEWS
+from symudrl.udrl.rules import Rule
 
 FORMAT = "symudrl certificate"
 KEYS = ("format", "version", "model", "settings", "values", "merged", "objective", "rate")
 # Precisions that are tried, each higher than the last.
 ATTEMPTS = 4
+# Descriptions that give no probability, and the row that was shortened to fit a line.
+_WITHOUT_NUMBERS = re.compile(r"a function|a table of (1 rule|(?!1 )[1-9][0-9]* rules)")
+_SHORTENED = re.compile(r".{59}….{20}", re.DOTALL)
+_ENTRY = re.compile(r"(.*?): ([^:,]+)(?:, |\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True, repr=False)
@@ -227,9 +233,7 @@ def check_certificate(
             # Its own values must be true as well.
             _problem(document, run, _point(run, {**point, **own}))
         settings = run.settings()
-        certificate_settings.require_true(
-            document["settings"], settings, {**point, **stated}, problem
-        )
+        _require_settings(document["settings"], settings, {**point, **stated}, problem)
         with place("objective"):
             ends = fields(document["objective"], ["lower", "upper"])
             claimed = enclosure_of(ends["lower"], ends["upper"])
@@ -276,3 +280,66 @@ def _document(path: Path) -> dict[str, object]:
     if (more := proofs.KEYS[version].get(str(given.get("method")))) is None:
         raise Rejected(f"it names no method of proof of version {version}")
     return fields(given, [*KEYS, "method", "steps", *more, "checksum"])
+
+
+def _require_settings(
+    given: object, own: Mapping[str, str], values: Values, problem: Problem
+) -> None:
+    """`own` are the settings of the recursion at hand, and `values` those of the certificate."""
+    with place("settings"):
+        said = fields(given, ["segments", "epsilon", "initial"], ["rule", *VIEWS])
+        if not all(isinstance(text, str) for text in said.values()):
+            raise InputError("expected text")
+    for key in "segments", "rule", *VIEWS, "epsilon", "initial":
+        default = str(Rule()) if key == "rule" else "no"
+        text = str(said.get(key, default))
+        if text == own.get(key, default):
+            continue
+        if key == "epsilon" and _number(text, values) == problem.epsilon:
+            continue
+        if key == "initial" and _fits_the_start(text, values, problem):
+            continue
+        raise Rejected(
+            f"its settings say {key}: {brief(text)}, and its proof is for {own.get(key, default)}"
+        )
+
+
+def _number(text: str, values: Values) -> fmpq | None:
+    try:
+        function = to_function(text).substitute(values)
+    except (InputError, ZeroDivisionError):
+        return None
+    return None if function.names else function.rational()
+
+
+def _fits_the_start(text: str, values: Values, problem: Problem) -> bool:
+    if _WITHOUT_NUMBERS.fullmatch(text) or _SHORTENED.fullmatch(text):
+        return True
+    rows, names = _rows(problem), problem.task.actions.texts
+    if text == "uniform":
+        return all(
+            len({p for own in problem.initial(x) for p in own}) == 1 for x in problem.commands
+        )
+    said: dict[str, fmpq] = {}
+    while entry := _ENTRY.match(text):
+        if entry[1] in said or (p := _number(entry[2], values)) is None:
+            return False
+        said[entry[1]], text = p, text[entry.end() :]
+    if text or len(rows) > 1:
+        return False
+    (row,) = rows
+    if said.keys() <= set(names):
+        return row == tuple(said.get(name, 0) for name in names)
+    # The same model may have other labels.
+    return sorted(filter(None, row)) == sorted(filter(None, said.values()))
+
+
+def _rows(problem: Problem) -> set[tuple[fmpq, ...]]:
+    """The rows of π_0, by action, at the commands that can occur."""
+    rows = set()
+    for command in problem.commands:
+        actions = (action for own, _ in problem.choices(command[0]) for action in own)
+        shares = (p for own in problem.initial(command) for p in own)
+        row = dict(zip(actions, shares))
+        rows.add(tuple(row.get(a, fmpq(0)) for a in range(len(problem.task.actions))))
+    return rows

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,17 +12,18 @@ from flint import arb, fmpq
 from symudrl.errors import Refusal, Rejected, Undecided
 from symudrl.long_run.check.checker import Proof, check
 from symudrl.long_run.check.contraction import Contraction
+from symudrl.long_run.check.reduction import Reduction
 from symudrl.long_run.check.tail import FollowedTail, Tail
 from symudrl.long_run.flow import FlowBound, flow_bound
 from symudrl.numbers.reals import nearest_float
-from symudrl.runtime.budget import meter
-from symudrl.runtime.precision import working_bits
+from symudrl.runtime.budget import meter, metered
+from symudrl.runtime.precision import working_bits, working_precision
 
 if TYPE_CHECKING:
     from symudrl.long_run.search.floats import Newton
 
 
-BOX_STEPS = 60
+BOX = Proof("box", 60)
 
 
 @dataclass
@@ -48,8 +50,7 @@ class Convergence:
     @cached_property
     def box(self) -> Convergence:
         """It says nothing of π_n, but may give values exactly where the tail cannot."""
-        proof = Proof("box", BOX_STEPS)
-        return Convergence(proof, check(self.tail.reduction, proof))
+        return Convergence(BOX, check(self.tail.reduction, BOX))
 
     def sharpen(self, follow: bool = True) -> None:
         """Let the tail enclose its limit to the working precision.
@@ -75,14 +76,27 @@ class Convergence:
 
         if (attempt := (working_bits(), meter().budget, follow)) not in self._failures:
             try:
-                found = further(self.proof, tail, follow)
+                self.proof, self.tail = further(self.proof, tail, follow)
+                return
             except (Refusal, Rejected) as failure:
                 self._failures[attempt] = str(failure)
-            else:
-                self.proof, self.tail = found.proof, found.tail
-                return
         if follow:
             raise Undecided(
                 "π_n converges, but its limit is not enclosed so narrowly: "
                 f"{self._failures[attempt]}. `accumulation` gives wider bounds"
             )
+
+
+@working_precision(64)
+def search(reduction: Reduction) -> Convergence:
+    """Prove that the orbit converges, or else give a box that holds its late iterates."""
+    from symudrl.long_run.search.proposals import prove_limit
+
+    with suppress(Rejected):
+        return Convergence(diagonal := Proof("diagonal"), check(reduction, diagonal))
+    try:
+        # Each method has the whole budget, and leaves the request its own.
+        with metered():
+            return Convergence(*prove_limit(reduction))
+    except (Refusal, Rejected) as failure:
+        return Convergence(BOX, check(reduction, BOX), str(failure))

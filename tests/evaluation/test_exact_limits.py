@@ -24,8 +24,8 @@ from symudrl import (
     to_latex,
 )
 from symudrl.cli.main import main
+from symudrl.long_run.convergence import search
 from symudrl.long_run.search.algebraic import number_field
-from symudrl.long_run.search.proposals import search
 from symudrl.numbers.roots import Algebraic, all_real_roots
 from symudrl.numbers.systems.algebraics import Algebraics
 from symudrl.runtime.precision import working_precision

@@ -23,11 +23,10 @@ from symudrl import (
 from symudrl.long_run.check.checker import Proof, check
 from symudrl.long_run.check.contraction import jacobian
 from symudrl.long_run.check.horizon_one import likelihoods
-from symudrl.long_run.check.log_slopes import LogSlopes
-from symudrl.long_run.check.midpoints import Drift
+from symudrl.long_run.check.midpoints import Drift, LogSlopes
 from symudrl.long_run.check.passage import Passage
 from symudrl.long_run.check.skew import _overshoot
-from symudrl.long_run.search.mixture import mixture
+from symudrl.long_run.search.proposals import mixture
 from symudrl.runtime.precision import working_precision
 
 

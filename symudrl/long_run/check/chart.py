@@ -1,23 +1,161 @@
-"""Coordinates in which the step is smooth at the limit, although a denominator tends to zero."""
+"""Coordinates in which the step is smooth at the limit, although a denominator tends to zero.
+
+The step is written as quotients of polynomials in lowest terms, and a variable may be replaced by
+its quotient with another: x/(x + y) is not smooth at 0, but with u = x/y it is u/(u + 1).
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from operator import mul
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, reduce
+from operator import add, mul, truediv
 from typing import TypeVar
 
-from flint import arb
+from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
 
 from symudrl.errors import Rejected
 from symudrl.long_run.check.passage import Passage
-from symudrl.long_run.check.ratios import Ratio, Ratios, as_map, exact_image
 from symudrl.long_run.check.reduction import MOST_WORK, RationalMap, Reduction
+from symudrl.long_run.circuit import Program, Recorder, Share, Sum
+from symudrl.numbers.functions import RationalFunction, Values
+from symudrl.numbers.systems.algebraics import Residue
+from symudrl.numbers.systems.base import System, require_number
 from symudrl.runtime.budget import charge, require_within
 from symudrl.runtime.precision import working_precision
+
+MOST_TERMS = 2_000_000
 
 Entry = TypeVar("Entry")
 # The pair (i, j) puts x_i / x_j in the place of x_i.
 Quotients = Sequence[tuple[int, int]]
+
+
+def _product(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
+    require_within(terms := len(left) * len(right), MOST_TERMS, "terms in a polynomial")
+    charge(2000 + 300 * terms)
+    return left * right
+
+
+class Ratio:
+    """In lowest terms, with a monic denominator, so that equal functions are equal pairs.
+
+    `RationalFunction` is for a few named parameters; here are hundreds of numbered variables.
+    """
+
+    __slots__ = ("bottom", "top")
+
+    def __init__(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> None:
+        if bottom.is_zero():
+            raise Rejected("a denominator is zero")
+        if not bottom.is_one():
+            size = len(top) + len(bottom)
+            charge(100 * size * math.sqrt(size) * max(1, int(bottom.total_degree())))
+            common = top.gcd(bottom) * bottom.leading_coefficient()
+            top, bottom = top / common, bottom / common
+        self.top, self.bottom = top, bottom
+
+    def is_zero(self) -> bool:
+        return self.top.is_zero()
+
+    def constant(self) -> fmpq | None:
+        is_constant = self.top.is_constant() and self.bottom.is_one()
+        return sum(self.top.coeffs(), fmpq(0)) if is_constant else None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Ratio) and (self.top, self.bottom) == (other.top, other.bottom)
+
+    def __add__(self, other: Ratio) -> Ratio:
+        if self.bottom == other.bottom:
+            charge(2000 + 30 * (len(self.top) + len(other.top)))
+            return Ratio(self.top + other.top, self.bottom)
+        top = _product(self.top, other.bottom) + _product(other.top, self.bottom)
+        return Ratio(top, _product(self.bottom, other.bottom))
+
+    def __mul__(self, other: Ratio) -> Ratio:
+        return Ratio(_product(self.top, other.top), _product(self.bottom, other.bottom))
+
+    def __truediv__(self, other: Ratio) -> Ratio:
+        return Ratio(_product(self.top, other.bottom), _product(self.bottom, other.top))
+
+
+class Ratios(System[Ratio]):
+    """Functions of so many variables."""
+
+    def __init__(self, values: Values, size: int) -> None:
+        super().__init__(values)
+        self._ring = fmpq_mpoly_ctx.get(("x", size))
+        self.zero, self.one = self.number(fmpq(0)), self.number(fmpq(1))
+        self.variables = [Ratio(x, self.one.top) for x in self._ring.gens()]
+
+    def number(self, value: fmpq) -> Ratio:
+        return Ratio(self._ring.constant(value), self._ring.constant(1))
+
+    def embed(self, function: RationalFunction) -> Ratio:
+        return self.number(require_number(function))
+
+    def composed(self, function: Ratio, argument: Callable[[int], Ratio]) -> Ratio:
+        """Only the arguments that occur are asked for."""
+
+        def value(polynomial: fmpq_mpoly) -> Ratio:
+            charge(100 * len(polynomial) * len(self.variables))
+            terms = (
+                reduce(mul, map(argument, factors(powers)), self.number(coefficient))
+                for powers, coefficient in polynomial.terms()
+            )
+            return reduce(add, terms, self.zero)
+
+        return value(function.top) / value(function.bottom)
+
+
+def factors(powers: Sequence[int | fmpz]) -> tuple[int, ...]:
+    """The variables of a monomial, each as often as it occurs."""
+    return tuple(k for k, power in enumerate(powers) if power for _ in range(power))
+
+
+Exact = TypeVar("Exact", Ratio, Residue)
+
+
+def exact_image(
+    step: RationalMap, point: Sequence[Exact], number: Callable[[fmpq], Exact]
+) -> list[Exact]:
+    """F in a field. No denominator may be zero."""
+    circuit = step.circuit.only(x for x in step.outputs if isinstance(x, int))
+    nodes = dict(enumerate(point)) | {k: number(x) for k, x in circuit.constants.items()}
+    for node, gate in circuit.gates:
+        if isinstance(gate, Sum):
+            nodes[node] = reduce(add, (nodes[a] * nodes[b] for a, b in zip(*gate)))
+        else:
+            top, other = nodes[gate[0]], nodes[gate[1]]
+            nodes[node] = truediv(top, top + other if isinstance(gate, Share) else other)
+    return [nodes[circuit.numbers[x]] if isinstance(x, int) else number(x) for x in step.outputs]
+
+
+def as_map(functions: Sequence[Ratio]) -> RationalMap:
+    """Coefficients may be negative. A denominator is positive where every variable is 1."""
+    recorder = Recorder({}, len(functions))
+
+    @cache
+    def monomial(own: tuple[int, ...]) -> int:
+        if len(own) < 2:
+            return own[0] if own else recorder.one
+        return recorder.dot([monomial(own[:-1])], own[-1:])
+
+    def node(polynomial: fmpq_mpoly) -> int:
+        require_within(int(polynomial.total_degree()), 200, "as the degree of a polynomial")
+        charge(100 * len(polynomial) * len(functions))
+        coefficients = [*map(recorder.constant, polynomial.coeffs())]
+        return recorder.dot(coefficients, [monomial(factors(x)) for x in polynomial.monoms()])
+
+    def output(function: Ratio) -> int | fmpq:
+        if (value := function.constant()) is not None:
+            return value
+        sign = 1 if sum(function.bottom.coeffs(), fmpq(0)) > 0 else -1
+        return recorder.divide(node(function.top * sign), node(function.bottom * sign))
+
+    outputs = [*map(output, functions)]
+    program = Program(recorder.nodes, len(functions), (x for x in outputs if isinstance(x, int)))
+    return RationalMap(program, [program.numbers[x] if isinstance(x, int) else x for x in outputs])
 
 
 def divided(functions: Sequence[Ratio], i: int, j: int) -> list[Ratio]:

@@ -1,23 +1,22 @@
-"""Check a proposed proof. Nothing in it is trusted."""
+"""Check a proposed proof that the orbit converges. Nothing in the proposal is trusted."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from symudrl.errors import Rejected
-from symudrl.long_run.check.box import InvariantBox
 from symudrl.long_run.check.chart import Chart, Quotients
 from symudrl.long_run.check.contraction import Contraction, Ellipsoid
-from symudrl.long_run.check.diagonal import Diagonal
 from symudrl.long_run.check.horizon_one import HorizonOne
+from symudrl.long_run.check.induction import Diagonal, InvariantBox
 from symudrl.long_run.check.passage import Passage
 from symudrl.long_run.check.reduction import Reduction
-from symudrl.long_run.check.repetition import Repetition
 from symudrl.long_run.check.skew import Face, Skew
 from symudrl.long_run.check.tail import Tail
+from symudrl.models.commands import Triple
 from symudrl.runtime.precision import working_precision
 
 
@@ -54,3 +53,24 @@ def check(reduction: Reduction, proof: Proof) -> Tail:
     if proof.method == "horizon-1":
         return HorizonOne(reduction, proof.mixtures, proof.passage)
     raise Rejected("it names no method of proof")
+
+
+class Repetition(Tail):
+    rate = fmpq(0)
+
+    def __init__(self, reduction: Reduction, steps: int) -> None:
+        super().__init__(reduction)
+        reduction.require_time_for(steps + 1, 0)
+        self.variables = reduction.entry(fmpq)
+        for n in range(steps + 1):
+            if (following := reduction.step(self.variables, fmpq)) == self.variables:
+                self.steps = reduction.start + n + 1
+                return
+            self.variables = following
+        raise Rejected(f"the orbit does not repeat within {steps} steps")
+
+    def fractions(self) -> dict[Triple, list[fmpq]]:
+        return self.reduction.policy(self.variables, fmpq)
+
+    def policy(self) -> dict[Triple, list[arb]]:
+        return self.reduction.policy([*map(arb, self.variables)], arb)

@@ -12,12 +12,11 @@ from dataclasses import dataclass
 from flint import arb, arb_mat, fmpq, fmpz, fmpz_mat
 
 from symudrl.errors import Rejected
-from symudrl.long_run.check.chart import Chart
+from symudrl.long_run.check.chart import Chart, exact_image
 from symudrl.long_run.check.passage import Passage
-from symudrl.long_run.check.ratios import exact_image
 from symudrl.long_run.check.reduction import RationalMap
 from symudrl.long_run.check.tail import IsolatedTail
-from symudrl.long_run.recorder import Gate, Share, Sum
+from symudrl.long_run.circuit import Gate, Share, Sum
 from symudrl.models.commands import Triple
 from symudrl.numbers.systems.algebraics import Algebraics, Residue
 from symudrl.runtime.budget import report_progress, require_within

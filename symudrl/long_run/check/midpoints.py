@@ -1,7 +1,11 @@
 """A long orbit at one precision: midpoints, and a bound on how far rounding has led them astray.
 
-A ball forgets the direction of its error, and so grows by a factor at every step. Here the errors
-of the logarithms go through products of Jacobians, whose signs are kept.
+A ball forgets the direction of its error, and so grows by a factor at every step, even under a
+rotation. Here the errors of the logarithms go through products of Jacobians, whose signs are kept.
+
+The Jacobian of log F by log x is computed in doubles. Each entry is a difference P − N of sums of
+products of weights in [0, 1]. Nothing else is subtracted, so the roundings can be counted
+beforehand, as docs/proofs/long-run.md does under "Long transients".
 """
 
 from __future__ import annotations
@@ -11,17 +15,168 @@ from typing import NamedTuple
 
 import numpy as np
 from flint import arb
+from numpy.typing import NDArray
 
 from symudrl.errors import Rejected
-from symudrl.long_run.check.log_slopes import FLOOR, UNIT, Doubles, LogSlopes
-from symudrl.long_run.check.reduction import Reduction
-from symudrl.runtime.budget import report_progress
+from symudrl.long_run.check.reduction import Map, Reduction
+from symudrl.long_run.circuit import Division, Share, Sum
+from symudrl.runtime.budget import report_progress, require_within
 from symudrl.runtime.precision import working_precision
 
+Doubles = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+# A rounding changes a logarithm by less than this.
+UNIT = 2.0**-52
+# Smaller weights and slopes are raised to 2^-DEPTH, so that nothing underflows.
+DEPTH = 200
+# It covers all that this raising adds to an entry.
+FLOOR = 2.0**-100
+MOST_ROUNDINGS, MOST_EXPONENT, MOST_TERMS = 2**24, 2**36, 2**32
+TERMS_WITHIN_BUDGET = 10_000_000
 # One step changes a logarithm by at most ρ = 2^(GUARD_BITS − bits).
 GUARD_BITS = 40
 # The Jacobians hold as long as no logarithm is off by more than 2^-NEAR.
 NEAR = 60
+
+
+class _Level(NamedTuple):
+    """Gates of one kind and depth, and the terms of their slopes.
+
+    A term is a weight times an earlier slope. `starts` and `runs` say where the products of a sum
+    and the terms of a slope begin, and `owners` to which sum a product belongs.
+    """
+
+    kind: type
+    nodes: Integers
+    left: Integers
+    right: Integers
+    starts: Integers
+    owners: Integers
+    weights: Integers
+    sources: Integers
+    runs: Integers
+    slopes: slice
+
+
+def _split(numbers: Sequence[arb]) -> tuple[Doubles, Integers]:
+    """Midpoints as a double in [1/2, 1) and a power of two, as doubles alone would underflow."""
+    heads, exponents = [], []
+    for mantissa, exponent in (x.mid().man_exp() for x in numbers):
+        cut = max(0, mantissa.bit_length() - 62)
+        if not (mantissa > 0 and abs(exponent) < MOST_EXPONENT):
+            raise Rejected("an entry is too small for the orbit of midpoints")
+        heads.append(float(int(mantissa) >> cut))
+        exponents.append(int(exponent) + cut)
+    fractions, more = np.frexp(np.array(heads))
+    return fractions, np.array(exponents, np.int64) + more
+
+
+def _scaled(fractions: Doubles, exponents: Integers) -> Doubles:
+    return np.ldexp(fractions, np.maximum(exponents, -DEPTH).astype(np.int32))
+
+
+class LogSlopes:
+    def __init__(self, step: Map) -> None:
+        circuit = step.circuit
+        self._size = size = circuit.variables
+        self._fractions, self._exponents = np.ones(circuit.size), np.zeros(circuit.size, np.int64)
+        with working_precision(64):
+            constants = _split([*map(arb, circuit.constants.values())])
+        self._fractions[[*circuit.constants]], self._exponents[[*circuit.constants]] = constants
+        # For each node, where its slopes are, and what they are: 2 · variable, plus 1 within N.
+        none = np.zeros(0, np.int64)
+        self._places = [np.array([k]) if k < size else none for k in range(circuit.size)]
+        self._keys = [2 * own for own in self._places]
+        self._count, self._terms = size, 0
+        depths, in_value, in_slope = ([k] * circuit.size for k in (0, 2, 0))
+        groups = dict[tuple[int, str], list[tuple[int, Sum]]]()
+        for node, gate in circuit.gates:
+            own = gate if isinstance(gate, Sum) else Sum((gate[0],), (gate[1],))
+            operands, length = own.left + own.right, len(own.left)
+            depths[node] = 1 + max(depths[x] for x in operands)
+            worst = max(in_value[a] + in_value[b] for a, b in zip(*own))
+            in_value[node] = (2 * worst if isinstance(gate, Share) else worst) + length + 4
+            in_slope[node] = max(in_slope[x] for x in operands) + 2 * (in_value[node] + length + 2)
+            groups.setdefault((depths[node], type(gate).__name__), []).append((node, own))
+        if (roundings := max(in_slope, default=0)) > MOST_ROUNDINGS:
+            raise Rejected("the step rounds too often for the orbit of midpoints")
+        self._relative = (roundings + 4) * UNIT
+        kinds = {kind.__name__: kind for kind in (Sum, Share, Division)}
+        self._levels = [self._level(kinds[key[1]], groups[key]) for key in sorted(groups)]
+        rows = [(k, x) for k, x in enumerate(step.outputs) if isinstance(x, int)]
+        self._sources = np.concatenate([none, *(self._places[x] for _, x in rows)])
+        self._cells = np.concatenate([none, *(2 * size * k + self._keys[x] for k, x in rows)])
+
+    def _level(self, kind: type, gates: Sequence[tuple[int, Sum]]) -> _Level:
+        weights, sources, runs, first, product, done = [], [], [], self._count, 0, 0
+        for node, gate in gates:
+            operands = gate.left + gate.right
+            sizes = [len(self._keys[x]) for x in operands]
+            self._terms += sum(sizes)
+            require_within(self._terms, TERMS_WITHIN_BUDGET, "terms in the derivatives")
+            if self._terms > MOST_TERMS:
+                raise Rejected("the step is too long for the orbit of midpoints")
+            keys = np.concatenate([self._keys[x] for x in operands])
+            if kind is not Sum:
+                keys[sizes[0] :] ^= 1
+            order = np.argsort(keys, kind="stable")
+            self._keys[node], begins = np.unique(keys[order], return_index=True)
+            self._places[node] = self._count + np.arange(len(begins))
+            own = np.tile(product + np.arange(len(gate.left)), 2)
+            weights.append(np.repeat(own, sizes)[order])
+            sources.append(np.concatenate([self._places[x] for x in operands])[order])
+            runs.append(done + begins)
+            self._count, product = self._count + len(begins), product + len(gate.left)
+            done += len(keys)
+        lengths = [len(gate.left) for _, gate in gates]
+        return _Level(
+            kind,
+            np.array([node for node, _ in gates]),
+            np.concatenate([gate.left for _, gate in gates]),
+            np.concatenate([gate.right for _, gate in gates]),
+            np.cumsum([0, *lengths[:-1]]),
+            np.repeat(np.arange(len(gates)), lengths),
+            np.concatenate(weights),
+            np.concatenate(sources),
+            np.concatenate(runs),
+            slice(first, self._count),
+        )
+
+    def _evaluate(self, level: _Level) -> Doubles:
+        """Fill in the values of its nodes, and give its weights."""
+        fractions, exponents = self._fractions, self._exponents
+        x, y = fractions[level.left], fractions[level.right]
+        i, j = exponents[level.left], exponents[level.right]
+        if level.kind is Sum:
+            power = np.maximum.reduceat(both := i + j, level.starts)
+            terms = _scaled(x * y, both - power[level.owners])
+            value = np.add.reduceat(terms, level.starts)
+            weights = terms / value[level.owners]
+        elif level.kind is Share:
+            larger = np.maximum(i, j)
+            total = _scaled(x, i - larger) + (rest := _scaled(y, j - larger))
+            value, power, weights = x / total, i - larger, rest / total
+        else:
+            value, power, weights = x / y, i - j, np.ones(len(x))
+        fractions[level.nodes], more = np.frexp(value)
+        exponents[level.nodes] = power + more
+        return weights
+
+    def __call__(self, point: Sequence[arb]) -> tuple[Doubles, Doubles]:
+        """Midpoints and radii that hold wherever log x is within 2^-60 of that of the point."""
+        size = self._size
+        self._fractions[:size], self._exponents[:size] = _split(point)
+        slopes = np.ones(self._count)
+        for level in self._levels:
+            weights = self._evaluate(level)
+            if len(level.runs):
+                terms = weights.take(level.weights) * slopes.take(level.sources)
+                slopes[level.slopes] = np.maximum(np.add.reduceat(terms, level.runs), 2.0**-DEPTH)
+        parts = np.zeros(2 * size * size)
+        parts[self._cells] = slopes[self._sources]
+        plus, minus = parts[::2].reshape(size, size), parts[1::2].reshape(size, size)
+        return plus - minus, (plus + minus) * (1.01 * self._relative) + FLOOR
 
 
 class _Stretch(NamedTuple):

@@ -12,8 +12,7 @@ from flint import fmpq, fmpz
 from symudrl.errors import Undecided
 from symudrl.long_run.check.chart import Chart
 from symudrl.long_run.check.contraction import MOST_VARIABLES, Ellipsoid
-from symudrl.long_run.search.floats import FloatMap, Floats, Newton
-from symudrl.long_run.search.passage import Passages, Unsettled
+from symudrl.long_run.search.floats import FloatMap, Floats, Newton, Passages, Unsettled
 from symudrl.numbers.parsing import to_rational
 from symudrl.numbers.reals import nearest_float
 from symudrl.runtime.budget import RAISE_IT, report_progress, require_within

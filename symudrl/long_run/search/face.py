@@ -12,13 +12,11 @@ import numpy as np
 from flint import arb, fmpq_mpoly
 
 from symudrl.errors import Rejected, Undecided
-from symudrl.long_run.check.chart import Chart, cancelled, coordinates, divided
-from symudrl.long_run.check.ratios import factors
+from symudrl.long_run.check.chart import Chart, cancelled, coordinates, divided, factors
 from symudrl.long_run.check.reduction import Reduction
 from symudrl.long_run.check.skew import Face
 from symudrl.long_run.search.ellipsoid import LEAST_GAP, NOT_SMOOTH, rate_above
-from symudrl.long_run.search.floats import FloatMap
-from symudrl.long_run.search.passage import Passages, Unsettled
+from symudrl.long_run.search.floats import FloatMap, Passages, Unsettled
 from symudrl.runtime.budget import RAISE_IT, report_progress
 from symudrl.runtime.precision import working_precision
 

@@ -1,4 +1,8 @@
-"""Guess a proof that the orbit converges, and hand it to the checker."""
+"""Guess a proof that the orbit converges, and hand it to the checker.
+
+The methods are tried in this order: an exact repetition, a contraction, and then the likelihood at
+horizon 1, or at longer horizons a contraction in a chart and a skew contraction.
+"""
 
 from __future__ import annotations
 
@@ -9,19 +13,18 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from flint import arb, arb_mat, fmpq
 
 from symudrl.errors import Refusal, Rejected, TooLarge
 from symudrl.long_run.check.chart import Chart
 from symudrl.long_run.check.checker import Proof, check
-from symudrl.long_run.check.horizon_one import HorizonOne, likelihoods
-from symudrl.long_run.check.reduction import Reduction
-from symudrl.long_run.check.tail import FollowedTail
-from symudrl.long_run.convergence import BOX_STEPS, Convergence
+from symudrl.long_run.check.horizon_one import HorizonOne, Likelihood, likelihoods
+from symudrl.long_run.check.reduction import MOST_WORK, Reduction
+from symudrl.long_run.check.tail import FollowedTail, Tail
 from symudrl.long_run.search.ellipsoid import LEAST_GAP, STEPS_TO_REPEAT, FloatOrbit, ellipsoid
 from symudrl.long_run.search.face import Probe, bits_below_one
-from symudrl.long_run.search.mixture import mixture
-from symudrl.long_run.search.passage import Passages, Unsettled
-from symudrl.runtime.budget import RAISE_IT, meter, metered
+from symudrl.long_run.search.floats import Passages, Unsettled
+from symudrl.runtime.budget import RAISE_IT, meter, metered, require_within
 from symudrl.runtime.precision import working_bits, working_precision
 
 # The share of the budget for a method that may fail, where another is at hand.
@@ -33,11 +36,14 @@ SKEW_SIZES = ((24, 72), (56, 192))
 EXTRA_BITS = 32
 
 
-def _checked(reduction: Reduction, proof: Proof, obstacle: str = "") -> Convergence:
-    return Convergence(proof, check(reduction, proof), obstacle)
+Checked = tuple[Proof, Tail]
 
 
-def _twice(reduction: Reduction, guess: Callable[[bool], Proof]) -> Convergence:
+def _checked(reduction: Reduction, proof: Proof) -> Checked:
+    return proof, check(reduction, proof)
+
+
+def _twice(reduction: Reduction, guess: Callable[[bool], Proof]) -> Checked:
     """The estimates are close; if they fail, once more with room to spare."""
     first = guess(False)
     try:
@@ -46,19 +52,13 @@ def _twice(reduction: Reduction, guess: Callable[[bool], Proof]) -> Convergence:
         return _checked(reduction, guess(True))
 
 
-@working_precision(64)
-def search(reduction: Reduction) -> Convergence:
-    with suppress(Rejected):
-        return _checked(reduction, Proof("diagonal"))
-    try:
-        # Each method has the whole budget, and leaves the request its own.
-        with np.errstate(all="ignore"), metered():
-            return _limit(reduction)
-    except (Refusal, Rejected) as failure:
-        return _checked(reduction, Proof("box", BOX_STEPS), str(failure))
+def prove_limit(reduction: Reduction) -> Checked:
+    """Give the first proof that the checker accepts, or raise why the last attempt failed."""
+    with np.errstate(all="ignore"):
+        return _first_proof(reduction)
 
 
-def _limit(reduction: Reduction) -> Convergence:
+def _first_proof(reduction: Reduction) -> Checked:
     orbit = FloatOrbit(Chart(reduction)) if reduction.size else None
     if orbit is None or orbit.may_repeat():
         with suppress(Rejected, TooLarge), metered(GLANCE * meter().budget):
@@ -81,7 +81,7 @@ def _limit(reduction: Reduction) -> Convergence:
         return _on_a_face(reduction)
 
 
-def _contraction(orbit: FloatOrbit) -> Convergence:
+def _contraction(orbit: FloatOrbit) -> Checked:
     chart = orbit.chart
     for head in HEAD_STARTS:
         if orbit.spectral_radius <= 1 + LEAST_GAP:
@@ -95,7 +95,7 @@ def _contraction(orbit: FloatOrbit) -> Convergence:
     return _twice(chart.reduction, guess)
 
 
-def _on_a_face(reduction: Reduction) -> Convergence:
+def _on_a_face(reduction: Reduction) -> Checked:
     """For a denominator that tends to zero, or a continuum of limits."""
     probe = Probe(reduction)
     with metered():
@@ -115,18 +115,17 @@ def _on_a_face(reduction: Reduction) -> Convergence:
         return _twice(reduction, guess)
 
 
-def further(proof: Proof, tail: FollowedTail, follow: bool) -> Convergence:
-    """The same proof to the working precision: with better mixtures, and with a longer orbit."""
+def further(proof: Proof, tail: Tail, follow: bool) -> Checked:
+    """Carry a proof to the working precision, with better mixtures and a longer orbit."""
     reduction, bits, passages = tail.reduction, working_bits(), Passages(tail.reduction)
-    found = Convergence(proof, tail)
     if isinstance(tail, HorizonOne):
         mixtures = [mixture(x, bits + EXTRA_BITS) for x in tail.likelihoods]
-        found = _checked(reduction, proof := replace(proof, mixtures=mixtures))
+        proof, tail = _checked(reduction, replace(proof, mixtures=mixtures))
 
     def accuracy() -> float:
-        assert isinstance(found.tail, FollowedTail)
+        assert isinstance(tail, FollowedTail)
         with working_precision(bits + EXTRA_BITS):
-            return bits_below_one(found.tail.width())
+            return bits_below_one(tail.width())
 
     def guess(steps: int, cautious: bool) -> Proof:
         return replace(proof, passage=passages.cheapest(steps, bits + lost, cautious))
@@ -135,12 +134,43 @@ def further(proof: Proof, tail: FollowedTail, follow: bool) -> Convergence:
     pace = -math.log2(int(proof.face.rate.p) / int(proof.face.rate.q)) if proof.face else 0
     lost = EXTRA_BITS + (SKEW_SIZES[-1][1] if proof.face else bits)
     while follow and (before := accuracy()) < bits:
-        steps = found.proof.passage.steps
+        steps = proof.passage.steps
         wanted = steps + 16 + int((bits - before) / pace if pace > 0 else 3 * steps)
         if not passages.is_affordable(wanted, bits + lost):
             raise Unsettled(f"that takes some {wanted:,} steps; {RAISE_IT}")
         wanted = wanted if proof.face else min(wanted, 64 + 4 * steps)
         with metered():
-            found = _twice(reduction, partial(guess, wanted))
+            proof, tail = _twice(reduction, partial(guess, wanted))
         pace = (accuracy() - before) / (wanted - steps)
-    return found
+    return proof, tail
+
+
+def mixture(likelihood: Likelihood, bits: int) -> list[fmpq]:
+    """Positive weights that leave a gap of about 4^-bits."""
+    size, rounds = len(likelihood.support), 4 * bits
+    work = bits * size * (size + 8) * (size + len(likelihood.rows)) * (1 + bits / 500) ** 1.6
+    require_within(work, MOST_WORK, f"products of balls for a mixture to {bits:,} bits")
+    with working_precision(4 * bits + 64):
+        rows = arb_mat(likelihood.rows)
+        m, slack = [(arb(1) / size).mid()] * size, [arb(1)] * size
+        for _ in range(rounds):
+            q = likelihood.means(m, arb)
+            gradient = likelihood.gradient(q, arb)
+            mean = sum((x * s for x, s in zip(m, slack)), arb(0)) / size
+            miss = max(abs(d - 1 + s).mid() for d, s in zip(gradient, slack))
+            if mean + miss < arb(4) ** -bits:
+                break
+            target = mean.max(miss / size).min(10 * mean) / 10
+            terms = zip(likelihood.weights, q, likelihood.rows)
+            hessian = rows.transpose() * arb_mat([[w * c / x / x for c in r] for w, x, r in terms])
+            for a in range(size):
+                hessian[a, a] += slack[a] / m[a]
+            wanted = arb_mat([[d - 1 + target / x] for d, x in zip(gradient, m)])
+            moves = hessian.solve(wanted, algorithm="approx").entries()
+            moves += [target / x - s - s * move / x for x, s, move in zip(m, slack, moves)]
+            steepest = max((-move / x).mid() for x, move in zip(m + slack, moves))
+            length = 1 / arb(1).max(steepest / 0.95)
+            both = [(x + length * move).mid() for x, move in zip(m + slack, moves)]
+            m, slack = both[:size], both[size:]
+        scale = 4 ** (bits + 8)
+        return [fmpq(1 + ((x * scale).mid().floor().unique_fmpz() or 0), scale) for x in m]

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from symudrl.long_run.tubes import ellipsoids
-from symudrl.long_run.tubes.circuits import Circuit, Orders
-from symudrl.long_run.tubes.discs import Disc
+from symudrl.long_run.tubes.circuits import Circuit, Disc, Orders
 from symudrl.long_run.tubes.recording import Form, Recording
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.numbers.systems.taylor import Floats, Models

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cached_property
 
-from symudrl.long_run.recorder import NOTHING
+from symudrl.long_run.circuit import NOTHING
 from symudrl.long_run.tubes.circuits import Circuit, FunctionRecorder
 from symudrl.models.commands import Triple
 from symudrl.numbers.functions import ZERO, Values

@@ -18,7 +18,7 @@ from symudrl.evaluation.forms import ranges
 from symudrl.evaluation.limits import Limit
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.evaluation.requests import Undefined
-from symudrl.long_run.tubes.discs import DEGREE
+from symudrl.long_run.tubes.circuits import DEGREE
 from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.signs import sign

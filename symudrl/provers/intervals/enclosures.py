@@ -15,9 +15,9 @@ from symudrl.evaluation.evaluators import FormulaEvaluator
 from symudrl.evaluation.exclusions import guards_of, has_moving_divisor
 from symudrl.evaluation.expression import Expression, Iterates, Position, Question, Source
 from symudrl.evaluation.requests import division_by_zero
+from symudrl.long_run.circuit import NOTHING
 from symudrl.long_run.problem import can_merge
-from symudrl.long_run.recorder import NOTHING
-from symudrl.long_run.tubes.discs import Disc
+from symudrl.long_run.tubes.circuits import Disc
 from symudrl.long_run.tubes.orbits import NotTrapped, Section, sections
 from symudrl.long_run.tubes.recording import Recording
 from symudrl.models.commands import Triple

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from flint import fmpq, fmpq_poly
 
-from symudrl.long_run.tubes.discs import Disc
+from symudrl.long_run.tubes.circuits import Disc
 from symudrl.numbers.roots import Algebraic
 from symudrl.results.regions import Span
 
