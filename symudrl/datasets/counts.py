@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from symudrl.datasets.tables import MOST_STEPS
 from symudrl.datasets.walks import Walk
 from symudrl.models.commands import Triple
 from symudrl.models.task import Task
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
     Integers = NDArray[np.int64]
 
-MOST_STEPS = 20_000_000
 MOST_STEPS_TIMES_HORIZON = 1e10
 MOST_DISTINCT = 100_000_000
 STEPS_IN_A_BATCH = 250_000

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import cast
 
 from flint import fmpq
 
-from symudrl.datasets.cells import has_keys
-from symudrl.datasets.columnar import columnar_table, parquet_table
-from symudrl.datasets.columns import Table, listing_unread, unread_of
 from symudrl.datasets.counts import Counts, require_few
-from symudrl.datasets.csv_files import csv_table
-from symudrl.datasets.gathering import table_episodes
+from symudrl.datasets.episodes import table_episodes
 from symudrl.datasets.lists import known_steps, listed_episodes
+from symudrl.datasets.tables import listing_unread, table_of, unread_of
 from symudrl.datasets.walks import Walker
 from symudrl.errors import InputError, place
 from symudrl.evaluation.evaluators import exact
@@ -27,43 +22,19 @@ from symudrl.models.policy import FixedRows, Named
 from symudrl.models.task import Task
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.systems.rationals import Rationals
-from symudrl.runtime.reading import archived_arrays, inner_suffix
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.dynamics import Commands, Dynamics
 from symudrl.udrl.inputs import Inputs
 from symudrl.udrl.step import update
 
 PolicyRow = dict[str, RationalFunction]
-PARQUET_SUFFIXES = (".parquet", ".pq")
-ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz")
-
-
-@contextmanager
-def _table_of(data: object) -> Iterator[Table | None]:
-    """Open the data as a table of steps, or give None if they are a list of episodes."""
-    if not isinstance(data, Path):
-        yield columnar_table(data) if has_keys(data) else None
-    elif data.suffix.lower() == ".npz":
-        with archived_arrays(data) as arrays:
-            yield columnar_table(cast(Mapping[object, object], arrays))
-    elif inner_suffix(data) in ARCHIVE_SUFFIXES:
-        raise InputError("an archive is not read; unpack it, and give the file of steps")
-    elif inner_suffix(data) in PARQUET_SUFFIXES and data.suffix.lower() not in PARQUET_SUFFIXES:
-        raise InputError(
-            f"Parquet is compressed within the file; drop {data.suffix} from the name if pandas "
-            "wrote it, or else unpack it"
-        )
-    else:
-        is_parquet = data.suffix.lower() in PARQUET_SUFFIXES
-        with parquet_table(data) if is_parquet else csv_table(data) as table:
-            yield table
 
 
 def _counted(algorithm: Algorithm, data: object, repairs: Repairs) -> Counts:
     task, source = algorithm.task, Path(data) if isinstance(data, str | os.PathLike) else data
     with (
         place(str(source) if isinstance(source, Path) else "data"),
-        _table_of(source) as table,
+        table_of(source) as table,
         listing_unread("columns" if table else "fields", repairs) as unread,
     ):
         unread.update(dict.fromkeys(unread_of(table.names) if table else ()))

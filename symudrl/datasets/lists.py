@@ -12,12 +12,16 @@ from functools import lru_cache
 from itertools import product
 from typing import TypeGuard
 
-from symudrl.datasets.cells import by_part, by_step, cells_of, has_keys, plain
-from symudrl.datasets.columnar import columnar_table
-from symudrl.datasets.columns import FLAGS, RLDS_LAST, RLDS_REFUSAL, column_of, unread_of
-from symudrl.datasets.episodes import UNRECORDED, Episode
-from symudrl.datasets.gathering import table_episodes
-from symudrl.datasets.spellings import truth
+from symudrl.datasets.cells import by_part, by_step, cells_of, has_keys, plain, truth
+from symudrl.datasets.episodes import UNRECORDED, Episode, table_episodes
+from symudrl.datasets.tables import (
+    FLAGS,
+    RLDS_LAST,
+    RLDS_REFUSAL,
+    column_of,
+    columnar_table,
+    unread_of,
+)
 from symudrl.errors import InputError, SymudrlError, brief, brief_repr
 from symudrl.models.task import Task
 

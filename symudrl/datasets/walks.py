@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from symudrl.datasets.cells import plain
+from symudrl.datasets.cells import Vocabulary, numbers, plain, plain_text, truth
 from symudrl.datasets.episodes import UNRECORDED, Episode
-from symudrl.datasets.spellings import Vocabulary, numbers, plain_text, truth
 from symudrl.errors import InputError, SymudrlError, brief, brief_repr
 from symudrl.formats.repairs import Repairs
 from symudrl.models.environment import PAID

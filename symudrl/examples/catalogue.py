@@ -1,6 +1,9 @@
-"""Examples 1 to 7 of Štrupl et al., "On the Convergence and Stability of Upside-Down
-Reinforcement Learning, Goal-Conditioned Supervised Learning, and Online Decision Transformers",
-and two earlier counterexamples."""
+"""The built-in models.
+
+They are Examples 1 to 7 of Štrupl et al., "On the Convergence and Stability of Upside-Down
+Reinforcement Learning, Goal-Conditioned Supervised Learning, and Online Decision Transformers", two
+earlier counterexamples, and POMDPs for Kosoy, "Reinforcement learning with imperceptible rewards".
+"""
 
 from __future__ import annotations
 
@@ -8,12 +11,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from symudrl.examples.pomdps import tiger, unlearnable
 from symudrl.models.environment import Environment
 from symudrl.models.mdp import MDP
 from symudrl.models.pomdp import POMDP
 from symudrl.models.task import Task
 from symudrl.models.transforms import with_history
+from symudrl.numbers.functions import ONE
+from symudrl.numbers.parsing import to_function
 
 Cell = tuple[int, int]
 MOVES = {"right": (0, 1), "left": (0, -1), "up": (-1, 0), "down": (1, 0)}
@@ -72,6 +76,33 @@ def _gamble() -> Task:
     payoffs = [(5, -15), (1, -6), (1, 1)]
     bets = {a: [("1/2", "end", reward) for reward in pair] for a, pair in enumerate(payoffs)}
     return Environment({"start": bets}, "start", ["end"]).task(1, returns="all")
+
+
+def tiger(accuracy: object = "17/20") -> POMDP:
+    """Listening names the tiger's side with this probability. Opening a door starts afresh.
+
+    The reward is 1 while the tiger is on the left. A name in `accuracy` ranges over [0, 1].
+    """
+    right, sides = to_function(accuracy), ["left", "right"]
+    afresh = {f"tiger-{side}": {f"hear-{sound}": "1/4" for sound in sides} for side in sides}
+
+    def rows(side: str) -> dict[str, object]:
+        heard = {f"hear-{sound}": right if sound == side else ONE - right for sound in sides}
+        return {"listen": {f"tiger-{side}": heard}, "open-left": afresh, "open-right": afresh}
+
+    return POMDP(
+        {f"tiger-{side}": rows(side) for side in sides},
+        ["hear-left", "hear-right"],
+        {"tiger-left": 1},
+        dict.fromkeys(afresh, "1/2"),
+        dict.fromkeys(right.names, (0, 1)),
+    )
+
+
+def unlearnable(good: str) -> POMDP:
+    """Example 1 under the hypothesis that the action `good` leads to the rewarding state."""
+    rows = {action: {"s+" if action == good else "s-": {"nothing": 1}} for action in ("a-", "a+")}
+    return POMDP(dict.fromkeys(["s0", "s-", "s+"], rows), ["nothing"], {"s0": "1/2", "s+": 1}, "s0")
 
 
 @dataclass(frozen=True)

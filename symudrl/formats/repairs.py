@@ -9,10 +9,9 @@ from typing import TypeVar
 from flint import fmpq
 
 from symudrl.errors import InputError, brief, place
-from symudrl.formats.roundings import decimal_of, meaning, row_meanings
-from symudrl.numbers.floats import as_decimal
+from symudrl.numbers.floats import as_decimal, repaired, repaired_rows
 from symudrl.numbers.functions import RationalFunction
-from symudrl.numbers.parsing import to_function
+from symudrl.numbers.parsing import to_function, to_rational
 
 Key = TypeVar("Key")
 LARGEST_ROW_ERROR = fmpq(1, 10**5)
@@ -22,7 +21,14 @@ class ImportChange(UserWarning):
     """An importer changed a model. Its `changes` lists everything."""
 
 
+def decimal_of(value: object) -> fmpq:
+    """Return the number that the value prints as."""
+    return to_rational(as_decimal(value))
+
+
 class Repairs:
+    """It reads an importer's numbers, and lists each change that the importer makes."""
+
     def __init__(self) -> None:
         self._changes: dict[str, None] = {}
         self._known: dict[tuple[type, Hashable], tuple[fmpq, fmpq]] = {}
@@ -31,11 +37,11 @@ class Repairs:
         self._changes[change] = None
 
     def _read(self, value: object) -> tuple[fmpq, fmpq]:
-        """The number as it prints, and what it means."""
+        """Return the number that the value prints as, and the one that it means."""
         if not isinstance(value, Hashable):
-            return decimal_of(value), meaning(value)
+            return (printed := decimal_of(value)), repaired(value, printed)
         if (key := (type(value), value)) not in self._known:
-            self._known[key] = decimal_of(value), meaning(value)
+            self._known[key] = (printed := decimal_of(value)), repaired(value, printed)
         return self._known[key]
 
     def _noted(self, value: object, meant: fmpq) -> fmpq:
@@ -47,7 +53,7 @@ class Repairs:
         return self._noted(value, self._read(value)[1])
 
     def probabilities(self, values: Sequence[object]) -> list[RationalFunction]:
-        """The entries of one row. An expression in parameters is left as it is."""
+        """Return the exact entries of one row. An expression in parameters is left as it is."""
         functions = [to_function(as_decimal(value)) for value in values]
         if any(function.names for function in functions):
             return [
@@ -55,11 +61,12 @@ class Repairs:
             ]
         meant = [self._read(value)[1] for value in values]
         if sum(meant) != 1:
-            meant = next((row for row in row_meanings(values) if sum(row) == 1), meant)
+            rows = repaired_rows(values, [*map(decimal_of, values)])
+            meant = next((row for row in rows if sum(row) == 1), meant)
         return [to_function(self._noted(value, p)) for value, p in zip(values, meant)]
 
     def row(self, row: Mapping[Key, fmpq], where: str) -> dict[Key, fmpq]:
-        """Without zeros, and divided by its sum if that is within 10^-5 of 1."""
+        """Return the row without zeros, and divided by its sum, which must be within 10^-5 of 1."""
         total = sum(row.values(), fmpq(0))
         with place(where):
             if (least := min(row.values(), default=0)) < 0:
@@ -73,6 +80,6 @@ class Repairs:
     def report(self) -> list[str]:
         changes = list(self._changes)
         if changes:
-            more = f"; and {len(changes) - 3} more, in the model's `changes`" * (len(changes) > 3)
+            more = f"; and {len(changes) - 3} more, in the model's `changes`" if changes[3:] else ""
             warnings.warn("; ".join(changes[:3]) + more, ImportChange, stacklevel=4)
         return changes

@@ -1,6 +1,6 @@
 """Kosoy, "Reinforcement learning with imperceptible rewards": can a hidden reward be measured?"""
 
-from symudrl.examples.pomdps import tiger
+from symudrl.examples.catalogue import tiger
 from symudrl.instrumental.decision import Decision, Equivalence, decide, equivalence
 from symudrl.instrumental.distances import discounted_distance, distance
 from symudrl.instrumental.experiments import Experiment, mixture

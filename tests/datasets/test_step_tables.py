@@ -11,7 +11,6 @@ import pytest
 
 from symudrl import Environment, InputError, TooLarge, budget, from_gymnasium, offline, save
 from symudrl.cli.main import main
-from symudrl.datasets import columnar, gathering
 
 pd = pytest.importorskip("pandas")
 gymnasium = pytest.importorskip("gymnasium")
@@ -76,8 +75,8 @@ def assert_same_fit(task, data, episodes):
 @pytest.mark.parametrize("container", ["mapping", "(T, 1)", "frame", *FILES])
 @pytest.mark.parametrize("layout", NAMES)
 def test_every_container_and_layout(layout, container, tmp_path, monkeypatch):
-    monkeypatch.setattr(columnar, "ROWS_IN_A_BATCH", 64)
-    monkeypatch.setattr(gathering, "ROWS_IN_A_PIECE", 2)
+    monkeypatch.setattr("symudrl.datasets.tables.ROWS_IN_A_BATCH", 64)
+    monkeypatch.setattr("symudrl.datasets.episodes.ROWS_IN_A_PIECE", 2)
     episodes, columns = played(lake(), layout)
     for task in from_gymnasium(lake(), horizon=9), from_gymnasium(lake(), horizon=2, returns="all"):
         assert_same_fit(task, held(columns, container, tmp_path), episodes)
@@ -167,7 +166,7 @@ def test_episodes_are_not_swallowed_at_the_horizon(commands):
     ],
 )
 def test_steps_past_the_horizon_are_checked(bad, message, length, context, monkeypatch):
-    monkeypatch.setattr(gathering, "ROWS_IN_A_PIECE", 2)
+    monkeypatch.setattr("symudrl.datasets.episodes.ROWS_IN_A_PIECE", 2)
     data = timed_out(*[(0, 0, 0, 0)] * length, bad) | {"ep": [0] * (length + 1)}
     with pytest.raises(InputError, match=rf"step {length} \(row {length}\): .*{message}"):
         offline(from_gymnasium(lake("SFG"), horizon=2), data=data, context=context)
@@ -381,7 +380,7 @@ def test_a_step_that_may_be_commented_out(tmp_path):
 
 
 def test_parquet_keeps_a_named_range_index(tmp_path, monkeypatch):
-    monkeypatch.setattr(columnar, "ROWS_IN_A_BATCH", 2)
+    monkeypatch.setattr("symudrl.datasets.tables.ROWS_IN_A_BATCH", 2)
     pd.DataFrame(STEPS).rename_axis("episode").to_parquet(path := tmp_path / "steps.parquet")
     assert fit_lake(path).episodes == 3
 

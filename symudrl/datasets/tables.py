@@ -1,0 +1,374 @@
+"""Tables with a row for each step: DataFrames, mappings, and CSV, .npz and Parquet files.
+
+Each kind becomes a `Table`, whose rows have their cells in the order of COLUMNS.
+"""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import count, islice, repeat
+from operator import itemgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from symudrl.datasets.cells import MOST_PARTS, by_part, by_step, cells_of, has_keys, length_of
+from symudrl.errors import InputError, brief, brief_repr, place, require_extra
+from symudrl.formats.repairs import Repairs
+from symudrl.runtime.budget import require_within
+from symudrl.runtime.reading import (
+    BLOCK,
+    MOST_ARRAY_BYTES,
+    archived_arrays,
+    blocks,
+    inner_suffix,
+    opened,
+)
+
+if TYPE_CHECKING:
+    from pyarrow import Array
+    from pyarrow.parquet import ParquetFile
+
+MOST_STEPS = 20_000_000
+ROWS_IN_A_BATCH = 10_000
+MOST_CSV_BYTES = 2_000_000_000
+# So many lines may stand above the header.
+MOST_TITLES = 100
+SEPARATORS = ",;\t| "
+PARQUET_SUFFIXES = (".parquet", ".pq")
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz")
+
+# Each column's names, without spaces, signs or letter case.
+COLUMNS = {
+    "episode": "episode episodeid episodeindex ep epsid trajectory trajectoryid",
+    "step": "step steps t timestep stepid stepindex",
+    "state": "state states observation observations obs s",
+    "action": "action actions act a",
+    "reward": "reward rewards rew r",
+    "next_state": "nextstate nextstates nextobservation nextobservations nextobs obsnext newobs "
+    "next",
+    "terminated": "terminated terminateds termination terminations terminal terminals",
+    "truncated": "truncated truncateds truncation truncations timeout timeouts",
+    "done": "done dones",
+    "horizon": "horizon",
+    "goal": "goal",
+}
+EPISODE, STEP, STATE, ACTION, REWARD, NEXT_STATE, TERMINATED, TRUNCATED, DONE, HORIZON, GOAL = (
+    range(len(COLUMNS))
+)
+FLAGS = ("terminated", "truncated", "done")
+# Any of these columns shows where one episode ends and the next begins.
+EPISODE_MARKERS = ("episode", *FLAGS)
+# RLDS has this field, and gives the last state of each episode an action that was never taken.
+RLDS_LAST = "is_last"
+RLDS_REFUSAL = (
+    f"{RLDS_LAST} suggests RLDS, whose last action is a dummy; leave out the last action and "
+    f"reward, or rename {RLDS_LAST} if that action was taken"
+)
+_NAMES = {name: column for column, names in COLUMNS.items() for name in names.split()}
+
+# A row's number, and its cells in the order of COLUMNS. A cell that is missing is "", and a header
+# that is repeated has no cells.
+NumberedCells = tuple[int, tuple[object, ...]]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`rows` reads up to `size` rows, given each column's position. Messages call one a `unit`."""
+
+    names: Sequence[str]
+    size: int
+    rows: Callable[[dict[str, int]], Iterator[NumberedCells]]
+    unit: str = "row"
+    header_place: str = "the header"
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+@lru_cache(1000)
+def column_of(name: str) -> str | None:
+    """Return the key of COLUMNS that a name stands for, or None if such a column is not read."""
+    if re.fullmatch(r"(s|state)\s*['′]", name.strip().lower()):
+        return "next_state"
+    return _NAMES.get(_bare(name))
+
+
+def _columns_of(names: Sequence[str]) -> list[str | None]:
+    """Return the column of each name. RLlib's `eps_id` gives way to the user's own episode."""
+    columns = [*map(column_of, names)]
+    if columns.count("episode") < 2:
+        return columns
+    return [None if _bare(name) == "epsid" else x for name, x in zip(names, columns)]
+
+
+def positions_of(names: Sequence[str]) -> dict[str, int]:
+    """Return where each column is among the names. The state and the action must be there."""
+    positions: dict[str, int] = {}
+    for k, column in enumerate(_columns_of(names)):
+        if column and positions.setdefault(column, k) != k:
+            raise InputError(
+                f"{brief_repr(names[positions[column]])} and {brief_repr(names[k])} both name the "
+                f"{column}; rename one"
+            )
+    if missing := [column for column in ("state", "action") if column not in positions]:
+        raise InputError(
+            f"no column names the {' or the '.join(missing)}; use names such as "
+            "episode,state,action,reward,next_state"
+        )
+    return positions
+
+
+def unread_of(names: Sequence[str]) -> list[str]:
+    return [name.strip() for name, x in zip(names, _columns_of(names)) if name.strip() and not x]
+
+
+@contextmanager
+def listing_unread(kind: str, repairs: Repairs) -> Iterator[dict[str, None]]:
+    """Collect the names that are not read, for a note and for any error, which they may explain."""
+    unread: dict[str, None] = {}
+
+    def note() -> str:
+        return f"these {kind} are not read: {brief(', '.join(unread), 200)}"
+
+    try:
+        yield unread
+    except InputError as error:
+        if unread:
+            error.cause += f" ({note()})"
+        raise
+    if unread:
+        repairs.note(note())
+
+
+def _batch_rows(first: int, batch: Mapping[str, Sequence[object]]) -> Iterator[NumberedCells]:
+    return zip(count(first), zip(*(batch.get(column, repeat("")) for column in COLUMNS)))
+
+
+def _column(given: object, name: str, size: int) -> Sequence[object]:
+    """Return the column in a form that can be sliced by position. It must have `size` entries."""
+    length = length_of(given, name)
+    if (from_parts := by_part(given, name)) is not None and len(from_parts) == size:
+        if length == size > 1:
+            raise InputError(
+                f"{name} may hold an array for each step, or one for each part of a label; give a "
+                "list with an entry for each step"
+            )
+        return from_parts
+    if length != size:
+        raise InputError(
+            f"{name} has {length:,} entries, in a table of {size:,} steps; if this is one episode, "
+            "give a list of episodes"
+        )
+    if hasattr(given, "iloc"):
+        return cast(Sequence[object], given.iloc)
+    return cast(Sequence[object], given) if hasattr(given, "shape") else by_step(given, name)
+
+
+def _column_rows(
+    data: Mapping[object, object], keys: list[object], size: int, positions: dict[str, int]
+) -> Iterator[NumberedCells]:
+    names = {column: brief(keys[k]) for column, k in positions.items()}
+    columns = {
+        column: _column(data[keys[k]], names[column], size) for column, k in positions.items()
+    }
+    for first in range(0, size, ROWS_IN_A_BATCH):
+        batch = {}
+        for column, values in columns.items():
+            with place(names[column]):
+                batch[column] = cells_of(by_step(values[first : first + ROWS_IN_A_BATCH], column))
+        yield from _batch_rows(first, batch)
+
+
+def columnar_table(data: Mapping[object, object]) -> Table:
+    """Return the table of a DataFrame, or of anything else whose keys give its columns."""
+    if hasattr(data, "reset_index") and hasattr(data, "index"):
+        # A DataFrame may hold the episode and the step in its index.
+        levels = [name for name in data.index.names if name is not None and name not in data]
+        data = data.reset_index(levels) if levels else data
+    keys = [*data.keys()]
+    # A label may be a tuple of parts, so another column must tell the number of steps.
+    markers = (key for key in keys if column_of(str(key)) in (*EPISODE_MARKERS, "step"))
+    sizes = (length_of(data[key], brief(key)) for key in markers)
+    size = len(data) if hasattr(data, "iloc") else next(sizes, 0)
+    return Table([*map(str, keys)], size, partial(_column_rows, data, keys, size))
+
+
+def _arrow_cells(array: Array) -> list[object]:
+    if not hasattr(array, "dictionary"):
+        return cells_of(array.to_pylist())
+    # A long text that repeats is unpacked once.
+    distinct = cells_of(array.dictionary.to_pylist())
+    return ["" if k is None else distinct[k] for k in array.indices.to_pylist()]
+
+
+def _require_small(file: ParquetFile, names: list[str]) -> None:
+    """Refuse the columns if they are too large when they are unpacked."""
+    # Arrow aborts the process if it is asked about a damaged column, while a scan raises an error.
+    file.scan_contents(names)
+    size = 0
+    for leaf, description in enumerate(file.schema):
+        if (name := description.path.partition(".")[0]) in names:
+            for group in map(file.metadata.row_group, range(file.num_row_groups)):
+                parts = group.column(leaf).num_values // max(group.num_rows, 1)
+                require_within(parts, MOST_PARTS, f"numbers in each of the {brief(name)}")
+                size += group.column(leaf).total_uncompressed_size
+    require_within(size, MOST_ARRAY_BYTES, "bytes when it is unpacked")
+
+
+def _ranges(file: ParquetFile) -> dict[str, range]:
+    """Return the named RangeIndex, which pandas keeps in the metadata and not as a column."""
+    schema = file.schema_arrow
+    with suppress(AttributeError, KeyError, OverflowError, TypeError, ValueError):
+        (index,) = schema.pandas_metadata["index_columns"]
+        name, values = index["name"], range(index["start"], index["stop"], index["step"])
+        if name and name not in schema.names and len(values) == file.metadata.num_rows:
+            return {str(name): values}
+    return {}
+
+
+def _parquet_rows(file: ParquetFile, positions: dict[str, int]) -> Iterator[NumberedCells]:
+    stored, ranges = file.schema_arrow.names, [*_ranges(file).values()]
+    names = {column: stored[k] for column, k in positions.items() if k < len(stored)}
+    _require_small(file, [*names.values()])
+    first = 0
+    for batch in file.iter_batches(ROWS_IN_A_BATCH, columns=[*names.values()], use_threads=False):
+        cells: dict[str, Sequence[object]] = {}
+        for column, values in zip(positions.keys() - names, ranges):
+            cells[column] = values[first : first + batch.num_rows]
+        for column, name in names.items():
+            with place(brief(name)):
+                cells[column] = _arrow_cells(batch[name])
+        yield from _batch_rows(first, cells)
+        first += batch.num_rows
+
+
+@contextmanager
+def _parquet_table(path: Path) -> Iterator[Table]:
+    parquet = require_extra("pyarrow.parquet", "parquet")
+    with opened(path) as source:
+        metadata = parquet.read_metadata(source)
+        leaves = range(metadata.num_columns)
+        file = parquet.ParquetFile(source, metadata=metadata, read_dictionary=leaves)
+        names = [*file.schema_arrow.names, *_ranges(file)]
+        yield Table(names, metadata.num_rows, partial(_parquet_rows, file))
+
+
+def _count_lines(path: Path) -> int:
+    """Count the lines quickly, so that a file that is too long is refused before it is read."""
+    count = 0
+    for block in blocks(path, MOST_CSV_BYTES):
+        ends = block.count(b"\n") or block.count(b"\r")
+        if not ends and len(block) == BLOCK:
+            raise InputError(f"a line is longer than {BLOCK:,} bytes")
+        count += ends
+        require_within(count, MOST_STEPS, "or more steps")
+    return count
+
+
+def _csv_header(lines: Iterable[str]) -> tuple[int, str, list[str]]:
+    """Return the number, separator and cells of the first line that names the state and action.
+
+    If there is none, return the line that names most columns, so that an error can list the rest.
+    """
+    nearest, best_score = (1, ",", list[str]()), (0, 0)
+    for number, line in enumerate(islice(lines, MOST_TITLES + 1), 1):
+        # NumPy writes the header as a comment.
+        line = re.sub(r"^# +(?=\w)", "", line[:10_000])
+        for separator in SEPARATORS:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            named = {*map(column_of, cells)} - {None}
+            # Words in a title are no header.
+            if separator == " " and len(named) < 4:
+                continue
+            if {"state", "action"} <= named:
+                return number, separator, cells
+            if (score := (len(named), len(cells))) > best_score:
+                nearest, best_score = (number, separator, cells), score
+    return nearest
+
+
+def _csv_rows(
+    lines: Iterable[str], first: int, separator: str, header: list[str], positions: dict[str, int]
+) -> Iterator[NumberedCells]:
+    width = len(header)
+    while not header[width - 1].strip():
+        width -= 1
+    picked = itemgetter(*(positions.get(column, width) for column in COLUMNS))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    key = positions["state"]
+    # Ids such as "#2" are data if every row has one, and else the row may be commented out.
+    hash_line, has_plain_row = 0, False
+    try:
+        for cells in reader:
+            if len(cells) != width:
+                if "".join(cells[width:]).strip() and not cells[0].startswith("# "):
+                    raise InputError(
+                        f"line {first + reader.line_num} has {len(cells)} cells, and the header "
+                        f"{width}; put quotes around a value that holds {separator!r}"
+                    )
+                cells = cells[:width] + [""] * (width - len(cells))
+            # An empty row, a comment, or the header of a second file that was appended.
+            if not cells[key].strip() or cells[key] == header[key] or cells[0][:1] in "#`":
+                is_comment = cells[0].startswith(("# ", "```")) or (
+                    cells[0][:1] == "#" and not cells[positions["action"]].strip()
+                )
+                if cells[1:] == header[1:width]:
+                    yield first + reader.line_num, ()
+                    continue
+                if is_comment or not "".join(cells).strip():
+                    continue
+                if cells[0].startswith("#"):
+                    hash_line = first + reader.line_num
+            else:
+                has_plain_row = True
+            if hash_line and has_plain_row:
+                raise InputError(
+                    f"line {hash_line} may be a step or a comment; put a space after the # of a "
+                    "comment, or put first a column whose values do not begin with #"
+                )
+            cells.append("")
+            yield first + reader.line_num, picked(cells)
+    except csv.Error as error:
+        raise InputError(f"line {first + reader.line_num}: {error}") from None
+
+
+@contextmanager
+def _csv_table(path: Path) -> Iterator[Table]:
+    size = _count_lines(path)
+    with opened(path) as file, io.TextIOWrapper(file, encoding="utf-8-sig", newline="") as lines:
+        first, separator, header = _csv_header(lines)
+        yield Table(
+            header,
+            size,
+            partial(_csv_rows, lines, first, separator, header),
+            "line",
+            f"line {first}",
+        )
+
+
+@contextmanager
+def table_of(data: object) -> Iterator[Table | None]:
+    """Open the data as a table of steps, or give None if they are a list of episodes."""
+    if not isinstance(data, Path):
+        yield columnar_table(data) if has_keys(data) else None
+    elif data.suffix.lower() == ".npz":
+        with archived_arrays(data) as arrays:
+            yield columnar_table(cast(Mapping[object, object], arrays))
+    elif inner_suffix(data) in ARCHIVE_SUFFIXES:
+        raise InputError("an archive is not read; unpack it, and give the file of steps")
+    elif inner_suffix(data) in PARQUET_SUFFIXES and data.suffix.lower() not in PARQUET_SUFFIXES:
+        raise InputError(
+            f"Parquet is compressed within the file; drop {data.suffix} from the name if pandas "
+            "wrote it, or else unpack it"
+        )
+    else:
+        is_parquet = data.suffix.lower() in PARQUET_SUFFIXES
+        with _parquet_table(data) if is_parquet else _csv_table(data) as table:
+            yield table
