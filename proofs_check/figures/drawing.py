@@ -12,7 +12,7 @@ from proofs_check.figures.sweeper import Sweeper
 from symudrl import InputError
 
 if TYPE_CHECKING:
-    from symudrl.display.plots import Panels
+    from symudrl.display.panels import Panels
     from symudrl.sweeps.workers import Cluster
 
 FIGURES: dict[int, Callable[[Sweeper], Panels]] = {

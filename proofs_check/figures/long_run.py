@@ -18,7 +18,7 @@ from proofs_check.support.notation import nearly_optimal
 from symudrl import Math, Plot, Recursion, Steps, load, oo
 
 if TYPE_CHECKING:
-    from symudrl.display.plots import Panels
+    from symudrl.display.panels import Panels
     from symudrl.sweeps.rows import Row
 
 ITERATES = [*range(11), 100]

@@ -9,7 +9,7 @@ from proofs_check.figures.sweeper import Sweeper
 from symudrl import Math, Plot, Recursion, Steps, load, oo, plot, random_policy
 
 if TYPE_CHECKING:
-    from symudrl.display.plots import Panels
+    from symudrl.display.panels import Panels
     from symudrl.sweeps.rows import Row
 
 CYCLE_DELTAS = 0, "0.05", "0.25", "0.5"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from symudrl import Math, Plot, Quantity, Recursion, load, plot
 
 if TYPE_CHECKING:
-    from symudrl.display.plots import Panels
+    from symudrl.display.panels import Panels
 
 KERNELS = {"deterministic": "Deterministic kernel", "boundary": "Boundary kernel"}
 

@@ -10,7 +10,7 @@ from symudrl import Math, Plot, Quantity, f_map, h_map, z_map
 
 if TYPE_CHECKING:
     from symudrl.analyses.maps import ScalarMap
-    from symudrl.display.plots import Panels
+    from symudrl.display.panels import Panels
 
 STEPS = 15
 

@@ -1,15 +1,16 @@
-"""The commands and options of `symudrl`."""
+"""The commands and options of `symudrl`, and the reading of NAME=VALUE. It loads no mathematics."""
 
 from __future__ import annotations
 
 import argparse
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
 
 from symudrl.cli.process import EXIT_STATUS, add_common_options
+from symudrl.errors import InputError, brief
 
-if TYPE_CHECKING:
-    Commands = argparse._SubParsersAction[argparse.ArgumentParser]
+# Adds a subcommand's parser, as the `add_parser` of argparse's subparsers does.
+Commands = Callable[..., argparse.ArgumentParser]
 
 QUANTITIES = (
     "objective", "policy", "value", "action-value", "visits", "visitation", "numerator",
@@ -51,10 +52,12 @@ OTHERS = {
     "examples": ("list the built-in models, or print one as a model file", "bandit"),
 }
 SET = "give a parameter a value; may be repeated"
+_WITHOUT_LISTS = re.compile(r"(.+?)=([^=,]+)(?:,(?=.*=)|,?$)")
+_WITH_LISTS = re.compile(r"([^=,]+)=([^=]+?)(?:,(?=[^=,]+=)|,?$)")
 
 
 class _Repeated(argparse.Action):
-    """The value, or a list of them if the option is given several times."""
+    """Store the value, or a list of them if the option is given several times."""
 
     def __call__(
         self, _: object, options: argparse.Namespace, value: object, option: object = None
@@ -68,9 +71,10 @@ def _word(text: str) -> str:
     return text.strip().lower().replace("_", "-")
 
 
-def _command(commands: Commands, name: str, module: str) -> argparse.ArgumentParser:
+def _command(commands: Commands, name: str, handler: str) -> argparse.ArgumentParser:
+    """Add a command. Its `handler` is "module.function" within this package."""
     summary, example = (QUESTIONS | OTHERS)[name]
-    parser = commands.add_parser(
+    parser = commands(
         name,
         help=summary,
         description=f"{summary[0].upper()}{summary[1:]}.",
@@ -80,13 +84,9 @@ def _command(commands: Commands, name: str, module: str) -> argparse.ArgumentPar
     )
     # So that -1/2 is read as a value, as -0.5 is.
     parser._negative_number_matcher = re.compile(r"^-[\d.]")
-    parser.set_defaults(module=module)
+    parser.set_defaults(handler=handler)
     add_common_options(parser)
     return parser
-
-
-def _add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a model file, or a built-in name")
 
 
 def _add_assignments(parser: argparse.ArgumentParser, option: str, help: str) -> None:
@@ -159,7 +159,7 @@ def _add_path(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_question(commands: Commands, name: str) -> None:
-    parser = _command(commands, name, "questions")
+    parser = _command(commands, name, "questions.question")
     _add_recursion(parser)
     add = parser.add_argument
     add("-n", metavar="N", help="the iterate; 0 is the initial policy, and inf the long run")
@@ -176,7 +176,7 @@ def _add_question(commands: Commands, name: str) -> None:
 
 
 def _add_continuity(commands: Commands) -> None:
-    parser = _command(commands, "continuity", "continuity")
+    parser = _command(commands, "continuity", "analyses.continuity")
     _add_recursion(parser)
     add = parser.add_argument
     add("-n", metavar="N", required=True, help="the iterate")
@@ -189,7 +189,7 @@ def _add_continuity(commands: Commands) -> None:
 
 
 def _add_sweep(commands: Commands) -> None:
-    parser = _command(commands, "sweep", "sweep")
+    parser = _command(commands, "sweep", "sweep.main")
     _add_recursion(parser, many=True)
     add = parser.add_argument
     add("-n", metavar="N", required=True, help="the iterates, such as 40 or 1..10,40")
@@ -208,7 +208,7 @@ def _add_sweep(commands: Commands) -> None:
 
 
 def _add_export(commands: Commands) -> None:
-    parser = _command(commands, "export", "export")
+    parser = _command(commands, "export", "models.export")
     _add_recursion(parser)
     endings = ".toml or .json; .prism or .pm for the chain; .lean for the theorem J_N = p/q"
     parser.add_argument("file", metavar="FILE", help=endings)
@@ -217,11 +217,10 @@ def _add_export(commands: Commands) -> None:
 
 
 def _add_hidden_state_commands(commands: Commands) -> None:
-    reward, apart = (
-        _command(commands, name, "instrumental") for name in ("instrumental", "distance")
-    )
+    reward = _command(commands, "instrumental", "instrumental.main")
+    apart = _command(commands, "distance", "instrumental.main")
     for parser in reward, apart:
-        _add_model(parser)
+        parser.add_argument("model", metavar="MODEL", help="a model file, or a built-in name")
         _add_assignments(parser, "--set", SET)
     _add_assignments(
         reward, "--reward", "a state's reward, and 0 for others; by default the model's own"
@@ -250,13 +249,13 @@ def parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     top.add_argument("--version", action="store_true", help="print the version")
-    commands = top.add_subparsers(dest="command", metavar="COMMAND")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND").add_parser
     for name in QUESTIONS:
         _add_question(commands, name)
-    critical = _command(commands, "critical", "critical")
+    critical = _command(commands, "critical", "analyses.critical")
     _add_recursion(critical)
     _add_assignments(critical, "--base", "give a parameter its value at the base point")
-    limits = _command(commands, "bounds", "bounds")
+    limits = _command(commands, "bounds", "analyses.bounds")
     _add_recursion(limits)
     _add_assignments(limits, "--set", SET)
     _add_assignments(
@@ -266,15 +265,44 @@ def parser() -> argparse.ArgumentParser:
     limits.add_argument("--no-long-run", action="store_true", help="do not try to prove the limit")
     limits.add_argument("--delta", help="a larger radius than the distance from the base kernel")
     limits.add_argument("--digits", default="12", help="of enclosures; by default 12")
-    check = _command(commands, "check", "long_run")
+    check = _command(commands, "check", "questions.check")
     _add_recursion(check)
     check.add_argument("file", metavar="FILE", help="from enclose -n inf --certificate FILE")
     _add_assignments(check, "--set", "the point that it must be for; by default its own")
     _add_continuity(commands)
     _add_sweep(commands)
     _add_export(commands)
-    _add_recursion(_command(commands, "repl", "repl"), needs_model=False)
+    _add_recursion(_command(commands, "repl", "repl.main"), needs_model=False)
     _add_hidden_state_commands(commands)
-    listing = _command(commands, "examples", "examples")
+    listing = _command(commands, "examples", "models.examples")
     listing.add_argument("name", nargs="?", metavar="NAME", help="the model to print")
     return top
+
+
+def assignments(texts: Iterable[str], has_lists: bool = False) -> dict[str, str]:
+    """Read "a=1,b=2". A name may hold commas and equals signs, and a value neither.
+
+    With `has_lists` the commas belong to the values instead, as in "a=1,2,b=3".
+    """
+    pattern = _WITH_LISTS if has_lists else _WITHOUT_LISTS
+    values: dict[str, str] = {}
+    for text in texts:
+        rest = text.strip()
+        while True:
+            if not (pair := pattern.match(rest)):
+                raise InputError(f"expected NAME=VALUE, as in alpha=0.1, not {brief(text)!r}")
+            if (name := pair[1].strip()) in values:
+                raise InputError(f"{brief(name)} is given two values")
+            values[name], rest = pair[2], rest[pair.end() :]
+            if not rest:
+                break
+    return values
+
+
+def ranges(texts: Iterable[str], option: str) -> dict[str, list[str]]:
+    """Read "a=0:1,b=0:1/2", as it was given to this option."""
+    given = assignments(texts)
+    for text in given.values():
+        if text.count(":") != 1:
+            raise InputError(f"expected {option} NAME=LOW:HIGH, as in p=0:1/2, not {brief(text)!r}")
+    return {name: text.split(":") for name, text in given.items()}

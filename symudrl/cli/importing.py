@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from symudrl.analyses.optimal_return import return_problem
-from symudrl.cli.pairs import assignments, ranges
+from symudrl.cli.arguments import assignments, ranges
 from symudrl.errors import InputError, place
 from symudrl.formats.model_files import load
 from symudrl.formats.repairs import ImportChange

@@ -6,8 +6,8 @@ import argparse
 from collections.abc import Mapping
 from functools import partial
 
+from symudrl.cli.arguments import assignments
 from symudrl.cli.importing import model_of
-from symudrl.cli.pairs import assignments
 from symudrl.cli.process import print_json
 from symudrl.display import hidden
 from symudrl.display.terminal import console, progress_bar

@@ -21,6 +21,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not options.command:
         top.print_help()
         return 2
-    return run(
-        "symudrl", options, lambda: import_module(f"symudrl.cli.{options.module}").main(options)
-    )
+    module, function = f"symudrl.cli.{options.handler}".rsplit(".", 1)
+    return run("symudrl", options, lambda: getattr(import_module(module), function)(options))

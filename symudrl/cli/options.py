@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from symudrl.analyses.optimal_return import ReturnProblem
+from symudrl.cli.arguments import assignments, ranges
 from symudrl.cli.importing import print_notes, quietly, task_of
-from symudrl.cli.pairs import assignments, ranges
 from symudrl.datasets.offline import offline
 from symudrl.errors import InputError, place
 from symudrl.formats.documents import SUFFIXES, require_writable

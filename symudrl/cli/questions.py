@@ -1,30 +1,35 @@
-"""`symudrl at`, `limit`, `formula`, `series` and `enclose`."""
+"""`symudrl at`, `limit`, `formula`, `series` and `enclose`, and `check` for its certificates."""
 
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from symudrl.cli.long_run import bounded_if_undecided, how_proved
+from symudrl.cli.arguments import assignments
 from symudrl.cli.options import changes, quantity_of, recursion, require_distinct_files, settings
-from symudrl.cli.pairs import assignments
 from symudrl.cli.process import print_json
-from symudrl.display import answers
-from symudrl.display.terminal import console, progress_bar
-from symudrl.errors import InputError
+from symudrl.display.answers import show_answer
+from symudrl.display.terminal import console, print_settings, progress_bar
+from symudrl.errors import InputError, Undecided
+from symudrl.evaluation import long_run
+from symudrl.evaluation.evaluators import relevant
 from symudrl.evaluation.exclusions import excluded_texts
+from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.limits import Limit, Series
 from symudrl.evaluation.long_run import FOREVER
-from symudrl.evaluation.requests import At, Enclose, Formula, Request
+from symudrl.evaluation.requests import Accumulation, At, Enclose, Formula, Given, Request, point_of
 from symudrl.formats import documents, results
 from symudrl.formats.answers import fields_of
-from symudrl.queries.recursion import iteration
+from symudrl.formats.certificates import certify, check_certificate, summary, tells_each_action
+from symudrl.queries.recursion import Recursion, iteration
 from symudrl.queries.tables import QuantityTable
 from symudrl.results.tables import fallback_note
 from symudrl.runtime.budget import metered
 
 
-def request_of(options: argparse.Namespace) -> Request[object]:
+def _request(options: argparse.Namespace) -> Request[object]:
     given = [assignments(options.set)]
     if options.command in ("limit", "series"):
         path = given, options.parameter, options.point, options.side, options.digits
@@ -34,7 +39,7 @@ def request_of(options: argparse.Namespace) -> Request[object]:
     return At(given) if options.command == "at" else Formula(given)
 
 
-def main(options: argparse.Namespace) -> None:
+def question(options: argparse.Namespace) -> None:
     certificate = getattr(options, "certificate", None)
     require_distinct_files([options.model, options.initial], [options.save, certificate])
     if options.save:
@@ -45,32 +50,91 @@ def main(options: argparse.Namespace) -> None:
         raise InputError("--certificate needs -n inf, and a name that ends in .json")
     with progress_bar():
         run = recursion(options, takes_coordinates=True)
-        quantity, request = quantity_of(options, run, options.n), request_of(options)
+        quantity, request = quantity_of(options, run, options.n), _request(options)
         expression = quantity.expression()
-        with metered(), bounded_if_undecided(options, expression, request.given):
-            found = request.answer(expression)
-        proof = (
-            how_proved(options, run, expression, request.given)
-            if isinstance(request, Enclose)
-            else {}
-        )
+        with metered(), _bounded_if_undecided(options, expression, request.given):
+            reply = request.answer(expression)
+        is_enclosed = isinstance(request, Enclose)
+        proof = _how_proved(options, run, expression, request.given) if is_enclosed else {}
         with metered():
             excluded = excluded_texts(request, expression)
-    said = excluded if excluded or isinstance(request, Formula) else None
-    echo = settings(options, run)
+    note, about = "", dict[str, object]()
+    answer: object
     if isinstance(quantity, QuantityTable):
-        table = quantity.answered(expression, found, excluded)
-        report = answers.Report(table.title, table, echo, excluded=said)
+        answer = quantity.answered(expression, reply, excluded)
+        title = answer.title
     else:
-        title, marks = f"{quantity.text} {found.question}".strip(), found.fallbacks(expression)
-        note = fallback_note(run.algorithm.rule)
-        report = answers.Report(title, found.values[0], echo, marks[0], said, note)
-    question = report.question() | proof | changes(run)
+        title, answer = f"{quantity.text} {reply.question}".strip(), reply.values[0]
+        if reply.fallbacks(expression)[0]:
+            note, about["fallback"] = fallback_note(run.algorithm.rule), True
+    if excluded or isinstance(request, Formula):
+        about["excluded"] = excluded
+    echo = settings(options, run)
+    about |= {"quantity": title, **echo, **proof, **changes(run)}
     if options.save:
-        results.write(report.answer, Path(options.save), excluded, question)
+        results.write(answer, Path(options.save), excluded, about)
     if options.json:
-        print_json(fields_of(report.answer) | question)
+        print_json(fields_of(answer) | about)
+        return
+    print_settings(out := console(), echo)
+    show_answer(out, title, answer, note)
+    if excluded:
+        out.print(f"excluded (there, ask `at`): {', '.join(excluded)}")
+    if proof:
+        print(f"proved: {proof['proof']}")
+
+
+@contextmanager
+def _bounded_if_undecided(
+    options: argparse.Namespace, expression: Expression, given: Given
+) -> Iterator[None]:
+    """Print bounds on an undecided long run as JSON, under keys that no one takes for a limit."""
+    try:
+        yield
+    except Undecided as refusal:
+        if options.json and any(source.n == long_run.FOREVER for source in expression.sources):
+            report: dict[str, str] = {"undecided": str(refusal)}
+            if len(expression.roots) == 1:
+                with suppress(Undecided):
+                    (bounds,) = Accumulation(given, 6).answer(expression).values
+                    report |= zip(["liminf_at_least", "limsup_at_most"], bounds.decimals)
+            print_json(report)
+        raise
+
+
+def _how_proved(
+    options: argparse.Namespace, run: Recursion, expression: Expression, given: Given
+) -> dict[str, str]:
+    """Give the method and the rate of a long run's proof, and save its certificate if asked."""
+    point = relevant(point_of(expression, given), run.iterates)
+    for source, nodes in expression.sources.items():
+        if source.n == long_run.FOREVER:
+            convergence = long_run.proof_for(source, [node.position for node in nodes], point)
+            tail, method = convergence.tail, convergence.proof.method
+            if options.certificate:
+                each = not tail.problem.merged
+                certify(run, point, digits=options.digits, each_action=each).save(
+                    options.certificate
+                )
+            proof = summary(method, tail.rate, tail.steps, tells_each_action(tail))
+            rate = {} if tail.rate is None else {"rate": str(tail.rate)}
+            return {"proof": proof, "method": method, **rate}
+    return {}
+
+
+def check(options: argparse.Namespace) -> None:
+    with progress_bar():
+        run = recursion(options)
+        certificate = check_certificate(options.file, run, assignments(options.set))
+    proof = summary(
+        certificate.method, certificate.rate, certificate.steps, certificate.each_action
+    )
+    echo = settings(options, run) | certificate.values
+    if options.json:
+        rate = {} if certificate.rate is None else {"rate": str(certificate.rate)}
+        print_json(
+            {"valid": True, **fields_of(certificate.objective), "proof": proof, **rate, **echo}
+        )
     else:
-        answers.show(console(), report)
-        if proof:
-            print(f"proved: {proof['proof']}")
+        print_settings(console(), echo)
+        print(f"valid: {proof}\nlim J_n is in {certificate.objective}")

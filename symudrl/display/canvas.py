@@ -1,19 +1,24 @@
-"""Draw traces with matplotlib."""
+"""Draw traces, bands and legends with matplotlib. Without pyplot, so no window opens."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import cycle, groupby
-from typing import TYPE_CHECKING, TypedDict
+from math import ceil, nan
+from typing import TypedDict
+
+from matplotlib import rc_context
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
 
 from symudrl.display.curves import Box, Trace
-from symudrl.display.labels import Setting, setting
-from symudrl.errors import InputError, brief_repr, place, require_extra
+from symudrl.display.labels import require_colour, setting
+from symudrl.errors import place
 from symudrl.numbers.reals import nearest_float
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
 
 
 class Style(TypedDict, total=False):
@@ -38,99 +43,159 @@ STYLES: dict[str, Style] = {
     "value": {"linestyle": "", "marker": "o", "markersize": 7, "zorder": 5},
 }  # fmt: skip
 MEANINGS = {"limit": "one-sided limit", "value": "value at the point"}
-
-
-def require_colour(colour: object) -> str:
-    """Any of matplotlib's colours, as text."""
-    colours = require_extra("matplotlib.colors", "plot")
-    if not colours.is_color_like(colour):
-        raise InputError(
-            f'color: {brief_repr(colour)} is no colour; give one such as "red", "C1" or "#0072b2", '
-            "or a dictionary of them by label"
-        )
-    return colour if isinstance(colour, str) else str(colours.to_hex(colour, keep_alpha=True))
-
-
-def settings(texts: Sequence[str]) -> list[Setting]:
-    """Of the title and the labels of the two axes."""
-    found = []
-    for name, text in zip(["title", "x_label", "y_label"], texts):
-        with place(name):
-            found.append(setting(text, follows_dollars=name != "title"))
-    return found
+BELOW_THE_AXIS = "≤ 0, or too small for its digits"
+MOST_COLUMNS = 4
+PANEL = 4.8, 3.7
+PANELS_IN_A_ROW = 3
+# The inches of a panel that ticks and labels take.
+MARGIN = 0.9
 
 
 def _palette(labels: Iterable[str], chosen: Mapping[str, object]) -> dict[str, str]:
-    """The others go through matplotlib's cycle, less the colours that were chosen."""
-    as_hex = require_extra("matplotlib.colors", "plot").to_hex
-    own = {label: require_colour(colour) for label, colour in chosen.items()}
-    taken, usual = {*map(as_hex, own.values())}, [f"C{k}" for k in range(10)]
-    free = cycle([x for x in usual if as_hex(x) not in taken] or usual)
-    return {label: own.get(label) or next(free) for label in dict.fromkeys(labels)}
+    """Give each label its chosen colour, or else the next of matplotlib's that is not taken."""
+    fixed = {label: require_colour(colour) for label, colour in chosen.items()}
+    taken, usual = {*map(to_hex, fixed.values())}, [f"C{k}" for k in range(10)]
+    free = cycle([x for x in usual if to_hex(x) not in taken] or usual)
+    return {label: fixed.get(label) or next(free) for label in dict.fromkeys(labels)}
 
 
 def _shade(axes: Axes, boxes: Sequence[Box], colour: str) -> dict[str, Artist]:
-    """Gives an example of each kind of shading, by its meaning."""
+    """Shade a band and hatch its gaps. Return an example of each, by its meaning."""
     keys: dict[str, Artist] = {}
     for is_gap, run in groupby(boxes, lambda box: box.y is None):
-        own = [*run]
-        xs = [nearest_float(x) for box in own for x in (box.left, box.right)]
+        stretch = [*run]
+        xs = [nearest_float(x) for box in stretch for x in (box.left, box.right)]
         if is_gap:
             keys["no band proved"] = axes.axvspan(
                 xs[0], xs[-1], facecolor="none", edgecolor=colour, hatch="//", alpha=0.3, lw=0
             )
         else:
-            ends = [box.y.ends for box in own for _ in range(2) if box.y is not None]
+            ends = [box.y.ends for box in stretch for _ in range(2) if box.y is not None]
             lows, highs = ([*map(nearest_float, side)] for side in zip(*ends))
             keys["proven band"] = axes.fill_between(xs, lows, highs, color=colour, alpha=0.3, lw=0)
     return keys
+
+
+def _line(axes: Axes, trace: Trace, colour: str) -> tuple[Line2D, bool]:
+    """Draw the trace, and say whether any of it is off a logarithmic vertical axis.
+
+    A point that is not certainly positive has no place there, so it is marked on the lower edge.
+    """
+    xs = [nearest_float(point.x) for point in trace.points]
+    ys = [nearest_float((point.y.ends[0] + point.y.ends[1]) / 2) for point in trace.points]
+    off_axis = []
+    for k, point in enumerate(trace.points):
+        if axes.get_yscale() == "log" and nearest_float(point.y.ends[0]) <= 0:
+            off_axis.append(xs[k])
+            ys[k] = nan
+    style = STYLES[trace.kind] | Style(color=colour)
+    if len(xs) == 1 or off_axis:
+        # No line would show a point that has no neighbour.
+        style.setdefault("marker", ".")
+    (line,) = axes.plot(xs, ys, **style)
+    if off_axis:
+        edge = axes.get_xaxis_transform()
+        axes.plot(off_axis, [0] * len(off_axis), "v", color=colour, transform=edge, clip_on=False)
+    return line, bool(off_axis)
 
 
 def draw(
     axes: Axes,
     traces: Sequence[Trace],
     bands: Sequence[tuple[str, Sequence[Box]]],
-    texts: Sequence[str],
     chosen: Mapping[str, object],
-    log: bool,
-    counts: bool,
 ) -> None:
-    """`texts` are the title and the labels of the two axes, and `chosen` the colours by label.
-
-    If the horizontal axis `counts`, its ticks are whole numbers.
-    """
-    from symudrl.display.legends import add_legend
-
-    headings = settings(texts)
-    line_type = require_extra("matplotlib.lines", "plot").Line2D
+    """Draw the traces and bands in the colours `chosen` by label, with a legend."""
     colours = _palette([*(x.label for x in traces), *(label for label, _ in bands)], chosen)
     keys: dict[str, Artist] = {}
     shadings: dict[str, Artist] = {}
     for label, boxes in bands:
         shadings = _shade(axes, boxes, colours[label]) | shadings
-    for trace in traces:
-        xs = [nearest_float(point.x) for point in trace.points]
-        ys = [nearest_float((point.y.ends[0] + point.y.ends[1]) / 2) for point in trace.points]
-        style = STYLES[trace.kind] | Style(color=colours[trace.label])
-        if len(xs) == 1 and "marker" not in style:
-            style["marker"] = "."
-        (line,) = axes.plot(xs, ys, **style)
+    lines = [_line(axes, trace, colours[trace.label]) for trace in traces]
+    for trace, (line, _) in zip(traces, lines):
         if trace.label and trace.kind not in MEANINGS:
             keys.setdefault(trace.label, line)
-    listed = [*keys.items(), *sorted(shadings.items(), reverse=True)]
+    entries = [*keys.items(), *sorted(shadings.items(), reverse=True)]
     for kind, meaning in MEANINGS.items():
         if any(trace.kind == kind for trace in traces):
-            listed.append((meaning, line_type([], [], color="0.3", **STYLES[kind])))
-    for entry, own in zip([axes.set_title(""), axes.xaxis.label, axes.yaxis.label], headings):
-        entry.set(**own)
-    if log:
-        axes.set_xscale("log")
-    elif counts:
-        axes.locator_params("x", integer=True)
+            entries.append((meaning, Line2D([], [], color="0.3", **STYLES[kind])))
+    if any(is_off_axis for _, is_off_axis in lines):
+        entries.append((BELOW_THE_AXIS, Line2D([], [], color="0.3", linestyle="", marker="v")))
     if axes.get_yscale() == "linear":
         axes.ticklabel_format(axis="y", useOffset=False, useMathText=True)
     if axes.get_xscale() == "linear":
         axes.ticklabel_format(axis="x", useMathText=True)
     axes.grid(alpha=0.25)
-    if listed:
-        add_legend(axes, listed)
+    if entries:
+        _add_legend(axes, entries)
+
+
+def _add_legend(axes: Axes, entries: Sequence[tuple[str, Artist]]) -> None:
+    """Set the legend under the axes, where it covers nothing, in as many columns as fit."""
+    with place("label"):
+        labels = [setting(label) for label, _ in entries]
+    figure, is_first = axes.figure, axes.get_legend() is None
+    ticks = axes.xaxis.get_tightbbox()
+    drop = max(axes.bbox.y0 - ticks.y0, 0) if ticks else 0
+    shift = ScaledTranslation(0, -drop / figure.dpi, figure.dpi_scale_trans)
+    # For each number of rows, the fewest columns that give it.
+    by_rows = {ceil(len(entries) / k): k for k in range(MOST_COLUMNS, 0, -1)}
+    for columns in by_rows.values():
+        legend = axes.legend(
+            [artist for _, artist in entries],
+            [x["text"] for x in labels],
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            bbox_transform=axes.transAxes + shift,
+            ncols=columns,
+            fontsize="small",
+            frameon=False,
+            columnspacing=1.2,
+            borderaxespad=0.2,
+        )
+        for text, properties in zip(legend.get_texts(), labels):
+            text.set(**properties)
+        if (extent := legend.get_window_extent()).width <= axes.bbox.width:
+            break
+    root = axes.get_figure(root=True)
+    if is_first and root and root.get_layout_engine() is None:
+        # Nothing else makes room, so the axes give up some of their own.
+        box, in_layout = axes.get_position(), axes.get_in_layout()
+        room = box.height * min((extent.height + drop / 2) / axes.bbox.height, 0.75)
+        axes.set_position((box.x0, box.y0 + room, box.width, box.height - room))
+        axes.set_in_layout(in_layout)
+
+
+class Sheet(Figure):
+    """A figure that embeds TrueType fonts, as publishers refuse matplotlib's usual Type 3."""
+
+    def savefig(self, *arguments: object, **named: object) -> None:
+        save: Callable[..., None] = super().savefig
+        with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            save(*arguments, **named)
+
+
+def _shape(panels: int) -> tuple[int, int]:
+    columns = 2 if panels == 4 else min(panels, PANELS_IN_A_ROW)
+    return ceil(panels / columns), columns
+
+
+def new_sheet(panels: int) -> Sheet:
+    rows, columns = _shape(panels)
+    sheet = Sheet((PANEL[0] * columns, PANEL[1] * rows), layout="constrained")
+    for k in range(panels):
+        sheet.add_subplot(rows, columns, k + 1)
+    return sheet
+
+
+def make_room(sheet: Sheet) -> None:
+    """Grow, so that legends and long labels neither squeeze the axes nor are cut off."""
+    (width, height), below = PANEL, 0.0
+    for axes in sheet.axes:
+        legends = [x.get_window_extent() for x in [axes.get_legend()] if x]
+        across = [*legends, axes.title.get_window_extent(), axes.xaxis.label.get_window_extent()]
+        width = max(width, *(x.width / sheet.dpi + MARGIN for x in across))
+        height = max(height, axes.yaxis.label.get_window_extent().height / sheet.dpi + MARGIN)
+        below = max([below, *(x.height / sheet.dpi for x in legends)])
+    rows, columns = _shape(len(sheet.axes))
+    sheet.set_size_inches(width * columns, (height + below) * rows)

@@ -18,7 +18,6 @@ from symudrl.evaluation.precision import enclosure
 from symudrl.evaluation.requests import Enclose, Request, Undefined
 from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.floats import as_decimal
-from symudrl.numbers.functions import Values
 from symudrl.numbers.parsing import to_function, to_rational
 from symudrl.numbers.roots import Algebraic
 from symudrl.queries.quantity import Quantity
@@ -56,15 +55,15 @@ class Box(NamedTuple):
 
 
 def boxes(band: Band) -> list[Box]:
-    """Those of positive width. An irrational end moves inward, by less than can be seen."""
+    """List the pieces and gaps that have width. An irrational end moves invisibly inward."""
     spans: list[tuple[Span, Enclosure | None]] = [(x.where.spans[0], x.values) for x in band.pieces]
-    found = []
+    visible = []
     for span, y in spans + [(span, None) for span in band.gaps.spans]:
         for end in span.low, span.high:
             end.narrow(fmpq(1, 10**15))
         if span.low.high < span.high.low:
-            found.append(Box(span.low.high, span.high.low, y))
-    return sorted(found, key=lambda box: box.left)
+            visible.append(Box(span.low.high, span.high.low, y))
+    return sorted(visible, key=lambda box: box.left)
 
 
 def is_long_run(expression: Expression) -> bool:
@@ -94,7 +93,7 @@ def moving_parameter(quantity: Quantity, parameter: object, given: Given) -> str
 def against_parameter(
     label: str, quantity: Quantity, name: str, xs: Sequence[fmpq], given: Given, digits: int
 ) -> Iterator[Trace]:
-    """The line stops wherever an input vanishes, unless the limits there agree with the value."""
+    """Trace the quantity. Where an input vanishes, the line breaks unless it is continuous."""
     expression = quantity.expression()
     values = assignment(expression.box, given)
     low, high = Algebraic.of(xs[0]), Algebraic.of(xs[-1])
@@ -110,7 +109,7 @@ def against_parameter(
             line = []
             continue
         with place(f"at {name} = {brief(x)}"):
-            value = _asked(Enclose([_at(values, name, x)], digits), expression)
+            value = _asked(Enclose([{**values, name: to_function(x)}], digits), expression)
         if value is not None and stop not in suspects:
             line.append(Point(x, value))
             continue
@@ -132,19 +131,15 @@ def against_parameter(
     yield Trace(label, "curve", line)
 
 
-def _at(values: Values, name: str, x: fmpq) -> Values:
-    return {**values, name: to_function(x)}
-
-
 def _asked(request: Request[object], expression: Expression) -> Enclosure | None:
-    """None for a division by zero, an infinite limit, or a long run that is not decided."""
+    """Return the answer, or None at a pole, an infinite limit or an undecided long run."""
     try:
         with metered():
-            found = request.answer(expression).values[0]
+            answer = request.answer(expression).values[0]
     except (Undefined, OnlyEnclosed):
         return None
     except Undecided:
         if is_long_run(expression):
             return None
         raise
-    return found if isinstance(found, Enclosure) else None
+    return answer if isinstance(answer, Enclosure) else None

@@ -1,11 +1,12 @@
-"""The labels of a plot: which are mathematics, and how matplotlib is told."""
+"""The labels and colours of a plot, and how matplotlib is told which labels are mathematics."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import TypedDict
 
-from symudrl.errors import InputError, brief, brief_repr, require_extra
+from symudrl.errors import InputError, brief, brief_repr, place, require_extra
 from symudrl.queries.notation import Name, Piece, as_name, math
 from symudrl.runtime.escaping import printable
 
@@ -44,7 +45,7 @@ class Setting(TypedDict):
 
 
 def setting(label: str, follows_dollars: bool = False) -> Setting:
-    """A plain string is text, unless it `follows_dollars`."""
+    """Say how matplotlib sets the label. A plain string is text, unless it `follows_dollars`."""
     if isinstance(label, Name):
         if any(x.is_math for x in label.pieces):
             return Setting(text=_markup(label), parse_math=True, usetex=False)
@@ -53,6 +54,26 @@ def setting(label: str, follows_dollars: bool = False) -> Setting:
     if is_math := follows_dollars or isinstance(label, Math):
         _require_mathematics(text)
     return Setting(text=text, parse_math=is_math, usetex=False)
+
+
+def require_colour(colour: object) -> str:
+    """Return any of matplotlib's colours as text."""
+    colours = require_extra("matplotlib.colors", "plot")
+    if not colours.is_color_like(colour):
+        raise InputError(
+            f'color: {brief_repr(colour)} is no colour; give one such as "red", "C1" or "#0072b2", '
+            "or a dictionary of them by label"
+        )
+    return colour if isinstance(colour, str) else str(colours.to_hex(colour, keep_alpha=True))
+
+
+def settings(texts: Sequence[str]) -> list[Setting]:
+    """Return the settings of the title and of the labels of the two axes."""
+    properties = []
+    for name, text in zip(["title", "x_label", "y_label"], texts):
+        with place(name):
+            properties.append(setting(text, follows_dollars=name != "title"))
+    return properties
 
 
 def _markup(name: Name) -> str:
@@ -80,9 +101,9 @@ def _require_mathematics(text: str) -> None:
 
 
 def in_terms_of_n(last: str, n: int, first: str, m: int) -> str:
-    """A sequence's name, from those at n and m. A subscript becomes n only if it moves with n.
+    """Name a sequence after its terms at n and m: J_5 and J_0 give J_n.
 
-    Where anything else moves, as in J_2n, no one name fits, and both ends are named.
+    Only a subscript that moves with n becomes n. If anything else moves, both ends are named.
     """
 
     def general(text: str, other: str, is_math: bool, n: int = n, m: int = m) -> str:
@@ -90,10 +111,10 @@ def in_terms_of_n(last: str, n: int, first: str, m: int) -> str:
         before = [*map(int, index.findall(other))]
         is_alike = m != n and len(before) == len(index.findall(text))
 
-        def moved(found: re.Match[str]) -> str:
-            shift = int(found[1]) - n
+        def moved(subscript: re.Match[str]) -> str:
+            shift = int(subscript[1]) - n
             if (before.pop(0) - m if is_alike else 0) != shift:
-                return found[0]
+                return subscript[0]
             term = f"n{shift:+}" if shift else "n"
             return f"_{{{term}}}" if is_math else f"_({term})" if shift else "_n"
 
@@ -101,15 +122,15 @@ def in_terms_of_n(last: str, n: int, first: str, m: int) -> str:
 
     if isinstance(last, Math):
         return last
-    own, others = as_name(last).pieces, as_name(first).pieces
+    last_pieces, first_pieces = as_name(last).pieces, as_name(first).pieces
     if general(last, first, False) != general(first, last, False, m, n):
-        return Name(f"{first}, …, {last}", [*others, math(r",\,\ldots,\,"), *own])
-    if len(own) != len(others):
-        others = (Piece("", False),) * len(own)
+        return Name(f"{first}, …, {last}", [*first_pieces, math(r",\,\ldots,\,"), *last_pieces])
+    if len(last_pieces) != len(first_pieces):
+        first_pieces = (Piece("", False),) * len(last_pieces)
     pieces = [
         x
         if x == y and not (x.is_math and m == n)
         else Piece(general(x.content, y.content, x.is_math), x.is_math)
-        for x, y in zip(own, others)
+        for x, y in zip(last_pieces, first_pieces)
     ]
     return Name(general(last, first, False), pieces)

@@ -1,25 +1,23 @@
-"""Plots of certified values against a parameter or against n, and their data as CSV."""
+"""Gather the certified values of a plot, against a parameter or against n."""
 
 from __future__ import annotations
 
-import io
-import os
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
+from functools import partial
 from importlib.util import find_spec
 from itertools import groupby
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from flint import fmpq
 
 from symudrl.analyses.bounds import bounds
-from symudrl.display import canvas, curves
+from symudrl.display import curves
 from symudrl.display.curves import Point, Trace
 from symudrl.display.labels import Math, in_terms_of_n, setting
-from symudrl.errors import InputError, brief_repr, require_extra, unknown
-from symudrl.formats import documents
+from symudrl.display.panels import Panel, checked_colour, colours_by_label, label_text
+from symudrl.errors import InputError, brief_repr, unknown
 from symudrl.models.labels import text_of
 from symudrl.models.reading import members
 from symudrl.models.task import Task
@@ -31,94 +29,28 @@ from symudrl.queries.notation import Name, Piece, as_name, letter, math
 from symudrl.queries.quantity import Quantity
 from symudrl.queries.recursion import Recursion
 from symudrl.queries.steps import Steps
-from symudrl.results.enclosure import Enclosure, decimal_text, digit_count
+from symudrl.results.enclosure import digit_count
 from symudrl.results.regions import Span
 from symudrl.runtime.budget import metered, require_within
-from symudrl.runtime.escaping import escape_cell
 from symudrl.sweeps.workers import Cluster, Workers
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-    from symudrl.provers.intervals.bands import Band
+    pass
 
 DIGITS = 8
 BAND = "1/200"
 MOST_POINTS = 100_000
 GREEK = {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε"}
-# Without a date, the same data give the same file.
-PICTURES: dict[str, dict[str, None]] = {
-    ".png": {},
-    ".pdf": {"CreationDate": None},
-    ".svg": {"Date": None},
-}
 # The values of the parameters that do not move.
 Fixed = dict[Hashable, object]
 
 
-class Panels:
-    """Plots side by side, as from `first | second`."""
-
-    def __init__(self, plots: list[Plot]) -> None:
-        self.plots = plots
-
-    def __or__(self, other: Panels) -> Panels:
-        return Panels([*self.plots, *other.plots]) if isinstance(other, Panels) else NotImplemented
-
-    def figure(self) -> Figure:
-        """A new matplotlib Figure."""
-        require_extra("matplotlib.figure", "plot")
-        from symudrl.display.sheet import make_room, new_sheet
-
-        figure = new_sheet(len(self.plots))
-        for plot, axes in zip(self.plots, figure.axes):
-            plot.draw(axes)
-        make_room(figure)
-        return figure
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a picture as PNG, PDF or SVG, or the data as CSV, by the file's ending."""
-        target = Path(path)
-        if (suffix := documents.suffix_of(target, [*PICTURES, ".csv"])) == ".csv":
-            documents.write_csv(target, self._rows())
-        else:
-            figure = self.figure()
-            with documents.replacing(target) as draft:
-                figure.savefig(draft, format=suffix[1:], dpi=150, metadata=PICTURES[suffix])
-
-    def _rows(self) -> Iterator[list[str]]:
-        yield ["panel", "label", "trace", "kind", "axis", "x", "x_exact", "lower", "upper"]
-        for panel, plot in enumerate(self.plots, 1):
-            lines: list[tuple[str, str, Sequence[tuple[fmpq, Enclosure | None]]]]
-            lines = [(trace.label, trace.kind, trace.points) for trace in plot.traces]
-            for label, band in plot.bands:
-                for left, right, y in curves.boxes(band):
-                    lines.append((label, "gap" if y is None else "band", [(left, y), (right, y)]))
-            for number, (label, kind, points) in enumerate(lines, 1):
-                texts = [escape_cell(str(x)) for x in (panel, label, number, kind, plot.x_label)]
-                for x, y in points:
-                    near = decimal_text(x, 15 + len(str(x.q))).rstrip("0").rstrip(".")
-                    yield [*texts, near or "0", str(x), *(("", "") if y is None else y.decimals)]
-
-    def _repr_png_(self) -> bytes | None:
-        try:
-            require_extra("matplotlib.figure", "plot")
-        except InputError:
-            return None
-        self.figure().savefig(picture := io.BytesIO(), format="png", dpi=110)
-        return picture.getvalue()
-
-    def __repr__(self) -> str:
-        count = sum(len(trace.points) for plot in self.plots for trace in plot.traces)
-        return f'<Plot of {count:,} certified points: save("name.png"), or .pdf, .svg or .csv>'
-
-
-class Plot(Panels):
+class Plot(Panel):
     """One pair of axes. Every method that adds to it returns it, so that calls chain.
 
-    `log` makes the horizontal axis logarithmic. `first | second` sets plots side by side. `bands`
-    lists each proven `Band`, after its label.
+    `log` makes the horizontal axis logarithmic, and `log_y` the vertical one; a value that is not
+    certainly positive is then a triangle on the lower edge. `first | second` sets plots side by
+    side. `bands` lists each proven `Band`, after its label.
 
     In `x_label` and `y_label`, `$…$` is matplotlib's mathematics. The `title` is text, unless it is
     `Math`. `color` is a matplotlib colour for all that is added, or a dictionary of them by label.
@@ -131,18 +63,11 @@ class Plot(Panels):
         y_label: str = "",
         log: bool = False,
         *,
+        log_y: bool = False,
         color: object = None,
     ) -> None:
-        super().__init__([self])
-        self.title, self.x_label, self.y_label = map(_text, [title, x_label, y_label])
-        self.log, self._color = log, _checked(color)
-        self._colours: dict[str, object] = {}
-        # Before the work of adding, if there is a matplotlib to ask.
-        if "$" in f"{x_label}{y_label}" and find_spec("matplotlib"):
-            canvas.settings([self.title, self.x_label, self.y_label])
-        self.traces: list[Trace] = []
+        super().__init__(title, x_label, y_label, log, log_y, color)
         self._sequences: list[str] = []
-        self.bands: list[tuple[str, Band]] = []
         # The name of the horizontal axis, its points, and the other parameters' values.
         self._axis: tuple[str, Sequence[fmpq], Fixed] | None = None
 
@@ -173,7 +98,7 @@ class Plot(Panels):
         The long run also gets a proven band, 1/200 wide. `band` is another width, for any quantity,
         or False for none. Its pieces go to `jobs` processes or to an `executor`, if one is given.
         """
-        workers, color, before = Workers(executor, jobs), _checked(color), len(self.traces)
+        workers, color, before = Workers(executor, jobs), checked_colour(color), len(self.traces)
         if n is not None and not (band is None or band is False):
             raise InputError("a band runs along a parameter, and not along n")
         pairs = [*(values or {}).items(), *named.items()]
@@ -195,7 +120,7 @@ class Plot(Panels):
 
     def _paint(self, start: int, color: object) -> Plot:
         """Colour the traces from `start` on."""
-        self._colours |= _by_label(color, self.traces[start:])
+        self._colours |= colours_by_label(color, self.traces[start:])
         return self
 
     def _add_quantity(
@@ -220,11 +145,11 @@ class Plot(Panels):
             xs = Steps(span.low.low, span.high.low, count, self.log)
             require_within(len(xs), MOST_POINTS, "points")
         self._use_axis(name, xs, given)
-        found = curves.against_parameter(label, quantity, name, xs, given, digits)
-        self.traces += [trace for trace in found if trace.points]
+        traces = curves.against_parameter(label, quantity, name, xs, given, digits)
+        self.traces += [trace for trace in traces if trace.points]
 
     def _add_band(self, label: str, quantity: Quantity, width: object, workers: Workers) -> None:
-        """Along the axis, and at the values, of what was added last."""
+        """Prove a band along the axis, and at the values, of what was added last."""
         expression = quantity.expression()
         if width is False or (width is None and not curves.is_long_run(expression)):
             return
@@ -253,11 +178,11 @@ class Plot(Panels):
             raise InputError("there is no iterate")
         self._use_axis("n", [*map(fmpq, iterates)], given)
         # The latest first, as its orbit serves the others.
-        found = {k: _quantity(function(k)).enclose(given, digits=digits) for k in iterates[::-1]}
+        boxes = {k: _quantity(function(k)).enclose(given, digits=digits) for k in iterates[::-1]}
         first, last = (_quantity(function(k)).text for k in (iterates[0], iterates[-1]))
         name = in_terms_of_n(last, iterates[-1], first, iterates[0])
         label = self._distinct(name) if label is None else label
-        self.add_points(label, sorted(found.items()), "curve")
+        self.add_points(label, sorted(boxes.items()), "curve")
         # The axis takes a sequence's name only while all have that name.
         if not self._sequences:
             self.y_label = self.y_label or name
@@ -266,17 +191,17 @@ class Plot(Panels):
         self._sequences.append(name)
 
     def _distinct(self, name: str) -> str:
-        """Traces of one label share a colour and a key, which only the user may ask for."""
-        taken, found, number = {trace.label for trace in self.traces}, name, 1
-        while found in taken:
+        """Number a name that is taken, since traces of one label share a colour and a key."""
+        taken, label, number = {trace.label for trace in self.traces}, name, 1
+        while label in taken:
             mark = f" ({(number := number + 1)})"
-            found = Name(name + mark, [*as_name(name).pieces, Piece(mark, False)])
-        return found
+            label = Name(name + mark, [*as_name(name).pieces, Piece(mark, False)])
+        return label
 
     def _use_axis(self, name: str, xs: Sequence[fmpq], given: Fixed) -> None:
         if self._axis and self._axis[0] != name:
             raise InputError(f"this plot is against {self._axis[0]}, not {name}")
-        self._axis = name, xs, given
+        self._axis, self._axis_name = (name, xs, given), name
         self.x_label = self.x_label or Name(GREEK.get(name, name), [math(letter(name))])
 
     def add_points(
@@ -297,10 +222,9 @@ class Plot(Panels):
         points = [
             Point(to_rational(as_decimal(x)), curves.enclosed(y, 2 * DIGITS)) for x, y in pairs
         ]
-        color, before = _checked(color), len(self.traces)
-        self.traces += [
-            Trace(label if isinstance(label, str) else str(label), kind, points)
-        ] * bool(points)
+        color, before = checked_colour(color), len(self.traces)
+        if points:
+            self.traces.append(Trace(label if isinstance(label, str) else str(label), kind, points))
         return self._paint(before, color)
 
     def add_bounds(
@@ -320,18 +244,16 @@ class Plot(Panels):
             raise unknown("bound", str(of), ["objective", "policy"])
         if self._axis is None:
             raise InputError("add a quantity first, so that there is an axis")
-        (name, xs, given), color = self._axis, _checked(color)
+        (name, xs, given), color = self._axis, checked_colour(color)
+        bounds_at = partial(bounds, run, base=base, digits=DIGITS)
         if name == "n":
-            found = dict.fromkeys([xs[0], xs[-1]], bounds(run, given, base=base, digits=DIGITS))
+            along = dict.fromkeys([xs[0], xs[-1]], bounds_at(given))
         else:
-            found = {
-                x: bounds(run, {**given, name: to_function(x)}, base=base, digits=DIGITS)
-                for x in xs
-            }
-        first, before = next(iter(found.values())), len(self.traces)
+            along = {x: bounds_at({**given, name: to_function(x)}) for x in xs}
+        first, before = along[xs[0]], len(self.traces)
         for number in first:
-            own = [(x, at[number]) for x, at in found.items()]
-            for applies, stretch in groupby(own, lambda pair: pair[1].applies):
+            corollary = [(x, at[number]) for x, at in along.items()]
+            for applies, stretch in groupby(corollary, lambda pair: pair[1].applies):
                 pairs = [(x, bound.numbers[of]) for x, bound in stretch if applies]
                 words = f"Corollary {number}: "
                 label = Name(f"{words}liminf ≥", [Piece(words, False), math(r"\liminf\,\geq")])
@@ -341,14 +263,6 @@ class Plot(Panels):
             raise InputError(f"no corollary applies at any point of the plot: {needs}")
         return self._paint(before, color)
 
-    def draw(self, axes: Axes) -> None:
-        """Draw on matplotlib axes of your own."""
-        bands = [(label, curves.boxes(band)) for label, band in self.bands]
-        texts = [*map(_text, [self.title, self.x_label, self.y_label])]
-        colours = _by_label(self._color, self.traces) | self._colours
-        counts = self._axis[0] == "n" if self._axis else texts[1] in ("n", "$n$")
-        canvas.draw(axes, self.traces, bands, texts, colours, self.log, counts)
-
 
 def plot(
     what: object,
@@ -357,6 +271,7 @@ def plot(
     x_label: str = "",
     y_label: str = "",
     log: bool = False,
+    log_y: bool = False,
     n: object = None,
     over: object = None,
     parameter: object = None,
@@ -370,14 +285,14 @@ def plot(
     values: Given = None,
     **named: object,
 ) -> Plot:
-    """A new `Plot` with one thing on it. `title`, the axes' labels and `log` are as for `Plot`.
+    """Make a new `Plot` with one thing on it.
 
-    `what`, and the arguments from `n` on, are as for `Plot.add`.
+    `title`, the axes' labels, `log` and `log_y` are as for `Plot`, and the rest as for `Plot.add`.
 
     >>> plot(Recursion(load("bandit")).objective, n=range(5), alpha="1/10")
     <Plot of 5 certified points: save("name.png"), or .pdf, .svg or .csv>
     """
-    return Plot(title, x_label, y_label, log).add(
+    return Plot(title, x_label, y_label, log, log_y=log_y).add(
         what,
         n=n,
         over=over,
@@ -394,44 +309,20 @@ def plot(
     )
 
 
-def _text(label: object) -> str:
-    """`str` would drop the mathematics of a label that has some."""
-    return label if isinstance(label, str) else "" if label is None else text_of(label)
-
-
 def _prefixed(label: object, name: str) -> str:
-    """The name of a table's entry, after the label of the table."""
+    """Put the label of a table before the name of its entry."""
     if label is None:
         return name
-    words = f"{_text(label)}: "
+    words = f"{label_text(label)}: "
     parts = re.split(r"(?<!\\)\$", label.markup) if isinstance(label, Math) else []
     if isinstance(label, Math) and find_spec("matplotlib"):
         setting(label)
-    own = [Piece(x if k % 2 else x.replace(r"\$", "$"), k % 2 == 1) for k, x in enumerate(parts)]
-    return Name(words + name, [*own, Piece(": " if own else words, False), *as_name(name).pieces])
-
-
-def _checked(color: object) -> object:
-    """Data need no matplotlib. Without it, colours are checked only when they are drawn."""
-    if color is not None and find_spec("matplotlib"):
-        for own in color.values() if isinstance(color, Mapping) else [color]:
-            canvas.require_colour(own)
-    return color
-
-
-def _by_label(color: object, traces: Sequence[Trace]) -> dict[str, object]:
-    labels = dict.fromkeys((trace.label for trace in traces), color)
-    if not isinstance(color, Mapping):
-        return {} if color is None else labels
-    chosen = {_text(label): own for label, own in color.items()}
-    for label in chosen:
-        if label not in labels:
-            raise unknown("label", label, labels)
-    return chosen
+    head = [Piece(x if k % 2 else x.replace(r"\$", "$"), k % 2 == 1) for k, x in enumerate(parts)]
+    return Name(words + name, [*head, Piece(": " if head else words, False), *as_name(name).pieces])
 
 
 def _quantity(given: object) -> Quantity:
     if not isinstance(given, Quantity):
-        hint = "; a function of n needs n=range(20)" * callable(given)
+        hint = "; a function of n needs n=range(20)" if callable(given) else ""
         raise InputError(f"expected a quantity, not {brief_repr(given)}{hint}")
     return given

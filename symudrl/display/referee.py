@@ -9,9 +9,8 @@ from symudrl.claims.ledger import SEVERITIES, Outcome
 from symudrl.claims.outline import Paper
 from symudrl.claims.standing import Standing, standings
 from symudrl.display.blocks import ALARM, Block, Entry, Heading, Paragraph, Row, Rows
-from symudrl.display.headlines import headline
 from symudrl.display.outcomes import STYLES, tally
-from symudrl.display.wording import listed, theorems_of
+from symudrl.display.wording import headline, listed, theorems_of
 from symudrl.provers.evidence import Verdict
 
 NOT_RUN, MORE = "Lean not run", "+2"

@@ -10,7 +10,7 @@ from contextlib import closing
 from functools import partial
 from math import prod
 from pathlib import Path
-from typing import Concatenate
+from typing import Concatenate, cast
 
 from symudrl.errors import InputError, Refusal, brief, brief_repr, place
 from symudrl.evaluation.expression import Expression
@@ -28,21 +28,22 @@ from symudrl.queries.recursion import Recursion, iteration, recursion_of
 from symudrl.results.enclosure import digit_count
 from symudrl.runtime.budget import meter, metered, report_progress
 from symudrl.sweeps.journal import journal
-from symudrl.sweeps.rows import Point, Record, Sweep, record_at
+from symudrl.sweeps.rows import Point, Record, Sweep
 from symudrl.sweeps.workers import Cluster, Workers
 
 Measure = Callable[Concatenate[Recursion, ...], Quantity | Mapping[str, Quantity]]
 
 
-class _Start:
+class _Question:
     """What is asked under one initial policy, in a form that any process can rebuild."""
 
     def __init__(self, run: Recursion, iterates: Sequence[float], of: Measure) -> None:
         self.asked: list[tuple[str, str]] = []
         self.expressions: list[Expression] = []
         for n in iterates:
-            found = of(run, n)
-            for name, quantity in found.items() if isinstance(found, dict) else [(None, found)]:
+            measured = of(run, n)
+            named = measured.items() if isinstance(measured, dict) else [(None, measured)]
+            for name, quantity in named:
                 if not isinstance(quantity, Quantity):
                     raise InputError(
                         f"expected a quantity, not {brief_repr(quantity)}; of a table, take "
@@ -55,7 +56,7 @@ class _Start:
         self.pickled = pickle.dumps(self.expressions)
 
     def is_answered_by(self, record: Record) -> bool:
-        """Whether it holds the same expressions at the same iterates, whatever their names were."""
+        """Whether the record is of the same expressions and iterates, under whatever names."""
         asked = [(n, x["quantity"]) for (n, _), x in zip(self.asked, record["results"])]
         return record.get("question") == digest(asked, self._computed)
 
@@ -83,8 +84,8 @@ def sweep(
     or a dictionary of them by name. The work goes to `jobs` processes, by default one for each
     core, or to an `executor` or a Dask client. Gives a `Sweep`, to iterate over or to `save`.
 
-    >>> found = sweep(load("bandit"), "bandit.jsonl", n=1, alpha=[0, "1/10"], digits=3, jobs=1)
-    >>> [row.enclosure for row in found]
+    >>> rows = sweep(load("bandit"), "bandit.jsonl", n=1, alpha=[0, "1/10"], digits=3, jobs=1)
+    >>> [row.enclosure for row in rows]
     [[1.0000, 1.0000], [0.8199, 0.8201]]
     """
     run, path, digits = recursion_of(run), Path(file), digit_count(digits)
@@ -99,19 +100,19 @@ def sweep(
         for value in axis:
             assignment(run.parameters, {name: _number(value, name)})
     iterates = list(dict.fromkeys(map(iteration, _listed(n, "n"))))
-    starts = {}
+    questions = {}
     for name, started in _runs(run, initial, seeds).items():
-        starts[name] = _Start(started, iterates, of)
-        for expression in starts[name].expressions:
+        questions[name] = _Question(started, iterates, of)
+        for expression in questions[name].expressions:
             point_of(expression, [{x: axis[0] for x, axis in axes.items()}])
     heading = {
         "task": digest(described(run.task)),
         "kind of recursion": run.algorithm.settings(),
     }
-    total, budget = len(starts) * prod(map(len, axes.values())), meter().budget
+    total, budget = len(questions) * prod(map(len, axes.values())), meter().budget
 
     def points() -> Iterator[tuple[str, str, Point]]:
-        for name in starts:
+        for name in questions:
             for point in _product(list(axes.items())):
                 yield digest(name, sorted(point.items())), name, point
 
@@ -125,9 +126,10 @@ def sweep(
     with journal(path, heading) as stored:
 
         def is_done(key: str, name: str) -> bool:
-            if (record := record_at(stored, key)) is None:
+            # The journal's heading and checksums show that a sweep wrote it.
+            if (record := cast(Record | None, stored.get(key))) is None:
                 return False
-            if record.get("digits") != digits or not starts[name].is_answered_by(record):
+            if record.get("digits") != digits or not questions[name].is_answered_by(record):
                 raise InputError(
                     f"{path}: holds other quantities, iterates or digits for {brief(name)!r}, or "
                     "another policy of that name; name a new file"
@@ -138,13 +140,13 @@ def sweep(
             return True
 
         work = (
-            ((key, name, point), (starts[name].pickled, point, digits))
+            ((key, name, point), (questions[name].pickled, point, digits))
             for key, name, point in points()
             if not is_done(key, name)
         )
         with closing(Workers(executor, jobs).finished(_enclosed, work)) as done:
-            for (key, name, point), found in done:
-                asked = zip(starts[name].asked, found)
+            for (key, name, point), results in done:
+                asked = zip(questions[name].asked, results)
                 listed = [{"n": k, "quantity": text, **x} for (k, text), x in asked]
                 record = Record(
                     initial=name,
@@ -152,11 +154,11 @@ def sweep(
                     results=listed,
                     digits=digits,
                     budget=budget,
-                    question=starts[name].digest,
+                    question=questions[name].digest,
                 )
                 stored.add(key, record)
                 count("computed", record)
-    names = {name: [text for _, text in start.asked] for name, start in starts.items()}
+    names = {name: [text for _, text in x.asked] for name, x in questions.items()}
     return Sweep(
         path, **counts, _heading=heading, _keys=lambda: (x[0] for x in points()), _names=names
     )
@@ -167,9 +169,9 @@ def _has_refusal(record: Record) -> bool:
 
 
 def _enclosed(pickled: bytes, point: Point, digits: int) -> list[dict[str, str]]:
-    """One point, in a worker. The bytes are the parent's own, never a file's."""
+    """Enclose each expression at the point. The bytes come from the parent, never from a file."""
     expressions: list[Expression] = pickle.loads(pickled)
-    found: dict[int, dict[str, str]] = {}
+    results: dict[int, dict[str, str]] = {}
 
     def latest(k: int) -> float:
         return max((source.n or 0 for source in expressions[k].sources), default=0)
@@ -179,15 +181,15 @@ def _enclosed(pickled: bytes, point: Point, digits: int) -> list[dict[str, str]]
         try:
             with metered():
                 (box,) = Enclose([point], digits).answer(expressions[k]).values
-            found[k] = dict(zip(["lower", "upper"], box.decimals))
+            results[k] = dict(zip(["lower", "upper"], box.decimals))
         except (Refusal, Undefined) as error:
-            found[k] = {"refusal": str(error)}
+            results[k] = {"refusal": str(error)}
         except InputError as error:
             error.places[:0] = filter(
                 None, [values_text({name: to_function(x) for name, x in point.items()})]
             )
             raise
-    return [found[k] for k in sorted(found)]
+    return [results[k] for k in sorted(results)]
 
 
 def _number(value: object, name: str) -> str:
@@ -196,9 +198,9 @@ def _number(value: object, name: str) -> str:
 
 
 def _listed(given: object, name: str) -> Sequence[object]:
-    if not len(found := one_or_many(given)):
+    if not len(listed := one_or_many(given)):
         raise InputError(f"{name} has no value")
-    return found
+    return listed
 
 
 def _axes(given: list[tuple[object, object]]) -> dict[str, Sequence[object]]:
@@ -213,7 +215,7 @@ def _axes(given: list[tuple[object, object]]) -> dict[str, Sequence[object]]:
 
 
 def _product(axes: list[tuple[str, Sequence[object]]]) -> Iterator[Point]:
-    """As itertools.product, which would hold every axis in memory."""
+    """Yield every combination of values. itertools.product would hold every axis in memory."""
     if not axes:
         yield {}
         return

@@ -31,10 +31,10 @@ class Journal:
         index.execute("CREATE TABLE records (key TEXT PRIMARY KEY, position INTEGER)")
 
     def get(self, key: str) -> dict[str, object] | None:
-        found = self._index.execute("SELECT position FROM records WHERE key = ?", [key]).fetchone()
-        if found is None:
+        entry = self._index.execute("SELECT position FROM records WHERE key = ?", [key]).fetchone()
+        if entry is None:
             return None
-        self._file.seek(found[0])
+        self._file.seek(entry[0])
         return dict(json.loads(self._file.readline().decode("utf-8-sig")))
 
     def keys_after(self, prefix: str) -> set[str]:
@@ -92,19 +92,19 @@ def _opens_a_journal(line: bytes) -> bool:
     return line.startswith(OPENING) or OPENING.startswith(line)
 
 
-def _require_heading(found: object, heading: Mapping[str, object]) -> None:
-    if not isinstance(found, dict) or found.get("format") != FORMAT["format"]:
+def _require_heading(first_record: object, heading: Mapping[str, object]) -> None:
+    if not isinstance(first_record, dict) or first_record.get("format") != FORMAT["format"]:
         raise InputError("is not a file of results, and is left as it is; name a new one")
-    if str(found.get("version")) != FORMAT["version"]:
+    if str(first_record.get("version")) != FORMAT["version"]:
         raise InputError("was written by a later release of symudrl")
     for name, value in heading.items():
-        if found.get(name) != value:
+        if first_record.get(name) != value:
             raise InputError(f"holds results for another {name}; name a new file")
 
 
 @contextmanager
 def journal(path: Path, heading: Mapping[str, object], may_write: bool = True) -> Iterator[Journal]:
-    """`heading` says what the results belong to. Only one process may write at a time."""
+    """Open the journal whose results belong to `heading`. One process may write at a time."""
     if may_write:
         require_writable(path)
     with ExitStack() as stack:

@@ -1,9 +1,10 @@
-"""What a sweep gives: its rows, read from the file of results."""
+"""What a sweep gives: its rows, read from the file of results, and saved as CSV or LaTeX."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, cast
@@ -12,12 +13,14 @@ from symudrl.errors import InputError
 from symudrl.formats import documents
 from symudrl.formats.answers import enclosure_of
 from symudrl.numbers.parsing import to_rational
+from symudrl.queries.notation import SYMBOL, letter, typeset
 from symudrl.queries.recursion import iteration
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
-from symudrl.runtime.escaping import escape_cell
-from symudrl.sweeps import latex
-from symudrl.sweeps.journal import Journal, journal
+from symudrl.results.typeset import math_of
+from symudrl.runtime.escaping import escape_cell, escape_latex
+from symudrl.runtime.layout import latex_table
+from symudrl.sweeps.journal import journal
 
 if TYPE_CHECKING:
     from sympy import Expr, Rational
@@ -34,11 +37,6 @@ class Record(TypedDict):
     digits: int
     budget: float
     question: str
-
-
-def record_at(stored: Journal, key: str) -> Record | None:
-    # The journal's heading and checksums show that a sweep wrote it.
-    return cast(Record | None, stored.get(key))
 
 
 class Row(NamedTuple):
@@ -74,26 +72,13 @@ class Sweep:
     def __iter__(self) -> Iterator[Row]:
         with journal(self.path, self._heading, may_write=False) as stored:
             for key in self._keys():
-                if (record := record_at(stored, key)) is None:
+                if (record := cast(Record | None, stored.get(key))) is None:
                     raise InputError(f"{self.path}: a result is gone; run the sweep again")
                 values = {name: to_sympy(to_rational(x)) for name, x in record["values"].items()}
                 for name, x in zip(self._names[record["initial"]], record["results"]):
-                    found = None if "refusal" in x else enclosure_of(x["lower"], x["upper"])
+                    enclosure = None if "refusal" in x else enclosure_of(x["lower"], x["upper"])
                     n, refusal = to_sympy(iteration(x["n"])), x.get("refusal", "")
-                    yield Row(record["initial"], values, n, str(name), found, refusal)
-
-    def lines(
-        self, text: Callable[[str], str], cells: Callable[[Enclosure | None], list[str]]
-    ) -> Iterator[list[str]]:
-        """Each row as text. `text` escapes a label, and `cells` spells an enclosure."""
-        for row in self:
-            numbers = map(str, [*row.values.values(), row.n])
-            labels = [row.initial, *numbers, row.quantity]
-            yield [*map(text, labels), *cells(row.enclosure), text(row.refusal)]
-
-    def header(self, *cells: str) -> list[str]:
-        """The names of the columns of `lines`, with `cells` for those of the enclosure."""
-        return ["initial", *next(iter(self)).values, "n", "quantity", *cells, "refusal"]
+                    yield Row(record["initial"], values, n, str(name), enclosure, refusal)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rows as CSV or as a LaTeX table, by the file's ending."""
@@ -101,10 +86,11 @@ class Sweep:
         if target.suffix.lower() not in (".csv", ".tex") or target.resolve() == self.path.resolve():
             raise InputError(f"{target}: expected another file, whose name ends in .csv or .tex")
         if target.suffix.lower() == ".csv":
-            rows = self.lines(escape_cell, lambda x: ["", ""] if x is None else [*x.decimals])
-            documents.write_csv(target, [self.header("lower", "upper")], rows)
+            parameters = next(iter(self)).values
+            header = ["initial", *parameters, "n", "quantity", "lower", "upper", "refusal"]
+            documents.write_csv(target, [header], map(_csv_cells, self))
         else:
-            documents.write_text(target, latex.table([*iter(self)]))
+            documents.write_text(target, _latex([*iter(self)]))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -112,3 +98,53 @@ class Sweep:
     def __repr__(self) -> str:
         counts = f"{self.computed:,} computed, {self.reused:,} reused, {self.refused:,} refused"
         return f"<Sweep of {self.computed + self.reused:,} points in {self.path}: {counts}>"
+
+
+def _csv_cells(row: Row) -> list[str]:
+    labels = map(str, [row.initial, *row.values.values(), row.n, row.quantity])
+    ends = ("", "") if row.enclosure is None else row.enclosure.decimals
+    return [*map(escape_cell, labels), *ends, escape_cell(row.refusal)]
+
+
+def _typeset_quantity(row: Row) -> str:
+    """Return the quantity's name in LaTeX.
+
+    The file holds it as plain text, in which a label could pass for mathematics. So all is text
+    from the first label on, and so is a name with any word that is not of our notation.
+    """
+    first_label = re.search(r"\((?:state|horizon|goal|action|target)=", row.quantity)
+    head = row.quantity[: first_label.start()] if first_label else row.quantity
+    words = "|".join([*row.values, "delta|epsilon|max|min|sum|at|O|c"])
+    notation = rf"{SYMBOL.pattern}|\b(?:{words})\b|(?:\*\*|\^)-?[0-9]+|[-+*/|(),=… 0-9]"
+    if re.sub(notation, "", head) or not re.search("[A-Za-z]", head):
+        return escape_latex(row.quantity)
+    math = "".join(piece.content for piece in typeset(head).pieces)
+    # Two superscripts in a row would stop TeX, or read as one number.
+    math = math.replace("^{*}^", "^{*}{}^")
+    if re.search(r"\^\{[^}]*\} *\^", math):
+        return escape_latex(row.quantity)
+    return f"${math}${escape_latex(row.quantity[len(head) :])}"
+
+
+def _latex_cells(row: Row) -> list[str]:
+    return [
+        escape_latex(row.initial),
+        *(f"${x}$" for x in row.values.values()),
+        f"${math_of(row.n)}$",
+        _typeset_quantity(row),
+        "" if row.enclosure is None else f"${math_of(row.enclosure)}$",
+        escape_latex(row.refusal),
+    ]
+
+
+def _latex(rows: Sequence[Row]) -> str:
+    """Return the rows as a table, without the columns that are empty."""
+    names = [f"${letter(name)}$" for name in rows[0].values]
+    header, body = (
+        ["initial", *names, "$n$", "quantity", "value", "refusal"],
+        [*map(_latex_cells, rows)],
+    )
+    kept = [k for k in range(len(header)) if any(cells[k] for cells in body)]
+    columns = "".join("p{5cm}" if header[k] == "refusal" else "l" for k in kept)
+    first, *rest = ([cells[k] for k in kept] for cells in [header, *body])
+    return latex_table(first, rest, columns)

@@ -8,7 +8,7 @@ import pytest
 
 from proofs_check.__main__ import figures
 from proofs_check.figures.drawing import FIGURES
-from symudrl import MDP, InputError, Quantity, Recursion, Task, alpha, load, oo, plot
+from symudrl import MDP, InputError, Plot, Quantity, Recursion, Task, alpha, load, oo, plot
 
 
 def marks(picture, kind):
@@ -94,3 +94,21 @@ def test_the_long_run_has_a_dot_alone_where_its_limit_is_not_known():
     damped = Recursion(load("bandit"), rule="(policy + update)/2")
     picture = plot(damped.objective(oo), over=(0, "1/5"), points=3)
     assert [(x.kind, len(x.points)) for x in picture.traces] == [("value", 1), ("curve", 2)]
+
+
+def test_a_logarithmic_vertical_axis_marks_what_is_not_positive():
+    J = Recursion(load("bandit")).objective
+    axes = plot(J(1), points=3, log_y=True).figure().axes[0]
+    assert (axes.get_yscale(), len(axes.lines)) == ("log", 1)
+
+    straddling = Quantity.of("1e-400").enclose(digits=3)
+    values = [(0, -1), (1, "1/2"), (2, 0), (3, straddling), (9, -5)]
+    for pairs, off_axis in (values, [0, 2, 3, 9]), (values[2:], [2, 3, 9]):
+        figure = Plot(log_y=True).add_points("gap", pairs, "curve").figure()
+        figure.draw_without_rendering()
+        (axes,) = figure.axes
+        curve, edge = axes.lines
+        assert ([*edge.get_xdata()], edge.get_marker()) == (off_axis, "v")
+        assert axes.get_xlim()[0] <= off_axis[0] < off_axis[-1] <= axes.get_xlim()[1]
+        assert curve.get_marker() == "."
+        assert "≤ 0" in axes.get_legend().get_texts()[-1].get_text()

@@ -1,0 +1,136 @@
+"""`symudrl critical`, `bounds` and `continuity`. Each imports only the analysis that it runs."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from symudrl.cli.arguments import assignments
+from symudrl.cli.options import changes, recursion, settings
+from symudrl.cli.process import print_json
+from symudrl.display.answers import bounds_json, show_bounds
+from symudrl.display.terminal import console, print_settings, print_table, progress_bar
+from symudrl.errors import InputError, Refusal
+from symudrl.evaluation.long_run import FOREVER
+from symudrl.formats.answers import fields_of
+from symudrl.formats.model_files import save, to_document
+from symudrl.models.labels import text_of
+from symudrl.numbers.assignments import assignment
+from symudrl.queries.recursion import Recursion, iteration
+from symudrl.results.enclosure import Enclosure
+
+if TYPE_CHECKING:
+    from symudrl.analyses.continuity import Continuity
+    from symudrl.analyses.rays import Rays
+
+
+def critical(options: argparse.Namespace) -> None:
+    run, base = recursion(options), assignments(options.base)
+    optimal = {
+        tuple(map(text_of, command)): [*map(text_of, run.optimal_actions(*command, base))]
+        for command in run.critical_states(base)
+    }
+    if options.json:
+        entries = [
+            {"state": state, "horizon": horizon, "goal": goal, "optimal_actions": actions}
+            for (state, horizon, goal), actions in optimal.items()
+        ]
+        print_json(
+            {"critical_states": entries, "model": options.model, "base": base, **changes(run)}
+        )
+        return
+    out = console()
+    out.print(f"critical states: {len(optimal)}", style="bold")
+    rows = ([*command, ", ".join(actions)] for command, actions in optimal.items())
+    print_table(out, ["state", "horizon", "goal", "optimal actions"], rows)
+
+
+def bounds(options: argparse.Namespace) -> None:
+    from symudrl.analyses.bounds import bounds as bounds_of
+
+    with progress_bar():
+        run, point, digits = recursion(options), assignments(options.set), options.digits
+        base = assignments(options.base) or None
+        corollaries = bounds_of(run, point, base=base, delta=options.delta, digits=digits)
+
+        def certified(n: float) -> dict[str, Enclosure | Refusal]:
+            mass = run.optimal_mass(n, base=corollaries.base)
+            quantities = {"objective": run.objective(n)}
+            if len(mass):
+                quantities["policy"] = mass.min()
+            boxes: dict[str, Enclosure | Refusal] = {}
+            for name, quantity in quantities.items():
+                try:
+                    boxes[name] = quantity.enclose(point, digits=digits)
+                except Refusal as refusal:
+                    if n != FOREVER:
+                        raise
+                    boxes[name] = refusal
+            return boxes
+
+        last = iteration(options.n)
+        iterates = [last] if options.no_long_run or last == FOREVER else [last, FOREVER]
+        values, echo = {str(n): certified(n) for n in iterates}, settings(options, run)
+        document = bounds_json(corollaries, values)
+    if options.json:
+        print_json(document | echo | changes(run))
+    else:
+        print_settings(console(), echo)
+        show_bounds(console(), corollaries, values)
+
+
+def _at_the_point(run: Recursion, values: dict[str, str]) -> Recursion:
+    algorithm, fixed = run.algorithm, assignment(run.parameters, values)
+    task = run.task.starting_from(algorithm.initial, run.parameters).substitute(fixed)
+    if task.parameters:
+        raise InputError(f"--search needs a kernel; give {', '.join(task.parameters)} a value")
+    epsilon, rule = algorithm.epsilon.substitute(fixed), algorithm.rule.substitute(fixed)
+    return run.on(task, epsilon=epsilon, rule=rule, parameters=None)
+
+
+def _number(answer: object) -> object:
+    return fields_of(answer) if isinstance(answer, Enclosure) else str(answer)
+
+
+def _rays_json(finding: Rays) -> dict[str, object]:
+    value, *limits = map(_number, finding.answers)
+    rays = [{"limit": x, "model": to_document(ray)} for x, ray in zip(limits, finding.rays)]
+    return {"jumps": True, "value": value, "rays": rays}
+
+
+def _continuity_json(finding: Continuity) -> dict[str, object]:
+    limit, value = map(_number, finding.answers)
+    parts = {"policy_parts": finding.policy_parts, "objective_parts": finding.objective_parts}
+    vanishing = [
+        {key: str(x) for key, x in (command._asdict() | {"iterate": k}).items()}
+        for command, k in finding.vanishing.items()
+    ]
+    first = {key: k and str(k) for key, k in parts.items()}
+    return {"jumps": finding.jumps, "limit": limit, "value": value, "vanishing": vanishing, **first}
+
+
+def continuity(options: argparse.Namespace) -> None:
+    from symudrl.analyses.continuity import continuity as examine
+    from symudrl.analyses.rays import Rays
+
+    with progress_bar():
+        run, values = recursion(options), assignments(options.set)
+        echo, noted = settings(options, run), changes(run)
+        if options.search:
+            run, values = _at_the_point(run, values), {}
+        if options.witnesses and run.parameters:
+            raise InputError("--witnesses saves the rays that --search finds")
+        path = options.parameter, options.point, options.side
+        limits = {"digits": options.digits, "rays": options.rays, "seed": options.seed}
+        finding = examine(run, options.n, *path, values=values, **limits)
+    if isinstance(finding, Rays) and options.witnesses:
+        Path(options.witnesses).mkdir(parents=True, exist_ok=True)
+        for number, ray in enumerate(finding.rays, 1):
+            save(ray, Path(options.witnesses, f"ray-{number}.toml"))
+    if options.json:
+        fields = _rays_json(finding) if isinstance(finding, Rays) else _continuity_json(finding)
+        print_json(fields | {"quantity": finding.headline()} | echo | noted)
+    else:
+        print_settings(console(), echo)
+        print(finding)
