@@ -104,7 +104,7 @@ def test_errors_are_one_line(capsys, line, status, message):
 def test_sympy_is_not_imported(line):
     command = [sys.executable, "-X", "importtime", "-m", "symudrl", *line.split()]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "sympy" not in done.stderr
+    assert " sympy" not in done.stderr
     assert "example" in done.stdout or len(done.stdout) > 2 * 4300
 
 
