@@ -9,20 +9,24 @@ from manuals import ROOT, run_page
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
+def path_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
 def prose(page):
     return re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.M | re.DOTALL)
 
 
 def anchors(page):
-    """As GitHub makes them from headings."""
-    found = []
+    """Return the anchors that GitHub makes from the headings; it numbers those that repeat."""
+    slugs = []
     for heading in re.findall(r"^#+ (.*)", prose(page), re.MULTILINE):
-        found.append(re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-"))
-    return {*found, *(f"{x}-{k}" for x in found for k in range(1, found.count(x)))}
+        slugs.append(re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-"))
+    return {*slugs, *(f"{x}-{k}" for x in slugs for k in range(1, slugs.count(x)))}
 
 
 # test_api_reference.py runs the examples of api.md, each by itself.
-@pytest.mark.parametrize("page", [x for x in PAGES if x.name != "api.md"], ids=lambda x: x.name)
+@pytest.mark.parametrize("page", [x for x in PAGES if x.name != "api.md"], ids=path_of)
 def test_examples(page, tmp_path, monkeypatch):
     if page.name == "lean.md":
         skip_without_lean()
@@ -31,14 +35,14 @@ def test_examples(page, tmp_path, monkeypatch):
     run_page(page.read_text(encoding="utf-8"), page.name)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=path_of)
 def test_links(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / file if file else page
-        assert target.exists()
-        assert not anchor or anchor in anchors(target)
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
 def test_the_readme_lists_every_page():
     readme = prose(ROOT / "README.md")
-    assert [x.name for x in PAGES[1:] if f"({x.relative_to(ROOT).as_posix()})" not in readme] == []
+    assert [x.name for x in PAGES[1:] if f"({path_of(x)})" not in readme] == []
