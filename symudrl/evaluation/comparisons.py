@@ -40,7 +40,7 @@ def is_small(expression: Expression, values: Values) -> bool:
 
 
 def signs_at(expression: Expression, values: Values) -> Sequence[int | None]:
-    """None stands for a quantity that divides by zero."""
+    """Return the sign of each root at a point, or None for one that divides by zero."""
     try:
         return _signs(expression, values)
     except Undefined:
@@ -59,8 +59,8 @@ def _signs(expression: Expression, values: Values) -> list[int]:
     for digits in (20, 100, 500) if is_long_run else (6, 20, 100, 500):
         boxes = Enclose([values], digits).answer(expression).values
         signs = [{sign(end) for end in box.ends} for box in boxes]
-        if all(len(found) == 1 for found in signs):
-            return [found.pop() for found in signs]
+        if all(len(possible) == 1 for possible in signs):
+            return [possible.pop() for possible in signs]
         if is_long_run and digits == 20:
             with suppress(Refusal):
                 return _exact_signs(expression, values)
@@ -84,7 +84,7 @@ def at_point(values: Values, name: str, point: Algebraic) -> dict[str, RationalF
 
 
 def sign_there(expression: Expression, values: Values, name: str, point: Algebraic) -> int | None:
-    """From the recursion run at this very point; None if the quantity divides by zero."""
+    """Run the recursion at this very point for the sign, or None if it divides by zero."""
     try:
         if point.is_rational:
             return sign(expression.evaluate(exact(at_point(values, name, point)))[0])
@@ -95,7 +95,7 @@ def sign_there(expression: Expression, values: Values, name: str, point: Algebra
 
 
 def cut(span: Span, points: list[Algebraic]) -> Iterator[Span]:
-    """The span as points and open intervals, in order."""
+    """Cut the span at the points, into points and open intervals in order."""
     cuts = sorted({span.low, span.high, *(point for point in points if point in span)})
     for left, right in pairwise(cuts):
         if left in span:
@@ -121,7 +121,5 @@ def sign_chart(
             yield cell, there
         else:
             piece = formula.right_of(point)
-            yield (
-                cell,
-                point.sign_of(dense(piece.numerator)) * point.sign_of(dense(piece.denominator)),
-            )
+            top, bottom = dense(piece.numerator), dense(piece.denominator)
+            yield cell, point.sign_of(top) * point.sign_of(bottom)

@@ -1,4 +1,4 @@
-"""Read entries by command and action off the vectors of an orbit."""
+"""Read policies, counts and values by command and action off the vectors of an orbit."""
 
 from __future__ import annotations
 
@@ -28,8 +28,12 @@ from symudrl.udrl.step import Values as ValueTables, optimal_values, policy_valu
 MOST_AT_ONCE = 20_000
 
 
+def command_of(position: Position) -> Triple:
+    return position[0], position[1], position[2]
+
+
 def commands_of(positions: Iterable[Position]) -> list[Triple]:
-    return [(position[0], position[1], position[2]) for position in positions]
+    return [*map(command_of, positions)]
 
 
 class PolicyRow(NamedTuple, Generic[T]):
@@ -43,7 +47,7 @@ class PolicyRow(NamedTuple, Generic[T]):
 def _by_action(
     plan: Plan, system: System[T], rows: Iterable[Vector[T]], positions: Sequence[Position]
 ) -> list[T]:
-    """An action that a state lacks has 0."""
+    """Pick from each row the action that its position names, or 0 if the state lacks it."""
     mdp = plan.algorithm.task.mdp
     if not mdp.has_own_actions:
         return [row[position[3]] for row, position in zip(rows, positions)]
@@ -64,9 +68,9 @@ class Induction(Generic[T]):
     def rows(self, commands: Sequence[Triple]) -> list[tuple[T, Vector[T]]]:
         if missing := set(commands).difference(self._known):
             graph = self._plan.graph(missing)
-            found = self._solve(graph)
-            by_command = map(found.action_values.__getitem__, graph.rows.spans)
-            self._known.update(zip(graph.triples, zip(found.values, by_command)))
+            solved = self._solve(graph)
+            by_command = map(solved.action_values.__getitem__, graph.rows.spans)
+            self._known.update(zip(graph.triples, zip(solved.values, by_command)))
         return [self._known[command] for command in commands]
 
     def entries(self, kind: str, positions: Sequence[Position]) -> list[T]:
@@ -93,7 +97,7 @@ class Iterate(Generic[T]):
         self._counts: dict[Triple, Vector[T]] = {}
 
     def _widened(self, commands: set[Triple]) -> set[Triple]:
-        """With every command of the same goals, as one step serves them all."""
+        """Add every command of the same goals, as one step serves them all."""
         task, goals = self.orbit.algorithm.task, {goal for _, _, goal in commands}
         if len(task.states) * task.horizon * len(goals) > MOST_AT_ONCE:
             return commands
@@ -107,24 +111,26 @@ class Iterate(Generic[T]):
         if others and self._rows and self.n and orbit.algorithm.rule.is_default:
             others = self._widened(others).difference(orbit.commands.index)
         for wanted in filter(None, [missing - others, others]):
-            own = orbit.covering(wanted)
-            fit, singular = own[self.n], dict[int, frozenset[int]]()
+            covering = orbit.covering(wanted)
+            fit, singular = covering[self.n], dict[int, frozenset[int]]()
             for division, k in fit.singular:
                 singular[k] = singular.get(k, frozenset()) | {division}
             for command in wanted:
-                entries = fit.policy[own.commands.rows.spans[k := own.commands.index[command]]]
+                entries = fit.policy[
+                    covering.commands.rows.spans[k := covering.commands.index[command]]
+                ]
                 zeros = singular.get(k, frozenset())
                 self._rows[command] = PolicyRow(entries, k in fit.fallback, zeros)
         return [self._rows[command] for command in commands]
 
     def counts(self, commands: Sequence[Triple]) -> list[Vector[T]]:
-        """num under this policy, from which the next one is made."""
+        """Return num under π_n, from which π_(n+1) is made, as a row for each command."""
         if missing := set(commands).difference(self._counts):
-            own = self.orbit.covering(self._widened(missing) if self._counts else missing)
-            own.require_time_for(1)
-            found = own.step.counts(self.orbit.flow(self.n))
-            rows = map(found.__getitem__, own.commands.rows.spans)
-            self._counts.update(zip(own.commands.triples, rows))
+            covering = self.orbit.covering(self._widened(missing) if self._counts else missing)
+            covering.require_time_for(1)
+            counts = covering.step.counts(self.orbit.flow(self.n))
+            rows = map(counts.__getitem__, covering.commands.rows.spans)
+            self._counts.update(zip(covering.commands.triples, rows))
         return [self._counts[command] for command in commands]
 
     @cached_property
@@ -167,6 +173,8 @@ class Recent(Generic[T]):
 
 
 class BasePoint:
+    """A task at fixed parameters, whose critical states and optimal actions O are asked for."""
+
     def __init__(self, task: Task, segments: Segments, values: Values) -> None:
         for name in sorted(task.names):
             if name not in values or values[name].names:
@@ -188,6 +196,6 @@ class BasePoint:
         return [triple for triple, row in zip(visited, rows) if Support.POSITIVE in row]
 
     def optimal(self, triple: Triple) -> list[int]:
-        """The actions that attain V*."""
+        """List the actions that attain V* at this command."""
         ((best, row),) = self._optimal.rows([triple])
         return [a for a, value in zip(self.task.mdp.available[triple[0]], row) if value == best]

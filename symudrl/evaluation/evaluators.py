@@ -16,7 +16,6 @@ from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.balls import Balls
 from symudrl.numbers.systems.base import Field, System, T
-from symudrl.numbers.systems.germs import C, Germ, Germs, InputGerms, Leading, LeadingTerms
 from symudrl.numbers.systems.quotients import Quotient, Quotients
 from symudrl.numbers.systems.rationals import Rationals
 from symudrl.numbers.systems.supports import Support, Supports
@@ -36,16 +35,20 @@ class OnlyEnclosed(TooLarge):
 
 
 def relevant(values: Values, iterates: Iterates) -> dict[str, RationalFunction]:
+    """Keep the values of the parameters that this recursion uses, sorted by name."""
     return {name: values[name] for name in sorted(iterates.names) if name in values}
 
 
 def free_names(names: frozenset[str], values: Values) -> list[str]:
-    """The parameters that are left once the values are in."""
+    """List the parameters that are left once the values are put in."""
     return sorted({x for name in names for x in (values[name].names if name in values else [name])})
 
 
 class OrbitEvaluator(ABC, Generic[T, S]):
-    """`kind` tells its orbits from those of other evaluators."""
+    """Reads leaves off an orbit in `system`, and lifts them into `field`.
+
+    `kind` tells its orbits from those of other evaluators in a recursion's cache.
+    """
 
     def __init__(self, field: Field[T], kind: Hashable, bits: int = 0) -> None:
         self.field, self.kind, self.bits = field, kind, bits
@@ -61,7 +64,7 @@ class OrbitEvaluator(ABC, Generic[T, S]):
 
     @exclusively()
     def precision_held(self, iterates: Iterates) -> int:
-        """The highest precision at which there is an orbit of this kind, or 0."""
+        """Return the highest precision of a cached orbit of this kind, or 0 if there is none."""
         family = self._family(iterates)
         return max((bits for bits, kind in iterates.kept if kind == family), default=0)
 
@@ -160,38 +163,3 @@ class FormulaEvaluator(OrbitEvaluator[T, Quotient]):
         if self._is_at_a_point(source):
             return exact(self.field.values).fallbacks(source, positions)
         return super().fallbacks(source, positions)
-
-
-def _kind(germs: Germs[C]) -> Hashable:
-    return "germs", germs.approach, germs.length, type(germs.base), repr(germs.box)
-
-
-def _inputs(germs: Germs[C]) -> InputGerms[C]:
-    return InputGerms(germs.values, germs.approach, germs.length, germs.base, germs.box)
-
-
-class GermEvaluator(FieldEvaluator[Germ[C]]):
-    field: Germs[C]
-
-    def system(self, iterates: Iterates) -> System[Germ[C]]:
-        return _inputs(self.field)
-
-    def lift(self, scalar: Germ[C], system: System[Germ[C]]) -> Germ[C]:
-        return Germ(self.field, scalar.order, scalar.terms)
-
-
-class LeadingEvaluator(OrbitEvaluator[Germ[C], Leading[C]]):
-    field: Germs[C]
-
-    def system(self, iterates: Iterates) -> System[Leading[C]]:
-        return LeadingTerms(_inputs(self.field))
-
-    def lift(self, scalar: Leading[C], system: System[Leading[C]]) -> Germ[C]:
-        order, term = scalar
-        return self.field.zero if system.is_zero(scalar) else Germ(self.field, order, [term])
-
-
-def germs(field: Germs[C], bits: int = 0) -> GermEvaluator[C] | LeadingEvaluator[C]:
-    if field.length == 1:
-        return LeadingEvaluator(field, _kind(field), bits)
-    return GermEvaluator(field, _kind(field), bits)

@@ -1,4 +1,8 @@
-"""Leaves at n = ∞ as fractions or algebraic numbers, where those are proved."""
+"""Leaves at n = ∞ as fractions or algebraic numbers, where those are proved.
+
+Many digits of the limit propose a number field and a point in it, such as a root of 48x² − 24x + 1.
+The proof of convergence then checks exactly that this point is its fixed point.
+"""
 
 from __future__ import annotations
 
@@ -49,14 +53,14 @@ def _isolated(tail: Tail) -> IsolatedTail:
 
 
 def _solved(proofs: Sequence[Convergence], values: Values) -> tuple[Algebraics, list[Limit]]:
-    """One field for all of these limits. Digits propose it, and each tail checks its own part."""
+    """Find one number field that holds all these limits, and the limits in it."""
     from symudrl.long_run.search.algebraic import number_field
 
     for bits, degree, _ in (x for x in GUESSES if x[2] <= meter().budget):
         with working_precision(bits):
-            for found in proofs:
-                found.sharpen(follow=False)
-            parts = [_isolated(found.tail).coordinates() for found in proofs]
+            for proof in proofs:
+                proof.sharpen(follow=False)
+            parts = [_isolated(proof.tail).coordinates() for proof in proofs]
             balls = [x for part in parts for x in part]
             if not all(x.rad() < arb(2) ** -(bits // 2) for x in balls):
                 raise NoExactForm("it is not told apart from other fixed points")
@@ -67,11 +71,11 @@ def _solved(proofs: Sequence[Convergence], values: Values) -> tuple[Algebraics, 
             points = [[next(entries) for _ in part] for part in parts]
             with suppress(Rejected, ZeroDivisionError):
                 return field, [_isolated(x.tail).exactly(y, field) for x, y in zip(proofs, points)]
-    raise NoExactForm(f"no fraction or algebraic number of degree {degree} or less was found")
+    raise NoExactForm(f"no fraction or algebraic number of degree {degree} or less was proof")
 
 
 class ExactLimits(FieldEvaluator[Residue]):
-    """For one expression at a point, in a field that holds the limits of all its orbits."""
+    """Evaluates one expression at a point, in a field that holds the limits of all its orbits."""
 
     field: Algebraics
 
@@ -82,12 +86,12 @@ class ExactLimits(FieldEvaluator[Residue]):
         for source, nodes in expression.sources.items():
             if source.n == long_run.FOREVER:
                 kind, positions = source.kind, [node.position for node in nodes]
-                found = long_run.proof_for(source, positions, relevant(values, source.iterates))
-                ends = long_run.induced_ends(found, kind, positions, False)
+                proof = long_run.proof_for(source, positions, relevant(values, source.iterates))
+                ends = long_run.induced_ends(proof, kind, positions, False)
                 if ends is None and kind in long_run.BY_INDUCTION:
-                    ends = long_run.boxed_ends(found, kind, positions, False)
+                    ends = long_run.boxed_ends(proof, kind, positions, False)
                 if ends is None:
-                    self._proofs[source] = found
+                    self._proofs[source] = proof
                 else:
                     self._induced[source] = [low for low, _ in ends]
         isolated = [x for x in self._proofs.values() if isinstance(x.tail, IsolatedTail)]
@@ -128,12 +132,12 @@ class ExactLimits(FieldEvaluator[Residue]):
 
 
 def _on_the_face(tail: Skew, source: Source, positions: Sequence[Position]) -> list[fmpq]:
-    """Where the orbit lands is not known exactly, but it may not matter."""
+    """Return the leaves if they are the same wherever on its face the orbit ends."""
     with suppress(TooLarge), metered(GLANCE * meter().budget):
         for steps in range(1, tail.face.delay + tail.problem.task.horizon + 2):
             limit = tail.functions(steps)
-            found = long_run.at_rest(source, positions, tail.ratios, tail.problem, limit)
-            numbers = [x for function in found if (x := function.constant()) is not None]
-            if len(numbers) == len(found):
+            leaves = long_run.at_rest(source, positions, tail.ratios, tail.problem, limit)
+            numbers = [x for function in leaves if (x := function.constant()) is not None]
+            if len(numbers) == len(leaves):
                 return numbers
     raise NoExactForm("it is not shown to be the same wherever on its face the orbit ends")

@@ -1,15 +1,17 @@
-"""Where a formula may differ from the recursion itself."""
+"""Where a formula may differ from the recursion itself.
+
+A formula takes every input that is not the zero function to be positive. Where one vanishes, a
+command may fall back to the uniform policy instead, so `boundary-a` excludes α = 0 and α = 1.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
-from flint import fmpz_mpoly
-
 from symudrl.evaluation.evaluators import FormulaEvaluator, free_names
 from symudrl.evaluation.expression import Binary, Expression
 from symudrl.evaluation.limits import Nearby
-from symudrl.evaluation.requests import Formula, Given, Request, division_by_zero
+from symudrl.evaluation.requests import Formula, Given, Request, defined, division_by_zero
 from symudrl.numbers.assignments import assignment
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import RationalFunction, Values
@@ -33,25 +35,25 @@ class Exclusions:
 
 
 def _inputs(expression: Expression, values: Values) -> list[RationalFunction]:
-    """Those whose zeros change the supports. Before the first step, none does."""
-    found: set[RationalFunction] = set()
+    """List the inputs whose zeros change the supports. Before the first step, none does."""
+    inputs: set[RationalFunction] = set()
     for source in expression.sources:
-        found.update(source.iterates.algorithm.initial.excluded if source.n is not None else ())
+        inputs.update(source.iterates.algorithm.initial.excluded if source.n is not None else ())
     asked = {(x.iterates, x.kind not in ("objective", "visits")) for x in expression.sources if x.n}
     for iterates, elsewhere in asked:
-        found |= iterates.algorithm.inputs(elsewhere)
-    return sorted({p for x in found if (p := x.substitute(values)).names}, key=str)
+        inputs |= iterates.algorithm.inputs(elsewhere)
+    return sorted({p for x in inputs if (p := x.substitute(values)).names}, key=str)
 
 
 def inputs_of(expression: Expression) -> set[RationalFunction]:
     """Every entry with parameters that a leaf may depend on, also where no trajectory leads."""
-    found: set[RationalFunction] = set()
+    inputs: set[RationalFunction] = set()
     for algorithm in {source.iterates.algorithm for source in expression.sources}:
-        found |= algorithm.inputs() | entries_of(algorithm.task)
+        inputs |= algorithm.inputs() | entries_of(algorithm.task)
         if algorithm.initial.names:
             commands = filter(algorithm.task.is_built, algorithm.task.coordinates.triples())
-            found.update(p for x in commands for p in algorithm.initial.row(x).values())
-    return {p for p in found if p.names}
+            inputs.update(p for x in commands for p in algorithm.initial.row(x).values())
+    return {p for p in inputs if p.names}
 
 
 def vanishing_points(expression: Expression, values: Values) -> list[Algebraic]:
@@ -78,18 +80,17 @@ def exclusions(expression: Expression, given: Given) -> Exclusions:
     guards = [Piecewise((p,)) for p in guards_of(expression, values)]
     if has_moving_divisor(expression):
         field = Formulas(values, box)
-        try:
+        with defined("on a whole interval"):
             expression.evaluate(FormulaEvaluator(field))
-        except ZeroDivisionError:
-            raise division_by_zero("on a whole interval") from None
         guards += field.divisors
     names = free_names(expression.names, values)
     if len(names) == 1:
         points = {x for guard in guards for x in _zeros(guard, names[0], box)}
         return Exclusions(names[0], sorted(points), [])
     polynomials = [piece.numerator for guard in guards for piece in guard.pieces]
-    factors = {RationalFunction.polynomial(f) for p in polynomials for f in _factors(p, box)}
-    return Exclusions(None, [], sorted(factors, key=str))
+    factors = (f for p in polynomials if not p.is_constant() for f, _ in factors_of(p))
+    surfaces = {RationalFunction.polynomial(f) for f in factors if may_vanish(f, box)}
+    return Exclusions(None, [], sorted(surfaces, key=str))
 
 
 def excluded_texts(request: Request[object], expression: Expression) -> list[str]:
@@ -108,9 +109,3 @@ def _zeros(guard: Piecewise, name: str, box: Box) -> list[Algebraic]:
         for root in roots_in(piece.numerator, box)
         if low <= root <= high
     ]
-
-
-def _factors(polynomial: fmpz_mpoly, box: Box) -> list[fmpz_mpoly]:
-    if polynomial.is_constant():
-        return []
-    return [factor for factor, _ in factors_of(polynomial) if may_vanish(factor, box)]

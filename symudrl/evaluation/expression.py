@@ -1,4 +1,8 @@
-"""Expressions whose leaves are entries of a recursion, and their evaluation."""
+"""Expressions whose leaves are entries of a recursion, and their evaluation.
+
+`J_2 - 1/2` is a `Binary` node over a `Leaf` and a `Constant`. An `Evaluator` supplies the leaves in
+its number system, all those of one `Source` in one call, and its field does the arithmetic.
+"""
 
 from __future__ import annotations
 
@@ -29,13 +33,15 @@ Key = tuple[int, Hashable]
 
 
 class Iterates:
+    """All that has been computed of one algorithm, in each number system that has been used."""
+
     def __init__(self, algorithm: Algorithm, box: Box) -> None:
         self.algorithm, self.box = algorithm, box
         self.names, self.plans = algorithm.names, Plans(algorithm)
         self.kept: Cache[Key, object] = Cache(MOST_ORBITS)
 
     def keep(self, key: Key, build: Callable[[], Kept]) -> Kept:
-        """What was built for this key, unless it is among the least recently used."""
+        """Return what is cached under this key, and build it if there is nothing."""
         return cast(Kept, self.kept.keep(key, build))
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -55,7 +61,7 @@ class Source(NamedTuple):
 
     @property
     def operations(self) -> int:
-        """About how many a run at one point takes. The long run counts as a thousand steps."""
+        """Estimate the operations of a run at one point. The long run counts as 1,000 steps."""
         plan = self.iterates.plans.at({})
         steps = 1000 if self.n == math.inf else int(self.n or 0) + 1
         return steps * plan.counting(plan.dynamics.occurring).operations
@@ -128,7 +134,7 @@ def leaf(source: Source, position: Position) -> Leaf:
 
 
 def constant(value: object, box: Box = _NO_BOX) -> Constant:
-    """A number, or an expression in the parameters, with every division that is written in it."""
+    """Read a number or a function of the parameters, with every division written in it."""
     function, divisors = to_function(value), divisors_of(value)
     names = frozenset(function.names).union(*(divisor.names for divisor in divisors))
     return Constant(box, names, function, divisors)
@@ -144,7 +150,7 @@ def combined(sign: str, left: Node, right: Node) -> Node:
 
 
 class Arithmetic(Protocol[T]):
-    """Scalars add and subtract by themselves."""
+    """The operations that need a field. Its scalars add and subtract by themselves."""
 
     def convert(self, function: RationalFunction) -> T: ...
     def multiply(self, left: T, right: T) -> T: ...
@@ -207,20 +213,19 @@ class Expression:
             yield from asked.inner()
 
     def recursions(self) -> list[Iterates]:
-        """Every one that is used, in order."""
+        """List every recursion that is used, also within inner questions."""
         return [*dict.fromkeys(x.iterates for part in (self, *self.inner()) for x in part.sources)]
 
     def shifted(self, steps: int) -> Expression:
-        """The same expression, so many iterations later."""
+        """Return the same expression with n + `steps` in place of each n."""
         moved: dict[Node, Node] = {}
         for node in self.nodes:
             if isinstance(node, Leaf) and (n := node.source.n) is not None:
                 moved[node] = leaf(node.source._replace(n=n + steps), node.position)
             elif isinstance(node, Binary):
-                moved[node] = combined(node.sign, moved[node.left], moved[node.right])
-            else:
-                moved[node] = node
-        return Expression([moved[root] for root in self.roots], self.box)
+                operands = (moved.get(x, x) for x in (node.left, node.right))
+                moved[node] = combined(node.sign, *operands)
+        return Expression([moved.get(root, root) for root in self.roots], self.box)
 
     def __reduce__(self) -> tuple[object, ...]:
         """The nodes as a list that refers back by index, as a deep tree does not pickle."""

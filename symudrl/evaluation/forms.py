@@ -1,4 +1,4 @@
-"""What the form of an expression says of its value: a probability lies in [0, 1]."""
+"""What the form of an expression shows with nothing computed: its range, and identities."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def _combined(operation: str, x: Range, y: Range) -> Range:
 
 
 def ranges(expression: Expression) -> list[Range]:
-    """One for each root."""
+    """Bound each root by interval arithmetic, from the fact that probabilities lie in [0, 1]."""
     known: dict[Node, Range] = {}
     for node in expression.nodes:
         if isinstance(node, Leaf) and node.source.kind == "policy":
@@ -74,7 +74,10 @@ def ranges(expression: Expression) -> list[Range]:
 
 
 def is_identity(left: Node, right: Node) -> bool:
-    """False for whatever may be undefined: a quotient, a limit in a parameter, the long run."""
+    """Say whether the two are the same up to the order of operands, and defined everywhere.
+
+    A quotient, a limit in a parameter and the long run may be undefined, and so give False.
+    """
     if type(left) is not type(right) or isinstance(left, Constant):
         return False
     recursions: list[Iterates] = []

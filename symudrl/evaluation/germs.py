@@ -1,19 +1,24 @@
-"""The long run of J along a path to a deterministic kernel. See docs/open-problem.md."""
+"""Evaluate close to a point, in germs: series in the distance to it, cut after some terms.
+
+The long run has no germ in general. But along a path to a deterministic kernel, the flow bound
+shows that liminf J_n and limsup J_n are J* + O(distance), which is a germ with one term. See
+docs/open-problem.md.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Generic
 
 from flint import fmpq
 
 from symudrl.errors import brief
-from symudrl.evaluation.evaluators import GermEvaluator, LeadingEvaluator, OnlyEnclosed, germs
-from symudrl.evaluation.expression import Expression, Iterates, Position, Question, Source
+from symudrl.evaluation.evaluators import OnlyEnclosed, OrbitEvaluator, S
+from symudrl.evaluation.expression import Iterates, Position, Source
 from symudrl.long_run.flow import ITERATES, failed_premise
 from symudrl.numbers.functions import RationalFunction
-from symudrl.numbers.systems.germs import C, Germ, Germs
+from symudrl.numbers.systems.base import System
+from symudrl.numbers.systems.germs import C, Germ, Germs, InputGerms, Leading, LeadingTerms
 from symudrl.numbers.systems.rationals import Rationals
 
 COMMON_LIMIT = "the common limit of liminf and limsup over n"
@@ -33,7 +38,7 @@ def _refusal(premise: str) -> NoCommonLimit:
 
 
 def _optimum(iterates: Iterates, field: Germs[C]) -> fmpq:
-    """J* at the end of the path, once it is shown that J_n is within O(distance) of it."""
+    """Return J* at the end of the path, or refuse if J_n is not shown to tend to it."""
     algorithm, task = iterates.algorithm, iterates.algorithm.task
     if premise := failed_premise(algorithm):
         raise _refusal(premise)
@@ -68,18 +73,40 @@ def _optimum(iterates: Iterates, field: Germs[C]) -> fmpq:
     return sum((limit(task.starts[x]) for x in starts if x in solvable), fmpq(0))
 
 
-class WithLongRun(Generic[C]):
-    """An evaluator of germs that knows the long run of J, to its first term."""
+class GermEvaluator(OrbitEvaluator[Germ[C], S]):
+    field: Germs[C]
 
-    def __init__(self, inner: GermEvaluator[C] | LeadingEvaluator[C]) -> None:
-        self._inner, self.field = inner, inner.field
-        self.fallbacks, self.precision_held = inner.fallbacks, inner.precision_held
+    def __init__(self, field: Germs[C], bits: int) -> None:
+        kind = "germs", field.approach, field.length, type(field.base), repr(field.box)
+        super().__init__(field, kind, bits)
+
+    def inputs(self) -> InputGerms[C]:
+        field = self.field
+        return InputGerms(field.values, field.approach, field.length, field.base, field.box)
 
     def leaves(self, source: Source, positions: Sequence[Position]) -> list[Germ[C]]:
         if source.n != math.inf or source.kind != "objective":
-            return self._inner.leaves(source, positions)
+            return super().leaves(source, positions)
         optimum = RationalFunction.constant(_optimum(source.iterates, self.field))
         return [self.field.germ(0, [self.field.base.embed(optimum)])] * len(positions)
 
-    def answers(self, question: Question, inner: Expression) -> list[Germ[C]]:
-        return self._inner.answers(question, inner)
+
+class SeriesEvaluator(GermEvaluator[C, Germ[C]]):
+    def system(self, iterates: Iterates) -> System[Germ[C]]:
+        return self.inputs()
+
+    def lift(self, scalar: Germ[C], system: System[Germ[C]]) -> Germ[C]:
+        return Germ(self.field, scalar.order, scalar.terms)
+
+
+class LeadingEvaluator(GermEvaluator[C, Leading[C]]):
+    def system(self, iterates: Iterates) -> System[Leading[C]]:
+        return LeadingTerms(self.inputs())
+
+    def lift(self, scalar: Leading[C], system: System[Leading[C]]) -> Germ[C]:
+        order, term = scalar
+        return self.field.zero if system.is_zero(scalar) else Germ(self.field, order, [term])
+
+
+def germs(field: Germs[C], bits: int = 0) -> SeriesEvaluator[C] | LeadingEvaluator[C]:
+    return LeadingEvaluator(field, bits) if field.length == 1 else SeriesEvaluator(field, bits)

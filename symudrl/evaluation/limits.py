@@ -1,4 +1,9 @@
-"""The questions that are asked close to a point: one-sided limits and series."""
+"""The questions that are asked close to a point: one-sided limits and series.
+
+The recursion runs in germs with just the terms that are asked for. If the leading terms cancel, as
+in (J_2 − 9/19)/α, it runs again with spare terms, and at last with the whole formula. With `digits`
+the coefficients are balls at first, and exact only if balls cannot tell a term from zero.
+"""
 
 from __future__ import annotations
 
@@ -14,10 +19,9 @@ from symudrl.evaluation.evaluators import (
     FormulaEvaluator,
     OnlyEnclosed,
     free_names,
-    germs,
 )
 from symudrl.evaluation.expression import Expression, Question
-from symudrl.evaluation.germs import COMMON_LIMIT, NoCommonLimit, WithLongRun
+from symudrl.evaluation.germs import COMMON_LIMIT, NoCommonLimit, germs
 from symudrl.evaluation.requests import (
     Answer,
     Answers,
@@ -25,7 +29,7 @@ from symudrl.evaluation.requests import (
     Enclose,
     Given,
     Kind,
-    division_by_zero,
+    defined,
     narrowed,
     values_text,
 )
@@ -71,10 +75,8 @@ Term = fmpq | RationalFunction | Enclosure
 
 
 def _term(coefficient: fmpq | arb | RationalFunction, digits: int | None) -> Term:
-    if isinstance(coefficient, RationalFunction):
-        return coefficient
-    if digits is None:
-        assert isinstance(coefficient, fmpq)
+    if digits is None or isinstance(coefficient, RationalFunction):
+        assert not isinstance(coefficient, arb)
         return coefficient
     return precision.enclosure(coefficient, digits)
 
@@ -104,14 +106,12 @@ class Nearby:
         digits = None if self.digits is None else precision.digit_count(self.digits)
         if digits is not None and path.free:
             require_number(RationalFunction.variable(next(iter(path.free))))
-        try:
-            if digits is not None and (found := _enclosed(expression, path, terms, digits, read)):
-                return found
+        with defined(f"all the way {path}"):
+            if digits is not None and (answers := _enclosed(expression, path, terms, digits, read)):
+                return answers
             if path.free:
                 return _exactly(expression, path, terms, digits, read, Functions({}))
             return _exactly(expression, path, terms, digits, read, Rationals({}))
-        except ZeroDivisionError:
-            raise division_by_zero(f"all the way {path}") from None
 
     def path(self, expression: Expression) -> Path:
         box = expression.box
@@ -165,12 +165,12 @@ class Limit(Nearby):
         if not expression.box and self.parameter is None and self.point is None:
             constant = At(self.given) if self.digits is None else Enclose(self.given, self.digits)
             return constant.answer(expression)
-        found = self._near(expression, 1, _limit)
+        answers = self._near(expression, 1, _limit)
         if any(source.n == math.inf for source in expression.sources):
-            found = replace(found, question=f"{found.question}: {COMMON_LIMIT}")
+            answers = replace(answers, question=f"{answers.question}: {COMMON_LIMIT}")
         if self.digits is None:
-            return found
-        return replace(found, values=narrowed(found.values, expression))
+            return answers
+        return replace(answers, values=narrowed(answers.values, expression))
 
 
 @dataclass(frozen=True)
@@ -208,23 +208,15 @@ def _require_inside(value: RationalFunction, name: str, approach: Approach, box:
 def _enclosed(
     expression: Expression, path: Path, terms: int, digits: int, read: Reader[Kind]
 ) -> Answers[Kind] | None:
-    """Balls settle everything but a cancellation of the leading terms."""
-
-    def evaluator(bits: int, spare: int = 0) -> WithLongRun[arb]:
-        return WithLongRun(germs(path.germs(terms + spare, Balls({}, bits)), bits))
-
-    bits = precision.first_precision(expression, digits, evaluator(64).precision_held)
-    spares = list(SPARE_TERMS[:3])
-    while spares:
-        attempt = evaluator(bits, spares[0])
-        try:
-            with precision.working_precision(bits):
-                found = [read(germ, digits) for germ in expression.evaluate(attempt)]
-            return Answers(found, attempt, str(path))
-        except Imprecise as failure:
-            if not isinstance(failure, precision.TooWide):
-                spares.pop(0)
-            bits = precision.next_precision(bits, failure)
+    """Answer in balls, or return None if the leading terms still cancel with some spare ones."""
+    held = germs(path.germs(terms, Balls({}, 64)), 64).precision_held
+    bits = precision.reusing(expression, precision.bits_for(expression, digits), held)
+    for attempt in precision.attempts(bits, doublings=2):
+        field = path.germs(terms + SPARE_TERMS[attempt.doublings], Balls({}, attempt.bits))
+        evaluator = germs(field, attempt.bits)
+        with attempt.running():
+            answers = [read(germ, digits) for germ in expression.evaluate(evaluator)]
+            return Answers(answers, evaluator, str(path))
     return None
 
 
@@ -236,27 +228,27 @@ def _exactly(
     read: Reader[Kind],
     base: System[C],
 ) -> Answers[Kind]:
-    """More terms for as long as they cancel, and then the formula."""
+    """Answer with exact coefficients: from more terms while they cancel, then from the formula."""
     cancels = digits is not None
     try:
         for spare in SPARE_TERMS:
-            evaluator = WithLongRun(germs(path.germs(terms + spare, base)))
+            evaluator = germs(path.germs(terms + spare, base))
             try:
-                found = [read(germ, digits) for germ in expression.evaluate(evaluator)]
-                return Answers(found, evaluator, str(path))
+                answers = [read(germ, digits) for germ in expression.evaluate(evaluator)]
+                return Answers(answers, evaluator, str(path))
             except Imprecise:
                 cancels = True
         whole = FormulaEvaluator(NearbyFormulas(path.values, path.approach, path.free))
-        found = []
+        answers = []
         for function in expression.evaluate(whole):
             pole = min(path.approach.expand(function)[1])
-            found.append(read(path.germs(terms + pole, base).embed(function), digits))
-        return Answers(found, whole, str(path))
+            answers.append(read(path.germs(terms + pole, base).embed(function), digits))
+        return Answers(answers, whole, str(path))
     except TooLarge as error:
-        if isinstance(error, OnlyEnclosed) and cancels and not isinstance(error, NoCommonLimit):
-            raise NoCommonLimit(_FIRST_TERM) from None
         if not cancels or isinstance(error, NoCommonLimit):
             raise
+        if isinstance(error, OnlyEnclosed):
+            raise NoCommonLimit(_FIRST_TERM) from None
         raise Undecided(
             f"the leading terms cancel, and further ones cost too much: {error}"
         ) from None

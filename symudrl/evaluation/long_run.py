@@ -24,6 +24,8 @@ from symudrl.runtime.budget import meter
 from symudrl.runtime.precision import exclusively, working_precision
 from symudrl.udrl.orbit import RestingOrbit
 
+# A lower and an upper bound for each leaf.
+Ends = list[tuple[fmpq, fmpq]]
 BY_INDUCTION = ("objective", "value", "action_value")
 
 
@@ -42,7 +44,10 @@ def _key(values: Values, merged: bool) -> Key:
 # The lock also keeps two threads from searching for the same proof.
 @working_precision(64)
 def proof(iterates: Iterates, values: Values, merged: bool = True) -> Convergence:
-    """`values` holds the recursion's own parameters, in order. A larger budget searches again."""
+    """Search for a proof of convergence at the recursion's `relevant` values, and cache it.
+
+    A search that failed is repeated if the budget has grown.
+    """
     merged = merged and can_merge(iterates.algorithm)
     held = iterates.kept.get(_key(values, merged))
     if isinstance(held, Convergence) and held.obstacle and held.budget < meter().budget:
@@ -61,13 +66,13 @@ def keep(iterates: Iterates, values: Values, checked: Proof, tail: Tail) -> None
 
 def proof_for(source: Source, positions: Sequence[Position], values: Values) -> Convergence:
     """Actions with equal rows are merged, unless it is their split that is asked for."""
-    found = proof(source.iterates, values)
-    problem = found.tail.problem
+    convergence = proof(source.iterates, values)
+    problem = convergence.tail.problem
     if source.kind in ("policy", "numerator") and not problem.splits_evenly:
         asked = {(position[0], position[3]) for position in positions}
-        if any(a in own and len(own) > 1 for s, a in asked for own, _ in problem.choices(s)):
+        if any(a in tied and len(tied) > 1 for s, a in asked for tied, _ in problem.choices(s)):
             return proof(source.iterates, values, merged=False)
-    return found
+    return convergence
 
 
 def _choice(problem: Problem, state: int, action: int) -> int:
@@ -81,43 +86,44 @@ def leaves(
     values: Values,
     accumulating: bool,
 ) -> list[arb]:
-    found = proof_for(source, positions, values)
-    if (ends := induced_ends(found, source.kind, positions, accumulating)) is None:
+    convergence = proof_for(source, positions, values)
+    if (ends := induced_ends(convergence, source.kind, positions, accumulating)) is None:
         try:
-            found.sharpen(follow=not accumulating)
-            if isinstance(tail := found.tail, Diagonal) and not accumulating:
+            convergence.sharpen(follow=not accumulating)
+            if isinstance(tail := convergence.tail, Diagonal) and not accumulating:
                 tail.settle(splits(tail, source, positions))
             return at_rest(source, positions, balls, tail.problem, tail.policy())
         except Undecided:
-            if (ends := boxed_ends(found, source.kind, positions, accumulating)) is None:
+            if (ends := boxed_ends(convergence, source.kind, positions, accumulating)) is None:
                 raise
     return [arb(low) if low == high else arb(low).union(arb(high)) for low, high in ends]
 
 
 def boxed_ends(
-    found: Convergence, kind: str, positions: Sequence[Position], accumulating: bool
-) -> list[tuple[fmpq, fmpq]] | None:
-    """What a box shows, whatever the proof is."""
+    convergence: Convergence, kind: str, positions: Sequence[Position], accumulating: bool
+) -> Ends | None:
+    """Return `induced_ends` for a box around the orbit, or None if that is refused."""
     try:
-        return induced_ends(found.box, kind, positions, accumulating)
+        return induced_ends(convergence.box, kind, positions, accumulating)
     except Refusal:
         return None
 
 
 def induced_ends(
-    found: Convergence, kind: str, positions: Sequence[Position], accumulating: bool
-) -> list[tuple[fmpq, fmpq]] | None:
+    convergence: Convergence, kind: str, positions: Sequence[Position], accumulating: bool
+) -> Ends | None:
     """Bounds by backward induction, or None if the leaves must be read off the limit of π_n."""
-    tail = found.tail
-    if isinstance(tail, InducedTail) and kind in (*BY_INDUCTION, *["policy"] * (tail.rate is None)):
+    tail = convergence.tail
+    is_induced = kind in BY_INDUCTION or (kind == "policy" and tail.rate is None)
+    if isinstance(tail, InducedTail) and is_induced:
         ends = _exact_ends(tail, kind, positions)
         if not accumulating and any(low != high for low, high in ends):
-            raise not_shown(found)
+            raise not_shown(convergence)
         if tail.rate is None and any(low != high for low, high in ends):
-            ends = _with_the_flow_bound(found, kind, positions, ends)
+            ends = _with_the_flow_bound(convergence, kind, positions, ends)
         return ends
     if tail.rate is None and not accumulating:
-        raise not_shown(found)
+        raise not_shown(convergence)
     return None
 
 
@@ -133,9 +139,9 @@ def at_rest(
     problem: Problem,
     limit: Mapping[Triple, Sequence[T]],
 ) -> list[T]:
-    """The leaves under a policy by choice, which is the limit.
+    """Read the leaves off the limit policy, which gives a probability to each choice.
 
-    Where the split of a choice is not even, nothing that is asked depends on it.
+    The merged actions of a choice share it evenly. Where they do not, nothing asked depends on it.
     """
     plan, policy = source.iterates.plans.at(problem.values), list[T]()
     for command in plan.dynamics.occurring.triples:
@@ -153,30 +159,28 @@ def at_rest(
 
 
 @working_precision(64)
-def not_shown(found: Convergence) -> Undecided:
-    low, high = found.tail.objective()
+def not_shown(convergence: Convergence) -> Undecided:
+    low, high = convergence.tail.objective()
     assert isinstance(low, fmpq) and isinstance(high, fmpq)
-    bounds = Enclosure(max(low, found.flow.objective), high, 6)
+    bounds = Enclosure(max(low, convergence.flow.objective), high, 6)
     return Undecided(
-        f"convergence is not proved: {found.obstacle}. The liminf and the limsup of J_n "
+        f"convergence is not proved: {convergence.obstacle}. The liminf and the limsup of J_n "
         f"lie in {bounds}"
     )
 
 
 def _with_the_flow_bound(
-    found: Convergence, kind: str, positions: Sequence[Position], ends: list[tuple[fmpq, fmpq]]
-) -> list[tuple[fmpq, fmpq]]:
+    convergence: Convergence, kind: str, positions: Sequence[Position], ends: Ends
+) -> Ends:
     if kind == "objective":
-        return [(max(low, found.flow.objective), high) for low, high in ends]
-    least = found.flow.values if kind == "value" else {}
+        return [(max(low, convergence.flow.objective), high) for low, high in ends]
+    least = convergence.flow.values if kind == "value" else {}
     return [
         (max(low, least.get(x, low)), high) for x, (low, high) in zip(commands_of(positions), ends)
     ]
 
 
-def _exact_ends(
-    tail: InducedTail, kind: str, positions: Sequence[Position]
-) -> list[tuple[fmpq, fmpq]]:
+def _exact_ends(tail: InducedTail, kind: str, positions: Sequence[Position]) -> Ends:
     problem = tail.problem
     if kind == "objective":
         return [tail.objective()] * len(positions)

@@ -1,9 +1,19 @@
-"""Choose the precision of balls, and turn balls into enclosures of a promised width."""
+"""Choose the precision and the cheapest system of balls, and turn balls into enclosures.
+
+A computation in balls raises `Imprecise` if they are too wide, and is then tried with more bits:
+
+    for attempt in attempts(64, most=8):
+        with attempt.running():
+            return enclosure(compute(), digits)
+    raise Undecided(…)
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TypeVar, overload
 
 from flint import arb, fmpq
@@ -39,7 +49,7 @@ class TooWide(Imprecise):
 
 
 def bits_needed(expression: Expression, digits: int) -> int:
-    """Enough for the digits, and for the bits that the steps lose."""
+    """Count the bits of so many digits, and add those that the steps lose."""
     lost = 0.0
     for iterates, _, n in expression.sources:
         loss = iterates.algorithm.bits_lost + 0.1
@@ -48,16 +58,12 @@ def bits_needed(expression: Expression, digits: int) -> int:
 
 
 def bits_for(expression: Expression, digits: int) -> int:
-    """The same for balls, which gain nothing from less than a word."""
+    """Return `bits_needed`, but at least a word, as Arb gains nothing from less."""
     return max(64, bits_needed(expression, digits))
 
 
-def first_precision(expression: Expression, digits: int, held_by: Callable[[Iterates], int]) -> int:
-    return reusing(expression, bits_for(expression, digits), held_by)
-
-
 def reusing(expression: Expression, bits: int, held_by: Callable[[Iterates], int]) -> int:
-    """At least so many bits: those of an orbit at hand, if it serves."""
+    """Return `bits` or more: the precision of a cached orbit, if that is not far too high."""
     held = max((held_by(source.iterates) for source in expression.sources), default=0)
     if held > 16 * bits:
         return bits
@@ -69,8 +75,35 @@ def next_precision(bits: int, failure: Imprecise) -> int:
     return bits + bits // 8 + failure.missing + 16 if isinstance(failure, TooWide) else 2 * bits
 
 
+@dataclass
+class Attempt:
+    """The precision to try next. `doublings` counts the failures that left no finite ball."""
+
+    bits: int
+    failures: int = 0
+    doublings: int = 0
+
+    @contextmanager
+    def running(self, bits: int = 0) -> Iterator[None]:
+        """Work at `bits`, or at the attempt's own. Catch `Imprecise`, and raise the precision."""
+        try:
+            with working_precision(bits := bits or self.bits):
+                yield
+        except Imprecise as failure:
+            self.bits = next_precision(bits, failure)
+            self.failures += 1
+            self.doublings += not isinstance(failure, TooWide)
+
+
+def attempts(bits: int, most: float = math.inf, doublings: float = math.inf) -> Iterator[Attempt]:
+    """Yield an attempt until `most` have failed, or it has doubled more than `doublings` times."""
+    attempt = Attempt(bits)
+    while attempt.failures < most and attempt.doublings <= doublings:
+        yield attempt
+
+
 def enclosure(value: arb | fmpq, digits: int) -> Enclosure:
-    """Rounded outward, and no wider than 10^-digits."""
+    """Round outward, and raise `TooWide` if the result is wider than 10^-digits."""
     ends = (value, value) if isinstance(value, fmpq) else endpoints(value, 4 * digits + 16)
     result = Enclosure(*ends, digits + 1)
     excess = (result.ends[1] - result.ends[0]) * fmpq(10) ** digits
@@ -81,13 +114,10 @@ def enclosure(value: arb | fmpq, digits: int) -> Enclosure:
 
 def decided(compute: Callable[[], Result], bits: int) -> Result:
     """Run a short computation in balls at ever higher precision, until it is precise enough."""
-    for _ in range(MOST_ATTEMPTS):
-        try:
-            with working_precision(bits):
-                return compute()
-        except Imprecise as failure:
-            bits = next_precision(bits, failure)
-    raise Undecided(f"two numbers could not be told apart at {bits:,} bits")
+    for attempt in attempts(bits, MOST_ATTEMPTS):
+        with attempt.running():
+            return compute()
+    raise Undecided(f"two numbers could not be told apart at {attempt.bits:,} bits")
 
 
 Certain = fmpq | Enclosure
@@ -102,15 +132,15 @@ def certified(
     compute: Callable[[], Mapping[Result, arb | fmpq | Sequence[arb | fmpq]]], digits: object
 ) -> dict[Result, Certain | list[Certain]]: ...
 def certified(compute: Callable[[], object], digits: object) -> object:
-    """The fractions and balls that `compute` gives, also in lists or a table; balls enclosed."""
+    """Enclose the balls that `compute` gives, also in a list or a table. Fractions stay."""
     count = digit_count(digits)
 
-    def enclosed(found: object) -> object:
-        if isinstance(found, Mapping):
-            return {key: enclosed(value) for key, value in found.items()}
-        if isinstance(found, list):
-            return [*map(enclosed, found)]
-        return enclosure(found, count) if isinstance(found, arb) else found
+    def enclosed(answer: object) -> object:
+        if isinstance(answer, Mapping):
+            return {key: enclosed(value) for key, value in answer.items()}
+        if isinstance(answer, list):
+            return [*map(enclosed, answer)]
+        return enclosure(answer, count) if isinstance(answer, arb) else answer
 
     return decided(lambda: enclosed(compute()), 4 * count + 32)
 
@@ -145,7 +175,7 @@ class LimbsEvaluator(BallEvaluator):
 
 
 def operations(expression: Expression, values: Values) -> float:
-    """Roughly, in all the orbits that the expression needs."""
+    """Estimate the operations in all the orbits that the expression needs."""
     steps: dict[Iterates, int] = {}
     for iterates, _, n in expression.sources:
         if isinstance(n, int):
@@ -156,7 +186,7 @@ def operations(expression: Expression, values: Values) -> float:
 def cheapest(
     expression: Expression, values: Values, bits: int, failed: Collection[str] = ()
 ) -> BallEvaluator:
-    """For so many bits, among the systems that have not failed. An orbit at hand may have more."""
+    """Choose doubles, limbs or Arb's balls for at least so many bits, except the `failed`."""
     work, limbs = operations(expression, values), -(-(bits + LIMBS_SLACK) // 64)
     costs = {"balls": work * weight_of_balls(bits)}
     if bits <= DOUBLES_BITS and "doubles" not in failed:

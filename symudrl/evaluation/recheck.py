@@ -68,8 +68,8 @@ class Naive(Generic[N]):
         return self._larger(left, right)
 
     def answers(self, question: Question, inner: Expression) -> list[N]:
-        found = (Fraction(x) for x in answers(request_of(question), inner))
-        return [self.integer(x.numerator) / self.integer(x.denominator) for x in found]
+        numbers = (Fraction(x) for x in answers(request_of(question), inner))
+        return [self.integer(x.numerator) / self.integer(x.denominator) for x in numbers]
 
     def limit_policy(self, source: Source) -> Callable[[Triple], list[N]]:
         raise OnlyEnclosed
@@ -172,10 +172,10 @@ def interval_sign(expression: Expression, values: Values, bits: int) -> int:
 
     naive = WithLimits(lambda k: Interval(context.mpf(k)), {}, larger)
     naive.point = {name: naive.convert(value) for name, value in values.items()}
-    (found,) = expression.evaluate(naive)
-    if found and 0 in found.value:
+    (interval,) = expression.evaluate(naive)
+    if interval and 0 in interval.value:
         raise Imprecise
-    return int(found.value.a > 0) - int(found.value.b < 0)
+    return int(interval.value.a > 0) - int(interval.value.b < 0)
 
 
 def algebraic_sign(expression: Expression, values: Values, name: str, point: Algebraic) -> int:
@@ -196,7 +196,7 @@ def algebraic_sign(expression: Expression, values: Values, name: str, point: Alg
 
 
 def limit(expression: Expression, path: Path) -> list[Fraction | float]:
-    """From the whole formula in SymPy's field of fractions, so for small tasks only."""
+    """Take the limit of the whole formula in SymPy's field of fractions, for small tasks."""
     from sympy import QQ, field
 
     if path.free:
@@ -216,5 +216,5 @@ def limit(expression: Expression, path: Path) -> list[Fraction | float]:
         functions, {approach.name: moving}, lambda x, y: x if leading(x - y)[1] > 0 else y
     )
     naive.point |= {name: naive.convert(value) for name, value in path.values.items()}
-    found = map(leading, expression.evaluate(naive))
-    return [c if k == 0 else Fraction(0) if k > 0 else math.copysign(math.inf, c) for k, c in found]
+    terms = map(leading, expression.evaluate(naive))
+    return [c if k == 0 else Fraction(0) if k > 0 else math.copysign(math.inf, c) for k, c in terms]

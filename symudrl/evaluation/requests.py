@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
@@ -15,7 +15,6 @@ from symudrl.evaluation.evaluators import BallEvaluator, FormulaEvaluator, exact
 from symudrl.evaluation.exact_limits import ExactLimits, NoExactForm, has_long_run
 from symudrl.evaluation.expression import Expression, Node, Position, Source
 from symudrl.evaluation.forms import ranges
-from symudrl.evaluation.precision import cheapest
 from symudrl.numbers import assignments
 from symudrl.numbers.assignments import assignment
 from symudrl.numbers.functions import RationalFunction, Values
@@ -40,7 +39,7 @@ class Marking(Protocol):
 
 @dataclass(frozen=True)
 class Answers(Generic[Answer]):
-    """One for each root, with the evaluator that found them and a phrase for the question."""
+    """An answer for each root, the evaluator that gave them, and a phrase for the question."""
 
     values: Sequence[Answer]
     evaluator: Marking
@@ -64,7 +63,7 @@ class Request(Protocol[Answer]):
 
 
 def point_of(expression: Expression, given: Given) -> Values:
-    """Numbers for all the parameters that occur."""
+    """Read the values, and require a number for every parameter that occurs."""
     values = assignment(expression.box, *given)
     for name in sorted(expression.names | values.keys()):
         require_number(values.get(name) or RationalFunction.variable(name))
@@ -84,6 +83,15 @@ def division_by_zero(where: str) -> Undefined:
     return Undefined(f"the quantity divides by zero {where}".strip())
 
 
+@contextmanager
+def defined(where: str) -> Iterator[None]:
+    """Report a division by zero within as `Undefined`."""
+    try:
+        yield
+    except ZeroDivisionError:
+        raise division_by_zero(where) from None
+
+
 @dataclass(frozen=True)
 class At:
     given: Given
@@ -91,14 +99,12 @@ class At:
     def answer(self, expression: Expression) -> Answers[fmpq | Algebraic]:
         """Only the long run can be irrational."""
         values = point_of(expression, self.given)
-        try:
+        with defined(where := values_text(values)):
             if has_long_run(expression):
                 limits = ExactLimits(expression, values)
-                return Answers(limits.numbers(expression), limits, values_text(values))
+                return Answers(limits.numbers(expression), limits, where)
             evaluator = exact(values)
-            return Answers(expression.evaluate(evaluator), evaluator, values_text(values))
-        except ZeroDivisionError:
-            raise division_by_zero(values_text(values)) from None
+            return Answers(expression.evaluate(evaluator), evaluator, where)
 
 
 @dataclass(frozen=True)
@@ -108,27 +114,23 @@ class Enclose:
 
     def answer(self, expression: Expression) -> Answers[Enclosure]:
         values, digits = point_of(expression, self.given), precision.digit_count(self.digits)
-        bits, doublings, failed = precision.bits_needed(expression, digits), 0, set[str]()
-        while doublings <= DOUBLINGS:
-            evaluator = cheapest(expression, values, bits, failed)
-            try:
-                with precision.working_precision(evaluator.bits):
-                    balls = expression.evaluate(evaluator)
-                found = [precision.enclosure(ball, digits) for ball in balls]
-                return Answers(narrowed(found, expression), evaluator, values_text(values))
-            except ZeroDivisionError:
-                raise division_by_zero(values_text(values)) from None
-            except OutOfRange:
-                failed.add(evaluator.name)
-            except Imprecise as failure:
-                doublings += not isinstance(failure, precision.TooWide)
-                bits = precision.next_precision(evaluator.bits, failure)
+        bits, failed = precision.bits_needed(expression, digits), set[str]()
+        for attempt in precision.attempts(bits, doublings=DOUBLINGS):
+            evaluator = precision.cheapest(expression, values, attempt.bits, failed)
+            with attempt.running(evaluator.bits), defined(where := values_text(values)):
+                try:
+                    boxes = [precision.enclosure(x, digits) for x in expression.evaluate(evaluator)]
+                    return Answers(narrowed(boxes, expression), evaluator, where)
+                except OutOfRange:
+                    failed.add(evaluator.name)
         try:
-            return enclosing(At(self.given).answer(expression), digits)
+            exactly = At(self.given).answer(expression)
+            boxes = [_around(number, digits) for number in exactly.values]
         except (TooLarge, NoExactForm):
             raise Undecided(
                 "a divisor could not be told from zero, and its exact value is out of reach"
             ) from None
+        return Answers(boxes, exactly.evaluator, exactly.question)
 
 
 @dataclass(frozen=True)
@@ -149,27 +151,23 @@ class Accumulation:
                 ends = [endpoints(ball, bits) for ball in expression.evaluate(evaluator)]
         except (Imprecise, ZeroDivisionError):
             raise Undecided("a divisor may tend to zero, so there are no bounds") from None
-        found = narrowed([Enclosure(*x, digits + 1) for x in ends], expression)
-        return Answers(found, evaluator, values_text(values))
+        boxes = narrowed([Enclosure(*x, digits + 1) for x in ends], expression)
+        return Answers(boxes, evaluator, values_text(values))
 
 
-def narrowed(found: Sequence[Kind], expression: Expression) -> list[Kind | Enclosure]:
-    """The enclosures among the answers, kept within what each root can be."""
+def narrowed(answers: Sequence[Kind], expression: Expression) -> list[Kind | Enclosure]:
+    """Cut each enclosure among the answers to the range that the form of its root allows."""
     return [
         x.between(*known.narrowed(*x.ends)) if isinstance(x, Enclosure) else x
-        for x, known in zip(found, ranges(expression))
+        for x, known in zip(answers, ranges(expression))
     ]
 
 
-def enclosing(answers: Answers[fmpq | Algebraic], digits: int) -> Answers[Enclosure]:
-    def enclosure(number: fmpq | Algebraic) -> Enclosure:
-        if isinstance(number, fmpq):
-            return precision.enclosure(number, digits)
-        number.narrow(fmpq(1, 10) ** (digits + 1))
-        return Enclosure(number.low, number.high, digits + 1)
-
-    found = [*map(enclosure, answers.values)]
-    return Answers(found, answers.evaluator, answers.question)
+def _around(number: fmpq | Algebraic, digits: int) -> Enclosure:
+    if isinstance(number, fmpq):
+        return precision.enclosure(number, digits)
+    number.narrow(fmpq(1, 10) ** (digits + 1))
+    return Enclosure(number.low, number.high, digits + 1)
 
 
 @dataclass(frozen=True)
@@ -179,7 +177,5 @@ class Formula:
     def answer(self, expression: Expression) -> Answers[Piecewise]:
         values = assignment(expression.box, *self.given)
         evaluator = FormulaEvaluator(Formulas(values, expression.box))
-        try:
+        with defined("on a whole interval"):
             return Answers(expression.evaluate(evaluator), evaluator, values_text(values))
-        except ZeroDivisionError:
-            raise division_by_zero("on a whole interval") from None

@@ -19,7 +19,7 @@ from symudrl.runtime.budget import metered
 AnyRequest = At | Enclose | Accumulation | Formula | Limit | Series
 
 # The kinds of answer: one of each for a quantity, and a table of them for a table.
-Number = TypeVar("Number")
+Exactly = TypeVar("Exactly")
 Enclosed = TypeVar("Enclosed")
 Symbolic = TypeVar("Symbolic")
 Terms = TypeVar("Terms")
@@ -36,7 +36,10 @@ FOR_AN_ATTRIBUTE = {
 
 
 class Uncomputed:
-    """A type checker is not shown these methods, so that it still rejects their use."""
+    """Says what to ask instead, when a quantity is handed to Python or SymPy as an answer.
+
+    A type checker is not shown these methods, so that it still rejects their use.
+    """
 
     def _not_yet(self, advice: str) -> str:
         return f"a {type(self).__name__} is not computed until it is asked; {advice}"
@@ -61,7 +64,7 @@ class Uncomputed:
             raise AttributeError(self._not_yet(advice) if advice else missing, name=name, obj=self)
 
 
-class Askable(Uncomputed, ABC, Generic[Number, Enclosed, Symbolic, Terms]):
+class Askable(Uncomputed, ABC, Generic[Exactly, Enclosed, Symbolic, Terms]):
     """Parameters take values by keyword, as in alpha="1/10", or in a table given first.
 
     `budget=10` allows ten times the default amount of work.
@@ -75,7 +78,7 @@ class Askable(Uncomputed, ABC, Generic[Number, Enclosed, Symbolic, Terms]):
     def _result(self, request: AnyRequest) -> object: ...
 
     @overload
-    def _ask(self, request: At, budget: float | None) -> Number: ...
+    def _ask(self, request: At, budget: float | None) -> Exactly: ...
     @overload
     def _ask(self, request: Enclose | Accumulation, budget: float | None) -> Enclosed: ...
     @overload
@@ -88,7 +91,7 @@ class Askable(Uncomputed, ABC, Generic[Number, Enclosed, Symbolic, Terms]):
 
     def at(
         self, values: Given = None, /, *, budget: float | None = None, **named: object
-    ) -> Number:
+    ) -> Exactly:
         """The exact value of the recursion run at this point, as a SymPy rational.
 
         The long run may be an algebraic number, a `CRootOf`, and is refused if none is proved.
@@ -152,8 +155,8 @@ class Askable(Uncomputed, ABC, Generic[Number, Enclosed, Symbolic, Terms]):
         [0, 1]
         """
         with metered(budget):
-            found = exclusions(self.expression(), [values, named])
-        return [*map(to_sympy, found.points), *map(vanishing, found.surfaces)]
+            excluded = exclusions(self.expression(), [values, named])
+        return [*map(to_sympy, excluded.points), *map(vanishing, excluded.surfaces)]
 
     @overload
     def limit(

@@ -1,4 +1,4 @@
-"""Whole trajectories by label, for checking statements about them directly."""
+"""Whole episodes under a policy: their list by label, and their expected return."""
 
 from __future__ import annotations
 
@@ -55,14 +55,14 @@ def listed(
     if start is None:
         if first is not None:
             raise InputError("a first action needs a start")
-        found = episodes(naive, n)
+        episodes_by_goal = episodes(naive, n)
     else:
         task.require_built(triple := task.coordinates.triple(start))
         action = None if first is None else task.actions.position(first)
         if action is not None:
             task.coordinates.require_action(triple[0], action)
-        found = ((triple[2], path) for path in paths(naive, n, triple, action))
-    listing = list(islice(found, int(min(MOST_TRAJECTORIES * meter().budget, 1e15)) + 1))
+        episodes_by_goal = ((triple[2], path) for path in paths(naive, n, triple, action))
+    listing = list(islice(episodes_by_goal, int(min(MOST_TRAJECTORIES * meter().budget, 1e15)) + 1))
     require_within(len(listing), MOST_TRAJECTORIES, "or more trajectories")
     return [
         Trajectory(
@@ -76,7 +76,10 @@ def listed(
 
 
 def expected_return(iterates: Iterates, n: float, target: int) -> Node:
-    """An episode's return is the goal of the state that its last step enters."""
+    """Return Σ_s w(s, 1, target) · E[return | s, π_n] / P(target), over the last step's states s.
+
+    An episode's return is the goal of the state that its last step enters.
+    """
     task = iterates.algorithm.task
     if (1, target) not in task.layers:
         commanded = ", ".join(

@@ -1,14 +1,20 @@
-"""The names of quantities as mathematics, in the LaTeX that matplotlib reads too."""
+"""The names of quantities, as plain text and in the LaTeX that matplotlib reads too.
+
+A name is composed from parts, in both forms at once, and `operand` alone decides on brackets. So
+`-(J_1 + J_2)` is `composed(word("-"), operand(name, Binding.POWER))`, and users' text within a name
+stays text.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
 from enum import IntEnum
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from symudrl.errors import brief
+from symudrl.runtime.escaping import escape_math
 
 # An operand with more characters than this is shown as dots.
 LONGEST = 200
@@ -23,7 +29,7 @@ _WORDS = {
     "sum": r"\mathrm{sum}", "num": r"\mathrm{num}", "den": r"\mathrm{den}",
     "at": r"\ \mathrm{at}\ ",
 }  # fmt: skip
-_SIGNS = {"*": r"\cdot ", "…": r"\ldots "}
+_SIGNS = {"*": r"\cdot ", "…": r"\ldots ", "→": r"\to "}
 
 
 class Piece(NamedTuple):
@@ -64,13 +70,29 @@ class Name(str):
         name.binding, name.plain = binding, binding if plain is None else plain
         return name
 
+    def latex(self) -> str:
+        """Write it within mathematics, with users' text escaped."""
+
+        def escaped(text: str) -> str:
+            # Escaping strips the spaces that part words from the mathematics around them.
+            before, after = (r"\ " if end == " " else "" for end in (text[0], text[-1]))
+            return before + escape_math(text) + after
+
+        return " ".join(
+            content if is_math else escaped(content) for content, is_math in self.pieces
+        )
+
+
+# Some of a name: its plain text, and the pieces that typeset it.
+Part = tuple[str, Iterable[Piece]]
+
 
 def math(content: str) -> Piece:
     return Piece(content, True)
 
 
 def as_name(text: str) -> Name:
-    """A name as it is, and anything else as text."""
+    """Return a name as it is, and any other string as a name that is only text."""
     if isinstance(text, Name):
         return text
     is_word = text.replace("_", "").isalnum()
@@ -78,30 +100,30 @@ def as_name(text: str) -> Name:
 
 
 def letter(parameter: str) -> str:
-    """A parameter: alpha is α, and p1 and p_1 have a subscript."""
+    """Typeset a parameter: alpha is α, and p1 and p_1 have a subscript."""
     if _GREEK.fullmatch(parameter):
         return rf"\{parameter}"
     if parameter == "epsilon":
         return _WORDS[parameter]
-    if found := re.fullmatch(r"([A-Za-z]+)(?:_([A-Za-z0-9]+)|([0-9]+))", parameter):
-        return f"{letter(found[1])}_{{{found[3] or letter(found[2])}}}"
+    if match := re.fullmatch(r"([A-Za-z]+)(?:_([A-Za-z0-9]+)|([0-9]+))", parameter):
+        return f"{letter(match[1])}_{{{match[3] or letter(match[2])}}}"
     if parameter.isdigit() or (len(parameter) == 1 and parameter.isalpha()):
         return parameter
     return r"\mathrm{{{}}}".format(parameter.replace("_", r"\_"))
 
 
-def _token(found: re.Match[str]) -> str:
-    symbol, n, power, word, sign = found.groups()
+def _token(match: re.Match[str]) -> str:
+    symbol, n, power, identifier, sign = match.groups()
     if symbol:
         index = "^{*}" if n is None else f"_{{{_WORDS.get(n, n)}}}"
         return (_WORDS.get(symbol) or letter(symbol)) + index
-    if word:
-        return _WORDS.get(word) or letter(word)
+    if identifier:
+        return _WORDS.get(identifier) or letter(identifier)
     return f"^{{{power}}}" if power else _SIGNS.get(sign, sign)
 
 
 def typeset(text: str) -> Name:
-    """Text that we wrote, of symbols, parameters and arithmetic. It holds no label."""
+    """Typeset text that holds only our symbols, parameters and arithmetic, and no label."""
     binding = Binding.POWER if SYMBOL.fullmatch(text) and "*" in text else Binding.ATOM
     return Name(text, [math(_TOKEN.sub(_token, text))], binding)
 
@@ -123,29 +145,35 @@ def polynomials(text: str) -> Name:
     )
 
 
-def operand(text: str, least: Binding = Binding.SUM) -> tuple[Piece, ...]:
-    """In brackets, unless it binds at `least` so tightly."""
+def word(text: str, latex: str | None = None) -> Part:
+    return text, [math(text if latex is None else latex)]
+
+
+def operand(text: str, least: Binding = Binding.SUM, when_typeset: Binding | None = None) -> Part:
+    """Put a name in brackets unless it binds at `least` so tightly, which may differ if typeset."""
     name = as_name(text)
-    if sum(len(x.content) for x in name.pieces) > LONGEST:
-        return (math(r"(\ldots)"),)
-    return name.pieces if name.binding >= least else (math("("), *name.pieces, math(")"))
+    pieces = name.pieces
+    if sum(len(x.content) for x in pieces) > LONGEST:
+        pieces = (math(r"(\ldots)"),)
+    elif name.binding < (least if when_typeset is None else when_typeset):
+        pieces = math("("), *pieces, math(")")
+    return text if name.plain >= least else f"({text})", pieces
 
 
-def bracketed(text: str, least: Binding) -> str:
-    """The same for the plain text."""
-    return text if as_name(text).plain >= least else f"({text})"
+def composed(*parts: Part, binding: Binding = Binding.ATOM, plain: Binding | None = None) -> Name:
+    texts, pieces = zip(*parts)
+    return Name("".join(texts), chain(*pieces), binding, plain)
 
 
 def joined(left: str, sign: str, right: str) -> Name:
-    """Two names with one of + - * / between them."""
+    """Put one of + - * / between two names."""
     binding = Binding.SUM if sign in "+-" else Binding.PRODUCT
     after = Binding.POWER if sign == "/" else Binding.SUM if sign == "+" else Binding.PRODUCT
 
-    def side(text: str, least: Binding) -> tuple[str, tuple[Piece, ...]]:
+    def side(text: str, least: Binding) -> Part:
         # Words such as "lim J" or "J at alpha = 0" would run on even in a sum.
         tight = max(least, Binding.PRODUCT)
-        is_open = as_name(text).plain == Binding.SUM
-        return bracketed(text, tight), operand(text, tight if is_open else least)
+        return operand(text, tight, tight if as_name(text).plain == Binding.SUM else least)
 
     (first, before), (second, behind) = side(left, binding), side(right, after)
     pieces = [*before, math(_SIGNS.get(sign, sign)), *behind]
@@ -153,12 +181,25 @@ def joined(left: str, sign: str, right: str) -> Name:
 
 
 def applied(text: str, function: str, *arguments: str) -> Name:
-    pieces = [x for argument in arguments for x in (math(r",\,"), *operand(argument))]
+    pieces = [x for argument in arguments for x in (math(r",\,"), *operand(argument)[1])]
     return Name(text, [math(f"{_WORDS[function]}("), *pieces[1:], math(")")])
 
 
+def phrase(text: str) -> Name:
+    """Typeset words of ours with mathematics among them, as in "J_2 jumps as alpha → 0+"."""
+
+    def is_english(token: str) -> bool:
+        return (bare := token.rstrip(",:")).isalpha() and letter(bare).startswith(r"\mathrm")
+
+    pieces = list[Piece]()
+    for is_text, tokens in groupby(text.split(), is_english):
+        run = " ".join(tokens)
+        pieces += [Piece(f" {run} ", False)] if is_text else typeset(run).pieces
+    return Name(text, pieces)
+
+
 def at_labels(symbol: str, labels: Iterable[tuple[str, str]]) -> Name:
-    """One of our symbols at some coordinates, each given with its label."""
+    """Name one of our symbols at some coordinates, as in pi_1(state=0, horizon=1)."""
     listed = ", ".join(f"{axis}={label}" for axis, label in labels)
     if not listed:
         return typeset(symbol)

@@ -14,19 +14,9 @@ from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given, read_values
 from symudrl.numbers.functions import ZERO, RationalFunction
 from symudrl.numbers.parsing import to_rational
+from symudrl.queries import notation
 from symudrl.queries.askable import AnyRequest, Askable
-from symudrl.queries.notation import (
-    SYMBOL,
-    Binding,
-    Name,
-    applied,
-    bracketed,
-    joined,
-    math,
-    operand,
-    polynomials,
-    typeset,
-)
+from symudrl.queries.notation import Binding, applied, composed, joined, operand, typeset, word
 from symudrl.queries.relations import Relation
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
@@ -57,23 +47,23 @@ class Quantity(Askable[ExactRational, Enclosure, Exact, dict[int, Enclosure]]):
         if isinstance(value, Quantity):
             return value
         node = constant(value)
-        name = polynomials(brief(node.function))
+        name = notation.polynomials(brief(node.function))
         # Lowest terms would hide a division, at whose zeros the quantity is undefined.
-        for divisor in (polynomials(brief(x)) for x in node.cancelled):
+        for divisor in (notation.polynomials(brief(x)) for x in node.cancelled):
             name = joined(joined(name, "*", divisor), "/", divisor)
         return Quantity(node, name)
 
     def named(self, text: str) -> Quantity:
         """The same quantity, shown as `text`. A lone symbol such as J_2 or R* is typeset."""
         text = text if isinstance(text, str) else str(text)
-        return Quantity(self.node, typeset(text) if SYMBOL.fullmatch(text) else text)
+        return Quantity(self.node, typeset(text) if notation.SYMBOL.fullmatch(text) else text)
 
     def fixed_at(self, values: Given = None, /, **named: object) -> Quantity:
         """What `at` would answer, as a constant quantity."""
         point = read_values(self.expression().box, values, named)
         question = RationalQuestion(tuple(point.items()))
-        pieces = [*operand(self.text, Binding.POWER), *typeset(str(question)).pieces]
-        name = Name(f"{bracketed(self.text, Binding.POWER)} {question}", pieces, Binding.SUM)
+        where = f" {question}", typeset(str(question)).pieces
+        name = composed(operand(self.text, Binding.POWER), where, binding=Binding.SUM)
         return Quantity(answered(question, self.node), name)
 
     def in_limit(
@@ -82,9 +72,8 @@ class Quantity(Askable[ExactRational, Enclosure, Exact, dict[int, Enclosure]]):
         """What `limit` would answer, as a constant quantity."""
         others = read_values(self.expression().box, named)
         question = RationalQuestion(tuple(others.items()), (parameter, point, side))
-        pieces = [math(r"\lim\,"), *operand(self.text, Binding.POWER)]
-        name = Name(f"lim {bracketed(self.text, Binding.POWER)}", pieces, Binding.SUM)
-        return Quantity(answered(question, self.node), name)
+        parts = word("lim ", r"\lim\,"), operand(self.text, Binding.POWER)
+        return Quantity(answered(question, self.node), composed(*parts, binding=Binding.SUM))
 
     def expression(self) -> Expression:
         """The graph of operations that a question evaluates."""
@@ -127,13 +116,11 @@ class Quantity(Askable[ExactRational, Enclosure, Exact, dict[int, Enclosure]]):
         return Quantity.of(other) / self
 
     def __neg__(self) -> Quantity:
-        pieces = [math("-"), *operand(self.text, Binding.PRODUCT)]
-        text = f"-{bracketed(self.text, Binding.POWER)}"
-        return (0 - self).named(Name(text, pieces, Binding.SUM, Binding.POWER))
+        parts = word("-"), operand(self.text, Binding.POWER, Binding.PRODUCT)
+        return (0 - self).named(composed(*parts, binding=Binding.SUM, plain=Binding.POWER))
 
     def __abs__(self) -> Quantity:
-        pieces = [math("|"), *operand(self.text), math("|")]
-        return maximum(self, -self).named(Name(f"|{self.text}|", pieces))
+        return maximum(self, -self).named(composed(word("|"), operand(self.text), word("|")))
 
     def __pow__(self, exponent: object) -> Quantity:
         power = to_rational(exponent)
@@ -142,9 +129,8 @@ class Quantity(Askable[ExactRational, Enclosure, Exact, dict[int, Enclosure]]):
         result = self if power else 0 * self + 1
         for bit in f"{abs(int(power.p)):b}"[1:]:
             result = result * result * self if bit == "1" else result * result
-        pieces = [*operand(self.text, Binding.ATOM), math(f"^{{{power}}}")]
-        name = Name(f"{bracketed(self.text, Binding.ATOM)}**{power}", pieces, Binding.POWER)
-        return (result if power >= 0 else 1 / result).named(name)
+        parts = operand(self.text, Binding.ATOM), word(f"**{power}", f"^{{{power}}}")
+        return (result if power >= 0 else 1 / result).named(composed(*parts, binding=Binding.POWER))
 
     if not TYPE_CHECKING:
         # Python would otherwise iterate by index.
@@ -211,7 +197,7 @@ def minimum(*arguments: object) -> Quantity:
     """The least of some quantities, or of a list or table of them."""
     quantities = _quantities(arguments)
     text = brief(f"min({', '.join(x.text for x in quantities[:20])})", 120)
-    shown = [x.text for x in quantities[:4]] + [typeset("…")] * (len(quantities) > 4)
+    shown = [x.text for x in quantities[:4]] + ([typeset("…")] if len(quantities) > 4 else [])
     name, zero = applied(text, "min", *shown), Quantity.of(0).node
     negated = (combined("-", zero, x.node) for x in quantities)
     return Quantity(combined("-", zero, reduce(partial(combined, "max"), negated)), name)

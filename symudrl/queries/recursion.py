@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import cache, partial, reduce
 from itertools import compress
-from typing import TypedDict, Unpack, overload
+from typing import Protocol, TypedDict, Unpack, cast, overload
 
 from flint import fmpq
 
 from symudrl.errors import InputError, brief, place
-from symudrl.evaluation.entries import BasePoint
+from symudrl.evaluation.entries import BasePoint, command_of
 from symudrl.evaluation.evaluators import supports
 from symudrl.evaluation.expression import Iterates, Node, Source, combined, constant, leaf
 from symudrl.evaluation.long_run import FOREVER
 from symudrl.evaluation.requests import point_of
-from symudrl.models.commands import Triple, triples_of
+from symudrl.models.commands import triples_of
 from symudrl.models.labels import Label
 from symudrl.models.policy import Policy
 from symudrl.models.task import Task, require_task
@@ -46,6 +46,43 @@ class Options(TypedDict, total=False):
 
 class Arguments(Options, total=False):
     segments: str
+
+
+class ByCommand(Protocol):
+    """For type checkers: a method gives one quantity if the command is whole, and else a table."""
+
+    @overload
+    def __call__(self, n: object, state: object, horizon: object, goal: object) -> Quantity: ...
+    @overload
+    def __call__(
+        self, n: object, state: object = None, horizon: object = None, goal: object = None
+    ) -> QuantityTable: ...
+
+
+class ByAction(Protocol):
+    """For type checkers: as `ByCommand`, with an action."""
+
+    @overload
+    def __call__(
+        self, n: object, state: object, horizon: object, goal: object, action: object
+    ) -> Quantity: ...
+    @overload
+    def __call__(
+        self,
+        n: object,
+        state: object = None,
+        horizon: object = None,
+        goal: object = None,
+        action: object = None,
+    ) -> QuantityTable: ...
+
+
+def _by_command(method: object) -> ByCommand:
+    return cast(ByCommand, method)
+
+
+def _by_action(method: object) -> ByAction:
+    return cast(ByAction, method)
 
 
 class Recursion:
@@ -141,14 +178,14 @@ class Recursion:
 
     def on(self, task: Task, **changes: Unpack[Arguments]) -> Recursion:
         """The same kind of recursion on a task, from that task's π_0, or with other arguments."""
-        own = self.algorithm
+        algorithm = self.algorithm
         given: Arguments = {
             "segments": self.segments,
-            "epsilon": own.epsilon,
+            "epsilon": algorithm.epsilon,
             "parameters": self.parameters,
-            "rule": own.rule,
-            "ignore_horizon": "ignore-horizon" in own.views,
-            "return_to_go": "return-to-go" in own.views,
+            "rule": algorithm.rule,
+            "ignore_horizon": "ignore-horizon" in algorithm.views,
+            "return_to_go": "return-to-go" in algorithm.views,
         }
         return Recursion(task, **given | changes)
 
@@ -159,24 +196,7 @@ class Recursion:
         """J_n: the probability of reaching the commanded goal under π_n."""
         return self._objective(iteration(n))
 
-    @overload
-    def policy(
-        self,
-        n: object,
-        state: object,
-        horizon: object,
-        goal: object,
-        action: object,
-    ) -> Quantity: ...
-    @overload
-    def policy(
-        self,
-        n: object,
-        state: object = None,
-        horizon: object = None,
-        goal: object = None,
-        action: object = None,
-    ) -> QuantityTable: ...
+    @_by_action
     def policy(
         self,
         n: object,
@@ -192,40 +212,14 @@ class Recursion:
         """
         return self._leaves("policy", "pi", iteration(n), state, horizon, goal, action)
 
-    @overload
-    def value(self, n: object, state: object, horizon: object, goal: object) -> Quantity: ...
-    @overload
-    def value(
-        self,
-        n: object,
-        state: object = None,
-        horizon: object = None,
-        goal: object = None,
-    ) -> QuantityTable: ...
+    @_by_command
     def value(
         self, n: object, state: object = None, horizon: object = None, goal: object = None
     ) -> Quantity | QuantityTable:
         """V under π_n: the probability of the goal after `horizon` steps."""
         return self._leaves("value", "V", iteration(n), state, horizon, goal)
 
-    @overload
-    def action_value(
-        self,
-        n: object,
-        state: object,
-        horizon: object,
-        goal: object,
-        action: object,
-    ) -> Quantity: ...
-    @overload
-    def action_value(
-        self,
-        n: object,
-        state: object = None,
-        horizon: object = None,
-        goal: object = None,
-        action: object = None,
-    ) -> QuantityTable: ...
+    @_by_action
     def action_value(
         self,
         n: object,
@@ -237,32 +231,14 @@ class Recursion:
         """Q under π_n: the same as `value`, when the first step is `action`."""
         return self._leaves("action_value", "Q", iteration(n), state, horizon, goal, action)
 
-    @overload
-    def visits(self, n: object, state: object, horizon: object, goal: object) -> Quantity: ...
-    @overload
-    def visits(
-        self,
-        n: object,
-        state: object = None,
-        horizon: object = None,
-        goal: object = None,
-    ) -> QuantityTable: ...
+    @_by_command
     def visits(
         self, n: object, state: object = None, horizon: object = None, goal: object = None
     ) -> Quantity | QuantityTable:
         """w under π_n: the expected number of visits to a command."""
         return self._leaves("visits", "w", iteration(n), state, horizon, goal)
 
-    @overload
-    def visitation(self, n: object, state: object, horizon: object, goal: object) -> Quantity: ...
-    @overload
-    def visitation(
-        self,
-        n: object,
-        state: object = None,
-        horizon: object = None,
-        goal: object = None,
-    ) -> QuantityTable: ...
+    @_by_command
     def visitation(
         self, n: object, state: object = None, horizon: object = None, goal: object = None
     ) -> Quantity | QuantityTable:
@@ -270,31 +246,13 @@ class Recursion:
         source = Source(self.iterates, "visits", iteration(n))
         steps = cache(lambda: self._mean_over_commands(lambda h: h))
         return select(
-            self.task.coordinates,
-            self.parameters,
+            self.iterates,
             f"nu_{source.n}",
             (state, horizon, goal),
             lambda position: combined("/", leaf(source, position), steps().node),
         )
 
-    @overload
-    def numerator(
-        self,
-        n: object,
-        state: object,
-        horizon: object,
-        goal: object,
-        action: object,
-    ) -> Quantity: ...
-    @overload
-    def numerator(
-        self,
-        n: object,
-        state: object = None,
-        horizon: object = None,
-        goal: object = None,
-        action: object = None,
-    ) -> QuantityTable: ...
+    @_by_action
     def numerator(
         self,
         n: object,
@@ -306,16 +264,7 @@ class Recursion:
         """num under π_n: the expected number of matching segments that start with the action."""
         return self._leaves("numerator", "num", iteration(n), state, horizon, goal, action)
 
-    @overload
-    def denominator(self, n: object, state: object, horizon: object, goal: object) -> Quantity: ...
-    @overload
-    def denominator(
-        self,
-        n: object,
-        state: object = None,
-        horizon: object = None,
-        goal: object = None,
-    ) -> QuantityTable: ...
+    @_by_command
     def denominator(
         self, n: object, state: object = None, horizon: object = None, goal: object = None
     ) -> Quantity | QuantityTable:
@@ -355,10 +304,7 @@ class Recursion:
     def optimal_value(self, state: object, horizon: object, goal: object) -> Quantity: ...
     @overload
     def optimal_value(
-        self,
-        state: object = None,
-        horizon: object = None,
-        goal: object = None,
+        self, state: object = None, horizon: object = None, goal: object = None
     ) -> QuantityTable: ...
     def optimal_value(
         self, state: object = None, horizon: object = None, goal: object = None
@@ -407,13 +353,7 @@ class Recursion:
 
     @overload
     def optimal_mass(
-        self,
-        n: object,
-        state: object,
-        horizon: object,
-        goal: object,
-        *,
-        base: Task | Given = None,
+        self, n: object, state: object, horizon: object, goal: object, *, base: Task | Given = None
     ) -> Quantity: ...
     @overload
     def optimal_mass(
@@ -438,19 +378,14 @@ class Recursion:
         source, point = Source(self.iterates, "policy", iteration(n)), self._base(base, {})
 
         def mass(position: Positions) -> Node:
-            self.task.require_built(triple := _triple(position))
+            self.task.require_built(triple := command_of(position))
             with metered():
                 actions = point.optimal(triple)
             leaves: list[Node] = [leaf(source, (*triple, a)) for a in actions]
             return reduce(partial(combined, "+"), leaves)
 
         return select(
-            self.task.coordinates,
-            self.parameters,
-            f"pi_{source.n}(O)",
-            (state, horizon, goal),
-            mass,
-            lambda: point.critical,
+            self.iterates, f"pi_{source.n}(O)", (state, horizon, goal), mass, lambda: point.critical
         )
 
     def fallback(self, n: object, values: Given = None, /, **named: object) -> CommandSet:
@@ -519,25 +454,19 @@ class Recursion:
             kind == "policy" and self.algorithm.rule.uses_values
         )
         if not ((looks_ahead and task.mdp.frontier) or (has_action and task.mdp.has_own_actions)):
-            return select(
-                self.task.coordinates, self.parameters, title, given, partial(leaf, source)
-            )
+            return select(self.iterates, title, given, partial(leaf, source))
 
         def exists(position: Positions) -> bool:
-            is_own = not has_action or position[3] in task.mdp.available[position[0]]
-            return is_own and task.is_built(_triple(position))
+            is_available = not has_action or position[3] in task.mdp.available[position[0]]
+            return is_available and task.is_built(command_of(position))
 
         def checked(position: Positions) -> Node:
-            task.require_built(_triple(position))
+            task.require_built(command_of(position))
             if has_action:
                 task.coordinates.require_action(position[0], position[3])
             return leaf(source, position)
 
-        return select(self.task.coordinates, self.parameters, title, given, checked, kept=exists)
-
-
-def _triple(position: Positions) -> Triple:
-    return position[0], position[1], position[2]
+        return select(self.iterates, title, given, checked, kept=exists)
 
 
 def recursion_of(given: object) -> Recursion:
@@ -546,12 +475,6 @@ def recursion_of(given: object) -> Recursion:
 
 
 def iteration(n: object) -> float:
-    """A whole number, or the long run."""
-    if isinstance(n, int) or brief(n).strip().lower().lstrip("+") not in (
-        "oo",
-        "inf",
-        "infinity",
-        "∞",
-    ):
-        return to_count(n, "n")
-    return FOREVER
+    """Read n as a whole number, or as the long run."""
+    spelled = "" if isinstance(n, int) else brief(n).strip().lower().lstrip("+")
+    return FOREVER if spelled in ("oo", "inf", "infinity", "∞") else to_count(n, "n")

@@ -46,14 +46,7 @@ class Relation:
         """Whether it holds where left − right has this sign. Where that is undefined, it fails."""
         return sign in SIGNS[self.symbol]
 
-    def at(
-        self,
-        values: Given = None,
-        /,
-        *,
-        budget: float | None = None,
-        **named: object,
-    ) -> bool:
+    def at(self, values: Given = None, /, *, budget: float | None = None, **named: object) -> bool:
         """Whether it holds at this point, exactly."""
         expression = self._expression()
         with metered(budget):

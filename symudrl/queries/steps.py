@@ -26,7 +26,7 @@ class Steps(Sequence[fmpq]):
         self._log = log
         self._count = to_count(count, "the number of points", 2)
         if not self._low < self._high or (log and self._low <= 0):
-            raise InputError(f"the steps need {'0 < ' * log}low < high")
+            raise InputError(f"the steps need {'0 < ' if log else ''}low < high")
 
     def __len__(self) -> int:
         return self._count
@@ -48,4 +48,4 @@ class Steps(Sequence[fmpq]):
         return min(max(point, self._low), self._high)
 
     def __repr__(self) -> str:
-        return f"Steps({self._low}, {self._high}, {self._count}{', log=True' * self._log})"
+        return f"Steps({self._low}, {self._high}, {self._count}{', log=True' if self._log else ''})"

@@ -1,4 +1,4 @@
-"""Tables of quantities that wait to be asked."""
+"""Tables of quantities that wait to be asked, and the coordinates that select them."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from math import prod
 from typing import NoReturn
 
 from symudrl.evaluation.exclusions import excluded_texts
-from symudrl.evaluation.expression import Expression, Node
+from symudrl.evaluation.expression import Expression, Iterates, Node
 from symudrl.evaluation.requests import Answers
 from symudrl.models.commands import Command, Coordinates, Triple
 from symudrl.numbers.box import Box
 from symudrl.queries.askable import AnyRequest, Askable
-from symudrl.queries.notation import applied, at_labels
+from symudrl.queries.notation import Name, applied, as_name, at_labels, phrase
 from symudrl.queries.quantity import Quantity, maximum, minimum
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import Exact, ExactRational
@@ -72,7 +72,8 @@ class QuantityTable(
         self, expression: Expression, answers: Answers[object], excluded: list[str]
     ) -> Table:
         """The `Table` of answers that a request found for this table's `expression()`."""
-        title = f"{self.title} {answers.question}".strip()
+        pieces = as_name(self.title).pieces + phrase(answers.question).pieces
+        title = Name(f"{self.title} {answers.question}".strip(), pieces)
         notes = (fallback_note(x.iterates.algorithm.rule) for x in expression.sources)
         marks = answers.fallbacks(expression)
         return Table(self, title, answers.values, marks, excluded, next(notes, FALLBACK_NOTE))
@@ -108,16 +109,18 @@ class QuantityTable(
 
 
 def select(
-    coordinates: Coordinates,
-    box: Box,
+    iterates: Iterates,
     title: str,
     given: tuple[object, ...],
     entry: Callable[[Positions], Node],
     within: Callable[[], Iterable[Triple]] | None = None,
     kept: Callable[[Positions], bool] | None = None,
 ) -> Quantity | QuantityTable:
-    """One quantity if every coordinate is given, and else a table over the others."""
-    axes = AXES[: len(given)]
+    """Return one quantity if every coordinate is given, and else a table over the others.
+
+    A table lists only the commands `within`, or only the positions that are `kept`.
+    """
+    coordinates, axes = iterates.algorithm.task.coordinates, AXES[: len(given)]
     fixed = {x: coordinates.position(x, v) for x, v in zip(axes, given) if v is not None}
     free = tuple(axis for axis in axes if axis not in fixed)
 
@@ -125,8 +128,9 @@ def select(
         return at_labels(title, [(x, coordinates.text_of(x, known[x])) for x in axes if x in known])
 
     def whole(position: Positions) -> Positions:
-        known = fixed | dict(zip(free, position)) if fixed else None
-        return tuple(map(known.__getitem__, axes)) if known else position
+        if not fixed:
+            return position
+        return tuple(map((fixed | dict(zip(free, position))).__getitem__, axes))
 
     def node(position: Positions) -> Node:
         return entry(whole(position))
@@ -146,12 +150,14 @@ def select(
         if not kept:
             yield from product(*ranges)
             return
-        found = [x for x in product(*ranges) if kept(whole(x))]
-        if not found:
+        existing = [x for x in product(*ranges) if kept(whole(x))]
+        if not existing:
             # This raises, and says why.
-            node(tuple(own[0] for own in ranges))
-        yield from found
+            node(tuple(along[0] for along in ranges))
+        yield from existing
 
     if not free:
         return quantity(())
-    return QuantityTable(described(fixed), coordinates, free, positions, node, quantity, box)
+    return QuantityTable(
+        described(fixed), coordinates, free, positions, node, quantity, iterates.box
+    )

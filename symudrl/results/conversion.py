@@ -1,4 +1,4 @@
-"""Answers as FLINT holds them, converted to SymPy, which is imported only for that."""
+"""Answers as they are computed, and their conversion to SymPy, which is imported only then."""
 
 from __future__ import annotations
 
@@ -18,10 +18,41 @@ from symudrl.numbers.systems.germs import Approach
 from symudrl.numbers.systems.piecewise import Piecewise
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import Exact, ExactRational, plain_rational, sympy_rational
-from symudrl.results.sympy_internals import printable
+from symudrl.results.sympy_internals import indexed_root, printable
 
 if TYPE_CHECKING:
     from sympy import Expr
+
+
+@dataclass(frozen=True)
+class Infinite:
+    sign: int
+
+    def __str__(self) -> str:
+        return "oo" if self.sign > 0 else "-oo"
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """Σ coefficients[k] · (parameter − point)^k + O((parameter − point)^order)."""
+
+    approach: Approach
+    coefficients: Mapping[int, fmpq | RationalFunction | Enclosure]
+    order: int
+
+    def __str__(self) -> str:
+        name, point = self.approach.name, self.approach.point
+        base = f"({name} {'-' if point > 0 else '+'} {abs(point)})" if point else name
+
+        def power(k: int) -> str:
+            return base if k == 1 else f"{base}**{k}" if k > 0 else f"{base}**({k})"
+
+        terms = []
+        for k, coefficient in self.coefficients.items():
+            text = f"({coefficient})" if getattr(coefficient, "names", ()) else str(coefficient)
+            if text != "0":
+                terms.append(f"{text}*{power(k)}" if k else text)
+        return " + ".join([*terms, f"O({power(self.order)})"]).replace("+ -", "- ")
 
 
 @lru_cache(maxsize=20_000)
@@ -33,20 +64,19 @@ def _monomial(names: tuple[str, ...], powers: tuple[int | fmpz, ...]) -> tuple[E
 
 
 def _polynomial(polynomial: fmpz_mpoly) -> Expr:
-    """What sympy.Add of the terms gives, without its slow search for like terms."""
+    """Build what sympy.Add of the terms gives, without its slow search for like terms."""
     from sympy import Add, Basic, Integer, Mul
 
     names, constant, terms = polynomial.context().names(), [], []
     # SymPy orders terms by coefficient first, so its own sort will find little to do.
     for powers, coefficient in sorted(polynomial.terms(), key=itemgetter(1)):
-        factor = [Integer(int(coefficient))]
         if any(powers):
-            factors = (*factor * (coefficient != 1), *_monomial(names, powers))
-            terms.append(Mul._from_args(factors, is_commutative=True))
+            factor = [] if coefficient == 1 else [Integer(int(coefficient))]
+            terms.append(Mul(*factor, *_monomial(names, powers), evaluate=False))
         else:
-            constant = factor
+            constant = [Integer(int(coefficient))]
     terms.sort(key=cmp_to_key(Basic.compare))
-    return Add._from_args((*constant, *terms), is_commutative=True)
+    return Add(*constant, *terms, evaluate=False)
 
 
 def _quotient(function: RationalFunction) -> Expr:
@@ -55,7 +85,7 @@ def _quotient(function: RationalFunction) -> Expr:
     top, bottom = _polynomial(function.numerator), _polynomial(function.denominator)
     if not (top.is_Add and bottom.is_Add):
         return top / bottom
-    return Mul._from_args((Pow(bottom, -1, evaluate=False), top), is_commutative=True)
+    return Mul(Pow(bottom, -1, evaluate=False), top, evaluate=False)
 
 
 @overload
@@ -70,8 +100,8 @@ def to_sympy(answer: object) -> Expr:
     """An answer as users get it. Enclosures stay as they are."""
     if isinstance(answer, fmpq):
         return sympy_rational(answer)
-    found = _plain(answer)
-    return found if isinstance(found, dict) else printable(found, _longest_bits(answer))
+    plain = _plain(answer)
+    return plain if isinstance(plain, dict) else printable(plain, _longest_bits(answer))
 
 
 def vanishing(polynomial: RationalFunction) -> Exact:
@@ -104,17 +134,11 @@ def _plain(answer: object) -> Expr:
         case fmpq():
             return plain_rational(answer)
         case RationalFunction():
-            if not answer.names:
-                return _plain(answer.rational())
-            return _quotient(answer)
+            return _quotient(answer) if answer.names else _plain(answer.rational())
         case Algebraic():
             if answer.is_rational:
                 return _plain(answer.low)
-            coefficients = [int(c) for c in reversed(answer.polynomial.coeffs())]
-            # The polynomial is irreducible and the index is known, so SymPy need not search.
-            return sympy.CRootOf._new(
-                sympy.PurePoly(coefficients, sympy.Symbol("x")), answer.index()
-            )
+            return indexed_root([*map(int, reversed(answer.polynomial.coeffs()))], answer.index())
         case Piecewise():
             if not answer.breaks:
                 return _plain(answer.pieces[0])
@@ -142,41 +166,10 @@ def _expansion(expansion: Expansion) -> Expr:
     for k, coefficient in expansion.coefficients.items():
         factor, power = _plain(coefficient), (parameter - point) ** k
         # SymPy would multiply c·(x − point) out, and so hide the constant term.
-        spreads = power.is_Add and factor.is_Rational and factor not in (0, 1)
-        terms.append(sympy.Mul(factor, power, evaluate=not spreads))
+        distributes = power.is_Add and factor.is_Rational and factor not in (0, 1)
+        terms.append(sympy.Mul(factor, power, evaluate=not distributes))
     total = sympy.Add(*terms)
     if total == 0:
         return remainder
     # Every term is known to lie outside the remainder. SymPy would test each one, slowly.
     return sympy.Add(*sympy.Add.make_args(total), remainder, evaluate=False)
-
-
-@dataclass(frozen=True)
-class Infinite:
-    sign: int
-
-    def __str__(self) -> str:
-        return "oo" if self.sign > 0 else "-oo"
-
-
-@dataclass(frozen=True)
-class Expansion:
-    """Σ coefficients[k] · (parameter − point)^k + O((parameter − point)^order)."""
-
-    approach: Approach
-    coefficients: Mapping[int, fmpq | RationalFunction | Enclosure]
-    order: int
-
-    def __str__(self) -> str:
-        name, point = self.approach.name, self.approach.point
-        base = f"({name} {'-' if point > 0 else '+'} {abs(point)})" if point else name
-
-        def power(k: int) -> str:
-            return base if k == 1 else f"{base}**{k}" if k > 0 else f"{base}**({k})"
-
-        terms = []
-        for k, coefficient in self.coefficients.items():
-            text = f"({coefficient})" if getattr(coefficient, "names", ()) else str(coefficient)
-            if text != "0":
-                terms.append(f"{text}*{power(k)}" if k else text)
-        return " + ".join([*terms, f"O({power(self.order)})"]).replace("+ -", "- ")

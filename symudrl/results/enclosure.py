@@ -102,7 +102,7 @@ class Enclosure:
         return other.ends if isinstance(other, Enclosure) else (x := to_rational(other), x)
 
     def _hull(self, values: list[fmpq], other: object = None) -> Enclosure:
-        """To so many places that rounding at most adds a small share of the width."""
+        """Enclose the values, to so many places that rounding adds little to the width."""
         low, high = min(values), max(values)
         places = max(x._places for x in (self, other) if isinstance(x, Enclosure))
         unit = high - low or abs(high) / fmpz(10) ** places
@@ -134,7 +134,7 @@ class Enclosure:
 
     def __rtruediv__(self, other: object) -> Enclosure:
         _require_nonzero(*self.ends)
-        return self._with(lambda own, top: top / own, other)
+        return self._with(lambda bottom, top: top / bottom, other)
 
     def __neg__(self) -> Enclosure:
         return self.between(-self.ends[1], -self.ends[0])
@@ -157,10 +157,10 @@ class Enclosure:
         return self._hull([end ** int(power.p) for end in ends])
 
     def _compared(self, holds: Callable[[fmpq, fmpq], bool], other: object) -> bool:
-        found = {holds(*pair) for pair in product(self.ends, self._ends_of(other))}
-        if len(found) > 1:
+        outcomes = {holds(*pair) for pair in product(self.ends, self._ends_of(other))}
+        if len(outcomes) > 1:
             raise Undecided(f"{brief(self)} cannot be told from {brief(other)}; {MORE_DIGITS}")
-        return found.pop()
+        return outcomes.pop()
 
     def __lt__(self, other: object) -> bool:
         return self._compared(operator.lt, other)
@@ -261,7 +261,7 @@ def decimal_text(value: fmpq, places: int) -> str:
     scaled = (value * fmpz(10) ** places).floor()
     digits = str(abs(scaled)).rjust(places + 1, "0")
     point = len(digits) - places
-    return f"{'-' * (scaled < 0)}{digits[:point]}.{digits[point:]}".rstrip(".")
+    return f"{'-' if scaled < 0 else ''}{digits[:point]}.{digits[point:]}".rstrip(".")
 
 
 def digit_count(digits: object) -> int:

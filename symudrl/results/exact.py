@@ -1,4 +1,4 @@
-"""The types of exact answers. They are SymPy's objects, which a type checker cannot see into."""
+"""Exact answers as SymPy's objects: their types, and the conversion of fractions."""
 
 from __future__ import annotations
 
@@ -82,5 +82,5 @@ def plain_rational(value: fmpq) -> Rational:
 
 
 def sympy_rational(value: fmpq) -> ExactRational:
-    found: ExactRational = printable(plain_rational(value), value.height_bits())
-    return found
+    rational: ExactRational = printable(plain_rational(value), value.height_bits())
+    return rational

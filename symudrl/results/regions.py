@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NoReturn
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 End = ExactRational | Enclosure
 PLACES_SHOWN = 12
+_INTERVAL = re.compile(r"\s*([(\[])(.*),(.*)([)\]])\s*")
 
 
 def number_text(number: Algebraic) -> str:
@@ -36,7 +37,7 @@ def number_text(number: Algebraic) -> str:
         ):
             number.bisect()
         if len((text := decimal_text(abs(number.low), places)).lstrip("0.")) > PLACES_SHOWN // 2:
-            return f"{'-' * (number.low < 0)}{text}…"
+            return f"-{text}…" if number.low < 0 else f"{text}…"
         places += PLACES_SHOWN // 2
 
 
@@ -78,18 +79,13 @@ class Span:
     def read(given: object, whole: tuple[fmpq, fmpq]) -> Span:
         """From a closed (low, high), text such as "(0, 1/2]", or a SymPy Interval."""
         ends, closed = whole if given is None else given, (True, True)
-        if isinstance(given, str) and (
-            found := re.fullmatch(r"\s*([(\[])(.*),(.*)([)\]])\s*", given)
-        ):
-            ends, closed = (found[2], found[3]), (found[1] == "[", found[4] == "]")
+        if isinstance(given, str) and (match := _INTERVAL.fullmatch(given)):
+            ends, closed = (match[2], match[3]), (match[1] == "[", match[4] == "]")
         elif getattr(given, "is_Interval", False):
-            own: Interval = given
-            ends, closed = (own.start, own.end), (not own.left_open, not own.right_open)
+            real: Interval = given
+            ends, closed = (real.start, real.end), (not real.left_open, not real.right_open)
         if not isinstance(ends, tuple | list) or len(ends) != 2:
-            if isinstance(ends, tuple | list):
-                shown = f"a list of {len(ends)}"
-            else:
-                shown = brief_repr(given)
+            shown = f"a list of {len(ends)}" if isinstance(ends, tuple | list) else brief_repr(ends)
             raise InputError(f'expected an interval such as "(0, 1/2]", not {shown}')
         low, high = map(to_rational, ends)
         span = Span(Algebraic.of(low), Algebraic.of(high), *closed)
@@ -106,18 +102,16 @@ class Span:
         return self.low < number < self.high
 
     def sample(self) -> Algebraic:
-        """A short rational inside, or the only point."""
-        return (
-            self.low
-            if self.low == self.high
-            else Algebraic.of(rational_between(self.low, self.high))
-        )
+        """Return a short rational inside, or the only point."""
+        if self.low == self.high:
+            return self.low
+        return Algebraic.of(rational_between(self.low, self.high))
 
     def __str__(self) -> str:
         if self.low == self.high:
             return f"{{{number_text(self.low)}}}"
         ends = ", ".join(map(number_text, (self.low, self.high)))
-        return f"{'(['[self.has_low]}{ends}{')]'[self.has_high]}"
+        return f"{'[' if self.has_low else '('}{ends}{']' if self.has_high else ')'}"
 
 
 class Region:
@@ -152,12 +146,12 @@ class Region:
         """A SymPy set, with CRootOf for irrational ends. SymPy is slow on those of high degree."""
         from sympy import Interval, Union
 
-        def parts() -> Iterator[Interval]:
-            for x in self.spans:
-                yield Interval(to_sympy(x.low), to_sympy(x.high), not x.has_low, not x.has_high)
-
+        parts = (
+            Interval(to_sympy(x.low), to_sympy(x.high), not x.has_low, not x.has_high)
+            for x in self.spans
+        )
         ends = (end for span in self.spans for end in (span.low, span.high))
-        return printable(Union(*parts()), max((height(x.polynomial) for x in ends), default=0))
+        return printable(Union(*parts), max((height(x.polynomial) for x in ends), default=0))
 
     def __contains__(self, value: object) -> bool:
         number = _algebraic(value)

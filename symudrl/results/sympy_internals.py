@@ -1,4 +1,8 @@
-"""SymPy objects that print although their integers are longer than Python agrees to print."""
+"""All that relies on SymPy's private names, each for want of a public route.
+
+Python refuses to print integers of more than 4,300 digits, and SymPy has no option for that. So an
+answer that holds one is copied into a subclass, which lifts the limit while it is printed.
+"""
 
 from __future__ import annotations
 
@@ -19,14 +23,25 @@ if TYPE_CHECKING:
 SLOW_BITS = 10_000
 
 
+def indexed_root(coefficients: list[int], index: int) -> Basic:
+    """Return the real root of this index of an irreducible polynomial, highest power first.
+
+    The public `CRootOf` factors the polynomial again and rescales it, so that a root of
+    x² + 2x − 4 becomes the product 2*CRootOf(x**2 + x - 1, 1).
+    """
+    from sympy import CRootOf, PurePoly, Symbol
+
+    return CRootOf._new(PurePoly(coefficients, Symbol("x")), index)
+
+
 def printable(plain: Basic, bits: int) -> Basic:
     """`plain`, or an equal object that prints, if an integer in it may have so many bits."""
     return _long(plain) if bits > 3 * sys.int_info.default_max_str_digits else plain
 
 
 def _long(plain: Basic) -> Basic:
-    own: type = type(plain)
-    return plain if isinstance(plain, _Long) else _recast(plain, _long_kind(own))
+    kind: type = type(plain)
+    return plain if isinstance(plain, _Long) else _recast(plain, _long_kind(kind))
 
 
 def _recast(value: Basic, kind: type) -> Basic:

@@ -126,8 +126,6 @@ class Table(Labelled[Entry]):
     (4*alpha - 4)/(alpha - 6)
     """
 
-    fallback_note = FALLBACK_NOTE
-
     def __init__(
         self,
         like: Labelled[object],
@@ -185,7 +183,7 @@ class Table(Labelled[Entry]):
 
     def notes(self) -> list[str]:
         """What a reader of the entries must know."""
-        return [self.fallback_note] * any(self.marks) + excluded_note(self.excluded)
+        return ([self.fallback_note] if any(self.marks) else []) + excluded_note(self.excluded)
 
     def _entry(self, position: Positions) -> Entry:
         entry: Entry = to_sympy(self.answers[self.positions[position]])
@@ -218,9 +216,11 @@ class Table(Labelled[Entry]):
     def _text(self, most: int | None) -> str:
         header, rows = self.grid()
         text = [line.rstrip() for line in aligned([header, *islice(rows, most)], widest=40)]
-        if next(rows, None):
-            text.append(f"… print() shows all {len(self):,} entries")
-        return "\n".join([self.title, *text, *self.notes()])
+        return "\n".join([self.title, *text, *self._footer(rows)])
+
+    def _footer(self, hidden: Iterator[list[str]]) -> list[str]:
+        more = [f"… print() shows all {len(self):,} entries"] if next(hidden, None) else []
+        return more + self.notes()
 
     def __str__(self) -> str:
         return self._text(None)
@@ -231,10 +231,8 @@ class Table(Labelled[Entry]):
     def _repr_latex_(self) -> str | None:
         header, rows = self.grid(typeset.math_of, escape_math)
         lines = [[*map(escape_math, header)], *islice(rows, ROWS_SHOWN)]
-        notes = [f"… print() shows all {len(self):,} entries"] * bool(next(rows, None))
-        notes += self.notes()
         body = typeset.array(lines, has_header=True)
-        return typeset.displayed(body, *map(escape_math, notes), above=self.title)
+        return typeset.displayed(body, *map(escape_math, self._footer(rows)), above=self.title)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Mapping):
@@ -245,12 +243,12 @@ class Table(Labelled[Entry]):
 def _float(answer: object) -> float:
     if isinstance(answer, fmpq):
         return int(answer.p) / int(answer.q)
-    found = to_sympy(answer)
-    if not (isinstance(found, Enclosure) or getattr(found, "is_number", False)):
+    number = to_sympy(answer)
+    if not (isinstance(number, Enclosure) or getattr(number, "is_number", False)):
         raise InputError(
             f"{brief(answer)} is not a number; ask `at` or `enclose`, or use to_numpy(dtype=object)"
         )
-    return float(found)
+    return float(number)
 
 
 class CommandSet(Set[Command]):
@@ -281,11 +279,11 @@ class CommandSet(Set[Command]):
 
     def __repr__(self) -> str:
         shown = [repr(tuple(command)) for command in islice(self, ROWS_SHOWN)]
-        return "{" + ", ".join(shown + ["…"] * (len(self) > ROWS_SHOWN)) + "}"
+        return "{" + ", ".join([*shown, "…"] if len(self) > ROWS_SHOWN else shown) + "}"
 
 
 def polynomial_of(text: str) -> RationalFunction:
-    """A polynomial that vanishes at an excluded point."""
+    """Read an excluded point, such as "alpha = 0", as a polynomial that vanishes there."""
     if root := re.fullmatch(r"(\w+) = CRootOf\((.*), \d+\)", text):
         return to_function(root[2]).substitute({"x": to_function(root[1])})
     left, _, right = text.partition("=")
@@ -295,4 +293,4 @@ def polynomial_of(text: str) -> RationalFunction:
 def excluded_note(excluded: Sequence[str] | None) -> list[str]:
     if excluded is None:
         return ["a formula holds only off its excluded points, which were not given"]
-    return [f"excluded: {', '.join(excluded)}"] * bool(excluded)
+    return [f"excluded: {', '.join(excluded)}"] if excluded else []

@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import Protocol, runtime_checkable
 
 from symudrl.results.conversion import to_sympy
-from symudrl.results.enclosure import Enclosure
 from symudrl.runtime.escaping import escape_math
 
 # MathJax takes minutes over a longer formula, so a notebook then shows plain text.
 LONGEST = 20_000
 
 
+@runtime_checkable
+class Typeset(Protocol):
+    """An enclosure, or the name of a quantity, knows how it is written as mathematics."""
+
+    def latex(self) -> str: ...
+
+
 def math_of(answer: object) -> str:
     import sympy
 
-    if isinstance(answer, Enclosure):
+    if isinstance(answer, Typeset):
         return answer.latex()
-    if isinstance(found := to_sympy(answer), dict):
-        return array([str(k), math_of(x)] for k, x in found.items())
-    return str(sympy.latex(found))
+    if isinstance(converted := to_sympy(answer), dict):
+        return array([str(k), math_of(x)] for k, x in converted.items())
+    return str(sympy.latex(converted))
 
 
 def array(rows: Iterable[Sequence[str]], has_header: bool = False) -> str:
@@ -32,9 +39,10 @@ def array(rows: Iterable[Sequence[str]], has_header: bool = False) -> str:
 
 
 def displayed(*lines: str, above: str = "") -> str | None:
-    """What `_repr_latex_` returns: lines of mathematics, under a line of text.
+    """Return what `_repr_latex_` shows: lines of mathematics under a title.
 
     Plain text serves better where a label has letters that LaTeX shows only by their number.
     """
-    body = array([line] for line in [escape_math(above)] * bool(above) + [*lines])
+    title = above.latex() if isinstance(above, Typeset) else escape_math(above)
+    body = array([line] for line in ([title, *lines] if title else lines))
     return rf"$\displaystyle {body}$" if len(body) <= LONGEST and "U{+}" not in body else None
