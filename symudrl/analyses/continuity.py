@@ -30,6 +30,7 @@ from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.parsing import to_count, to_function
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.piecewise import Piecewise
+from symudrl.queries.notation import phrase
 from symudrl.queries.recursion import Recursion, recursion_of
 from symudrl.results import typeset
 from symudrl.results.conversion import Infinite, to_sympy
@@ -69,7 +70,8 @@ class Explanation(ABC):
     def _repr_latex_(self) -> str | None:
         sides = zip(self._names(), map(typeset.math_of, self.answers))
         lines = [rf"\text{{{name}: }} {x}" for name, x in sides]
-        return typeset.displayed(*lines, *map(escape_math, self.reasons()), above=self.headline())
+        title = phrase(self.headline())
+        return typeset.displayed(*lines, *map(escape_math, self.reasons()), above=title)
 
 
 @dataclass(frozen=True, repr=False)

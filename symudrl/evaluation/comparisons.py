@@ -28,7 +28,7 @@ GLANCE = 0.005
 
 
 def is_small(expression: Expression, values: Values) -> bool:
-    """Whether exact values at this point are cheap."""
+    """Say whether exact values at this point are cheap."""
     try:
         with metered(GLANCE * meter().budget):
             expression.evaluate(exact(values))
@@ -78,7 +78,7 @@ def _exact_signs(expression: Expression, values: Values) -> list[int]:
 
 
 def at_point(values: Values, name: str, point: Algebraic) -> dict[str, RationalFunction]:
-    """The values once the free parameter is fixed at a rational point."""
+    """Fix the free parameter at a rational point, also within the other values."""
     fixed = {name: RationalFunction.constant(point.low)}
     return {other: value.substitute(fixed) for other, value in values.items()} | fixed
 
@@ -108,7 +108,7 @@ def cut(span: Span, points: list[Algebraic]) -> Iterator[Span]:
 def sign_chart(
     expression: Expression, values: Values, name: str, span: Span
 ) -> Iterator[tuple[Span, int | None]]:
-    """The sign of one quantity in each cell of the span."""
+    """Yield each cell of the span with the sign of one quantity there, or None at a pole."""
     (formula,) = Formula([values]).answer(expression).values
     excluded = exclusions(expression, [values]).points
     within = Box({name: (span.low.low, span.high.high)})

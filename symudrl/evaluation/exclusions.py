@@ -46,7 +46,7 @@ def _inputs(expression: Expression, values: Values) -> list[RationalFunction]:
 
 
 def inputs_of(expression: Expression) -> set[RationalFunction]:
-    """Every entry with parameters that a leaf may depend on, also where no trajectory leads."""
+    """Collect every entry with parameters that a leaf may depend on, reached or not."""
     inputs: set[RationalFunction] = set()
     for algorithm in {source.iterates.algorithm for source in expression.sources}:
         inputs |= algorithm.inputs() | entries_of(algorithm.task)
@@ -57,14 +57,14 @@ def inputs_of(expression: Expression) -> set[RationalFunction]:
 
 
 def vanishing_points(expression: Expression, values: Values) -> list[Algebraic]:
-    """Where an input, a constant or a divisor vanishes, in the one free parameter."""
+    """List where an input, a constant or a divisor vanishes, in the one free parameter."""
     functions = inputs_of(expression).union(expression.constants, expression.divisors)
     fixed = (x.substitute(values) for x in functions)
     return [x for p in fixed if p.names for x in roots_in(p.numerator, expression.box)]
 
 
 def guards_of(expression: Expression, values: Values) -> list[RationalFunction]:
-    """The inputs and the divisors at these values. A formula holds where none of them is 0."""
+    """List the inputs and divisors at these values. A formula holds where none of them is 0."""
     guards = [*_inputs(expression, values), *(x.substitute(values) for x in expression.divisors)]
     if any(x.is_zero() for x in guards):
         raise division_by_zero("on a whole interval")
@@ -94,7 +94,7 @@ def exclusions(expression: Expression, given: Given) -> Exclusions:
 
 
 def excluded_texts(request: Request[object], expression: Expression) -> list[str]:
-    """Where the functions that answer this request are not shown to hold."""
+    """Say where the functions that answer this request are not shown to hold."""
     if isinstance(request, Formula):
         return exclusions(expression, request.given).texts()
     if isinstance(request, Nearby) and expression.box:

@@ -90,7 +90,7 @@ class Constant(Node):
 
     @property
     def cancelled(self) -> list[RationalFunction]:
-        """The divisors that were written, and that its denominator no longer shows."""
+        """List the divisors that were written, and that its denominator no longer shows."""
         denominator = RationalFunction.polynomial(self.function.denominator)
         return [x for x in self.divisors if not (denominator / x).denominator.is_constant()]
 
@@ -207,7 +207,7 @@ class Expression:
         self.divisors = [x for x in dict.fromkeys(divisors) if x.names or x.is_zero()]
 
     def inner(self) -> Iterator[Expression]:
-        """The expressions about which a question is asked within this one, at any depth."""
+        """Yield the expressions about which a question is asked within this one, at any depth."""
         for nodes in self.questions.values():
             yield (asked := Expression([node.inner for node in nodes]))
             yield from asked.inner()
@@ -228,7 +228,7 @@ class Expression:
         return Expression([moved.get(root, root) for root in self.roots], self.box)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """The nodes as a list that refers back by index, as a deep tree does not pickle."""
+        """List the nodes, which refer back by index, as a deep tree does not pickle."""
         index = {node: k for k, node in enumerate(self.nodes)}
 
         def flat(node: Node) -> Node | _Link | tuple[Question, Expression]:
@@ -239,7 +239,7 @@ class Expression:
         return _rebuilt, ([*map(flat, self.nodes)], [index[x] for x in self.roots], self.box)
 
     def evaluate(self, evaluator: Evaluator[T]) -> list[T]:
-        """The value of each root. Raises ZeroDivisionError if one of them is undefined."""
+        """Return the value of each root, or raise ZeroDivisionError if one is undefined."""
         field = evaluator.field
         for divisor in self.divisors:
             field.divide(field.convert(ONE), field.convert(divisor))

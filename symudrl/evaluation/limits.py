@@ -82,7 +82,7 @@ def _term(coefficient: fmpq | arb | RationalFunction, digits: int | None) -> Ter
 
 
 class Reader(Protocol[Answer]):
-    """What a question takes from a germ."""
+    """Takes from a germ what a question asks for: its limit, or its first terms."""
 
     def __call__(self, germ: Germ[C], digits: int | None) -> Answer: ...
 

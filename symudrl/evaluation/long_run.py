@@ -65,7 +65,7 @@ def keep(iterates: Iterates, values: Values, checked: Proof, tail: Tail) -> None
 
 
 def proof_for(source: Source, positions: Sequence[Position], values: Values) -> Convergence:
-    """Actions with equal rows are merged, unless it is their split that is asked for."""
+    """Return a proof that merges actions with equal rows, unless their split is asked for."""
     convergence = proof(source.iterates, values)
     problem = convergence.tail.problem
     if source.kind in ("policy", "numerator") and not problem.splits_evenly:
@@ -112,7 +112,7 @@ def boxed_ends(
 def induced_ends(
     convergence: Convergence, kind: str, positions: Sequence[Position], accumulating: bool
 ) -> Ends | None:
-    """Bounds by backward induction, or None if the leaves must be read off the limit of π_n."""
+    """Bound the leaves by backward induction, or return None if they need the limit of π_n."""
     tail = convergence.tail
     is_induced = kind in BY_INDUCTION or (kind == "policy" and tail.rate is None)
     if isinstance(tail, InducedTail) and is_induced:
@@ -128,7 +128,7 @@ def induced_ends(
 
 
 def splits(tail: Diagonal, source: Source, positions: Sequence[Position]) -> set[Triple]:
-    """The commands at which the leaves may depend on how tied actions share the limit."""
+    """Return the commands at which the leaves may depend on how tied actions share the limit."""
     return set(commands_of(positions)) if source.kind == "policy" else tail.ties
 
 

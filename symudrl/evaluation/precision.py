@@ -71,10 +71,6 @@ def reusing(expression: Expression, bits: int, held_by: Callable[[Iterates], int
     return held if held >= bits else max(bits, min(2 * held, HIGHEST_PRECISION))
 
 
-def next_precision(bits: int, failure: Imprecise) -> int:
-    return bits + bits // 8 + failure.missing + 16 if isinstance(failure, TooWide) else 2 * bits
-
-
 @dataclass
 class Attempt:
     """The precision to try next. `doublings` counts the failures that left no finite ball."""
@@ -90,9 +86,11 @@ class Attempt:
             with working_precision(bits := bits or self.bits):
                 yield
         except Imprecise as failure:
-            self.bits = next_precision(bits, failure)
             self.failures += 1
-            self.doublings += not isinstance(failure, TooWide)
+            if isinstance(failure, TooWide):
+                self.bits = bits + bits // 8 + failure.missing + 16
+            else:
+                self.bits, self.doublings = 2 * bits, self.doublings + 1
 
 
 def attempts(bits: int, most: float = math.inf, doublings: float = math.inf) -> Iterator[Attempt]:

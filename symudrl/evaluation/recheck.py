@@ -142,7 +142,7 @@ class Interval:
 
 
 def interval_sign(expression: Expression, values: Values, bits: int) -> int:
-    """The sign of one quantity in mpmath's intervals. Raises Imprecise if it is not certain."""
+    """Return one quantity's sign in mpmath's intervals, or raise Imprecise if it is unsure."""
     from mpmath.ctx_iv import MPIntervalContext
 
     context = MPIntervalContext()
@@ -179,7 +179,7 @@ def interval_sign(expression: Expression, values: Values, bits: int) -> int:
 
 
 def algebraic_sign(expression: Expression, values: Values, name: str, point: Algebraic) -> int:
-    """The sign of one quantity at an irrational point, in SymPy's algebraic numbers."""
+    """Return one quantity's sign at an irrational point, in SymPy's algebraic numbers."""
     from sympy import QQ
 
     root = to_sympy(point)

@@ -46,7 +46,7 @@ class Answers(Generic[Answer]):
     question: str
 
     def fallbacks(self, expression: Expression) -> list[bool]:
-        """For each root, whether it is a policy's entry that the uniform fallback gave."""
+        """Say for each root whether it is a policy's entry that the uniform fallback gave."""
         marked: dict[Node, bool] = {}
         for source, nodes in expression.sources.items():
             if source.kind == "policy":

@@ -13,7 +13,7 @@ from flint import fmpq
 from symudrl.errors import InputError, Rejected, Undecided, brief, brief_repr, place
 from symudrl.evaluation import long_run
 from symudrl.evaluation.evaluators import relevant
-from symudrl.evaluation.precision import enclosure, next_precision
+from symudrl.evaluation.precision import attempts, enclosure
 from symudrl.evaluation.requests import point_of
 from symudrl.formats import documents, proofs
 from symudrl.formats.answers import enclosure_of, fields_of, number_of
@@ -30,7 +30,6 @@ from symudrl.numbers.floats import as_decimals
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.parsing import parameter_name, to_function
 from symudrl.numbers.systems.balls import endpoints
-from symudrl.numbers.systems.base import Imprecise
 from symudrl.queries.recursion import Recursion, recursion_of
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure, digit_count
@@ -114,17 +113,11 @@ def _bits(digits: int) -> int:
 
 def _sharpened(found: Convergence, digits: int) -> tuple[Proof, Enclosure]:
     """lim J_n to within 10^-digits, and the proof that shows so much."""
-    bits = _bits(digits)
-    for _ in range(ATTEMPTS):
-        try:
-            with working_precision(bits):
-                found.sharpen()
-                box = enclosure(found.tail.objective()[0], digits)
-                return found.proof, box.between(
-                    max(box.ends[0], fmpq(0)), min(box.ends[1], fmpq(1))
-                )
-        except Imprecise as failure:
-            bits = next_precision(bits, failure)
+    for attempt in attempts(_bits(digits), ATTEMPTS):
+        with attempt.running():
+            found.sharpen()
+            box = enclosure(found.tail.objective()[0], digits)
+            return found.proof, box.between(max(box.ends[0], fmpq(0)), min(box.ends[1], fmpq(1)))
     raise Undecided(f"J_n converges, but its limit could not be enclosed to {digits} digits")
 
 

@@ -129,7 +129,7 @@ def typeset(text: str) -> Name:
 
 
 def polynomials(text: str) -> Name:
-    """A rational function of the parameters. Its plain text is in brackets if it has spaces."""
+    """Name a rational function of the parameters. Text with spaces is put in brackets."""
     spelled = re.sub(
         r"([A-Za-z_]\w*)|(?:\*\*|\^)(\d+)|[*…]",
         lambda x: letter(x[1]) if x[1] else f"^{{{x[2]}}}" if x[2] else _SIGNS[x[0]],
@@ -186,7 +186,7 @@ def applied(text: str, function: str, *arguments: str) -> Name:
 
 
 def phrase(text: str) -> Name:
-    """Typeset words of ours with mathematics among them, as in "J_2 jumps as alpha → 0+"."""
+    """Typeset words of ours with mathematics among them, as in "J_2 jumps as alpha -> 0+"."""
 
     def is_english(token: str) -> bool:
         return (bare := token.rstrip(",:")).isalpha() and letter(bare).startswith(r"\mathrm")
@@ -194,7 +194,7 @@ def phrase(text: str) -> Name:
     pieces = list[Piece]()
     for is_text, tokens in groupby(text.split(), is_english):
         run = " ".join(tokens)
-        pieces += [Piece(f" {run} ", False)] if is_text else typeset(run).pieces
+        pieces += [Piece(f" {run} ", False)] if is_text else typeset(run.replace("->", "→")).pieces
     return Name(text, pieces)
 
 

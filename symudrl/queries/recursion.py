@@ -470,7 +470,7 @@ class Recursion:
 
 
 def recursion_of(given: object) -> Recursion:
-    """A recursion as it is, or the default one on a task."""
+    """Return a recursion as it is, or the default one on a task."""
     return given if isinstance(given, Recursion) else Recursion(require_task(given))
 
 

@@ -97,7 +97,7 @@ def to_sympy(answer: Enclosure) -> Enclosure: ...
 @overload
 def to_sympy(answer: object) -> Expr: ...
 def to_sympy(answer: object) -> Expr:
-    """An answer as users get it. Enclosures stay as they are."""
+    """Convert an answer to what users get. Enclosures stay as they are."""
     if isinstance(answer, fmpq):
         return sympy_rational(answer)
     plain = _plain(answer)
@@ -105,7 +105,7 @@ def to_sympy(answer: object) -> Expr:
 
 
 def vanishing(polynomial: RationalFunction) -> Exact:
-    """The equation polynomial = 0."""
+    """Return the equation polynomial = 0."""
     from sympy import Eq
 
     equation: Exact = printable(Eq(_plain(polynomial), 0), _longest_bits(polynomial))

@@ -91,7 +91,7 @@ class Enclosure:
         return self.ends[0] <= low and high <= self.ends[1]
 
     def between(self, low: fmpq, high: fmpq) -> Enclosure:
-        """With other ends, to as many places."""
+        """Return an enclosure with other ends, to as many places."""
         return self if (low, high) == self.ends else Enclosure(low, high, self._places)
 
     def is_apart_from(self, other: Enclosure) -> bool:
@@ -257,7 +257,7 @@ def _require_nonzero(low: fmpq, high: fmpq) -> None:
 
 
 def decimal_text(value: fmpq, places: int) -> str:
-    """The value rounded down to so many places."""
+    """Write the value rounded down to so many places."""
     scaled = (value * fmpz(10) ** places).floor()
     digits = str(abs(scaled)).rjust(places + 1, "0")
     point = len(digits) - places

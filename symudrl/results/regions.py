@@ -27,7 +27,7 @@ _INTERVAL = re.compile(r"\s*([(\[])(.*),(.*)([)\]])\s*")
 
 
 def number_text(number: Algebraic) -> str:
-    """A rational in full; of an irrational number, the first places after any leading zeros."""
+    """Write a rational in full, and an irrational number to some places after its zeros."""
     if number.is_rational:
         return str(number.low)
     places = PLACES_SHOWN
@@ -49,7 +49,7 @@ def exact_or_enclosed(number: Algebraic, digits: int) -> fmpq | Enclosure:
 
 
 def _algebraic(value: Expr) -> Algebraic:
-    """From a rational, or from a real algebraic number of SymPy's such as sqrt(2)/2."""
+    """Read a rational, or a real algebraic number of SymPy's such as sqrt(2)/2."""
     if not (getattr(value, "is_number", False) and value.is_algebraic and not value.is_Rational):
         return Algebraic.of(to_rational(value))
     from sympy import minimal_polynomial
@@ -77,7 +77,7 @@ class Span:
 
     @staticmethod
     def read(given: object, whole: tuple[fmpq, fmpq]) -> Span:
-        """From a closed (low, high), text such as "(0, 1/2]", or a SymPy Interval."""
+        """Read a closed (low, high), text such as "(0, 1/2]", or a SymPy Interval."""
         ends, closed = whole if given is None else given, (True, True)
         if isinstance(given, str) and (match := _INTERVAL.fullmatch(given)):
             ends, closed = (match[2], match[3]), (match[1] == "[", match[4] == "]")

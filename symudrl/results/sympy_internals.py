@@ -35,7 +35,7 @@ def indexed_root(coefficients: list[int], index: int) -> Basic:
 
 
 def printable(plain: Basic, bits: int) -> Basic:
-    """`plain`, or an equal object that prints, if an integer in it may have so many bits."""
+    """Return `plain`, or an equal object that prints if its integers may have so many bits."""
     return _long(plain) if bits > 3 * sys.int_info.default_max_str_digits else plain
 
 
@@ -45,7 +45,7 @@ def _long(plain: Basic) -> Basic:
 
 
 def _recast(value: Basic, kind: type) -> Basic:
-    """A copy in another class. Its constructor would evaluate the expression again."""
+    """Copy an object into another class, whose constructor would evaluate it again."""
     from sympy import Basic
 
     # This gives the copy its own facts about itself, which must not be shared.
