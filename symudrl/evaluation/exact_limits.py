@@ -71,7 +71,7 @@ def _solved(proofs: Sequence[Convergence], values: Values) -> tuple[Algebraics, 
             points = [[next(entries) for _ in part] for part in parts]
             with suppress(Rejected, ZeroDivisionError):
                 return field, [_isolated(x.tail).exactly(y, field) for x, y in zip(proofs, points)]
-    raise NoExactForm(f"no fraction or algebraic number of degree {degree} or less was proof")
+    raise NoExactForm(f"no fraction or algebraic number of degree {degree} or less was found")
 
 
 class ExactLimits(FieldEvaluator[Residue]):
