@@ -1,4 +1,4 @@
-"""Verdicts, and the pieces of evidence from which they are computed."""
+"""Verdicts, the pieces of evidence from which they are computed, and witnesses of failure."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Witness:
 
     def options(self) -> str:
         """The options of `symudrl at` that go with the saved model."""
-        pairs = [[f"--{key}", *[x] * (key not in VIEWS)] for key, x in self.settings.items()]
+        pairs = [[f"--{k}"] if k in VIEWS else [f"--{k}", x] for k, x in self.settings.items()]
         pairs += [["--set", f"{name}={value}"] for name, value in self.point.items()]
         return shlex.join(word for pair in pairs for word in pair)
 
@@ -90,9 +90,10 @@ class Evidence:
     `method` names how it was decided, `scope` says how far it reaches, and `trusts` lists what must
     be right besides symudrl's code. Evidence that you build by hand `is_asserted`, and says so.
 
-    `details` holds text for reports, by name: `shape` is how far a bounded proof reaches, and
-    `on_paper` is a step that no machine checked. A refutation may have a `witness`.
-    `is_cross_check` is set by `cross_check`. Evidence has no truth value; look at its verdict.
+    `details` holds text for reports, by name: `shape` is how far a bounded proof reaches,
+    `on_paper` is a step that no machine checked, and `next_step` is what to try after the verdict
+    checked or undecided. A refutation may have a `witness`. `is_cross_check` is set by
+    `cross_check`. Evidence has no truth value; look at its verdict.
     """
 
     verdict: Verdict
@@ -125,7 +126,7 @@ def weakest(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def decisive(evidence: Iterable[Evidence]) -> list[Evidence]:
-    """The pieces on which a verdict rests: not the cross-checks that hold, unless that is all."""
+    """Leave out the cross-checks that hold. If there is nothing else, they count as checked."""
     pieces = list(evidence)
     if kept := [x for x in pieces if not (x.is_cross_check and x.verdict.holds)]:
         return kept

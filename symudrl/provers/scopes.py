@@ -1,4 +1,4 @@
-"""How far a verdict reaches, as data, and the one way in which that is worded."""
+"""How far a verdict reaches, as data and in words, and how `--effort` extends that."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from symudrl.errors import InputError, brief_repr
 from symudrl.numbers.parsing import to_count
 from symudrl.runtime.budget import checked_budget, meter, metered
 
+# How much more than usual a run of claims asks for.
 effort: ContextVar[float] = ContextVar("effort", default=1)
 
 
@@ -27,7 +28,7 @@ def doublings() -> int:
 
 
 def metered_by_effort(budget: float | None, most: float = 1e9) -> AbstractContextManager[None]:
-    """A larger shape is of no use without the budget for it. An effort above `most` adds none."""
+    """Multiply the budget by min(effort, most)², since a larger shape needs more work."""
     allowed = meter().budget if budget is None else checked_budget(budget)
     return metered(allowed * max(1, min(effort.get(), most)) ** 2)
 
@@ -70,7 +71,7 @@ class Shape(NamedTuple):
 
 
 def common_shape(shapes: Iterable[Shape]) -> Shape:
-    """The largest shape that lies within each of these."""
+    """Return the largest shape that lies within each of these."""
     return Shape(*(min(filter(None, sizes), default=0) for sizes in zip(*shapes)))
 
 

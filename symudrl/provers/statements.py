@@ -53,10 +53,9 @@ def read_statement(
 
 
 def _yielded_and_returned(parts: Iterable[object]) -> Iterator[object]:
-    generator: Generator[object, None, object] = (
-        parts if isinstance(parts, Generator) else (part for part in parts)
-    )
-    if (returned := (yield from generator)) is not None:
+    if not isinstance(parts, Generator):
+        yield from parts
+    elif (returned := (yield from parts)) is not None:
         yield returned
 
 

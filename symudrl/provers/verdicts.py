@@ -32,6 +32,20 @@ LEAN = "Lean"
 FAITHFUL = "that the statement in Lean says what the claim says"
 # The axioms of classical mathematics in Lean. `sorry` and `native_decide` each show as another.
 STANDARD_AXIOMS = ("propext", "Classical.choice", "Quot.sound")
+# What to try after the verdict checked or undecided, by the name of the prover that gave it.
+NEXT_STEPS = {
+    "prove_scalar": "Add premises, or prove the goals one by one.",
+    "prove_row": "Try a shorter row, or add premises.",
+    "prove_polynomial": "Try smaller distributions, or give a hint with `using`.",
+    "prove_identity": "Try a smaller shape, or give a hint with `using`.",
+    "prove_supports": "Another invariant, more steps or a smaller shape may prove it.",
+    "search": "Try a family of smaller tasks that meet the premises, or a larger budget.",
+    "sample": "Draw smaller instances that meet the premises, or try a larger budget.",
+}
+FROM_SAMPLES_TO_A_PROOF = (
+    "For a proof, try `prove` on a `generic_task`, or `prove_identity`, `prove_row` or "
+    "`prove_supports` for every task up to a shape."
+)
 
 
 def written_proof(page: str) -> str:
@@ -51,15 +65,21 @@ class Recheck(NamedTuple):
         return Recheck(subject, holds=not is_confirmed)
 
 
-def decide(attempt: Callable[[], Evidence], subject: str = "", label: str = "") -> Evidence:
+def decide(
+    attempt: Callable[[], Evidence], subject: str = "", label: str = "", *, prover: str = ""
+) -> Evidence:
     """Run a prover, and turn its refusal into the verdict undecided.
 
-    `subject` opens the text of a refusal, and `label` that of any verdict.
+    `subject` opens the text of a refusal, and `label` that of any verdict. An undecided text ends
+    with the next step of this `prover`.
     """
     try:
         evidence = attempt()
     except Refusal as refusal:
         evidence = undecided(f"{subject}: {refusal}" if subject else str(refusal))
+    if prover and evidence.verdict is Verdict.UNDECIDED:
+        text = f"{evidence.text.removesuffix('.')}. {NEXT_STEPS[prover]}"
+        evidence = undecided(text, {**evidence.details, "next_step": NEXT_STEPS[prover]})
     return replace(evidence, text=f"{label}. {evidence.text}") if label else evidence
 
 
@@ -102,6 +122,7 @@ def reproduction(text: str, *, rechecks: Iterable[Recheck], details: Mapping[str
 
 def samples(text: str, *, scope: Scope, details: Mapping[str, str]) -> Evidence:
     """Give the verdict checked, which is no proof."""
+    details = {**details, "next_step": FROM_SAMPLES_TO_A_PROOF}
     return _issue(Verdict.CHECKED, text, "seeded samples", [FLINT], scope, details)
 
 

@@ -1,4 +1,8 @@
-"""Boolean circuits of conjunctions and negations, and their clauses for a SAT solver."""
+"""Boolean circuits of conjunctions and negations, and their clauses for a SAT solver.
+
+`Literals` is the number system that runs the step on such a circuit: a number is the bit that says
+whether it is positive, so a sum is a disjunction and a product is a conjunction.
+"""
 
 from __future__ import annotations
 
@@ -34,13 +38,13 @@ class Gates:
         return self._inputs[name]
 
     def every(self, bits: Iterable[Bit]) -> Bit:
-        own = dict.fromkeys(bits)
-        own.pop(TRUE, None)
-        if FALSE in own or not own.keys().isdisjoint(map(neg, own)):
+        distinct = dict.fromkeys(bits)
+        distinct.pop(TRUE, None)
+        if FALSE in distinct or not distinct.keys().isdisjoint(map(neg, distinct)):
             return FALSE
-        if len(own) < 2:
-            return next(iter(own), TRUE)
-        if (operands := tuple(own)) not in self._gates:
+        if len(distinct) < 2:
+            return next(iter(distinct), TRUE)
+        if (operands := tuple(distinct)) not in self._gates:
             self._operands[gate := next(self._numbers)] = operands
             self._gates[operands] = gate
         return self._gates[operands]
@@ -49,7 +53,7 @@ class Gates:
         return -self.every(map(neg, bits))
 
     def truths(self, inputs: Iterable[Bit]) -> set[Bit]:
-        """Every bit that is true when just these inputs are."""
+        """Return every bit that is true when just these inputs are."""
         true = {TRUE, *inputs}
         true |= {-x for x in self._inputs.values() if x not in true}
         for gate, operands in self._operands.items():
@@ -57,7 +61,7 @@ class Gates:
         return true
 
     def _new_clauses(self, goal: Bit) -> tuple[str, dict[Bit, int]]:
-        """Tseitin's, for the gates on which the goal depends; and the variable of each input."""
+        """Return Tseitin's clauses for the gates below the goal, and each input's variable."""
         numbers, pending = {TRUE: 1, FALSE: -1}, list[Bit]()
 
         def literal(bit: Bit) -> int:
@@ -76,7 +80,7 @@ class Gates:
         return dimacs(len(pending) + 1, clauses), inputs
 
     def solve(self, goal: Bit) -> list[Bit] | None:
-        """Inputs whose truth, with all others false, makes the goal true; None if none do."""
+        """Find inputs that make the goal true when all others are false; None if there are none."""
         script, inputs = self._clauses(goal)
         if (model := satisfy(script)) is None:
             return None
@@ -86,7 +90,7 @@ class Gates:
         return true
 
     def thinned(self, goal: Bit, true: list[Bit]) -> list[Bit]:
-        """The same without each input that the goal turns out not to need."""
+        """Drop from the true inputs each one that the goal turns out not to need."""
         for bit in true:
             if goal in self.truths(fewer := [x for x in true if x != bit]):
                 true = fewer
@@ -94,7 +98,7 @@ class Gates:
 
 
 class Literals(Field[Bit]):
-    """`own` says of each choice whether its state has that action.
+    """`available` says of each choice whether its state has that action.
 
     No zero is known in advance, so a fallback is a gate. `faults` says of each choice whether a
     positive weight was divided by 0 there.
@@ -102,10 +106,10 @@ class Literals(Field[Bit]):
 
     zero, one = FALSE, TRUE
 
-    def __init__(self, gates: Gates, own: Vector[Bit]) -> None:
+    def __init__(self, gates: Gates, available: Vector[Bit]) -> None:
         super().__init__({})
-        self._gates, self._own = gates, own
-        self.faults: Vector[Bit] = [FALSE] * len(own)
+        self._gates, self._available = gates, available
+        self.faults: Vector[Bit] = [FALSE] * len(available)
 
     def embed(self, function: RationalFunction) -> Bit:
         return TRUE if require_number(function) else FALSE
@@ -129,13 +133,13 @@ class Literals(Field[Bit]):
         return self.total([left, right])
 
     def quotients(self, tops: Vector[Bit], bottoms: Vector[Bit]) -> tuple[Vector[Bit], list[int]]:
-        found = map(self._gates.every, zip(self._own, tops, (-x for x in bottoms)))
-        self.faults = self.sums(self.faults, [*found])
+        failing = map(self._gates.every, zip(self._available, tops, (-x for x in bottoms)))
+        self.faults = self.sums(self.faults, [*failing])
         return tops, []
 
     def normalise(
         self, rows: Pattern, weights: Vector[Bit], default: Vector[Bit]
     ) -> tuple[Vector[Bit], list[int]]:
-        weights = self.products(weights, self._own)
+        weights = self.products(weights, self._available)
         is_empty = self.take([-x for x in self.totals(rows, weights)], rows.rows)
         return self.sums(weights, self.products(is_empty, default)), []

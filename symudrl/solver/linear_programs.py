@@ -20,7 +20,7 @@ def dot(left: Vector, right: Vector) -> fmpq:
 def maximise(
     objective: Vector, rows: Sequence[Vector], limits: Vector
 ) -> tuple[list[fmpq], list[fmpq]]:
-    """The x with the greatest objective·x among rows·x ≤ limits, and the weights that prove it."""
+    """Maximise objective·x subject to rows·x ≤ limits. Return x and the dual weights."""
     query, columns = Query("QF_LRA"), list(zip(*rows))
     point, weights = ([query.variable() for _ in part] for part in (objective, rows))
 
@@ -30,7 +30,7 @@ def maximise(
 
     conditions = [
         *(apply("<=", product(row, point), number(limit)) for row, limit in zip(rows, limits)),
-        *(apply("=", product(own, weights), number(c)) for own, c in zip(columns, objective)),
+        *(apply("=", product(line, weights), number(c)) for line, c in zip(columns, objective)),
         *(apply(">=", y, number(0)) for y in weights),
         apply(">=", product(objective, point), product(limits, weights)),
     ]

@@ -79,17 +79,17 @@ class Query:
         return name
 
     def declare(self, command: str) -> None:
-        """A sort or a function, of which no value comes back."""
+        """Declare a sort or a function, of which no value comes back."""
         self._lines.append(command)
 
     def shared(self, term: Term, sort: Sort = "Real") -> Term:
-        """A name for the term, so that each use does not repeat its text."""
+        """Return a name for the term, so that each use does not repeat its text."""
         name = f"t{len(self._lines)}"
         self._lines.append(f"(define-fun {name} () {sort} {term})")
         return name
 
     def solve(self, conditions: Iterable[Term]) -> dict[Term, Value] | None:
-        """Values that meet the conditions, for the caller to recheck; None if there are none."""
+        """Find values that meet the conditions, for the caller to recheck, or else None."""
         script = "\n".join([*self._lines, *(apply("assert", x) for x in conditions)])
         values = _solve(self._logic, script, self._variables)
         return None if values is None else dict(zip(self._variables, values, strict=True))
@@ -101,7 +101,7 @@ def dimacs(variables: int, clauses: Sequence[Sequence[int]]) -> str:
 
 
 def satisfy(script: str) -> set[int] | None:
-    """The variables that are true in a model of these clauses; None if there is none."""
+    """Return the variables that are true in a model of these clauses; None if there is none."""
     values = _solve(z3_process.DIMACS, script, {})
     return None if values is None else {int(str(x)) for x in values}
 
@@ -127,16 +127,11 @@ def listening(listener: Callable[[Answered], None]) -> Iterator[None]:
         _listeners.reset(token)
 
 
-def _tell(answered: Answered) -> None:
-    for listener in _listeners.get():
-        listener(answered)
-
-
 def _solve(logic: str, script: str, variables: dict[str, str]) -> list[Value] | None:
     # Lemmas share the steps of their proofs, and only these logics have such queries.
-    answer = _remembered if logic in (z3_process.DIMACS, "UFLIA") else _answer
+    ask = _ask_once if logic in (z3_process.DIMACS, "UFLIA") else _ask
     try:
-        values = answer(logic, script, tuple(variables.items()), meter().budget)
+        values = ask(logic, script, tuple(variables.items()), meter().budget)
     except Undecided:
         _tell(Answered(logic, script, "unknown"))
         raise
@@ -144,25 +139,9 @@ def _solve(logic: str, script: str, variables: dict[str, str]) -> list[Value] | 
     return values
 
 
-def _answer(
-    logic: str, script: str, variables: tuple[tuple[str, str], ...], budget: float
-) -> list[Value] | None:
-    # A step of the SAT solver takes about a tenth of the time of any other.
-    steps = max(1, int(STEPS * budget * (10 if logic == z3_process.DIMACS else 1)))
-    return _ask(
-        z3_process.Request(
-            logic=logic,
-            script=script,
-            variables=dict(variables),
-            steps=steps if steps <= MOST_STEPS else 0,
-            # The floors leave z3 enough to start.
-            seconds=max(1, SECONDS * budget),
-            megabytes=int(min(max(128, MEGABYTES * budget), MOST_MEGABYTES)),
-        )
-    )
-
-
-_remembered = lru_cache(maxsize=256)(_answer)
+def _tell(answered: Answered) -> None:
+    for listener in _listeners.get():
+        listener(answered)
 
 
 # The processes that wait for a query. A thread takes one for itself, or starts another.
@@ -196,8 +175,21 @@ def _end_idle() -> None:
         _end(_idle.pop())
 
 
-def _ask(request: z3_process.Request) -> list[Value] | None:
-    process, is_sound = _take(), False
+def _ask(
+    logic: str, script: str, variables: tuple[tuple[str, str], ...], budget: float
+) -> list[Value] | None:
+    # A step of the SAT solver takes about a tenth of the time of any other.
+    steps = max(1, int(STEPS * budget * (10 if logic == z3_process.DIMACS else 1)))
+    request = z3_process.Request(
+        logic=logic,
+        script=script,
+        variables=dict(variables),
+        steps=steps if steps <= MOST_STEPS else 0,
+        # The floors leave z3 enough to start.
+        seconds=max(1, SECONDS * budget),
+        megabytes=int(min(max(128, MEGABYTES * budget), MOST_MEGABYTES)),
+    )
+    process, is_reusable = _take(), False
     assert process.stdin and process.stdout
     try:
         with suppress(OSError):
@@ -210,11 +202,14 @@ def _ask(request: z3_process.Request) -> list[Value] | None:
             raise RuntimeError(f"z3 could not run a query: {reply['bug']}")
         if "unknown" in reply:
             raise _undecided(z3_process.OUT_OF_MEMORY if "mem" in reply["unknown"] else None)
-        is_sound = True
+        is_reusable = True
     finally:
         # After Ctrl-C it is still at work, and after a limit it may hold much memory.
-        (_idle.append if is_sound else _end)(process)
+        (_idle.append if is_reusable else _end)(process)
     return None if reply["values"] is None else [*map(_value, reply["values"])]
+
+
+_ask_once = lru_cache(maxsize=256)(_ask)
 
 
 def _undecided(status: int | None) -> Undecided:

@@ -36,12 +36,12 @@ class Request(TypedDict):
 def _answer(request: Request) -> dict[str, object]:
     import z3
 
-    def value(found: z3.ExprRef) -> object:
-        if z3.is_bool(found):
-            return z3.is_true(found)
-        if z3.is_algebraic_value(found):
-            return [[c.as_string() for c in found.poly()], found.index() - 1]
-        return found.as_string()
+    def value(term: z3.ExprRef) -> object:
+        if z3.is_bool(term):
+            return z3.is_true(term)
+        if z3.is_algebraic_value(term):
+            return [[c.as_string() for c in term.poly()], term.index() - 1]
+        return term.as_string()
 
     z3.set_param("memory_max_size", request["megabytes"])
     # In a context of its own, an answer does not depend on the queries before it.

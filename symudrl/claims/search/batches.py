@@ -1,4 +1,9 @@
-"""A search's trials in batches: in other processes, or with a file of what has held."""
+"""Run a search's trials in batches: in other processes, or with a file of what has held.
+
+For each draw, the file has the fingerprints of the relations that were shown to hold. The number of
+the draw only says which fingerprints to send to a worker. A fingerprint alone says what was
+decided, so one file may serve any statement, family and seed.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +12,9 @@ import io
 import os
 import pickle
 import sys
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from uuid import UUID, uuid4
@@ -18,87 +22,70 @@ from uuid import UUID, uuid4
 import cloudpickle
 
 from symudrl.claims.instances import Family
-from symudrl.claims.search.trials import Draw, Held, Statement, Trial, here
+from symudrl.claims.search.trials import Draw, Held, Statement, Trial, one_by_one
 from symudrl.errors import InputError, brief
 from symudrl.sweeps.journal import Journal, journal
 from symudrl.sweeps.workers import Cluster, Workers, in_order
 
 BATCH = 25
+# A sweep's file names a task in its heading, so it is refused here. A search's file of an earlier
+# release is accepted, but its keys have another form, so its draws are decided again.
+HEADING = {"task": None}
 
-_unpickled = lru_cache(maxsize=1)(pickle.loads)
+_CACHED = type(functools.cache(abs))
+_unpickled = functools.lru_cache(maxsize=1)(pickle.loads)
 # The searches that this process runs. To unpickle a class here would overwrite the user's own.
-_own: dict[UUID, tuple[Statement, Family]] = {}
+_running: dict[UUID, tuple[Statement, Family]] = {}
 
 
 def _tried(search: UUID, pickled: bytes, batch: list[Draw], held: Held) -> tuple[list[Trial], Held]:
-    statement, family = _own.get(search) or _unpickled(pickled)
-    return list(here(statement, family, batch, held)), held
+    statement, family = _running.get(search) or _unpickled(pickled)
+    return list(one_by_one(statement, family, batch, held)), held
 
 
-def _batches(draws: Iterator[Draw]) -> Iterator[list[Draw]]:
-    while batch := list(islice(draws, BATCH)):
-        yield batch
-
-
-def spread(
+def in_batches(
     statement: Statement,
     family: Family,
-    draws: Callable[[], Iterator[Draw]],
+    draws: Iterator[Draw],
     file: str | os.PathLike[str] | None,
     executor: Executor | Cluster | None,
     jobs: int | None,
 ) -> Generator[Trial, None, None]:
-    """The trials of `here`, in the same order, whichever batch finishes first."""
+    """Give the trials of `one_by_one`, in the same order, whichever batch finishes first."""
     stays_here = executor is None and jobs == 1
     search, pickled = uuid4(), b"" if stays_here else _pickled((statement, family))
     with ExitStack() as stack:
-        _own[search] = statement, family
-        stack.callback(_own.pop, search)
+        _running[search] = statement, family
+        stack.callback(_running.pop, search)
         records = None if file is None else stack.enter_context(journal(Path(file), HEADING))
-        work = (
-            (number, (search, pickled, batch, held_in(records, batch) if records else {}))
-            for number, batch in enumerate(_batches(draws()))
-        )
+
+        def held_in(batch: list[Draw]) -> Held:
+            return {k: records.keys_after(f"{k}/") for k, _ in batch} if records else {}
+
+        batches = iter(lambda: list(islice(draws, BATCH)), [])
+        work = enumerate((search, pickled, batch, held_in(batch)) for batch in batches)
         results = stack.enter_context(closing(Workers(executor, jobs).finished(_tried, work)))
 
         def recorded() -> Iterator[tuple[int, list[Trial]]]:
             for number, (trials, held) in results:
                 if records:
-                    record(records, held)
+                    _record(records, held)
                 yield number, trials
 
         for trials in in_order(recorded()):
             yield from trials
 
 
-# A sweep's file names a task in its heading, so it is refused here. A search's file of an earlier
-# release is accepted, but its keys have another form, so its draws are decided again.
-HEADING = {"task": None}
-
-
-def held_in(records: Journal, draws: Iterable[Draw]) -> Held:
-    """Return what the file knows of these draws."""
-    return {index: records.keys_after(f"{index}/") for index, _ in draws}
-
-
-def record(records: Journal, held: Held) -> None:
-    """Add the fingerprints that the file lacks."""
+def _record(records: Journal, held: Held) -> None:
     for index, fingerprints in held.items():
         for fingerprint in fingerprints - records.keys_after(f"{index}/"):
             records.add(f"{index}/{fingerprint}", {"outcome": "held"})
 
 
-_CACHED = type(functools.cache(abs))
-
-
-def _is_of_a_script(function: object) -> bool:
-    return function.__module__ == "__main__" or function.__module__ not in sys.modules
-
-
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, obj: object) -> object:
         # A cached function would go by its name, which means nothing outside its script.
-        if isinstance(obj, _CACHED) and _is_of_a_script(obj):
+        if isinstance(obj, _CACHED) and obj.__module__ not in sys.modules.keys() - {"__main__"}:
             return functools.cache, (obj.__wrapped__,)
         return super().reducer_override(obj)
 

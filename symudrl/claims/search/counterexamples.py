@@ -5,19 +5,19 @@ from __future__ import annotations
 import math
 import os
 import random
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import closing
 from contextvars import ContextVar
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 
 from symudrl.claims.instances import Family, Instance, Unmet
 from symudrl.claims.search import trials
-from symudrl.claims.search.batches import spread
+from symudrl.claims.search.batches import in_batches
 from symudrl.claims.search.sketches import Sketch
-from symudrl.claims.search.trials import Statement, Trial
+from symudrl.claims.search.trials import Statement
 from symudrl.errors import InputError, Refusal
 from symudrl.evaluation import recheck
 from symudrl.evaluation.expression import Expression
@@ -35,6 +35,7 @@ from symudrl.sweeps.workers import Cluster
 
 # Draws for each instance that is wanted, before the premises are given up as too rare.
 PATIENCE = 30
+MOST_REFUSALS = 3
 SEARCH = "a search of seeded instances"
 # Up to so many instances, starting processes takes longer than the search.
 FEW_INSTANCES = 300
@@ -77,51 +78,40 @@ def search(
         executor, jobs = workers.get()
     if executor is None and jobs is None and wanted <= FEW_INSTANCES:
         jobs = 1
-    draws = partial(trials.distinct, family, seed, PATIENCE * wanted)
+    draws = trials.distinct(family, seed, PATIENCE * wanted)
     if (file, executor, jobs) == (None, None, 1):
-        stream = trials.here(statement, family, draws())
+        stream = trials.one_by_one(statement, family, draws)
     else:
-        stream = spread(statement, family, draws, file, executor, jobs)
+        stream = in_batches(statement, family, draws, file, executor, jobs)
 
     def attempt() -> Evidence:
+        counts, relations = Counter[str](), 0
         with closing(stream):
-            outcome = _counted(stream, wanted)
-        if isinstance(outcome, Evidence):
-            return outcome
-        draw, number = outcome
-        return _refutation(statement, family, family.sketch(seed, draw), number)
+            for trial in stream:
+                report_progress("searching", counts["held"], wanted)
+                counts[trial.outcome] += 1
+                relations += trial.relations
+                if counts["refused"] == MOST_REFUSALS:
+                    cause = f"too many were refused: {trial.refusal}"
+                    return verdicts.undecided(f"after {counts['held']} instances, {cause}")
+                if counts["failed"] or counts["held"] == wanted:
+                    break
+        if not counts["failed"]:
+            return _tally(counts["held"], relations, counts["missed"], counts["refused"])
+        return _refutation(statement, family, family.sketch(seed, trial.draw), counts["held"] + 1)
 
-    return verdicts.decide(attempt, label=label)
-
-
-def _counted(stream: Iterable[Trial], wanted: int) -> Evidence | tuple[int, int]:
-    """The evidence, or else the draw that failed and its number among those that counted."""
-    met = missed = refused = relations = 0
-    for index, outcome, detail in stream:
-        report_progress("searching", met, wanted)
-        if outcome == "missed":
-            missed += 1
-        elif outcome == "refused":
-            if (refused := refused + 1) == 3:
-                text = f"after {met} instances, too many were refused: {detail}"
-                return verdicts.undecided(text)
-        else:
-            assert isinstance(detail, int)
-            met, relations = met + 1, relations + detail
-            if outcome == "failed":
-                return index, met
-            if met == wanted:
-                break
-    return tally(met, relations, missed, refused)
+    return verdicts.decide(attempt, label=label, prover="search")
 
 
-def tally(met: int, relations: int, missed: int, refused: int = 0) -> Evidence:
-    apart = f" {missed:,} more missed the premises." * bool(missed)
-    apart += f" {refused} more could not be decided." * bool(refused)
+def _tally(met: int, relations: int, missed: int, refused: int = 0) -> Evidence:
     details = {"instances": str(met), "relations": str(relations), "missed": str(missed)}
     if not met:
         return verdicts.undecided("No instance met the premises and gave a relation.", details)
-    text = f"Holds exactly on {met:,} seeded instances, in {relations:,} relations.{apart}"
+    text = f"Holds exactly on {met:,} seeded instances, in {relations:,} relations."
+    if missed:
+        text += f" {missed:,} more missed the premises."
+    if refused:
+        text += f" {refused} more could not be decided."
     return verdicts.samples(text, scope=Scope(instances=met), details=details)
 
 
@@ -138,19 +128,16 @@ def _refutation(statement: Statement, family: Family, sketch: Sketch, number: in
     instance, _, failure = trials.test(statement, family, sketch)
     assert failure
     _confirm_base(instance)
-    moves = bool(failure.relation.difference.names)
-    if not moves:
+    has_noise = bool(failure.relation.difference.names)
+    if not has_noise:
         failure = replace(failure, values={})
     evidence = failure.refutation(SEARCH, f"The search shrank instance {number} to {instance}.")
     # The statement may have put another rule, or other segments, on the instance's task.
-    asked = [
-        x.algorithm
-        for x in Expression([failure.relation.left, failure.relation.right]).recursions()
-    ]
-    own = [x.settings() for x in asked if x.task is instance.task]
+    runs = Expression([failure.relation.left, failure.relation.right]).recursions()
+    asked = [x.algorithm.settings() for x in runs if x.algorithm.task is instance.task]
     settings = instance.run.algorithm.settings()
-    settings = own[0] if own and settings not in own else settings
-    point = {"alpha": to_sympy(to_function(instance.noise if moves else 0))}
+    settings = asked[0] if asked and settings not in asked else settings
+    point = {"alpha": to_sympy(to_function(instance.noise if has_noise else 0))}
     witness = Witness(point, instance.task, settings, str(failure))
     return replace(evidence, witness=witness)
 
@@ -187,7 +174,7 @@ def sample(
     premises. Failures are not shrunk; the text names the generator that gives one.
     """
     wanted = math.ceil(to_count(instances, "instances", 1) * effort.get())
-    return verdicts.decide(lambda: _sample(statement, wanted, seed), label=label)
+    return verdicts.decide(lambda: _sample(statement, wanted, seed), label=label, prover="sample")
 
 
 def _sample(statement: Callable[[random.Random], object], wanted: int, seed: object) -> Evidence:
@@ -198,8 +185,7 @@ def _sample(statement: Callable[[random.Random], object], wanted: int, seed: obj
             relations = relations_in(statement(random.Random(name)))
             failure = first_failure(relations, {})
         if failure:
-            return failure.refutation(
-                SEARCH, f"The instance is drawn from random.Random({name!r})."
-            )
+            origin = f"The instance is drawn from random.Random({name!r})."
+            return failure.refutation(SEARCH, origin)
         met, missed, count = met + bool(relations), missed + (not relations), count + len(relations)
-    return tally(met, count, missed)
+    return _tally(met, count, missed)

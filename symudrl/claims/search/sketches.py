@@ -22,8 +22,8 @@ ByCommand = tuple[tuple[Triple, Item], ...]
 
 
 @dataclass(frozen=True)
-class Row:
-    """(1 − α^order) · start + α^order · leak. Order 0 does not move."""
+class KernelRow:
+    """The row (1 − α^order) · start + α^order · leak. With order 0 it is `start` for every α."""
 
     start: Weights
     leak: Weights
@@ -32,7 +32,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Sketch:
-    rows: tuple[tuple[Row, ...], ...]
+    rows: tuple[tuple[KernelRow, ...], ...]
     goals: tuple[int, ...]
     horizon: int
     commands: ByCommand[int]
@@ -51,9 +51,9 @@ def _weights(rng: random.Random, size: int, kind: str) -> Weights:
 def draw(
     rng: random.Random, states: int, actions: int, horizon: int, base: str, initial: str
 ) -> Sketch:
-    def row() -> Row:
+    def row() -> KernelRow:
         order = rng.choice([0, 1, 1, 1, 2, 3])
-        return Row(_weights(rng, states, base), _weights(rng, states, "any"), order)
+        return KernelRow(_weights(rng, states, base), _weights(rng, states, "any"), order)
 
     rows = tuple(tuple(row() for _ in range(actions)) for _ in range(states))
     goals = (
@@ -93,22 +93,24 @@ def _without_state(sketch: Sketch, gone: int, heir: int) -> Sketch:
         return tuple(((s - (s > gone), h, g), x) for (s, h, g), x in pairs if s != gone)
 
     rows = tuple(
-        tuple(Row(merged(row.start), merged(row.leak), row.order) for row in own)
-        for own in _without(sketch.rows, gone)
+        tuple(KernelRow(merged(row.start), merged(row.leak), row.order) for row in of_state)
+        for of_state in _without(sketch.rows, gone)
     )
     commands, initial = moved(sketch.commands), moved(sketch.initial)
     goals = _without(sketch.goals, gone)
     return replace(sketch, rows=rows, goals=goals, commands=commands, initial=initial)
 
 
-def _simpler_rows(row: Row) -> Iterator[Row]:
-    yield Row(row.start, row.start, 0)
+def _simpler_rows(row: KernelRow) -> Iterator[KernelRow]:
+    yield KernelRow(row.start, row.start, 0)
     if row.order:
-        yield Row(row.start, row.leak, 1)
+        yield KernelRow(row.start, row.leak, 1)
         for k, weight in enumerate(row.leak):
             if weight:
-                yield Row(row.start, tuple(int(j == k) for j in range(len(row.leak))), row.order)
-    yield Row(_flat(row.start), _flat(row.leak), row.order)
+                yield KernelRow(
+                    row.start, tuple(int(j == k) for j in range(len(row.leak))), row.order
+                )
+    yield KernelRow(_flat(row.start), _flat(row.leak), row.order)
 
 
 def _changes(sketch: Sketch) -> Iterator[Sketch]:
@@ -120,15 +122,15 @@ def _changes(sketch: Sketch) -> Iterator[Sketch]:
         yield replace(sketch, horizon=sketch.horizon - 1, commands=tuple(lowered.items()))
     yield from (_without_state(sketch, s, t) for s in states for t in states if s != t)
     for action in actions if len(actions) > 1 else ():
-        rows = tuple(_without(own, action) for own in sketch.rows)
+        rows = tuple(_without(of_state, action) for of_state in sketch.rows)
         first = tuple((x, _without(weights, action)) for x, weights in sketch.initial)
         yield replace(sketch, rows=rows, initial=first)
     for k in range(len(sketch.commands)):
         yield replace(sketch, commands=_without(sketch.commands, k))
     yield replace(sketch, commands=tuple((triple, 1) for triple, _ in sketch.commands))
     if len(set(sketch.goals)) == len(states) and sketch.goals != tuple(states):
-        own = tuple(((s, h, sketch.goals.index(g)), w) for (s, h, g), w in sketch.commands)
-        yield replace(sketch, goals=tuple(states), commands=own, initial=())
+        renamed = tuple(((s, h, sketch.goals.index(g)), w) for (s, h, g), w in sketch.commands)
+        yield replace(sketch, goals=tuple(states), commands=renamed, initial=())
     yield from (
         replace(sketch, initial=_without(sketch.initial, k)) for k in range(len(sketch.initial))
     )
@@ -139,5 +141,5 @@ def _changes(sketch: Sketch) -> Iterator[Sketch]:
 
 
 def smaller(sketch: Sketch) -> Iterator[Sketch]:
-    """Simpler sketches, the boldest changes first. Repeating this always ends."""
+    """Give simpler sketches, the boldest changes first. Repeating this always ends."""
     return (x for x in map(_valid, _changes(sketch)) if x != sketch and x.commands)

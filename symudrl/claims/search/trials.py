@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from symudrl.claims.instances import Family, Instance, Unmet
 from symudrl.claims.search.sketches import Sketch
@@ -23,11 +23,10 @@ Held = dict[int, set[str]]
 
 
 class Trial(NamedTuple):
-    """The outcome is "missed"; "refused", and why; or "held" or "failed", of so many relations."""
-
     draw: int
-    outcome: str
-    detail: int | str | None
+    outcome: Literal["held", "failed", "missed", "refused"]
+    relations: int = 0
+    refusal: str = ""
 
 
 def test(
@@ -64,6 +63,7 @@ def _fingerprint(relations: Sequence[Relation], point: Values) -> str | None:
 
 
 def distinct(family: Family, seed: object, draws: int) -> Iterator[Draw]:
+    """Draw so many sketches, and give those that have not come before."""
     seen: set[bytes] = set()
     for index in range(draws):
         sketch = family.sketch(seed, index)
@@ -72,24 +72,19 @@ def distinct(family: Family, seed: object, draws: int) -> Iterator[Draw]:
             yield index, sketch
 
 
-def here(
+def one_by_one(
     statement: Statement, family: Family, draws: Iterable[Draw], held: Held | None = None
 ) -> Generator[Trial, None, None]:
+    """Try the statement on each draw in this process, until it fails."""
     for index, sketch in draws:
         with place(f"draw {index} of the search"):
-            trial = _trial(statement, family, index, sketch, held[index] if held else None)
+            try:
+                _, count, failure = test(statement, family, sketch, held[index] if held else None)
+                trial = Trial(index, "failed" if failure else "held", count)
+            except Unmet:
+                trial = Trial(index, "missed")
+            except Refusal as refusal:
+                trial = Trial(index, "refused", refusal=str(refusal))
         yield trial
         if trial.outcome == "failed":
             return
-
-
-def _trial(
-    statement: Statement, family: Family, index: int, sketch: Sketch, held: set[str] | None
-) -> Trial:
-    try:
-        _, count, failure = test(statement, family, sketch, held)
-    except Unmet:
-        return Trial(index, "missed", None)
-    except Refusal as refusal:
-        return Trial(index, "refused", str(refusal))
-    return Trial(index, "failed" if failure else "held", count)

@@ -1,1 +1,1 @@
-"""Prove comparisons of polynomials for every task up to a shape; see docs/identities.md."""
+"""Prove comparisons of polynomials for every task up to a shape; see docs/proofs/identities.md."""

@@ -3,7 +3,7 @@
 Make it homogeneous in one row, by multiplying terms with that row's sum, which is 1. It is then a
 sum of that row's monomials, each times a polynomial in the other rows. If those are non-negative,
 so is the whole. If those of the pure powers are also positive, so is the whole, since some entry of
-the row is.
+the row is. For example, on p + q = 1 the polynomial 1 − 2pq becomes (p + q)² − 2pq = p² + q² > 0.
 """
 
 from __future__ import annotations
@@ -25,14 +25,14 @@ Terms = dict[Monomial, fmpq]
 
 
 def is_evident(polynomial: fmpq_mpoly, strictly: bool) -> bool:
-    """Whether the coefficients show it as they stand."""
+    """Whether all coefficients are positive, and for `strictly` the constant is among them."""
     if not all(coefficient > 0 for coefficient in polynomial.coeffs()):
         return False
     return not strictly or polynomial[(0,) * polynomial.context().nvars()] > 0
 
 
 def is_nonnegative(polynomial: fmpq_mpoly, spans: Sequence[range], strictly: bool) -> bool:
-    """True is a proof; False says nothing. Each span holds the variables of one row."""
+    """Try to show it ≥ 0, or `strictly` > 0. Each span holds the variables of one row."""
     search = _Search(spans)
     if not search.affords(len(polynomial) * len(spans) / 4):
         return False
@@ -69,23 +69,23 @@ class _Search:
         )
 
     def _homogeneous(self, terms: Terms, row: range, more: int) -> dict[Monomial, Terms] | None:
-        """The coefficient of each monomial of the row, by Horner's rule in the row's sum."""
+        """Find the coefficient of each monomial of the row, by Horner's rule in the row's sum."""
         by_degree: dict[int, list[tuple[Monomial, Monomial, fmpq]]] = defaultdict(list)
         for monomial, coefficient in terms.items():
-            own = tuple(k for k in monomial if k in row)
+            in_row = tuple(k for k in monomial if k in row)
             rest = tuple(k for k in monomial if k not in row)
-            by_degree[len(own)].append((own, rest, coefficient))
+            by_degree[len(in_row)].append((in_row, rest, coefficient))
         highest, parts = max(by_degree), dict[Monomial, Terms]()
         for degree in range(highest + more * (highest > 1) + 1):
             if not self.affords(len(row) * sum(map(len, parts.values()))):
                 return None
             raised = [
-                (tuple(sorted((*own, k))), rest, coefficient)
-                for own, part in parts.items()
+                (tuple(sorted((*in_row, k))), rest, coefficient)
+                for in_row, part in parts.items()
                 for rest, coefficient in part.items()
                 for k in row
             ]
             parts = defaultdict(lambda: defaultdict(fmpq))
-            for own, rest, coefficient in raised + by_degree[degree]:
-                parts[own][rest] += coefficient
+            for in_row, rest, coefficient in raised + by_degree[degree]:
+                parts[in_row][rest] += coefficient
         return parts

@@ -55,11 +55,11 @@ class PolynomialTask(ABC):
         self.epsilon = Polynomials(space, self._parameters).convert(algorithm.epsilon)
 
     def actions(self, state: int) -> range:
-        """The state's own."""
+        """The actions that the state has."""
         return range(len(self._algorithm.task.mdp.available[self._state(state)]))
 
     def total(self, terms: Iterable[object]) -> Polynomial:
-        """Their sum, faster than `sum`, and a polynomial even if there are none."""
+        """The sum of the terms, faster than `sum`, and a polynomial even if there are none."""
         return self._space.total(terms)
 
     def kernel(self, state: int, action: int, successor: int) -> Polynomial:
@@ -76,23 +76,23 @@ class PolynomialTask(ABC):
 
     def next_policy(self, state: int, horizon: int, goal: int, action: int) -> Polynomial:
         """The policy after one step. It is a quotient, undefined where the fallback would apply."""
-        return self._next(self._command(state, horizon, goal), self._action(state, action))
+        return self._of_choice("next_policy", state, horizon, goal, action)
 
     def value(self, state: int, horizon: int, goal: int) -> Polynomial:
         """V under π."""
-        return self._value(self._command(state, horizon, goal))
+        return self._quantity("value", self._command(state, horizon, goal))
 
     def action_value(self, state: int, horizon: int, goal: int, action: int) -> Polynomial:
         """Q under π."""
-        return self._action_value(self._command(state, horizon, goal), self._action(state, action))
+        return self._of_choice("action_value", state, horizon, goal, action)
 
     def visits(self, state: int, horizon: int, goal: int) -> Polynomial:
         """The chance that an episode passes through the command."""
-        return self._visits(self._command(state, horizon, goal))
+        return self._quantity("visits", self._command(state, horizon, goal))
 
     def numerator(self, state: int, horizon: int, goal: int, action: int) -> Polynomial:
         """num: the expected number of counted segments that match, with this first action."""
-        return self._numerator(self._command(state, horizon, goal), self._action(state, action))
+        return self._of_choice("numerator", state, horizon, goal, action)
 
     def denominator(self, state: int, horizon: int, goal: int) -> Polynomial:
         """den: num summed over the actions."""
@@ -103,15 +103,13 @@ class PolynomialTask(ABC):
         """J under π."""
 
     @abstractmethod
-    def _next(self, command: Triple, action: int) -> Polynomial: ...
-    @abstractmethod
-    def _value(self, command: Triple) -> Polynomial: ...
-    @abstractmethod
-    def _action_value(self, command: Triple, action: int) -> Polynomial: ...
-    @abstractmethod
-    def _visits(self, command: Triple) -> Polynomial: ...
-    @abstractmethod
-    def _numerator(self, command: Triple, action: int) -> Polynomial: ...
+    def _quantity(self, name: str, command: Triple, action: int = 0) -> Polynomial:
+        """Compute what the method of this name gives."""
+
+    def _of_choice(self, name: str, state: int, horizon: int, goal: int, action: int) -> Polynomial:
+        return self._quantity(
+            name, self._command(state, horizon, goal), self._action(state, action)
+        )
 
     def _state(self, state: int) -> int:
         if not (isinstance(state, int) and state in self.states):
@@ -135,7 +133,7 @@ class PolynomialTask(ABC):
 
 
 def uniform_task(counts: Sequence[int], horizon: int, goal_of: Sequence[int]) -> Task:
-    """One in which every move and every command can occur. `counts` has each state's actions."""
+    """Build a task with so many actions in each state, in which every move and command occurs."""
     row = dict.fromkeys(range(len(counts)), Fraction(1, len(counts)))
     kernel = {state: dict.fromkeys(range(count), row) for state, count in enumerate(counts)}
     return Task(MDP(kernel), horizon, dict(enumerate(goal_of)))
@@ -146,7 +144,7 @@ def _entry(*position: object) -> RationalFunction:
     return RationalFunction.variable(".".join(map(str, position)))
 
 
-class _Unknown(Dynamics):
+class _NamedDynamics(Dynamics):
     """The moves of a task, with a name for each entry of λ and of μ̄."""
 
     def __init__(self, task: Task) -> None:
@@ -165,7 +163,7 @@ class _Unknown(Dynamics):
 
 
 class _Step(Step[Polynomial]):
-    """For one flow, whose counts a statement may ask for beside the next policy."""
+    """A step for one flow. It keeps the counts, which a statement may ask for too."""
 
     _counts: Sequence[Polynomial] | None = None
 
@@ -193,7 +191,7 @@ class SymbolicTask(PolynomialTask):
 
     @cached_property
     def _inputs(self) -> GraphInputs[Polynomial]:
-        dynamics = _Unknown(self._algorithm.task)
+        dynamics = _NamedDynamics(self._algorithm.task)
         entries = [(dynamics.starts[x], p) for x, p in self._issued.items()]
         for s, t in product(self.states, repeat=2):
             entries += [
@@ -218,37 +216,29 @@ class SymbolicTask(PolynomialTask):
     def _fitted(self) -> Sequence[Polynomial]:
         return self._step(self._flow, self._flow.policy).policy
 
-    def _choice(self, command: Triple, action: int) -> int:
-        return int(self._inputs.commands.span(command).start) + action
-
     def objective(self) -> Polynomial:
         return self._flow.objective
 
-    def _next(self, command: Triple, action: int) -> Polynomial:
-        return self._fitted[self._choice(command, action)]
-
-    def _value(self, command: Triple) -> Polynomial:
-        return self._flow.values.values[self._inputs.commands.index[command]]
-
-    def _action_value(self, command: Triple, action: int) -> Polynomial:
-        return self._flow.values.action_values[self._choice(command, action)]
-
-    def _visits(self, command: Triple) -> Polynomial:
-        state, horizon, goal = command
-        stage = self._inputs.commands.stages[horizon - 1]
-        return self._flow.visits[horizon - 1][stage.commands.index((state, goal))]
-
-    def _numerator(self, command: Triple, action: int) -> Polynomial:
-        return self._step.counts(self._flow)[self._choice(command, action)]
+    def _quantity(self, name: str, command: Triple, action: int = 0) -> Polynomial:
+        graph, (state, horizon, goal) = self._inputs.commands, command
+        if name == "value":
+            return self._flow.values.values[graph.index[command]]
+        if name == "visits":
+            position = graph.stages[horizon - 1].commands.index((state, goal))
+            return self._flow.visits[horizon - 1][position]
+        choice = int(graph.span(command).start) + action
+        if name == "action_value":
+            return self._flow.values.action_values[choice]
+        return (self._step.counts(self._flow) if name == "numerator" else self._fitted)[choice]
 
 
 def task_at(algorithm: Algorithm, point: Point) -> Task:
-    """The ordinary task with the entries of a point of `SymbolicTask`, and its policy as π_0."""
+    """Build the ordinary task at a point of `SymbolicTask`, with the point's policy as π_0."""
     task = algorithm.task
     commands = [*task.coordinates.triples()]
     kernel = {
-        state: {a: dict(enumerate(point[KERNEL, state, a])) for a in own}
-        for state, own in enumerate(task.mdp.available)
+        state: {a: dict(enumerate(point[KERNEL, state, a])) for a in actions}
+        for state, actions in enumerate(task.mdp.available)
     }
     named = [(s, h, task.goals[g]) for s, h, g in commands]
     policy = {
@@ -274,20 +264,15 @@ class NaiveTask(PolynomialTask):
     def objective(self) -> Polynomial:
         return self._space.number(self._naive.objective(0))
 
-    def _next(self, command: Triple, action: int) -> Polynomial:
+    def _quantity(self, name: str, command: Triple, action: int = 0) -> Polynomial:
+        naive, number = self._naive, self._space.number
+        if name == "visits":
+            return number(naive.visits(0).get(command, 0))
+        if name == "numerator":
+            return number(naive.numerator(0, command, action))
+        if name != "next_policy":
+            return number(naive.value(0, command, action if name == "action_value" else None))
         try:
-            return self._space.number(self._naive.policy(1, command)[action])
+            return number(naive.policy(1, command)[action])
         except ZeroDivisionError:
-            return self._space.number(1) / 0
-
-    def _value(self, command: Triple) -> Polynomial:
-        return self._space.number(self._naive.value(0, command))
-
-    def _action_value(self, command: Triple, action: int) -> Polynomial:
-        return self._space.number(self._naive.value(0, command, action))
-
-    def _visits(self, command: Triple) -> Polynomial:
-        return self._space.number(self._naive.visits(0).get(command, 0))
-
-    def _numerator(self, command: Triple, action: int) -> Polynomial:
-        return self._space.number(self._naive.numerator(0, command, action))
+            return number(1) / 0

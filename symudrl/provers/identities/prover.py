@@ -1,24 +1,18 @@
-"""Prove comparisons of polynomials for every task and every policy up to a shape."""
+"""Prove comparisons of polynomials: in given distributions, or for every task up to a shape."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import combinations, pairwise, product
 
-from symudrl.errors import InputError, brief_repr
+from symudrl.errors import InputError, brief, brief_repr
 from symudrl.models.task import Task
 from symudrl.numbers.parsing import to_count
-from symudrl.numbers.systems.polynomials import MOST_BYTES
+from symudrl.numbers.systems.polynomials import MOST_BYTES, Polynomial, Simplices
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence, Witness
-from symudrl.provers.identities.comparisons import (
-    BY_POINTS,
-    MOST_EFFORT,
-    FailedComparison,
-    Point,
-    Tally,
-)
+from symudrl.provers.identities.comparisons import Point, Tally
 from symudrl.provers.identities.polynomial_task import (
     NaiveTask,
     PolynomialTask,
@@ -28,12 +22,14 @@ from symudrl.provers.identities.polynomial_task import (
     uniform_task,
 )
 from symudrl.provers.scopes import Scope, Shape, metered_by_effort, shape_for_effort
-from symudrl.provers.verdicts import SYMMETRY, Recheck
+from symudrl.provers.verdicts import FLINT, SYMMETRY
 from symudrl.queries.recursion import Recursion
 from symudrl.results.conversion import to_sympy
 from symudrl.runtime.budget import metered, report_progress, require_within
-from symudrl.udrl.algorithm import Algorithm
 
+BY_POINTS = "a search of seeded points"
+# The budget of polynomials is one of memory, which no effort adds to the machine.
+MOST_EFFORT = 2
 MOST_TASKS = 20_000
 # Up to so many states every goal map is run, which tests the caller's word on symmetry.
 TESTED_FOR_SYMMETRY = 2
@@ -41,8 +37,52 @@ TESTED_FOR_SYMMETRY = 2
 LISTED_BYTES = 1000
 
 
+def prove_polynomial(
+    statement: Callable[[Mapping[Hashable, list[Polynomial]]], object],
+    distributions: Mapping[Hashable, int],
+    *,
+    label: str = "",
+    budget: float | None = None,
+) -> Evidence:
+    """Decide comparisons for all values of some distributions, each given with its size.
+
+    `statement` gets a list of `Polynomial` for each, and gives comparisons. A number in [0, 1] is
+    an entry of a distribution of size 2. `label` goes before the text, and `budget` allows so many
+    times the usual work. The verdict is proved, refuted at a rational point, or undecided.
+
+    >>> prove_polynomial(lambda x: x["p"][0] * x["p"][1] < "1/3", {"p": 2}).verdict
+    <Verdict.PROVED: 'proved'>
+    """
+    if not callable(statement):
+        raise InputError(f"expected a function of the distributions, not {brief_repr(statement)}")
+    if not isinstance(distributions, Mapping) or not distributions:
+        raise InputError('expected the size of each distribution, as in {"p": 3}')
+    sizes = {key: to_count(k, f"the size of {brief(key)}", 1) for key, k in distributions.items()}
+
+    def on_numbers(point: Point) -> object:
+        numbers = Simplices({})
+        return statement({key: [*map(numbers.number, row)] for key, row in point.items()})
+
+    def attempt() -> Evidence:
+        tally, space = Tally(), Simplices(sizes)
+        if not (failure := tally.first_failure(statement(space.rows), space, on_numbers)):
+            return tally.proof("Holds for all values of the distributions", Scope())
+        rows = failure.point.items()
+        point = {f"{key}[{k}]": to_sympy(p) for key, row in rows for k, p in enumerate(row)}
+        return verdicts.refutation(
+            f"{failure.text} The statement gives the same on the witness's fractions.",
+            method=BY_POINTS,
+            recheck=failure.recheck,
+            witness=Witness(point, failure=failure.text),
+            trusts=[FLINT],
+        )
+
+    with metered_by_effort(budget, MOST_EFFORT):
+        return verdicts.decide(attempt, label=label, prover="prove_polynomial")
+
+
 def goal_maps(states: int, goals: int, symmetric: bool) -> Iterator[tuple[int, ...]]:
-    """Each map from the states onto 0, …, k − 1, for each k up to `goals`.
+    """Give each map from the states onto 0, …, k − 1, for each k up to `goals`.
 
     With `symmetric`, one for each way to rename: its goals are runs of states, the longer first.
     """
@@ -102,26 +142,23 @@ def prove_identity(
             require_within(_bytes(*largest[:3], most), MOST_BYTES, f"bytes at {largest}")
         with metered_by_effort(budget, MOST_EFFORT):
             tasks = _tasks(*largest[:3], most, own_actions, symmetric)
-            tally, rechecks = Tally(), list[Recheck]()
+            tally = Tally()
             for done, parts in enumerate(tasks):
                 report_progress("proving", done, len(tasks))
-                problem = _Problem(statement, run, uniform_task(*parts))
-                if failure := tally.first_failure(
-                    statement(problem.task), f" on the {problem.task}"
-                ):
-                    return problem.refutation(failure)
-                rechecks += tally.spot_checks(problem.task.space, problem.on_numbers)
+                refutation = _refutation(statement, run, uniform_task(*parts), tally)
+                if refutation is not None:
+                    return refutation
             scope = Scope(shape=largest._replace(goals=most if most < largest.states else 0))
             claimed = f"Holds for every task and policy {scope}, with every goal map onto its goals"
             if symmetric:
-                return tally.proof(f"{claimed}, up to renaming", scope, rechecks, SYMMETRY)
-            return tally.proof(claimed, scope, rechecks)
+                return tally.proof(f"{claimed}, up to renaming", scope, SYMMETRY)
+            return tally.proof(claimed, scope)
 
-    return verdicts.decide(attempt, label=label)
+    return verdicts.decide(attempt, label=label, prover="prove_identity")
 
 
 def _bytes(states: int, actions: int, horizon: int, goals: int) -> int:
-    """Under each goal a trajectory is a term, with a byte for each variable."""
+    """Estimate the memory: under each goal a trajectory is a term, with a byte per variable."""
     paths = states * horizon * (states * actions) ** min(horizon, 64)
     variables = states * (states * actions + horizon * goals * (actions + 1))
     return int(paths * (goals * variables + LISTED_BYTES))
@@ -130,42 +167,38 @@ def _bytes(states: int, actions: int, horizon: int, goals: int) -> int:
 def _tasks(
     states: int, actions: int, horizon: int, goals: int, own_actions: bool, symmetric: bool
 ) -> list[tuple[tuple[int, ...], int, tuple[int, ...]]]:
-    """The arguments of each `uniform_task`, the smallest first."""
-    found = []
+    """List the arguments of each `uniform_task`, the smallest first."""
+    tasks = []
     for size, longest in product(range(1, states + 1), range(1, horizon + 1)):
         for goal_of in goal_maps(size, goals, symmetric and size > TESTED_FOR_SYMMETRY):
             for counts in product(range(1, actions + 1), repeat=size if own_actions else 1):
-                found.append((counts if own_actions else counts * size, longest, goal_of))
-                require_within(len(found), MOST_TASKS, "or more sizes and goal maps")
-    return sorted(found, key=lambda x: (len(x[0]) + max(x[0]) + x[1], x))
+                tasks.append((counts if own_actions else counts * size, longest, goal_of))
+                require_within(len(tasks), MOST_TASKS, "or more sizes and goal maps")
+    return sorted(tasks, key=lambda x: (len(x[0]) + max(x[0]) + x[1], x))
 
 
-class _Problem:
-    """The statement on the `task` whose entries are unknown, for one size and one goal map."""
+def _refutation(
+    statement: Callable[[PolynomialTask], object],
+    run: Callable[[Task], Recursion],
+    uniform: Task,
+    tally: Tally,
+) -> Evidence | None:
+    """Decide the statement for one size and one goal map. The tally counts what is proved."""
+    algorithm = run(uniform).algorithm
 
-    def __init__(
-        self,
-        statement: Callable[[PolynomialTask], object],
-        run: Callable[[Task], Recursion],
-        uniform: Task,
-    ) -> None:
-        self._statement, self._run, self._algorithm = statement, run, run(uniform).algorithm
-        self.task = SymbolicTask(self._algorithm)
+    def on_numbers(point: Point) -> object:
+        return statement(NaiveTask(run(task_at(algorithm, point)).algorithm, point))
 
-    def _at(self, point: Point) -> Algorithm:
-        return self._run(task_at(self._algorithm, point)).algorithm
-
-    def on_numbers(self, point: Point) -> object:
-        """The statement on the ordinary task at this point, under the naive implementation."""
-        return self._statement(NaiveTask(self._at(point), point))
-
-    def refutation(self, failure: FailedComparison) -> Evidence:
-        algorithm, values = self._at(failure.point), parameters_at(self._algorithm, failure.point)
-        task, point = algorithm.task, {name: to_sympy(x) for name, x in values.items()}
-        shape = Shape(len(task.states), len(task.actions), task.horizon)
-        return verdicts.refutation(
-            f"{failure} The naive implementation agrees. The task has {shape}.",
-            method=BY_POINTS,
-            recheck=failure.recheck(self.on_numbers(failure.point)),
-            witness=Witness(point, task, algorithm.settings(), str(failure)),
-        )
+    task = SymbolicTask(algorithm)
+    failure = tally.first_failure(statement(task), task.space, on_numbers, f" on the {task}")
+    if not failure:
+        return None
+    failing = run(task_at(algorithm, failure.point))
+    point = {name: to_sympy(x) for name, x in parameters_at(algorithm, failure.point).items()}
+    shape = Shape(len(uniform.states), len(uniform.actions), uniform.horizon)
+    return verdicts.refutation(
+        f"{failure.text} The naive implementation agrees. The task has {shape}.",
+        method=BY_POINTS,
+        recheck=failure.recheck,
+        witness=Witness(point, failing.task, failing.algorithm.settings(), failure.text),
+    )

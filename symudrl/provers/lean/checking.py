@@ -1,4 +1,8 @@
-"""Turn what Lean reports of theorems into evidence, or into the reason why there is none."""
+"""Have Lean check theorems, and turn its report into evidence or into the reason for none.
+
+A copy of the Lake project is built in the user's cache, and `Audit.lean` reads its theorems. The
+project's own folder may be read-only, and nothing that was built there is used.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +16,7 @@ import tempfile
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,7 +56,7 @@ class Audit(NamedTuple):
 
 
 def library_of(project: Path) -> str:
-    """The name of the project's first library."""
+    """Read the name of the project's first library."""
     with place(str(path := project / "lakefile.toml")):
         try:
             return str(tomllib.loads(read_text(path))["lean_lib"][0]["name"])
@@ -87,9 +92,8 @@ def audit_file(lake: Lake, project: Path, file: Path) -> Audit:
         # Neither shows in the axioms of the theorems that remain.
         if re.search(r"warning: .*(uses .sorry.|using 'exit')", warnings):
             raise Rejected(f"it is unfinished, as it holds sorry or #exit\n{warnings}")
-        return Audit(
-            _recheck_in_kernel(lake, copy, Path(scratch), {"modules": [FILE_MODULE]}), warnings
-        )
+        request = {"modules": [FILE_MODULE]}
+        return Audit(_recheck_in_kernel(lake, copy, Path(scratch), request), warnings)
 
 
 def _recheck_in_kernel(
@@ -99,10 +103,8 @@ def _recheck_in_kernel(
     (scratch / "request.json").write_text(json.dumps(request), encoding="utf-8")
     lake.run(copy, "env", "lean", "--run", AUDIT, scratch)
     answer = json.loads((scratch / "answer.json").read_text(encoding="utf-8"))
-    theorems = sorted(
-        (AuditedTheorem(**fields) for fields in answer), key=lambda x: (x.line, x.name)
-    )
-    return {theorem.name: theorem for theorem in theorems}
+    answer.sort(key=itemgetter("line", "name"))
+    return {fields["name"]: AuditedTheorem(**fields) for fields in answer}
 
 
 @contextmanager
@@ -159,13 +161,13 @@ class Findings:
                 self._audits[project, file] = Rejected(f"{file or project} fails:\n{failure}")
 
     def audit(self, project: Path, file: Path | None) -> Audit:
-        """Raises `Rejected`, with Lean's message, if the build failed."""
+        """Return what Lean reported, or raise `Rejected` with its message if the build failed."""
         if isinstance(audit := self._audits[project, file], Rejected):
             raise audit
         return audit
 
     def evidence(self, proof: LeanProof) -> list[Evidence]:
-        """One piece for each theorem. Raises `Rejected` unless all of them are proved."""
+        """Give one piece for each theorem, or raise `Rejected` unless all of them are proved."""
         audit = self.audit(proof.project, proof.file)
         if proof.file:
             return [_of_file(audit, proof.file, name) for name in proof.names]

@@ -9,37 +9,37 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Generic, Literal, TypeVar
+from typing import Generic, Literal, TypeVar
+
+from sympy import Expr
 
 from symudrl.errors import InputError
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task
 from symudrl.numbers.functions import RationalFunction
+from symudrl.numbers.systems.expressions import Expressions
 from symudrl.queries.recursion import Recursion
 from symudrl.reference.recursion import Reference
 from symudrl.udrl.dynamics import Choice, Dynamics
 from symudrl.udrl.inputs import GraphInputs
 from symudrl.udrl.step import optimal_values, policy_values, update
 
-if TYPE_CHECKING:
-    from sympy import Expr
-
-Number = TypeVar("Number")
+Entry = TypeVar("Entry")
 Kind = Literal["action_value", "value", "optimal_value", "update"]
 WIN, LOSE, EPSILON = "win", "lose", "epsilon"
 
 
 @dataclass(frozen=True)
-class Backup(Generic[Number]):
+class Backup(Generic[Entry]):
     """`weights` is the kernel's row for `action_value`, the policy's for `value`, or empty."""
 
     kind: Kind
-    weights: Sequence[Number]
-    values: Sequence[Number]
+    weights: Sequence[Entry]
+    values: Sequence[Entry]
 
 
 def branches(backups: Sequence[Backup[Fraction]]) -> Task:
-    """The task with a root for each, which is commanded to win in two steps. Roots come first."""
+    """Build a task with a root for each backup, commanded to win in two steps. Roots come first."""
     roots: dict[str, dict[int, dict[str, Fraction]]] = {}
     later = {end: {0: {end: Fraction(1)}} for end in (WIN, LOSE)}
     policies = {}
@@ -64,19 +64,19 @@ def branches(backups: Sequence[Backup[Fraction]]) -> Task:
 
 
 def naive_results(backups: Sequence[Backup[Fraction]], run: Recursion) -> list[list[Fraction]]:
-    """What the naive implementation gives at each root, for a recursion on their `branches`."""
+    """Compute each backup with the naive implementation, in a recursion on their `branches`."""
     naive = Reference(run.algorithm, lambda entry: Fraction(str(entry)), max)
-    found = []
+    results = []
     for backup, root in zip(backups, sorted(run.task.starts), strict=True):
         if backup.kind == "update":
-            found.append(naive.policy(1, root)[: len(backup.values)])
+            results.append(naive.policy(1, root)[: len(backup.values)])
         else:
             is_optimal = backup.kind == "optimal_value"
-            found.append([naive.optimal_value(root) if is_optimal else naive.value(0, root)])
-    return found
+            results.append([naive.optimal_value(root) if is_optimal else naive.value(0, root)])
+    return results
 
 
-class _Named(Dynamics):
+class _NamedBranch(Dynamics):
     """One branch, with a name for each entry that is not 1."""
 
     def choices(self, state: int) -> list[Choice]:
@@ -89,9 +89,7 @@ class _Named(Dynamics):
 
 
 def symbolic_results(backup: Backup[Expr], epsilon: Expr) -> list[Expr]:
-    """What the backward induction, or the step's update, gives at the root."""
-    from symudrl.numbers.systems.expressions import Expressions
-
+    """Compute the backup with the backward induction, or with the step's update."""
     size = len(backup.values)
     weights = [Fraction(1, size)] * len(backup.weights)
     task = branches([Backup(backup.kind, weights, [Fraction(1, 2)] * size)])
@@ -100,7 +98,7 @@ def symbolic_results(backup: Backup[Expr], epsilon: Expr) -> list[Expr]:
     names = {EPSILON: epsilon} | {f"p.{root[0]}.{t}": p for t, p in zip(successors, backup.weights)}
     for t, value in zip(successors, backup.values):
         names |= {f"p.{t}.{position(WIN)}": value, f"p.{t}.{position(LOSE)}": 1 - value}
-    system, graph = Expressions(names), _Named(task).occurring
+    system, graph = Expressions(names), _NamedBranch(task).occurring
     inputs, span = GraphInputs(system, graph), graph.span(root)
     rows = [*inputs.uniform]
     if backup.kind == "update":

@@ -3,30 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from functools import partial
 
-from symudrl.errors import InputError, brief
+import sympy
+from flint import fmpq
+from sympy import Expr, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symudrl.errors import InputError, brief, place, unknown
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence, Witness
+from symudrl.provers.scalars import smt
+from symudrl.provers.scalars.smt import Point, conditions, text_of
 from symudrl.provers.scopes import Scope
 from symudrl.provers.verdicts import SYMPY, Z3, Recheck
+from symudrl.results.conversion import to_sympy
+from symudrl.results.regions import Span
 from symudrl.runtime.budget import metered
 
-if TYPE_CHECKING:
-    from sympy import Expr, Symbol
-    from sympy.logic.boolalg import Boolean
-
-    Point = Mapping[Symbol, Expr]
+# The ends of a range lie within these. A wider one is a premise.
+WIDEST = fmpq(-(10**18)), fmpq(10**18)
 
 
 def prove_scalar(
-    goal: object, premises: object = (), *, label: str = "", budget: float | None = None
+    goal: object,
+    premises: object = (),
+    *,
+    on: object = None,
+    label: str = "",
+    budget: float | None = None,
 ) -> Evidence:
     """Decide whether the goal is defined and true for all real values that meet the premises.
 
-    Both are SymPy relations, or And, Or, Not, Implies and Equivalent of them, or lists. `label`
-    names the statement in the text, and `budget` allows so many times the usual work.
+    Both are SymPy relations, or And, Or, Not, Implies and Equivalent of them, or lists. `on` gives
+    ranges to unknowns, as for `prove`: {"x": "(0, 1/2]"}, or the range alone if there is only one.
+    `label` names the statement in the text, and `budget` allows so many times the usual work.
 
     Gives `Evidence` that is proved, refuted or undecided. SymPy confirms each refutation, and
     premises that contradict one another are an error.
@@ -36,20 +48,44 @@ def prove_scalar(
     >>> prove_scalar(x / (x + g) < 1, [x >= 0, g > 0])
     proved: x/(g + x) < 1, for all g, x that meet the premises, by z3.
     """
-    from symudrl.provers.scalars.smt import conditions, text_of
-
     goals, given = conditions(goal), conditions(premises)
     if not goals:
         raise InputError("there is no goal to prove")
     subject = label or brief(" and ".join(map(text_of, goals)), 200)
+    ranges = read_ranges(on, {x for part in (*goals, *given) for x in part.free_symbols}, WIDEST)
     with metered(budget):
-        return verdicts.decide(lambda: _decide(goals, given, subject), subject)
+        attempt = partial(_decide, goals, given, ranges, subject)
+        return verdicts.decide(attempt, subject, prover="prove_scalar")
 
 
-def _decide(goals: Sequence[Boolean], given: Sequence[Boolean], subject: str) -> Evidence:
-    from symudrl.provers.scalars.smt import text_of
+def read_ranges(on: object, unknowns: set[Symbol], whole: tuple[fmpq, fmpq]) -> dict[Symbol, Span]:
+    """Read the ranges that `on` gives to some of the unknowns, each within the `whole` interval."""
+    named, ranges = {str(x): x for x in sorted(unknowns, key=str)}, {}
+    if on is None:
+        return {}
+    with place("on"):
+        if not isinstance(on, Mapping) and len(named) != 1:
+            raise InputError('an interval needs one unknown; name each, as in {"x": (0, "1/2")}')
+        for name, ends in (on if isinstance(on, Mapping) else dict.fromkeys(named, on)).items():
+            if str(name) not in named:
+                raise unknown("name", str(name), named)
+            if ends is not None:
+                ranges[named[str(name)]] = Span.read(ends, whole)
+    return ranges
 
-    solver = CheckedSolver(given, goals, subject)
+
+def within(ranges: Mapping[Symbol, Span]) -> Iterator[Boolean]:
+    """Give the premises that say that each unknown lies in its range."""
+    for symbol, span in ranges.items():
+        low, high = to_sympy(span.low.low), to_sympy(span.high.high)
+        yield sympy.Rel(symbol, low, ">=" if span.has_low else ">", evaluate=False)
+        yield sympy.Rel(symbol, high, "<=" if span.has_high else "<", evaluate=False)
+
+
+def _decide(
+    goals: Sequence[Boolean], given: Sequence[Boolean], ranges: dict[Symbol, Span], subject: str
+) -> Evidence:
+    solver = CheckedSolver([*given, *within(ranges)], goals, subject)
     for goal in goals:
         if (point := solver.counterexample(goal)) is not None:
             return verdicts.refutation(
@@ -60,12 +96,12 @@ def _decide(goals: Sequence[Boolean], given: Sequence[Boolean], subject: str) ->
                 trusts=[SYMPY],
             )
     names, premises = [*map(str, solver.example)], tuple(map(text_of, solver.premises))
-    within = f", for all {', '.join(names)} that meet the premises" if names else ""
+    reach = f", for all {', '.join(names)} that meet the premises" if names else ""
     return verdicts.proof(
-        f"{subject}{within}, by z3.",
+        f"{subject}{reach}, by z3.",
         method="z3",
         trusts=[Z3, SYMPY],
-        scope=Scope(dict.fromkeys(names, "ℝ"), premises=premises),
+        scope=Scope({str(x): str(ranges.get(x, "ℝ")) for x in solver.example}, premises=premises),
         rechecks=solver.spot_checks(goals),
         details={"premises": " and ".join(premises), "example": _text(solver.example)},
     )
@@ -75,9 +111,7 @@ class CheckedSolver:
     """Premises that z3 has shown to have an `example`, and whose models SymPy checks again."""
 
     def __init__(self, premises: Sequence[Boolean], goals: Sequence[Boolean], subject: str) -> None:
-        from symudrl.provers.scalars.smt import Translation
-
-        self._translation = Translation(premises, goals)
+        self._translation = smt.Translation(premises, goals)
         self.premises = self._translation.premises
         if (example := self._translation.example()) is None:
             raise InputError(f"the premises of {subject} contradict one another")
@@ -89,22 +123,18 @@ class CheckedSolver:
         return point
 
     def counterexample(self, goal: Boolean) -> Point | None:
-        """A point that meets the premises, at which z3 finds the goal false or undefined."""
+        """Find a point that meets the premises, at which z3 finds the goal false or undefined."""
         point = self._translation.counterexample(goal)
         return None if point is None else self._meeting_the_premises(point)
 
     def recheck(self, goal: Boolean, point: Point) -> Recheck:
-        from symudrl.provers.scalars.smt import text_of
-
         holds = _hold([goal], point)
         # Printing is slow, and a goal that holds is named only if z3 has refuted it.
         return Recheck(f"{'a goal' if holds else text_of(goal)} {_text(point)}", holds)
 
     def spot_checks(self, goals: Sequence[Boolean]) -> Iterator[Recheck]:
         """Test the goals at the example, and where all unknowns are 0 or all are 1."""
-        from sympy import Integer
-
-        ends = (dict.fromkeys(self.example, Integer(end)) for end in (0, 1))
+        ends = (dict.fromkeys(self.example, sympy.Integer(end)) for end in (0, 1))
         for point in self.example, *(x for x in ends if _hold(self.premises, x)):
             yield from (self.recheck(goal, point) for goal in goals)
 
@@ -115,29 +145,23 @@ def failure_text(subject: str, goal: Boolean, point: Point) -> str:
 
 
 def _text(point: Point) -> str:
-    from symudrl.provers.scalars.smt import text_of
-
     pairs = (f"{name} = {brief(text_of(value), 200)}" for name, value in point.items())
     return f"at {', '.join(pairs)}" if point else ""
 
 
 def value_at(expression: Expr, point: Point) -> Expr:
-    """The number that an expression is at a point, with whatever was held back worked out."""
-    from sympy import UnevaluatedExpr
-
+    """Evaluate an expression at a point, with the parts that were held back."""
     value = expression.xreplace(point)
-    return value.doit() if value.has(UnevaluatedExpr) else value
+    return value.doit() if value.has(sympy.UnevaluatedExpr) else value
 
 
 def _sign(number: Expr) -> int:
-    """Of a real algebraic number, exactly."""
-    from sympy import Dummy, PrecisionExhausted, minimal_polynomial
-
+    """Return the exact sign of a real algebraic number."""
     if not number.is_Rational:
         try:
             number = number.evalf(30, strict=True)
-        except PrecisionExhausted:
-            if minimal_polynomial(number, x := Dummy()) == x:
+        except sympy.PrecisionExhausted:
+            if sympy.minimal_polynomial(number, x := sympy.Dummy()) == x:
                 return 0
             number = number.evalf(30, maxn=100_000, strict=True)
     return int(bool(number > 0)) - int(bool(number < 0))
@@ -145,10 +169,8 @@ def _sign(number: Expr) -> int:
 
 def is_defined(condition: Boolean | Expr, point: Point) -> bool:
     """Whether it neither divides by zero nor takes a root of a negative number at the point."""
-    from sympy import Pow, postorder_traversal
-
-    for part in postorder_traversal(condition):
-        if isinstance(part, Pow) and (part.exp < 0 or not part.exp.is_Integer):
+    for part in sympy.postorder_traversal(condition):
+        if isinstance(part, sympy.Pow) and (part.exp < 0 or not part.exp.is_Integer):
             side = _sign(value_at(part.base, point))
             if (side == 0 and part.exp < 0) or (side < 0 and not part.exp.is_Integer):
                 return False
@@ -157,14 +179,12 @@ def is_defined(condition: Boolean | Expr, point: Point) -> bool:
 
 def _cases(condition: Boolean, point: Point) -> tuple[bool, bool]:
     """Whether it is true, and whether it is false, without z3. If undefined, it is neither."""
-    from symudrl.provers.scalars.smt import COMPARISONS, CONNECTIVES, connected
-
-    if condition.func in CONNECTIVES:
-        return connected(condition.func, (_cases(x, point) for x in condition.args), all, any)
+    if condition.func in smt.CONNECTIVES:
+        return smt.connected(condition.func, (_cases(x, point) for x in condition.args), all, any)
     if not is_defined(condition, point):
         return False, False
     difference = value_at(condition.lhs, point) - value_at(condition.rhs, point)
-    holds = COMPARISONS[condition.rel_op](_sign(difference), 0)
+    holds = smt.COMPARISONS[condition.rel_op](_sign(difference), 0)
     return holds, not holds
 
 

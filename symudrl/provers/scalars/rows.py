@@ -5,13 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from functools import partial
+
+import sympy
+from flint import fmpq
+from sympy import Add, And, Eq, Expr, Implies, Integer, Symbol
+from sympy.logic.boolalg import Boolean
 
 from symudrl.errors import InputError, Refusal, SymudrlError, brief, brief_repr, place
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.numbers.parsing import to_count, to_rational
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence, Witness
+from symudrl.provers.scalars import prover
 from symudrl.provers.scalars.backups import (
     EPSILON,
     Backup,
@@ -20,20 +26,17 @@ from symudrl.provers.scalars.backups import (
     naive_results,
     symbolic_results,
 )
-from symudrl.provers.scalars.prover import CheckedSolver, failure_text, is_defined, value_at
+from symudrl.provers.scalars.prover import CheckedSolver, failure_text, value_at
+from symudrl.provers.scalars.smt import Point, conditions, text_of
+from symudrl.provers.scalars.unfolded import Unfolded, is_total, wrapped_if_needed
 from symudrl.provers.scopes import Scope, Shape, counted, doublings, metered_by_effort
 from symudrl.provers.verdicts import SYMPY, Z3, Recheck, written_proof
 from symudrl.queries.recursion import Recursion
 from symudrl.results.conversion import to_sympy
 from symudrl.runtime.budget import report_progress, require_within
 
-if TYPE_CHECKING:
-    from sympy import Expr
-    from sympy.logic.boolalg import Boolean
-
-    from symudrl.provers.scalars.prover import Point
-
 MOST_ENTRIES = 100
+NOT_REAL = sympy.I, sympy.nan, sympy.oo, -sympy.oo, sympy.zoo
 
 
 class Row:
@@ -51,17 +54,13 @@ class Row:
 
     def assume(self, *premises: object) -> None:
         """Add SymPy relations as premises of every goal. They must be satisfiable together."""
-        from symudrl.provers.scalars.smt import conditions
-
-        self._premises += conditions(premises)
+        self._premises = [*dict.fromkeys([*self._premises, *conditions(premises)])]
 
     def number(self, name: str) -> Expr:
         """An unknown in [0, 1]. The same name gives the same one."""
         return self._handed_over([self._unknown(str(name), False)])[0]
 
     def _unknown(self, name: str, is_probability: bool) -> Expr:
-        from sympy import Symbol
-
         # Shared, the entries of `numbers` would be bound by a distribution's sum.
         if self._is_probability.setdefault(name, is_probability) != is_probability:
             raise InputError(f"{brief(name)} is in a distribution and is a number too; rename one")
@@ -75,8 +74,6 @@ class Row:
 
     def distribution(self, name: str) -> list[Expr]:
         """An unknown row of a kernel or of a policy. Its last entry is 1 less the others."""
-        from sympy import Integer
-
         free = [self._unknown(f"{name}_{k}", True) for k in range(self.size - 1)]
         last = Integer(1) - sum(free)
         self.assume([last >= 0] if free else [])
@@ -107,19 +104,15 @@ class Row:
         return self._backup("update", [], counts)
 
     def _entries(self, given: Sequence[object]) -> list[Expr]:
-        from sympy import Expr, Float, I, nan, oo, zoo
-
         if isinstance(given, str) or not isinstance(given, Sequence) or len(given) != self.size:
             raise InputError(f"expected a list of length {self.size}, not {brief_repr(given)}")
-        if any(isinstance(x, Expr) and x.has(I, nan, oo, -oo, zoo) for x in given):
+        if any(isinstance(x, Expr) and x.has(*NOT_REAL) for x in given):
             raise InputError(f"expected real numbers, not {brief_repr(given)}")
-        if any(isinstance(x, Expr) and x.has(Float) for x in given):
+        if any(isinstance(x, Expr) and x.has(sympy.Float) for x in given):
             raise InputError(f"SymPy rounds the floats in {brief_repr(given)}; use Rational")
         return [x if isinstance(x, Expr) else to_sympy(to_rational(x)) for x in given]
 
     def _backup(self, kind: Kind, weights: list[Expr], values: Sequence[object]) -> list[Expr]:
-        from symudrl.provers.scalars.unfolded import wrapped_if_needed
-
         entries = wrapped_if_needed([*weights, *self._entries(values)])
         backup = Backup(kind, entries[: len(weights)], entries[len(weights) :])
         results = self._updated(backup) if kind == "update" else symbolic_results(backup, 0)
@@ -128,10 +121,8 @@ class Row:
 
     def _updated(self, backup: Backup[Expr]) -> list[Expr]:
         """The update runs once where the counts have a sum, and once where they have none."""
-        from sympy import Add, And, Eq, Integer, Ne, Or, Pow, Symbol
-
         # The cases below are premises, and would drop the points where a count is undefined.
-        powers = (x.exp for count in backup.values for x in count.atoms(Pow))
+        powers = (x.exp for count in backup.values for x in count.atoms(sympy.Pow))
         if not all(x.is_Integer and x > 0 for x in powers):
             raise InputError("update: a count may not divide or take roots; give it an unknown")
         total, epsilon = Add(*backup.values), self._unknown(EPSILON, False)
@@ -140,11 +131,11 @@ class Row:
         cases = [
             And(
                 test(total, 0, evaluate=False),
-                *(Eq(x, y, evaluate=False) for x, y in zip(row, symbolic_results(own, epsilon))),
+                *(Eq(x, y, evaluate=False) for x, y in zip(row, symbolic_results(counts, epsilon))),
             )
-            for test, own in [(Ne, backup), (Eq, empty)]
+            for test, counts in [(sympy.Ne, backup), (Eq, empty)]
         ]
-        self.assume(Or(*cases))
+        self.assume(sympy.Or(*cases))
         return row
 
 
@@ -152,8 +143,6 @@ class _UnfoldedRow(Row):
     """A row in whose arithmetic no division cancels and no float is rounded."""
 
     def _handed_over(self, expressions: list[Expr]) -> list[Expr]:
-        from symudrl.provers.scalars.unfolded import Unfolded
-
         return [*map(Unfolded, expressions)]
 
 
@@ -162,16 +151,21 @@ def prove_row(
     *,
     states: int | None = None,
     actions: int | None = None,
+    premises: object = (),
+    on: object = None,
     label: str = "",
     budget: float | None = None,
 ) -> Evidence:
     """Decide a statement about one row over at most so many `states`, or else so many `actions`.
 
     `statement` gets a `Row` of each size from 1 up, and gives goals as for `prove_scalar`; it may
-    give none for a size. `label` goes before the text, and `budget` allows so many times the usual
-    work. The verdict is bounded, refuted or undecided, and holds at every horizon; the induction
-    over the horizon is yours. A refutation has a task of horizon 2 as its witness, on which the
-    naive implementation has confirmed each backup.
+    give none for a size. `premises` and `on` are as for `prove_scalar`, about unknowns that every
+    size has, as in on={"epsilon": "(0, 1/2]"}; for the others, use `Row.assume`. `label` goes
+    before the text, and `budget` allows so many times the usual work.
+
+    The verdict is bounded, refuted or undecided, and holds at every horizon; the induction over the
+    horizon is yours. A refutation has a task of horizon 2 as its witness, on which the naive
+    implementation has confirmed each backup.
 
     >>> def no_policy_beats_the_best(row):
     ...     q = row.numbers("q")
@@ -186,10 +180,13 @@ def prove_row(
     noun, given = ("state", states) if actions is None else ("action", actions)
     largest = to_count(given, f"{noun}s", 1) + doublings()
     with metered_by_effort(budget):
-        return verdicts.decide(lambda: _decide(statement, noun, largest), label=label)
+        attempt = partial(_decide, statement, conditions(premises), on, noun, largest)
+        return verdicts.decide(attempt, label=label, prover="prove_row")
 
 
-def _decide(statement: Callable[[Row], object], noun: str, largest: int) -> Evidence:
+def _decide(
+    statement: Callable[[Row], object], premises: list[Boolean], on: object, noun: str, largest: int
+) -> Evidence:
     require_within(largest, MOST_ENTRIES, "entries in a row")
     count, last, skipped, rechecks = 0, None, list[int](), list[Recheck]()
     for size in range(1, largest + 1):
@@ -201,7 +198,9 @@ def _decide(statement: Callable[[Row], object], noun: str, largest: int) -> Evid
             raise InputError("the statement gives other goals when it is called again")
         said = f"With {counted(size, noun)}"
         with place(said):
-            solver = CheckedSolver([*dict.fromkeys(row._premises)], goals, "the row")
+            ranges = prover.read_ranges(on, {*map(Symbol, row._is_probability)}, (fmpq(0), fmpq(1)))
+            row.assume(narrowing := [*premises, *prover.within(ranges)])
+            solver = CheckedSolver(row._premises, goals, "the row")
             for goal in goals:
                 if (point := solver.counterexample(goal)) is not None:
                     return _refutation(row, solver, goal, point, said)
@@ -213,7 +212,7 @@ def _decide(statement: Callable[[Row], object], noun: str, largest: int) -> Evid
     row, goals = last
     instances = [point for point in _require_examples(row, goals) if _has_a_task(row, point)]
     rechecks += (_recheck_backups(row, point)[0] for point in instances[:1])
-    scope = Scope(shape=Shape(**{f"{noun}s": row.size}))
+    scope = Scope(premises=tuple(map(text_of, narrowing)), shape=Shape(**{f"{noun}s": row.size}))
     text = f"Holds for every row of {scope}: {counted(count, 'goal')}, by z3."
     if idle := [str(size) for size in skipped if size < row.size]:
         text += f" It has no goal for a row of size {', '.join(idle)}."
@@ -228,18 +227,12 @@ def _decide(statement: Callable[[Row], object], noun: str, largest: int) -> Evid
 
 def _goals(statement: object) -> list[Boolean]:
     """A row of one entry makes many a relation plainly true or false, which is kept as that."""
-    from sympy import Eq, false, true
-
-    from symudrl.provers.scalars.smt import conditions
-
-    equations = {true: Eq(0, 0, evaluate=False), false: Eq(0, 1, evaluate=False)}
+    equations = {sympy.true: Eq(0, 0, evaluate=False), sympy.false: Eq(0, 1, evaluate=False)}
     return [equations.get(goal, goal) for goal in conditions(statement, allows_folded=True)]
 
 
 def _as_written(statement: Callable[[Row], object], size: int) -> list[Boolean]:
-    """The goals before SymPy has simplified them. A float in one of them is an error."""
-    from symudrl.provers.scalars.smt import conditions
-
+    """Return the goals before SymPy has simplified them. A float in one of them is an error."""
     try:
         return conditions(statement(_UnfoldedRow(size)))
     except SymudrlError:
@@ -251,15 +244,11 @@ def _as_written(statement: Callable[[Row], object], size: int) -> list[Boolean]:
 
 def _require_no_cancelled_pole(row: Row, as_written: list[Boolean]) -> None:
     """The simplified goals are proved, so where one as written is undefined, SymPy hid that."""
-    from sympy import Implies
-
-    from symudrl.provers.scalars.unfolded import is_total
-
     for goal in as_written:
         if not is_total(goal):
             # An undefined condition does not even imply itself.
             defined = Implies(goal, goal, evaluate=False)
-            solver = CheckedSolver([*dict.fromkeys(row._premises)], [defined], "the row")
+            solver = CheckedSolver(row._premises, [defined], "the row")
             if (point := solver.counterexample(defined)) is not None:
                 raise InputError(
                     f"{failure_text(brief(goal, 200), goal, point)} SymPy has simplified that "
@@ -268,14 +257,12 @@ def _require_no_cancelled_pole(row: Row, as_written: list[Boolean]) -> None:
 
 
 def _antecedents(goal: Boolean, outer: tuple[Boolean, ...] = ()) -> Iterator[tuple[Boolean, ...]]:
-    """The premises under which each implication that the goal asserts says anything."""
-    from sympy import And, Implies
-
+    """Give the premises under which each implication that the goal asserts says anything."""
     if isinstance(goal, And):
-        yield from (own for part in goal.args for own in _antecedents(part, outer))
+        yield from (premises for part in goal.args for premises in _antecedents(part, outer))
     elif isinstance(goal, Implies):
-        yield (own := (*outer, goal.args[0]))
-        yield from _antecedents(goal.args[1], own)
+        yield (premises := (*outer, goal.args[0]))
+        yield from _antecedents(goal.args[1], premises)
 
 
 def _require_examples(row: Row, goals: list[Boolean]) -> Iterator[Point]:
@@ -283,13 +270,11 @@ def _require_examples(row: Row, goals: list[Boolean]) -> Iterator[Point]:
 
     If there is none, the goal would say nothing, and that is an error.
     """
-    from sympy import Add, Eq, Ge, Le
-
     given = [*row._premises]
     for backup, _ in row._backups:
-        given += [Ge(x, 0, evaluate=False) for x in (*backup.weights, *backup.values)]
+        given += [sympy.Ge(x, 0, evaluate=False) for x in (*backup.weights, *backup.values)]
         if backup.kind != "update":
-            given += [Le(x, 1, evaluate=False) for x in backup.values]
+            given += [sympy.Le(x, 1, evaluate=False) for x in backup.values]
         if backup.weights:
             given.append(Eq(Add(*backup.weights), 1, evaluate=False))
     cases = {case: f"a row with {brief(case[-1], 200)}" for x in goals for case in _antecedents(x)}
@@ -305,16 +290,14 @@ def _is_rational(point: Point) -> bool:
 def _refutation(
     row: Row, solver: CheckedSolver, goal: Boolean, point: Point, said: str
 ) -> Evidence:
-    from symudrl.provers.scalars.smt import text_of
-
     if row._backups:
         point = _rounded(solver, goal, point) or point
     recheck = solver.recheck(goal, point)
     text = f"{said}, {failure_text(brief(text_of(goal), 200), goal, point)} SymPy agrees."
     witness = Witness({str(symbol): value for symbol, value in point.items()})
     if _has_a_task(row, point):
-        backups, run = _recheck_backups(row, point)
-        if not backups.holds:
+        on_a_task, run = _recheck_backups(row, point)
+        if not on_a_task.holds:
             raise Disagreement(brief(text))
         witness = Witness({}, run.task, run.algorithm.settings(), text)
         text += " So does the naive implementation."
@@ -325,11 +308,9 @@ def _refutation(
 
 def _rounded(solver: CheckedSolver, goal: Boolean, point: Point | None) -> Point | None:
     """A task needs fractions. Round each irrational number in turn, and find the rest again."""
-    from sympy import Eq, Rational
-
     while point is not None and not _is_rational(point):
         symbol = next(x for x, value in point.items() if not value.is_Rational)
-        fixed = Eq(symbol, Rational(str(point[symbol].n(12))))
+        fixed = Eq(symbol, sympy.Rational(str(point[symbol].n(12))))
         try:
             solver = CheckedSolver([*solver.premises, fixed], [goal], "the row")
             point = solver.counterexample(goal)
@@ -340,9 +321,7 @@ def _rounded(solver: CheckedSolver, goal: Boolean, point: Point | None) -> Point
 
 def _completed(point: Point, entry: Expr) -> Point:
     """An unknown that occurs in no goal and no premise may be anything, so it is 0."""
-    from sympy import S
-
-    return dict.fromkeys(entry.free_symbols, S.Zero) | dict(point)
+    return dict.fromkeys(entry.free_symbols, Integer(0)) | dict(point)
 
 
 def _has_a_task(row: Row, point: Point) -> bool:
@@ -352,23 +331,21 @@ def _has_a_task(row: Row, point: Point) -> bool:
     return (
         bool(entries)
         and _is_rational(point)
-        and all(map(is_defined, entries, points))
+        and all(map(prover.is_defined, entries, points))
         and all(value.doit().is_Rational for value in map(value_at, entries, points))
     )
 
 
 def _recheck_backups(row: Row, point: Point) -> tuple[Recheck, Recursion]:
-    """Whether the naive implementation gives each backup's result, on a task of these numbers."""
-    from sympy import S, Symbol
+    """Test each backup's result against the naive implementation, on a task of these numbers."""
 
     def fractions(entries: Sequence[Expr]) -> list[Fraction]:
         values = [value_at(x, _completed(point, x)) for x in entries]
         return [Fraction(str(to_rational(x.doit()))) for x in values]
 
     backups = [Backup(x.kind, fractions(x.weights), fractions(x.values)) for x, _ in row._backups]
-    (epsilon,) = fractions(
-        [Symbol(EPSILON) if any(x.kind == "update" for x in backups) else S.Zero]
-    )
+    has_update = any(x.kind == "update" for x in backups)
+    (epsilon,) = fractions([Symbol(EPSILON) if has_update else Integer(0)])
     run = Recursion(branches(backups), epsilon=epsilon)
     agrees = naive_results(backups, run) == [fractions(results) for _, results in row._backups]
     return Recheck("the backups of a row", agrees), run

@@ -1,14 +1,17 @@
-"""SymPy's conditions on real numbers as z3's, and z3's models as SymPy's numbers."""
+"""Translate SymPy's conditions on real numbers for z3, and z3's models back to SymPy's numbers.
+
+A relation is true, false or undefined. So 1/x > 0 becomes two terms: x ≠ 0 ∧ 1/x > 0 for when it is
+true, and x ≠ 0 ∧ ¬(1/x > 0) for when it is false. A root is a new unknown, tied to its radicand.
+"""
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterable, Sequence
+from operator import eq, ge, gt, le, lt, ne
 from typing import TypeVar
 
 import sympy
 from flint import fmpq, fmpq_poly
-from sympy import Basic, Rational
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean, BooleanAtom, BooleanFunction
 from sympy.printing.str import StrPrinter
@@ -23,36 +26,10 @@ from symudrl.solver.questions import Query, Root, Term, Value, apply, every, num
 
 # Python prints integers of this size under any setting of its limit on digits.
 SHORT_BITS = 2000
-
-
-class _Printer(StrPrinter):
-    def _print_Rational(self, number: Rational | int) -> str:
-        return str(fmpq(int(number.numerator), int(number.denominator)))
-
-    _print_Integer = _print_int = _print_Rational
-
-    def _print_bool(self, truth: bool) -> str:
-        return str(truth)
-
-
-def text_of(given: object) -> str:
-    numbers = given.atoms(Rational) if isinstance(given, Basic) else ()
-    is_long = any(max(abs(x.p), x.q).bit_length() > SHORT_BITS for x in numbers)
-    # To sort terms, SymPy prints the numbers under their roots by itself.
-    return str(_Printer({"order": "none" if is_long else None}).doprint(given))
-
-
 HIGHEST_EXPONENT = 1000
 RADICAL_BITS = 64
 ZERO = number(0)
-COMPARISONS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
+COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
 CONNECTIVES = (sympy.And, sympy.Or, sympy.Not, sympy.Implies, sympy.Equivalent)
 ASSUMPTIONS = {
     "positive": ">",
@@ -63,6 +40,25 @@ ASSUMPTIONS = {
     "zero": "==",
 }
 Truth = TypeVar("Truth")
+Point = dict[sympy.Symbol, sympy.Expr]
+
+
+class _Printer(StrPrinter):
+    def _print_Rational(self, number: sympy.Rational | int) -> str:
+        return str(fmpq(int(number.numerator), int(number.denominator)))
+
+    _print_Integer = _print_int = _print_Rational
+
+    def _print_bool(self, truth: bool) -> str:
+        return str(truth)
+
+
+def text_of(given: object) -> str:
+    """Print an expression of SymPy's, whatever the length of its numbers."""
+    numbers = given.atoms(sympy.Rational) if isinstance(given, sympy.Basic) else ()
+    is_long = any(max(abs(x.p), x.q).bit_length() > SHORT_BITS for x in numbers)
+    # To sort terms, SymPy prints the numbers under their roots by itself.
+    return str(_Printer({"order": "none" if is_long else None}).doprint(given))
 
 
 def connected(
@@ -71,7 +67,7 @@ def connected(
     every: Callable[[Sequence[Truth]], Truth],
     some: Callable[[Sequence[Truth]], Truth],
 ) -> tuple[Truth, Truth]:
-    """Kleene's logic: from when the parts are true and when false, to when the whole is."""
+    """Kleene's logic: say when the whole is true and when false, from the same of its parts."""
     true, false = zip(*parts)
     match connective:
         case sympy.And:
@@ -86,7 +82,7 @@ def connected(
 
 
 def conditions(statement: object, allows_folded: bool = False) -> list[Boolean]:
-    """The SymPy conditions of a statement, as `read_statement` finds them."""
+    """List the SymPy conditions of a statement."""
     kinds = Relational, BooleanFunction, BooleanAtom
     return [*read_statement(statement, kinds, "a SymPy relation", allows_folded=allows_folded)]
 
@@ -112,13 +108,10 @@ class Translation:
         self._guards: list[Term] = []
         self._roots: dict[tuple[sympy.Expr, int], Term] = {}
         self._ties: list[Term] = []
-        self._given = [self._whole(premise) for premise in self.premises]
-
-    def _whole(self, condition: Boolean) -> Term:
-        return self._cases(condition)[0]
+        self._given = [self._cases(premise)[0] for premise in self.premises]
 
     def _cases(self, condition: Boolean) -> tuple[Term, Term]:
-        """When it is true, and when it is false. A relation that is undefined is neither."""
+        """Say when it is true and when false. A relation that is undefined is neither."""
         if isinstance(condition, Relational):
             self._guards = []
             sides = self._translate(condition.lhs), self._translate(condition.rhs)
@@ -174,14 +167,11 @@ class Translation:
             return apply("/", number(1), _times(term, -exponent.p))
         return _times(term, exponent.p)
 
-    def example(self) -> dict[sympy.Symbol, sympy.Expr] | None:
-        """Values that meet the premises."""
-        return self._solve()
+    def counterexample(self, goal: Boolean) -> Point | None:
+        return self.example(apply("not", self._cases(goal)[0]))
 
-    def counterexample(self, goal: Boolean) -> dict[sympy.Symbol, sympy.Expr] | None:
-        return self._solve(apply("not", self._whole(goal)))
-
-    def _solve(self, *more: Term) -> dict[sympy.Symbol, sympy.Expr] | None:
+    def example(self, *more: Term) -> Point | None:
+        """Find values that meet the premises and these terms; None if there are none."""
         model = self._query.solve([*self._given, *self._ties, *more])
         return None if model is None else {x: _number(model[v]) for x, v in self._variables.items()}
 

@@ -102,7 +102,7 @@ def is_total(expression: Expr) -> bool:
 
 
 def wrapped_if_needed(expressions: Sequence[object]) -> list[Expr]:
-    """The expressions as plain ones if none needs care, and otherwise each wrapped."""
+    """Unwrap the expressions if all are total, and otherwise wrap each."""
     plain = [*map(_inner, expressions)]
     return plain if all(map(is_total, plain)) else [*map(Unfolded, plain)]
 

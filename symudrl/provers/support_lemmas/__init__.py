@@ -1,1 +1,1 @@
-"""Inclusions between supports, for every task and every n. docs/supports.md has the proofs."""
+"""Inclusions between supports, for every task and every n; see docs/proofs/supports.md."""

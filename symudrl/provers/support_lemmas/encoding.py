@@ -1,7 +1,8 @@
 """Every task up to a shape as the inputs of one circuit, through which the step itself runs.
 
 The step sees the full task of that shape, in which each state is its own goal. Bits stand for the
-entries of its kernel, of μ̄ and of π_0, and a matrix of bits for the goal map.
+entries of its kernel, of μ̄ and of π_0, and a matrix of bits for the goal map. A `Reading` says
+which choices are in a formula, given the bits of its atoms.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from copy import copy
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import combinations, pairwise, product
 
 from symudrl.models.commands import Triple
@@ -19,22 +20,8 @@ from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.systems.base import Matrix, Product, Vector
 from symudrl.numbers.systems.patterns import Pattern
 from symudrl.provers.scopes import Shape
-from symudrl.provers.support_lemmas.formulas import (
-    UNIFORM,
-    Atom,
-    Every,
-    Formula,
-    Horizon,
-    Inclusion,
-    Index,
-    Kernel,
-    LeadingTo,
-    Not,
-    Setting,
-    SomeAction,
-    atoms,
-    kernels,
-)
+from symudrl.provers.support_lemmas import formulas
+from symudrl.provers.support_lemmas.formulas import Atom, Formula, Inclusion, Index, Kernel, Setting
 from symudrl.solver.gates import FALSE, TRUE, Bit, Gates, Literals
 from symudrl.udrl.counting import Counting
 from symudrl.udrl.dynamics import CommandGraph, Dynamics, Stage
@@ -42,6 +29,8 @@ from symudrl.udrl.inputs import Endings, GraphInputs
 from symudrl.udrl.step import Flow, Step, optimal_values, policy_values
 
 Choice = tuple[Triple, int]
+# The bit of a kernel's entry, from the state, the action and the next state.
+Entry = Callable[[int, int, int], Bit]
 
 
 class Reading(ABC):
@@ -74,18 +63,18 @@ class Reading(ABC):
         match formula:
             case Atom():
                 return self.atom(formula)
-            case Horizon(horizon):
+            case formulas.Horizon(horizon):
                 return {x: TRUE if x[0][1] == horizon else FALSE for x in self.choices()}
-            case Every(operands):
+            case formulas.Every(operands):
                 tables = [*map(self.table, operands)]
                 return {x: every(table[x] for table in tables) for x in self.choices()}
-            case Not(operand):
+            case formulas.Not(operand):
                 return {x: -bit for x, bit in self.table(operand).items()}
-            case SomeAction(operand):
+            case formulas.SomeAction(operand):
                 members = self.members(operand)
                 return {x: some(members[x[0], a] for a in self.actions) for x in self.choices()}
-            case LeadingTo(operand, kernel):
-                ahead = self.table(SomeAction(operand))
+            case formulas.LeadingTo(operand, kernel):
+                ahead = self.table(formulas.SomeAction(operand))
                 return {
                     ((s, h, g), a): some(
                         every([self.moves(kernel, s, a, t), ahead[(t, h - 1, g), 0]])
@@ -96,7 +85,7 @@ class Reading(ABC):
                 }
 
     def members(self, formula: Formula) -> dict[Choice, Bit]:
-        """False at the choices that the task does not have."""
+        """Return the formula's bits, made false at the choices that the task does not have."""
         table = self.table(formula)
         return {x: self.gates.every([has, table[x]]) for x, has in self._present.items()}
 
@@ -106,9 +95,6 @@ class Reading(ABC):
 
     def holds(self, inclusion: Inclusion) -> Bit:
         return -self.gates.some(self.members(inclusion.failures).values())
-
-
-Entry = Callable[[int, int, int], Bit]
 
 
 class BitInputs(GraphInputs[Bit]):
@@ -129,7 +115,7 @@ class BitInputs(GraphInputs[Bit]):
         return self._kept(stage, lambda: [entry(*origins[k], stage.below[t][0]) for k, t in ends])
 
     def spread(self, mass: RationalFunction) -> Vector[Bit]:
-        return self.system.products(super().spread(mass), self._task.own)
+        return self.system.products(super().spread(mass), self._task.available)
 
 
 class BitEndings(Endings[Bit]):
@@ -170,8 +156,8 @@ class Encoding(Reading):
         self.full = Task(MDP(kernel), shape.horizon)
         self.graph = Dynamics(self.full).occurring
         self._choices = [*product(self.graph.triples, self.actions)]
-        self.own = [self.has_action(command[0], action) for command, action in self._choices]
-        self.system = Literals(self.gates, self.own)
+        self.available = [self.has_action(command[0], action) for command, action in self._choices]
+        self.system = Literals(self.gates, self.available)
         self._steps, self._flow = cache(self._stepped), cache(self._new_flow)
         self._step, self.is_task = cache(self._new_step), cache(self._is_task)
 
@@ -236,7 +222,7 @@ class Encoding(Reading):
     def _any_policy(self, *name: Hashable, is_pooled: bool = False) -> Vector[Bit]:
         places = ((s, 0 if is_pooled else h, g, a) for (s, h, g), a in self._choices)
         weights = [self.gates.input(*name, place) for place in places]
-        return self.system.normalise(self.graph.rows, weights, self.own)[0]
+        return self.system.normalise(self.graph.rows, weights, self.available)[0]
 
     def policy(self, kernel: Kernel, index: Index) -> Vector[Bit]:
         """π_n is any policy at all; an invariant says what is known of it."""
@@ -244,25 +230,23 @@ class Encoding(Reading):
             return self._steps(kernel, Index(index.start, index.steps - 1))[0]
         if index.start == "n":
             return self._any_policy("policy", kernel)
-        if index == UNIFORM or self.setting.initial == "positive":
-            return self.own
+        if index == formulas.UNIFORM or self.setting.initial == "positive":
+            return self.available
         return self._any_policy("initial", is_pooled=self.setting.pools_initial)
 
     def _stepped(self, kernel: Kernel, index: Index) -> tuple[Vector[Bit], Vector[Bit]]:
-        """The next policy, and where the rule divides a positive weight by 0 on the way."""
+        """Return the next policy, and where the rule divides a positive weight by 0 on the way."""
         step = self._step(kernel, None)
         if kernel == "limit":
             # Where every weight tends to 0, the row may tend to anything.
-            step = BitStep(self, None, self._scoring(kernel, self.goal_of))
+            step = self._new_step(kernel, None)
             step.inputs.uniform = self._vector(Atom("fallback", kernel, index))
         flow = self._flow(kernel, index)
-        self.system.faults = [FALSE] * len(self.own)
+        self.system.faults = [FALSE] * len(self.available)
         return step(flow, flow.policy).policy, self.system.faults
 
     def _new_flow(self, kernel: Kernel, index: Index) -> Flow[Bit]:
-        def moves(state: int, action: int, target: int) -> Bit:
-            return self.moves(kernel, state, action, target)
-
+        moves = partial(self.moves, kernel)
         return Flow(BitInputs(self, self.graph, moves, moves), self.policy(kernel, index))
 
     def _new_step(self, kernel: Kernel, segments: str | None) -> BitStep:
@@ -270,16 +254,14 @@ class Encoding(Reading):
 
     @cached_property
     def _scored_graph(self) -> CommandGraph:
-        """The same, with a last stage that no other horizon shares."""
+        """The graph, with a last stage that no other horizon shares."""
         graph = copy(self.graph)
         graph.stages = [copy(graph.stages[0]), *graph.stages[1:]]
         return graph
 
     def _scoring(self, kernel: Kernel, scores: Callable[[int, int], Bit]) -> BitInputs:
-        """Inputs for the chance that the last state scores for the commanded goal."""
-
-        def moves(state: int, action: int, target: int) -> Bit:
-            return self.moves(kernel, state, action, target)
+        """Build the inputs for the chance that the last state scores for the commanded goal."""
+        moves = partial(self.moves, kernel)
 
         def last(state: int, action: int, goal: int) -> Bit:
             row = [moves(state, action, t) for t in self.states]
@@ -307,42 +289,48 @@ class Encoding(Reading):
                 return system.take(system.join(self._flow(kernel, atom.index).visits), rows.rows)
             case "numerator" | "marginal":
                 both = self._step(kernel, atom.segments).counts(self._flow(kernel, atom.index))
-                return both[: len(self.own)] if atom.name == "numerator" else both[len(self.own) :]
+                return (
+                    both[: len(self.available)]
+                    if atom.name == "numerator"
+                    else both[len(self.available) :]
+                )
             case "optimal_action_value":
                 return optimal_values(self._scoring(kernel, self.goal_of), system).action_values
             case "optimal":
                 # Q* is 0 or 1 at a deterministic kernel, and where V* = 0 every action attains it.
                 wins = self._vector(Atom("optimal_action_value"))
-                return system.normalise(rows, wins, self.own)[0]
+                return system.normalise(rows, wins, self.available)[0]
         assert atom.name in ("value", "action_value", "miss", "action_miss")
         sign = -1 if atom.name.endswith("miss") else 1
         inputs = self._scoring(kernel, lambda state, goal: sign * self.goal_of(state, goal))
-        found = policy_values(inputs, self.policy(kernel, atom.index))
+        solved = policy_values(inputs, self.policy(kernel, atom.index))
         is_by_action = atom.name.startswith("action")
-        return found.action_values if is_by_action else system.take(found.values, rows.rows)
+        return solved.action_values if is_by_action else system.take(solved.values, rows.rows)
 
     # Questions.
 
     def is_met(self, formula: Formula, horizon: int) -> Bit:
-        """At state 0, goal 0 and action 0, which any choice of this horizon is after renaming."""
+        """Read it at state, goal and action 0, which stand for any others by symmetry."""
         return self.members(formula)[(0, horizon, 0), 0]
 
     def fails(self, inclusion: Inclusion) -> Bit:
-        """At some horizon, and at none before it in the order of the induction."""
-        members, found = self.members(inclusion.failures), list[Bit]()
+        """State that it fails at some horizon, and at none before it in the induction's order."""
+        members, first_failures = self.members(inclusion.failures), list[Bit]()
         # To assume it of counts elsewhere costs more clauses than it saves.
-        if any(x.name == "numerator" or x.index.steps for x in atoms([inclusion])):
+        if any(x.name == "numerator" or x.index.steps for x in formulas.atoms([inclusion])):
             return self.gates.some(self.is_met(inclusion.failures, h) for h in self.horizons)
         so_far = TRUE
         for horizon in self.horizons[:: inclusion.direction]:
-            found.append(self.gates.every([so_far, self.is_met(inclusion.failures, horizon)]))
+            first_failures.append(
+                self.gates.every([so_far, self.is_met(inclusion.failures, horizon)])
+            )
             layer = (-bit for ((_, h, _), _), bit in members.items() if h == horizon)
             so_far = self.gates.every([so_far, *layer])
-        return self.gates.some(found)
+        return self.gates.some(first_failures)
 
     def granted(self, premises: Sequence[Inclusion], about: Sequence[Inclusion] = ()) -> Bit:
         """The inputs are a task that meets the premises. It has a λ if any inclusion needs one."""
-        is_task = self.is_task("run" in kernels([*premises, *about]))
+        is_task = self.is_task("run" in formulas.kernels([*premises, *about]))
         return self.gates.every([is_task, *map(self.holds, premises)])
 
     def entails(self, premises: Sequence[Inclusion], goal: Inclusion) -> bool:

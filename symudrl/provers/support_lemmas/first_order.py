@@ -8,9 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from symudrl.numbers.functions import ZERO
 from symudrl.provers.support_lemmas.formulas import (
+    EVERYTHING,
     UNIFORM,
     Atom,
     Every,
@@ -23,6 +25,7 @@ from symudrl.provers.support_lemmas.formulas import (
     Not,
     Setting,
     SomeAction,
+    union,
 )
 from symudrl.solver.questions import Query, Term, apply, every, some
 from symudrl.udrl import rules
@@ -81,8 +84,8 @@ class Theory:
         return self.names[meaning]
 
     def moves(self, kernel: Kernel) -> str:
-        own: Kernel = "run" if kernel == "run" else "base"
-        return self._predicate(own, own, "s a t", lambda name: self._kernel_axioms(own, name))
+        kernel = "run" if kernel == "run" else "base"
+        return self._predicate(kernel, kernel, "s a t", partial(self._kernel_axioms, kernel))
 
     def _kernel_axioms(self, kernel: Kernel, name: str) -> Iterator[Term]:
         entry = f"({name} s a t)"
@@ -98,7 +101,7 @@ class Theory:
             yield forall("s a t", "(own s a)", entry)
 
     def at(self, formula: Formula, s: Term, h: Term, g: Term, a: Term) -> Term:
-        """That the formula holds this choice."""
+        """State that the choice (s, h, g, a) is in the formula."""
         match formula:
             case Horizon(horizon):
                 return apply("=", h, str(horizon))
@@ -113,9 +116,7 @@ class Theory:
         word = formula.name if isinstance(formula, Atom) else type(formula).__name__
         size = 3 if word in (*OF_COMMANDS, "SomeAction") else 4
         variables = " ".join("shga"[:size])
-        name = self._predicate(
-            formula, word, variables, lambda name: self._axioms(formula, name, variables)
-        )
+        name = self._predicate(formula, word, variables, partial(self._axioms, formula, variables))
         return apply(name, *[s, h, g, a][:size])
 
     def _plainest(self, atom: Atom) -> Atom:
@@ -132,7 +133,7 @@ class Theory:
     def _here(self, formula: Formula) -> Term:
         return self.at(formula, "s", "h", "g", "a")
 
-    def _axioms(self, formula: Formula, name: str, variables: str) -> Iterator[Term]:
+    def _axioms(self, formula: Formula, variables: str, name: str) -> Iterator[Term]:
         head = f"({name} {variables})"
         match formula:
             case Atom("issued"):
@@ -155,7 +156,7 @@ class Theory:
             yield forall("s h g a t", premise, f"({name} t (- h 1) g)", f"{head} {entry}")
 
     def _definition(self, formula: Formula) -> Term:
-        """At (s, h, g) or (s, h, g, a), for 1 ≤ h ≤ N."""
+        """Define the formula at (s, h, g) or (s, h, g, a), for 1 ≤ h ≤ N."""
         match formula:
             case SomeAction(operand):
                 return exists("a", "(own s a)", self._here(operand))
@@ -168,10 +169,10 @@ class Theory:
         if name == "policy":
             before = Index(index.start, index.steps - 1)
             weights = self._weights(self.setting.rule.term, kernel, before)
-            fallback = Atom("fallback", kernel, before) if kernel == "limit" else Every(())
+            fallback = Atom("fallback", kernel, before) if kernel == "limit" else EVERYTHING
             return every(["(own s a)", self._here(_shares(weights, fallback))])
         if name == "optimal":
-            best = _shares(Atom("optimal_action_value"), Every(()))
+            best = _shares(Atom("optimal_action_value"), EVERYTHING)
             return every(["(own s a)", self._here(best)])
         if name == "visits":
             before_it = (self.at(x, "t", "(+ h 1)", "g", "a") for x in (formula, policy))
@@ -183,9 +184,8 @@ class Theory:
         if name == "marginal":
             return exists("e", self.at(Atom("numerator", kernel, index), "s", "h", "e", "a"))
         if name in ("value", "miss", "optimal_value"):
-            each = Atom(
-                name.replace("value", "action_value").replace("miss", "action_miss"), kernel, index
-            )
+            by_action = name.replace("value", "action_value").replace("miss", "action_miss")
+            each = Atom(by_action, kernel, index)
             return exists("a", self._here(policy), self._here(each))
         value = Atom(name.replace("action_", ""), kernel, index)
         last = "(distinct (rho t) g)" if name == "action_miss" else "(= (rho t) g)"
@@ -193,7 +193,7 @@ class Theory:
         return exists("t", f"({moves} s a t)", ahead)
 
     def _counted(self, counts: Atom, horizon: Term, goal: Term) -> Term:
-        """That a segment of length h with the end goal g counts, under this command."""
+        """State that a segment of length h with the end goal g counts, under this command."""
         return {
             "all": f"(<= h {horizon})",
             "trailing": f"(= h {horizon})",
@@ -203,17 +203,17 @@ class Theory:
     def _weights(self, term: rules.Term, kernel: Kernel, index: Index) -> Formula:
         match term:
             case rules.Row("update"):
-                return _shares(Atom("numerator", kernel, index), Every(()))
+                return _shares(Atom("numerator", kernel, index), EVERYTHING)
             case rules.Row(name):
                 return Atom("numerator" if name == "counts" else name, kernel, index)
             case rules.Coefficient(function):
-                return Not(Every(())) if function.is_zero() else Every(())
+                return Not(EVERYTHING) if function.is_zero() else EVERYTHING
             case rules.Total(operand):
                 return SomeAction(self._weights(operand, kernel, index))
             case rules.Power(base, _) | rules.Operation("/", base, _):
                 return self._weights(base, kernel, index)
         left, right = (self._weights(x, kernel, index) for x in (term.left, term.right))
-        return Every((left, right)) if term.sign == "*" else _either(left, right)
+        return Every((left, right)) if term.sign == "*" else union(left, right)
 
     def laws(self, counts: Atom) -> list[Term]:
         """All that other proofs know of num. `counting_proofs` derives it from the definition."""
@@ -223,13 +223,13 @@ class Theory:
         can_win = self._here(Atom("optimal_action_value", kernel))
         starts = self._here(Atom("starts", kernel, index, counts.segments))
         inside = in_range("h")
-        found = [
+        laws = [
             forall("s h g a", every([inside, visits, policy, wins]), num, num, wins),
             forall("s h g a", every([inside, num]), every([can_win, starts]), num),
         ]
         if self._is_positive(index):
-            found.append(forall("s h g a", every([inside, starts, can_win]), num, num, can_win))
-        return found
+            laws.append(forall("s h g a", every([inside, starts, can_win]), num, num, can_win))
+        return laws
 
     def reach(self, kernel: Kernel, index: Index) -> str:
         """(s, h, g, a, l, e): from the command, a and l − 1 steps of the policy may end in e."""
@@ -253,14 +253,14 @@ class Theory:
         return forall("s h g a", in_range("h"), apply("=", num := self._here(counts), term), num)
 
     def holds(self, inclusion: Inclusion, horizons: Term = "true") -> Term:
-        """Wherever the condition holds of h. Any predicate in it tells the solver to use it."""
+        """State the inclusion for these horizons. Any predicate in it makes the solver use it."""
         inside = every([in_range("h"), horizons, "(own s a)", self._here(inclusion.left)])
         terms = dict.fromkeys(map(self._here, _predicates(inclusion.failures)))
         patterns = (x if x.endswith(" a)") else f"{x} (own s a)" for x in terms if x != "(own s a)")
         return forall("s h g a", inside, self._here(inclusion.right), *patterns)
 
     def refutes(self, conditions: Sequence[Term], without: Sequence[Term] = ()) -> bool:
-        """`k` is an integer that the conditions may use."""
+        """Whether the conditions, which may use the integer `k`, contradict the axioms."""
         query = Query("UFLIA")
         for line in *self.declarations, "(declare-const k Int)":
             query.declare(line)
@@ -276,12 +276,9 @@ def _predicates(formula: Formula) -> Iterator[Formula]:
         yield formula
 
 
-def _either(left: Formula, right: Formula) -> Formula:
-    return Not(Every((Not(left), Not(right))))
-
-
 def _shares(weights: Formula, fallback: Formula) -> Formula:
-    return _either(weights, Every((Not(SomeAction(weights)), fallback)))
+    """Return the support of the normalised weights, which is the fallback where all are 0."""
+    return union(weights, Every((Not(SomeAction(weights)), fallback)))
 
 
 def counting_proofs(segments: str) -> Iterator[bool]:
@@ -291,7 +288,7 @@ def counting_proofs(segments: str) -> Iterator[bool]:
     """
     setting = Setting(segments, ZERO, rules.Rule(), (), "any", False, "any")
     for index in Index("n"), UNIFORM:
-        theory, own = Theory(setting), Atom("numerator", "run", index)
+        theory, counts = Theory(setting), Atom("numerator", "run", index)
         reach = theory.reach("run", index)
         ends, on_time = f"({reach} s h g a l e)", f"({reach} s l g a l g)"
         can_win = theory.at(Atom("optimal_action_value", "run"), "s", "l", "e", "a")
@@ -306,18 +303,13 @@ def counting_proofs(segments: str) -> Iterator[bool]:
                 forall(variables, every([premise, f"(= l {x})"]), fact) for x in ("(- k 1)", "k")
             )
             yield theory.refutes([before, apply("not", now)])
-        known = [*(forall(*fact) for fact in facts), theory.counting(own)]
-        laws = theory.laws(own)
+        known = [*(forall(*fact) for fact in facts), theory.counting(counts)]
+        laws = theory.laws(counts)
         yield from (theory.refutes([*known, apply("not", law)], without=laws) for law in laws)
 
 
-def has_wording(setting: Setting) -> bool:
-    """Pools and the check on divisors have none."""
-    return not (setting.views or setting.rule.divides)
-
-
 def entails(setting: Setting, premises: Sequence[Inclusion], goal: Inclusion) -> bool:
-    """By induction on h. False means only that no proof was found."""
+    """Try to prove the goal by induction on h. False means only that no proof was found."""
     theory = Theory(setting, "(<= (- k 1) h (+ k 1))")
     before = theory.holds(goal, "(< h k)" if goal.direction > 0 else "(> h k)")
     conditions = [*map(theory.holds, premises), before, apply("not", theory.holds(goal, "(= h k)"))]

@@ -1,17 +1,18 @@
 """Sets of choices (state, horizon, goal, action) as formulas, which each method reads in its way.
 
 No formula can name a state, a goal or an action. The solver's use of symmetry rests on that.
+A `Setting` says which tasks and which algorithm the formulas are about.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from symudrl.models.policy import Policy
 from symudrl.models.task import Task
-from symudrl.numbers.functions import ONE, RationalFunction
+from symudrl.numbers.functions import RationalFunction
 from symudrl.udrl.algorithm import SEGMENTS, Algorithm
 from symudrl.udrl.rules import Rule
 
@@ -90,39 +91,29 @@ class Inclusion:
 
     @property
     def direction(self) -> int:
-        """Of an induction on h, which is sound either way. Visits go down, and values up."""
+        """An induction on h goes down (−1) for visits, and else up. Either way is sound."""
         names = {x.name for x in parts(self.right) if isinstance(x, Atom)}
         return -1 if names == {"visits"} else 1
 
-    def at(self, index: Index) -> Inclusion:
-        """With this in place of n."""
+    def at(self, index: Index, at_rest: bool = False) -> Inclusion:
+        """Put this in place of n. `at_rest`, a limit is along the constant sequence λ_0, λ_0, …"""
 
         def moved(part: Formula) -> Formula:
+            if at_rest and isinstance(part, Atom | LeadingTo) and part.kernel == "limit":
+                part = replace(part, kernel="base")
             if isinstance(part, Atom) and part.index.start == "n":
                 return replace(part, index=Index(index.start, index.steps + part.index.steps))
-            return part
-
-        return self._mapped(moved)
-
-    def at_rest(self) -> Inclusion:
-        """For the limit along the constant sequence λ_0, λ_0, …"""
-
-        def moved(part: Formula) -> Formula:
-            if isinstance(part, Atom | LeadingTo) and part.kernel == "limit":
-                return replace(part, kernel="base")
-            return part
-
-        return self._mapped(moved)
-
-    def _mapped(self, change: Callable[[Formula], Formula]) -> Inclusion:
-        def of(part: Formula) -> Formula:
             if isinstance(part, Every):
-                return Every(tuple(map(of, part.operands)))
+                return Every(tuple(map(moved, part.operands)))
             if isinstance(part, Atom | Horizon):
-                return change(part)
-            return change(replace(part, operand=of(part.operand)))
+                return part
+            return replace(part, operand=moved(part.operand))
 
-        return Inclusion(of(self.left), of(self.right), self.text)
+        return Inclusion(moved(self.left), moved(self.right), self.text)
+
+
+def union(left: Formula, right: Formula) -> Formula:
+    return Not(Every((Not(left), Not(right))))
 
 
 def parts(formula: Formula) -> Iterator[Formula]:
@@ -144,8 +135,8 @@ def atoms(inclusions: Iterable[Inclusion]) -> list[Atom]:
 
 
 def kernels(inclusions: Iterable[Inclusion]) -> set[Kernel]:
-    found = (x for each in inclusions for x in parts(each.failures))
-    return {x.kernel for x in found if isinstance(x, Atom | LeadingTo)}
+    formulas = (x for each in inclusions for x in parts(each.failures))
+    return {x.kernel for x in formulas if isinstance(x, Atom | LeadingTo)}
 
 
 def has_n(inclusions: Iterable[Inclusion]) -> bool:
@@ -167,7 +158,7 @@ class Setting:
     def algorithm(
         self, task: Task, segments: str | None = None, initial: Policy | None = None
     ) -> Algorithm:
-        """With `segments`, one that only serves for the counts of that space."""
+        """Build the algorithm, or with `segments` one that only gives the counts of that space."""
         if segments:
             return Algorithm(task, SEGMENTS[segments], task.initial)
         parts = initial or task.initial, self.epsilon, self.views, self.rule
@@ -177,9 +168,3 @@ class Setting:
     def pools_initial(self) -> bool:
         """A rule with memory refuses a π_0 that tells pooled commands apart."""
         return bool(self.views) and self.rule.has_memory
-
-    @property
-    def epsilons(self) -> str:
-        """Those for which the supports are the same."""
-        is_inside = not self.epsilon.is_zero() and self.epsilon != ONE
-        return "0 < ε < 1" if is_inside else f"ε = {self.epsilon}"

@@ -1,9 +1,14 @@
-"""The induction on n: its steps, who decides them, and what follows if one fails."""
+"""The induction on n: its steps, who decides them, and what follows if one fails.
+
+The invariant must hold for n = 0, pass from any π_n to π_(n+1), and give the statement. SAT decides
+each of these up to a shape, and first-order logic may for every size. If one fails, SAT looks for a
+counterexample among the first iterates, and the naive implementation must confirm it.
+"""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -20,26 +25,22 @@ from symudrl.numbers.functions import ONE, ZERO
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence, Witness
 from symudrl.provers.scopes import Shape
-from symudrl.provers.support_lemmas import first_order
+from symudrl.provers.support_lemmas import first_order, formulas
 from symudrl.provers.support_lemmas.encoding import Choice, Encoding, Reading
-from symudrl.provers.support_lemmas.formulas import (
-    EVERYTHING,
-    UNIFORM,
-    Atom,
-    Inclusion,
-    Index,
-    Kernel,
-    Not,
-    Setting,
-    atoms,
-    has_n,
-    kernels,
-)
+from symudrl.provers.support_lemmas.formulas import Atom, Inclusion, Index, Kernel, Setting, has_n
 from symudrl.provers.verdicts import Recheck
 from symudrl.reference.recursion import Reference
 from symudrl.results.conversion import to_sympy
 from symudrl.runtime.budget import meter, metered, require_within
 from symudrl.solver.gates import FALSE, TRUE, Bit
+
+MOST_PRODUCTS = 3_000_000
+# A counterexample is sought for n below this.
+ITERATES = 4
+# Of the solver's budget. A first-order proof comes at once, or else hardly ever.
+FIRST_ORDER_SHARE = 0.1
+
+Inclusions = tuple[Inclusion, ...]
 
 
 def _evenly(members: Iterable[int]) -> dict[int, Fraction]:
@@ -48,23 +49,25 @@ def _evenly(members: Iterable[int]) -> dict[int, Fraction]:
 
 
 def task_of(encoding: Encoding, inputs: Iterable[Bit], with_run: bool) -> Task:
-    """Every law is uniform on its support. With λ, the kernel is λ_0 at α = 0 and λ at α = 1."""
+    """Build a task whose laws are uniform on these supports. A run has λ_0 at α = 0, and λ at 1."""
     first = encoding.members(Atom("policy", "base", Index("0")))
     true = encoding.gates.truths(inputs)
-    own = {
+    actions_of = {
         state: actions
         for state in encoding.states
         if (actions := [a for a in encoding.actions if encoding.has_action(state, a) in true])
     }
 
     def law(kernel: Kernel, state: int, action: int) -> dict[int, Fraction]:
-        return _evenly(t for t in own if encoding.moves(kernel, state, action, t) in true)
+        return _evenly(t for t in actions_of if encoding.moves(kernel, state, action, t) in true)
 
     def row(state: int, action: int) -> dict[int, str]:
         base, run = law("base", state, action), law("run" if with_run else "base", state, action)
         return {t: f"(1 - alpha)*{base.get(t, 0)} + alpha*{run.get(t, 0)}" for t in base | run}
 
-    mdp = MDP({s: {a: row(s, a) for a in own[s]} for s in own}, parameters={"alpha": (0, 1)})
+    mdp = MDP(
+        {s: {a: row(s, a) for a in actions_of[s]} for s in actions_of}, parameters={"alpha": (0, 1)}
+    )
     rows = (
         (x, _evenly(a for a in encoding.actions if first[x, a] in true))
         for x in encoding.graph.triples
@@ -72,15 +75,19 @@ def task_of(encoding: Encoding, inputs: Iterable[Bit], with_run: bool) -> Task:
     task = Task(
         mdp,
         sum(encoding.has_horizon(h) in true for h in encoding.horizons),
-        {s: g for s in own for g in encoding.goals if encoding.goal_of(s, g) in true},
+        {s: g for s in actions_of for g in encoding.goals if encoding.goal_of(s, g) in true},
         [x for x in encoding.graph.triples if encoding.issued(x) in true],
-        {x: first_row for x, first_row in rows if 0 < len(first_row) < len(own.get(x[0], ()))},
+        {
+            x: first_row
+            for x, first_row in rows
+            if 0 < len(first_row) < len(actions_of.get(x[0], ()))
+        },
     )
     return task if with_run else task.substitute(alpha=0)
 
 
 class NaiveReading(Reading):
-    """The bits are constants, from exact fractions."""
+    """A reading whose bits are constants, from the naive implementation's exact fractions."""
 
     def __init__(self, task: Task, setting: Setting) -> None:
         super().__init__(len(task.states), task.horizon, len(task.goals), len(task.actions))
@@ -89,7 +96,7 @@ class NaiveReading(Reading):
     def _new_naive(
         self, kernel: Kernel, is_uniform: bool, segments: str | None = None, n: int = 0
     ) -> Reference[Fraction]:
-        """With `segments`, one that stays at π_n."""
+        """Build the naive recursion, or with `segments` one that stays at π_n."""
         task, number = self.task, in_fractions({"alpha": ONE if kernel == "run" else ZERO}).convert
         if segments:
             fixed = partial(self._naive(kernel, is_uniform).policy, n)
@@ -105,7 +112,7 @@ class NaiveReading(Reading):
 
     def atom(self, atom: Atom) -> dict[Choice, Bit]:
         assert atom.index.start != "n" and atom.kernel != "limit"
-        n, is_uniform = atom.index.steps, atom.index == UNIFORM
+        n, is_uniform = atom.index.steps, atom.index == formulas.UNIFORM
         naive = self._naive(atom.kernel, is_uniform)
         counting = (
             self._naive(atom.kernel, is_uniform, atom.segments, n) if atom.segments else naive
@@ -125,28 +132,14 @@ class NaiveReading(Reading):
         read = quantities[atom.name]
         return {x: TRUE if self.has(*x) == TRUE and read(*x) else FALSE for x in self.choices()}
 
-    def confirm(self, premises: Sequence[Inclusion]) -> None:
-        for premise in premises:
-            if self.holds(premise) != TRUE:
-                raise Disagreement(premise.text)
-
     def recheck(self, inclusion: Inclusion) -> Recheck:
         return Recheck(inclusion.text, self.holds(inclusion) == TRUE)
 
     def failure(self, inclusion: Inclusion) -> str:
-        """The first choice at which it fails, in words."""
+        """Name the first choice at which the inclusion fails."""
         failing = (x for x, bit in self.members(inclusion.failures).items() if bit == TRUE)
         command, action = next(failing)
         return f"{self.task.coordinates.text(command)}, action {self.task.actions.texts[action]}"
-
-
-MOST_PRODUCTS = 3_000_000
-# A counterexample is sought for n below this.
-ITERATES = 4
-# Of the solver's budget. A first-order proof comes at once, or else hardly ever.
-FIRST_ORDER_SHARE = 0.1
-
-Inclusions = tuple[Inclusion, ...]
 
 
 def encoding_of(shape: Shape, setting: Setting) -> Encoding:
@@ -162,7 +155,7 @@ def _encoding(shape: Shape, setting: Setting, thread: int) -> Encoding:
 
 
 def _rising(shape: Shape) -> list[Shape]:
-    """From one state to the whole shape, so that an example is small and found quickly."""
+    """List shapes from one state up to this one, so that a small example is found first."""
     steps = (
         x for k in range(1, max(shape) + 1) for x in [(k, k, k), (k + 1, k, k), (k + 1, k + 1, k)]
     )
@@ -170,7 +163,7 @@ def _rising(shape: Shape) -> list[Shape]:
 
 
 def _offsets(inclusion: Inclusion) -> set[int]:
-    return {x.index.steps for x in atoms([inclusion]) if x.index.start == "n"}
+    return {x.index.steps for x in formulas.atoms([inclusion]) if x.index.start == "n"}
 
 
 def _follows(
@@ -201,8 +194,12 @@ class Induction:
     invariant: Inclusions
     steps: Inclusions
 
+    @property
+    def has_run(self) -> bool:
+        return "run" in formulas.kernels(self.given + self.statement)
+
     def obligations(self) -> Iterator[tuple[str, Inclusions, Inclusion]]:
-        """Each in words, with its premises and its goal."""
+        """Give each thing that must be shown: in words, with its premises, and as a goal."""
         for goal in self.invariant:
             yield f"{goal.text} for n = 0", self.given, goal.at(Index("0"))
         known = self.given + self.invariant
@@ -217,14 +214,15 @@ class Induction:
             if goal not in known:
                 yield f"{goal.text} from the invariant", known, goal
 
-    def gap(self, shape: Shape) -> str:
-        """In words, the first obligation that fails on this shape, if one does."""
+    def gap(self, shape: Shape) -> str | None:
+        """Name the first obligation that SAT does not show on this shape, or return None."""
         encoding = encoding_of(shape, self.setting)
         failed = (x[0] for x in self.obligations() if not _follows(encoding.entails, *x[1:]))
-        return next((f"SAT does not give {text}" for text in failed), "")
+        return next((f"SAT does not give {text}" for text in failed), None)
 
     def holds_for_every_size(self) -> bool:
-        if not first_order.has_wording(self.setting):
+        if self.setting.views or self.setting.rule.divides:
+            # Pools and the check on divisors have no wording in first-order logic.
             return False
 
         def entails(premises: Inclusions, goal: Inclusion) -> bool:
@@ -235,17 +233,20 @@ class Induction:
         return all(_follows(entails, *x[1:]) for x in self.obligations())
 
     def require_defined(self, shape: Shape) -> None:
-        """Every iterate is π_0, or the successor of some policy."""
+        """Show that the rule never divides by 0: at π_0, nor at the successor of any policy."""
         encoding, every = encoding_of(shape, self.setting), self.statement + self.given
-        stepping = (x for x in atoms(every) if x.index.steps or x.index.start == "n")
+        stepping = (x for x in formulas.atoms(every) if x.index.steps or x.index.start == "n")
         for kernel in sorted({x.kernel for x in stepping}) if self.setting.rule.divides else ():
             faults = (Atom("fault", kernel, x) for x in (Index("0"), Index("n", 1)))
-            if not all(encoding.entails(self.given, Inclusion(x, Not(EVERYTHING))) for x in faults):
+            if not all(
+                encoding.entails(self.given, Inclusion(x, formulas.Not(formulas.EVERYTHING)))
+                for x in faults
+            ):
                 raise Undecided("the rule is not shown never to divide a positive weight by 0")
 
     def example(self, shape: Shape) -> Example:
-        """A small task that meets the premises, if possible one that is not vacuous."""
-        lefts = [x.at(Index("0")).at_rest() for x in self.statement]
+        """Find a small task that meets the premises, if possible one that is not vacuous."""
+        lefts = [x.at(Index("0"), at_rest=True) for x in self.statement]
         for wanted in lefts, []:
             for small in _rising(shape):
                 encoding = encoding_of(small, self.setting)
@@ -253,43 +254,41 @@ class Induction:
                 met = (encoding.is_met(x.left, h) for x in wanted for h in encoding.horizons)
                 true = gates.solve(gates.every([granted, gates.some(met)]) if wanted else granted)
                 if true is not None:
-                    with_run = "run" in kernels([*self.given, *lefts])
-                    naive = NaiveReading(task_of(encoding, true, with_run), self.setting)
-                    naive.confirm(self.given)
-                    return Example(naive, is_vacuous=not wanted)
+                    return Example(self._naive_reading(encoding, true), is_vacuous=not wanted)
         raise Undecided(f"no task of at most {shape} meets the premises")
 
-    def spot_checks(self, example: Example) -> Iterator[Recheck]:
-        """Test the statement on the example, for the first iterates."""
+    def _naive_reading(self, encoding: Encoding, true: list[Bit]) -> NaiveReading:
+        """Build the task of the solver's model, and confirm that it meets the premises."""
+        naive = NaiveReading(task_of(encoding, true, self.has_run), self.setting)
+        for premise in self.given:
+            if naive.holds(premise) != TRUE:
+                raise Disagreement(premise.text)
+        return naive
+
+    def first_iterates(self) -> Iterator[tuple[Inclusion, str]]:
+        """Give the statement for the first few n, each with the words that name its n."""
         for n in range(ITERATES if has_n(self.statement) else 1):
-            for inclusion in self.statement:
-                yield example.naive.recheck(inclusion.at(Index("0", n)).at_rest())
+            for x in self.statement:
+                yield x.at(Index("0", n), at_rest=True), f" for n = {n}" if has_n([x]) else ""
 
     def counterexample(self, shape: Shape) -> Evidence | None:
-        """From π_0 on, so it is a real one."""
+        """Look for a refutation among the real iterates, which start from π_0."""
         for small in _rising(shape):
             encoding = encoding_of(small, self.setting)
             gates, granted = encoding.gates, encoding.granted(self.given, self.statement)
-            for n in range(ITERATES if has_n(self.statement) else 1):
-                for inclusion in self.statement:
-                    goal = inclusion.at(Index("0", n)).at_rest()
-                    doubt = gates.every([granted, encoding.fails(goal)])
-                    if (true := gates.solve(doubt)) is not None:
-                        when = f" for n = {n}" * has_n([inclusion])
-                        return self._refutation(encoding, gates.thinned(doubt, true), goal, when)
+            for goal, when in self.first_iterates():
+                fails = gates.every([granted, encoding.fails(goal)])
+                if (true := gates.solve(fails)) is not None:
+                    naive = self._naive_reading(encoding, gates.thinned(fails, true))
+                    return self._refutation(naive, goal, when)
         return None
 
-    def _refutation(
-        self, encoding: Encoding, true: list[int], goal: Inclusion, when: str
-    ) -> Evidence:
-        with_run = "run" in kernels(self.given + self.statement)
-        task = task_of(encoding, true, with_run)
-        naive = NaiveReading(task, self.setting)
-        naive.confirm(self.given)
+    def _refutation(self, naive: NaiveReading, goal: Inclusion, when: str) -> Evidence:
         verdicts.confirm(recheck := naive.recheck(goal))
-        failure = f"{goal.text} fails{when} at {naive.failure(goal)}."
-        failure += " The base kernel is at alpha = 0, and the run at alpha = 1." * with_run
-        point = {"alpha": to_sympy(ONE)} if with_run else {}
+        task, failure = naive.task, f"{goal.text} fails{when} at {naive.failure(goal)}."
+        if self.has_run:
+            failure += " The base kernel is at alpha = 0, and the run at alpha = 1."
+        point = {"alpha": to_sympy(ONE)} if self.has_run else {}
         witness = Witness(point, task, self.setting.algorithm(task).settings(), failure)
         shape = Shape(len(task.states), len(task.actions), task.horizon)
         text = (

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from flint import fmpq
 
 from symudrl.errors import InputError, Refusal, brief, place, unknown
 from symudrl.models.reading import one_or_many
 from symudrl.numbers.box import Box
+from symudrl.numbers.functions import ONE, ZERO
 from symudrl.numbers.parsing import to_function
 from symudrl.numbers.signs import require_between
 from symudrl.provers import verdicts
@@ -77,8 +79,8 @@ def prove_supports(
     proofs = [replace(proof, setting=replace(first, segments=x)) for x in dict.fromkeys(spaces)]
     size = shape_for_effort(shape)
     with metered_by_effort(budget):
-        subject = brief(Lemma(goals), 200)
-        return verdicts.decide(lambda: _decided(proofs, size, every_size), subject, label)
+        attempt = partial(_decide, proofs, size, every_size)
+        return verdicts.decide(attempt, brief(Lemma(goals), 200), label, prover="prove_supports")
 
 
 def _setting(
@@ -98,7 +100,7 @@ def _setting(
         raise InputError(
             f"rule: give a number for {', '.join(box)}; only which coefficients are 0 matters"
         )
-    views = ("ignore-horizon",) * bool(ignore_horizon)
+    views = ("ignore-horizon",) if ignore_horizon else ()
     return Setting("all", rate, update, views, base, bool(near), initial)
 
 
@@ -115,7 +117,7 @@ def _require_sense(proof: Induction) -> None:
         raise InputError("limit needs weights that are continuous: no division, and no update")
 
 
-def _decided(proofs: Sequence[Induction], shape: Shape, every_size: bool) -> Evidence:
+def _decide(proofs: Sequence[Induction], shape: Shape, every_size: bool) -> Evidence:
     for proof in proofs:
         proof.require_defined(shape)
     examples = [(proof, proof.example(shape)) for proof in proofs]
@@ -125,53 +127,52 @@ def _decided(proofs: Sequence[Induction], shape: Shape, every_size: bool) -> Evi
         except Refusal as refusal:
             gap = str(refusal)
         if gap:
-            refutations = (x.counterexample(shape) for x in proofs)
-            if (found := next((x for x in refutations if x is not None), None)) is not None:
-                return found
-            early = f" for n < {ITERATES}" * has_n(proof.statement)
-            rest = " at λ = λ_0" * ("limit" in kernels(proof.statement))
-            text = (
+            for other in proofs:
+                if (refutation := other.counterexample(shape)) is not None:
+                    return refutation
+            early = f" for n < {ITERATES}" if has_n(proof.statement) else ""
+            return verdicts.undecided(
                 f"On {proof.setting.segments} segments, {gap}. Yet no task of at most {shape} is a "
-                f"counterexample{rest}{early}. Another invariant, or more steps, may prove it."
+                f"counterexample{_at_rest(proof)}{early}."
             )
-            return verdicts.undecided(text)
     scope = Scope(premises=tuple(x.text for x in proofs[0].given))
     if every_size and all(proof.holds_for_every_size() for proof in proofs):
         method, how = "first-order logic", "for every size in first-order logic, and by SAT up to"
     else:
         method, how, scope = "SAT", "by SAT for every task of at most", replace(scope, shape=shape)
-    remark = _vacuity([proof for proof, example in examples if example.is_vacuous])
+    text = f"{_statement_text(proofs)} Shown {how} {shape}."
+    if vacuous := ", ".join(x.setting.segments for x, example in examples if example.is_vacuous):
+        # It names where an example was sought, as there may be one elsewhere.
+        where = (" for n = 0" if has_n(proofs[0].statement) else "") + _at_rest(proofs[0])
+        text += f" Up to that shape, its smaller side is empty{where} on {vacuous} segments."
     return verdicts.proof(
-        f"{_said(proofs)} Shown {how} {shape}.{remark}",
+        text,
         method=method,
         trusts=[Z3, written_proof("supports")],
         scope=scope,
-        rechecks=(x for proof, example in examples for x in proof.spot_checks(example)),
+        rechecks=(
+            x.naive.recheck(goal) for proof, x in examples for goal, _ in proof.first_iterates()
+        ),
     )
 
 
-def _vacuity(proofs: Sequence[Induction]) -> str:
-    """It names where an example was sought, as there may be one elsewhere."""
-    if not proofs:
-        return ""
-    statement, spaces = proofs[0].statement, ", ".join(x.setting.segments for x in proofs)
-    first = " for n = 0" * has_n(statement) + " at λ = λ_0" * ("limit" in kernels(statement))
-    return f" Up to that shape, its smaller side is empty{first} on {spaces} segments."
+def _at_rest(proof: Induction) -> str:
+    return " at λ = λ_0" if "limit" in kernels(proof.statement) else ""
 
 
-def _said(proofs: Sequence[Induction]) -> str:
-    (proof, *_), spaces = proofs, ", ".join(x.setting.segments for x in proofs)
-    setting, has_run = proof.setting, "run" in kernels(proof.statement + proof.given)
+def _statement_text(proofs: Sequence[Induction]) -> str:
+    proof, setting = proofs[0], proofs[0].setting
+    initial = f"π_0 {setting.initial}".replace("any", "arbitrary")
     parts = [
-        "for every n" * has_n(proof.statement),
-        f"given {Lemma(proof.given)}" * bool(proof.given),
+        has_n(proof.statement) and "for every n",
+        proof.given and f"given {Lemma(proof.given)}",
         f"λ_0 {setting.base}".replace("any", "arbitrary"),
-        ("λ keeps its support" if setting.near else "λ arbitrary") * has_run,
-        f"π_0 {setting.initial}".replace("any", "arbitrary")
-        + " and the same at every horizon" * setting.pools_initial,
-        setting.epsilons,
-        f"the rule {setting.rule}" * (not setting.rule.is_default),
+        proof.has_run and ("λ keeps its support" if setting.near else "λ arbitrary"),
+        f"{initial} and the same at every horizon" if setting.pools_initial else initial,
+        # The supports are the same for every ε in between.
+        f"ε = {setting.epsilon}" if setting.epsilon in (ZERO, ONE) else "0 < ε < 1",
+        not setting.rule.is_default and f"the rule {setting.rule}",
         *setting.views,
-        f"segments {spaces}",
+        f"segments {', '.join(x.setting.segments for x in proofs)}",
     ]
-    return f"{Lemma(proof.statement)} ({'; '.join(filter(None, parts))})."
+    return f"{Lemma(proof.statement)} ({'; '.join(str(part) for part in parts if part)})."

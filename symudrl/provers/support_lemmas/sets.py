@@ -8,21 +8,8 @@ from typing import NoReturn
 from symudrl.errors import InputError, WrongKind, brief_repr
 from symudrl.numbers.parsing import to_count
 from symudrl.provers.statements import read_statement
-from symudrl.provers.support_lemmas.formulas import (
-    EVERYTHING,
-    UNIFORM,
-    Atom,
-    Every,
-    Formula,
-    Horizon,
-    Inclusion,
-    Index,
-    Kernel,
-    LeadingTo,
-    Not,
-    SomeAction,
-    depth,
-)
+from symudrl.provers.support_lemmas import formulas
+from symudrl.provers.support_lemmas.formulas import Atom, Every, Formula, Inclusion, Index, Not
 from symudrl.udrl.algorithm import segments_named
 
 MOST_STEPS = 8
@@ -68,7 +55,6 @@ class Lemma:
 
 
 def inclusions_in(statement: object) -> tuple[Inclusion, ...]:
-    """The inclusions of a statement, as `read_statement` finds them."""
     lemmas = read_statement(statement, Lemma, "an inclusion, as in t.critical <= …")
     return tuple(inclusion for lemma in lemmas for inclusion in lemma.inclusions)
 
@@ -85,12 +71,12 @@ class SupportSet:
     """
 
     def __init__(self, formula: Formula, text: str, sign: str = "") -> None:
-        if depth(formula) > MOST_DEPTH:
+        if formulas.depth(formula) > MOST_DEPTH:
             raise InputError("this set is nested too deeply; list several inclusions instead")
         self._formula, self._text, self._sign = formula, text, sign
 
     def _within(self, sign: str) -> str:
-        """As an operand of this sign. ~ binds more tightly than any sign but a method's dot."""
+        """Write it as an operand of this sign. Only a method's dot binds more tightly than ~."""
         is_bare = self._sign in ("", sign) or (self._sign == "~" and sign != ".")
         return self._text if is_bare else f"({self._text})"
 
@@ -101,7 +87,7 @@ class SupportSet:
         return self._joined("&", other, Every((self._formula, _formula(other))))
 
     def __or__(self, other: SupportSet) -> SupportSet:
-        return self._joined("|", other, Not(Every((Not(self._formula), Not(_formula(other))))))
+        return self._joined("|", other, formulas.union(self._formula, _formula(other)))
 
     def __sub__(self, other: SupportSet) -> SupportSet:
         return self._joined("-", other, Every((self._formula, Not(_formula(other)))))
@@ -132,13 +118,12 @@ class SupportSet:
 
     def is_empty(self) -> Lemma:
         """The statement that nothing is in it."""
-        return Lemma(
-            (Inclusion(EVERYTHING, Not(self._formula), f"{self._within('.')}.is_empty()"),)
-        )
+        text = f"{self._within('.')}.is_empty()"
+        return Lemma((Inclusion(formulas.EVERYTHING, Not(self._formula), text),))
 
     def some_action(self) -> SupportSet:
         """The commands at which some action is in it."""
-        return SupportSet(SomeAction(self._formula), f"{self._within('.')}.some_action()")
+        return SupportSet(formulas.SomeAction(self._formula), f"{self._within('.')}.some_action()")
 
     def named(self, text: str) -> SupportSet:
         """The same set, which evidence calls by this text."""
@@ -160,14 +145,16 @@ class SupportRecursion:
     gives a `SupportSet`.
     """
 
-    def __init__(self, kernel: Kernel) -> None:
+    def __init__(self, kernel: formulas.Kernel) -> None:
         self._kernel = kernel
 
     def _set(self, name: str, n: object, segments: str | None = None) -> SupportSet:
         if isinstance(n, AnyStep):
             index = n.index
+        elif isinstance(n, str) and n == "uniform":
+            index = formulas.UNIFORM
         else:
-            index = UNIFORM if isinstance(n, str) and n == "uniform" else Index("0", _steps(n))
+            index = Index("0", _steps(n))
         kind = None if segments is None else segments_named(segments).name
         text = f"{self._kernel}.{name}({index}{f', {kind}' if kind else ''})"
         return SupportSet(Atom(name, self._kernel, index, kind), text)
@@ -216,7 +203,7 @@ class SupportRecursion:
 
     def leading_to(self, commands: SupportSet) -> SupportSet:
         """The choices after which the next command may be one of these. None has the horizon 1."""
-        formula = LeadingTo(_formula(commands), self._kernel)
+        formula = formulas.LeadingTo(_formula(commands), self._kernel)
         return SupportSet(formula, f"{self._kernel}.leading_to({commands})")
 
 
@@ -235,7 +222,7 @@ class AnyTask:
         self.n = AnyStep()
         self.base, self.run = SupportRecursion("base"), SupportRecursion("run")
         self.limit = SupportRecursion("limit")
-        self.commands = SupportSet(EVERYTHING, "commands")
+        self.commands = SupportSet(formulas.EVERYTHING, "commands")
         self.issued = SupportSet(Atom("issued"), "issued")
         self.optimal = SupportSet(Atom("optimal"), "optimal")
         matched = self.base.denominator("uniform", "all")
@@ -244,4 +231,4 @@ class AnyTask:
     def horizon(self, horizon: object) -> SupportSet:
         """The commands with this horizon."""
         steps = to_count(horizon, "the horizon", 1)
-        return SupportSet(Horizon(steps), f"horizon({steps})")
+        return SupportSet(formulas.Horizon(steps), f"horizon({steps})")

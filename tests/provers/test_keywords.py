@@ -1,0 +1,104 @@
+"""The keywords that the provers share, and what they advise when they reach no proof."""
+
+import pytest
+from sympy import symbols
+
+from symudrl import (
+    AnyTask,
+    InputError,
+    Quantity,
+    Verdict,
+    prove_identity,
+    prove_polynomial,
+    prove_row,
+    prove_scalar,
+    prove_supports,
+    sample,
+    search,
+)
+from symudrl.provers.verdicts import NEXT_STEPS
+
+x, y, EPSILON = symbols("x y epsilon")
+ANY = AnyTask()
+
+
+def exploration_is_kept(row):
+    return row.update(row.numbers("c"))[0] > 0
+
+
+@pytest.mark.parametrize(
+    ("on", "verdict"),
+    [
+        ("(0, 1)", "proved"),
+        ({"x": "(0, 1/2]"}, "proved"),
+        ({x: ("1/4", "1/2")}, "proved"),
+        ("[0, 1)", "refuted"),
+        ("(0, 1]", "refuted"),
+        (None, "refuted"),
+    ],
+)
+def test_a_scalar_range_has_the_ends_that_it_names(on, verdict):
+    assert prove_scalar(x**2 < x, on=on).verdict is Verdict(verdict)
+
+
+def test_a_scalar_proof_states_its_ranges():
+    evidence = prove_scalar(x * y > 0, premises=y > 0, on={"x": "(0, 7]"})
+    assert evidence.scope.ranges == {"x": "(0, 7]", "y": "ℝ"}
+
+
+@pytest.mark.parametrize(
+    ("on", "cause"), [({"z": (0, 1)}, "unknown name"), ((0, 1), "one unknown"), ({"x": 3}, "inter")]
+)
+def test_a_range_that_fits_no_unknown_is_refused(on, cause):
+    with pytest.raises(InputError, match=cause):
+        prove_scalar(x < y, on=on)
+
+
+@pytest.mark.parametrize("narrowing", [{"on": {"epsilon": "(0, 1]"}}, {"premises": EPSILON > 0}])
+def test_a_row_takes_premises_and_ranges_and_states_them(narrowing):
+    assert prove_row(exploration_is_kept, actions=2).verdict is Verdict.REFUTED
+    evidence = prove_row(exploration_is_kept, actions=2, **narrowing)
+    assert evidence.verdict is Verdict.BOUNDED
+    assert "epsilon > 0" in evidence.scope.premises
+    assert "given epsilon > 0" in evidence.text
+
+
+@pytest.mark.parametrize(
+    ("narrowing", "cause"),
+    [
+        ({"premises": True}, "already decided"),
+        ({"premises": EPSILON > 1}, "contradict"),
+        ({"on": {"epsilon": (0, 2)}}, "within"),
+        ({"on": {"eps": (0, 1)}}, "did you mean"),
+    ],
+)
+def test_a_row_refuses_premises_and_ranges_that_make_no_sense(narrowing, cause):
+    with pytest.raises(InputError, match=cause):
+        prove_row(exploration_is_kept, actions=2, **narrowing)
+
+
+@pytest.mark.parametrize(
+    ("prover", "statement", "options"),
+    [
+        (prove_scalar, x**5000 >= 0, {}),
+        (prove_row, exploration_is_kept, {"actions": 1000}),
+        (prove_polynomial, lambda d: d["p"][0] ** 10**9 >= 0, {"distributions": {"p": 2}}),
+        (prove_identity, lambda task: [], {"shape": (50, 50, 50)}),
+        (prove_supports, ANY.critical <= ANY.commands, {"shape": (50, 50, 50)}),
+        (search, lambda instance: [], {"instances": 1}),
+        (sample, lambda random: [], {"instances": 1}),
+    ],
+    ids=NEXT_STEPS,
+)
+def test_an_undecided_answer_has_its_label_and_the_next_step(prover, statement, options):
+    evidence = prover(statement, label="Lemma 1", **options)
+    assert evidence.verdict is Verdict.UNDECIDED
+    assert evidence.text.startswith("Lemma 1")
+    assert evidence.details["next_step"] == NEXT_STEPS[prover.__name__]
+    assert evidence.text.endswith(evidence.details["next_step"])
+
+
+def test_samples_name_the_provers_and_keep_their_text():
+    evidence = sample(lambda random: Quantity.of(1) > 0, instances=2)
+    assert "prove_identity" in evidence.details["next_step"]
+    assert evidence.text == "Holds exactly on 2 seeded instances, in 2 relations."
