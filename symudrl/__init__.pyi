@@ -54,9 +54,11 @@ from .provers.evidence import (
     cross_check as cross_check,
     unchecked as unchecked,
 )
-from .provers.identities.comparisons import prove_polynomial as prove_polynomial
 from .provers.identities.polynomial_task import PolynomialTask as PolynomialTask
-from .provers.identities.prover import prove_identity as prove_identity
+from .provers.identities.prover import (
+    prove_identity as prove_identity,
+    prove_polynomial as prove_polynomial,
+)
 from .provers.intervals.bands import Band as Band, band as band
 from .provers.lean.proofs import LeanProof as LeanProof
 from .provers.relations import prove as prove
