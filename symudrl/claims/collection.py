@@ -54,12 +54,14 @@ def in_file(path: Path) -> Selection:
             with recording() as made:
                 namespace = runpy.run_path(str(path), run_name=f"claims_of_{path.stem}")
         except (Exception, SystemExit) as error:
-            own = [x for x in traceback.extract_tb(error.__traceback__) if x.filename == str(path)]
-            where = f"line {own[-1].lineno}: " if own else ""
+            frames = [
+                x for x in traceback.extract_tb(error.__traceback__) if x.filename == str(path)
+            ]
+            where = f"line {frames[-1].lineno}: " if frames else ""
             raise InputError(f"{where}{type(error).__name__}: {error}") from None
-        if not (found := claims_in(namespace, made)):
+        if not (claims := claims_in(namespace, made)):
             raise InputError("holds no claim")
-    return Selection(found, _papers_in(namespace))
+    return Selection(claims, _papers_in(namespace))
 
 
 def is_file(target: str) -> bool:
@@ -72,34 +74,36 @@ def matches(claim: Claim, prefix: str) -> bool:
 
 
 def collect(ledger: str, targets: Sequence[str]) -> Selection:
-    """The claims of the files among the targets, and those of the ledger that the others select."""
+    """Gather the claims of the targets that are files, and those that the others select."""
     files = list(dict.fromkeys(Path(x) for x in targets if is_file(x)))
     prefixes = [target for target in targets if not is_file(target)]
     of_files = [in_file(path) for path in files]
-    own = [claim for found in of_files for claim in found.claims]
-    papers = [paper for found in of_files for paper in found.papers]
+    in_files = [claim for selection in of_files for claim in selection.claims]
+    papers = [paper for selection in of_files for paper in selection.papers]
     # A summary would hide the claims of a file that has no outline.
     is_outlined = bool(papers) or not files
-    known = []
+    in_ledger = []
     if prefixes or not files:
-        known = claims_of(ledger)
+        in_ledger = claims_of(ledger)
         papers += [paper for names in _namespaces(ledger) for paper in _papers_in(names)]
     for prefix in prefixes:
-        if not any(matches(claim, prefix) for claim in own + known):
-            raise unknown("claim", prefix, [claim.id for claim in own + known])
+        if not any(matches(claim, prefix) for claim in in_files + in_ledger):
+            raise unknown("claim", prefix, [claim.id for claim in in_files + in_ledger])
     # A prefix that selects among a file's claims narrows the run to those.
-    if any(matches(claim, prefix) for claim in own for prefix in prefixes):
-        known, own = own + known, []
-    chosen = [x for x in known if not prefixes or any(matches(x, prefix) for prefix in prefixes)]
-    claims = list(dict.fromkeys(own + chosen))
+    if any(matches(claim, prefix) for claim in in_files for prefix in prefixes):
+        in_ledger, in_files = in_files + in_ledger, []
+    chosen = [
+        x for x in in_ledger if not prefixes or any(matches(x, prefix) for prefix in prefixes)
+    ]
+    claims = list(dict.fromkeys(in_files + chosen))
     if not claims:
         raise InputError("there is no claim to check")
     require_distinct_ids(claims)
     groups = {_group(claim).lower() for claim in claims}
     is_whole = all(prefix.lower().removesuffix("/") in groups for prefix in prefixes)
     papers = _outlines_of(claims, papers) if is_whole and is_outlined else []
-    # A file may add claims under the prefix of a paper whose own were not selected.
-    left_out = {_group(claim) for claim in {*known} - {*claims}}
+    # A file may add claims under the prefix of a paper whose in_files were not selected.
+    left_out = {_group(claim) for claim in {*in_ledger} - {*claims}}
     return Selection(claims, [paper for paper in papers if paper.prefix not in left_out])
 
 
@@ -108,8 +112,8 @@ def _group(claim: Claim) -> str:
 
 
 def _outlines_of(claims: Iterable[Claim], papers: Iterable[Paper]) -> list[Paper]:
-    groups, found = set(map(_group, claims)), dict[str, Paper]()
+    groups, by_prefix = set(map(_group, claims)), dict[str, Paper]()
     for paper in papers:
-        if paper.prefix in groups and found.setdefault(paper.prefix, paper) is not paper:
+        if paper.prefix in groups and by_prefix.setdefault(paper.prefix, paper) is not paper:
             raise InputError(f"two papers have the prefix {paper.prefix!r}")
-    return list(found.values())
+    return list(by_prefix.values())

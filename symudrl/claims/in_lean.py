@@ -19,7 +19,7 @@ from symudrl.runtime.budget import meter, report_progress
 def with_lean(
     claims: Sequence[Claim], outcomes: Iterable[Outcome], files: Sequence[tuple[Path, Path]] = ()
 ) -> Iterator[Outcome]:
-    """The claims' outcomes after Lean's check, and then one for each theorem of the files.
+    """Yield the claims' outcomes after Lean's check, and then one for each theorem of the files.
 
     Each file comes after the project that it may import.
     """
@@ -54,7 +54,7 @@ def with_lean(
 
 
 def _promoted(outcome: Outcome, proof: LeanProof, findings: Findings) -> Outcome:
-    """The outcome as proved, if its own check passed. Raises `Rejected` if Lean refuses."""
+    """Mark the outcome as proved, if its check passed. Raises `Rejected` if Lean refuses."""
     proved = findings.evidence(proof)
     # A check that fails may show that the statement does not say what the claim says.
     if not outcome.passed:

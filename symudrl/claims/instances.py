@@ -93,19 +93,19 @@ class Instance:
 
     def replace(self, **changes: object) -> Instance:
         """With other `segments`, `epsilon`, `noise` or `rule`, or other parts of the task."""
-        segments, *own = [
+        segments, *others = [
             changes.pop(key, getattr(self, key)) for key in ("segments", "epsilon", "noise", "rule")
         ]
-        return Instance(self.task.replace(**changes) if changes else self.task, str(segments), *own)
+        return Instance(
+            self.task.replace(**changes) if changes else self.task, str(segments), *others
+        )
 
     def __repr__(self) -> str:
         task = self.task
-        counts = [
-            (task.states, "state"),
-            (task.actions, "action"),
-            (task.starts, "initial command"),
-        ]
-        sizes = ", ".join(f"{len(items)} {noun}{'s' * (len(items) > 1)}" for items, noun in counts)
+        counts = {"state": task.states, "action": task.actions, "initial command": task.starts}
+        sizes = ", ".join(
+            f"{len(x)} {noun}{'s' if len(x) > 1 else ''}" for noun, x in counts.items()
+        )
         regularised = f", ε = {self.epsilon}" if self.epsilon else ""
         regularised += "" if self.run.algorithm.rule.is_default else f", the rule {self.run.rule}"
         return f"{sizes}, horizon {task.horizon}, {self.segments} segments{regularised}"
@@ -210,8 +210,8 @@ class Family:
 
     def but(self, **changes: Unpack[Parts]) -> Family:
         """The same family with other values for some of its arguments."""
-        own = cast(Parts, vars(self))  # The fields are named as the arguments are.
-        return type(self)(**own | changes)
+        parts = cast(Parts, vars(self))  # The fields are named as the arguments are.
+        return type(self)(**parts | changes)
 
     def sketch(self, seed: object, index: int) -> Sketch:
         """The draw with this index under this seed, as plain data."""

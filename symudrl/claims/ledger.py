@@ -88,7 +88,7 @@ class Claim:
     def outcome(
         self, verdict: Verdict | None, evidence: tuple[Evidence, ...], error: str
     ) -> Outcome:
-        """This claim's outcome with the given verdict, evidence and traceback."""
+        """Return this claim's outcome with the given verdict, evidence and traceback."""
         heading = self.id, self.statement, self.scope, self.note, self.expected
         theorems = self.lean.names if self.lean else ()
         return Outcome(*heading, verdict, evidence, error, self.severity, theorems)
@@ -125,41 +125,34 @@ def claim(
     words = [verdict.value for verdict in Verdict]
     if (word := str(expect).strip().lower()) not in words:
         raise unknown("verdict", word, words)
+    expected = Verdict(word)
     if not (isinstance(id, str) and id.isprintable() and id.strip()):
         raise InputError(f"a claim's id is a line of text, not {brief_repr(id)}")
     if severity and severity not in SEVERITIES:
         raise unknown("severity", str(severity), SEVERITIES)
-    if severity and Verdict(word) is not Verdict.REFUTED:
+    if severity and expected is not Verdict.REFUTED:
         raise InputError(f"{id}: only a claim that expects to be refuted has a severity")
     if not isinstance(lean, LeanProof | None):
         raise InputError(f"{id}: lean is a LeanProof, not {brief_repr(lean)}")
-    if lean and Verdict(word) in (Verdict.REFUTED, Verdict.UNDECIDED):
+    if lean and expected in (Verdict.REFUTED, Verdict.UNDECIDED):
         raise InputError(f"{id}: a claim that is proved in Lean cannot expect to be {word}")
 
     def make(check: Check) -> Claim:
         name, said, within, noted = (" ".join(str(x).split()) for x in (id, statement, scope, note))
         made = Claim(
-            name,
-            said,
-            within,
-            noted,
-            Verdict(word),
-            check,
-            wrong or {},
-            severity=severity,
-            lean=lean,
+            name, said, within, noted, expected, check, wrong or {}, severity=severity, lean=lean
         )
-        register(made)
+        register(made, check)
         return made
 
     return make
 
 
-def claims_in(namespace: Mapping[str, object], recorded: Iterable[Claim] = ()) -> list[Claim]:
-    """The claims that a module makes or imports by name, in order."""
+def claims_in(namespace: Mapping[str, object], recorded: Iterable[object] = ()) -> list[Claim]:
+    """List the claims that a module makes or imports by name, in order."""
+    candidates = [*recorded, *registered(namespace), *namespace.values()]
     # Unlike isinstance, this does not wake a lazy object.
-    named = (x for x in namespace.values() if issubclass(type(x), Claim))
-    return list(dict.fromkeys([*recorded, *registered(namespace), *cast(Iterable[Claim], named)]))
+    return list(dict.fromkeys(cast(Claim, x) for x in candidates if issubclass(type(x), Claim)))
 
 
 def require_distinct_ids(claims: Iterable[Claim]) -> None:

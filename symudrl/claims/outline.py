@@ -129,9 +129,11 @@ class Paper:
         prefix, slash, rest = id.partition("/")
         if not slash or prefix != self.prefix or any(_within(rest, x) for x in self.beyond):
             return None
-        found = (item for item in self._named.values() if _within(rest, item.id))
+        matching = (item for item in self._named.values() if _within(rest, item.id))
         stem = rest.partition(":")[0]
-        return max(found, key=lambda item: len(item.id), default=Item(f"{prefix}/{stem}", id=stem))
+        return max(
+            matching, key=lambda item: len(item.id), default=Item(f"{prefix}/{stem}", id=stem)
+        )
 
     def users_of(self, name: str) -> list[str]:
         """The items that rest on the one with this `name`, also through others, in order."""

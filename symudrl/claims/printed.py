@@ -81,35 +81,35 @@ def _exact(
     expression = Expression([quantity.node for quantity in quantities])
     path = [arguments.pop(name, None) for name in LIMIT_ARGUMENTS if is_limit]
     request = Limit([arguments], *path) if is_limit else At([arguments])
-    found = request.answer(expression).values
-    numbers = [x for x in found if isinstance(x, fmpq | Infinite)]
-    if len(numbers) < len(found):
+    answers = request.answer(expression).values
+    numbers = [x for x in answers if isinstance(x, fmpq | Infinite)]
+    if len(numbers) < len(answers):
         raise InputError("give a value to every parameter that does not move")
     if numbers == [to_rational(text) for text in texts]:
         if is_limit:
-            return _Comparison(found, True, [])
+            return _Comparison(answers, True, [])
         equations = [quantity == text for quantity, text in zip(quantities, texts)]
         return _Comparison(
-            found, True, [*spot_checks(equations, point_of(expression, [arguments]))]
+            answers, True, [*spot_checks(equations, point_of(expression, [arguments]))]
         )
-    own = [recheck.fraction(x) if isinstance(x, fmpq) else x.sign * math.inf for x in numbers]
-    is_confirmed = recheck.answers(request, expression) == own
-    return _Comparison(found, False, [Recheck.of_failure(brief(found), is_confirmed)])
+    expected = [recheck.fraction(x) if isinstance(x, fmpq) else x.sign * math.inf for x in numbers]
+    is_confirmed = recheck.answers(request, expression) == expected
+    return _Comparison(answers, False, [Recheck.of_failure(brief(answers), is_confirmed)])
 
 
 def _rounded(
     texts: Sequence[object], quantities: list[Quantity], arguments: dict[str, object]
 ) -> _Comparison:
-    found, relations = [], []
+    answers, relations = [], []
     for text, quantity in zip(texts, quantities):
         if not (isinstance(text, str) and (match := re.fullmatch(r"[-−+]?\d*\.(\d+)", text))):
             raise InputError(f'expected a decimal in quotes, as in "0.540", not {brief_repr(text)}')
-        found.append(quantity.enclose(arguments, digits=len(match[1]) + 2))
+        answers.append(quantity.enclose(arguments, digits=len(match[1]) + 2))
         relations.append(abs(quantity - text) < fmpq(1, 10) ** len(match[1]))
     values = point_of(Expression([quantity.node for quantity in quantities]), [arguments])
     if failure := first_failure(relations, values):
-        return _Comparison(found, False, [failure.recheck])
-    return _Comparison(found, True, [*spot_checks(relations, values)])
+        return _Comparison(answers, False, [failure.recheck])
+    return _Comparison(answers, True, [*spot_checks(relations, values)])
 
 
 def _listed(items: object) -> list[object]:

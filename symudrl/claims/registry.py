@@ -1,48 +1,54 @@
 """Which module a claim belongs to: the one whose code is running when the claim is made.
 
 So a claim needs no name, and may come from a loop or from another module's function. pytest loads
-this file in every project, so it imports nothing of the library.
+this file in every project, so it imports nothing of the library, not even the type of a claim.
 """
 
 from __future__ import annotations
 
+import inspect
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from types import ModuleType
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from symudrl.claims.ledger import Claim
 
 # The name of a module's list of claims.
 REGISTRY = "__claims__"
 # Those that are made outside any import.
-_of_the_script: list[Claim] = []
+_of_the_script: list[object] = []
 
 
-def _running() -> list[Claim]:
-    """The list of the innermost module that is being imported, or else the script's."""
-    for module in reversed([*sys.modules.values()]):
-        # A lazy module would load at the first look at it.
-        if issubclass(type(module), ModuleType):
-            namespace = object.__getattribute__(module, "__dict__")
-            if getattr(namespace.get("__spec__"), "_initializing", False):
-                claims: list[Claim] = namespace.setdefault(REGISTRY, [])
-                return claims
+def _running() -> list[object]:
+    """Return the list of the innermost module that is being imported, or else the script's."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        names = frame.f_globals
+        # A file that is run without an import has no spec, or is not in sys.modules.
+        if (
+            frame.f_code.co_name == "<module>"
+            and names.get("__spec__")
+            and getattr(sys.modules.get(names["__name__"]), "__dict__", None) is names
+            and not _is_script(names)
+        ):
+            claims: list[object] = names.setdefault(REGISTRY, [])
+            return claims
     return _of_the_script
 
 
-def register(claim: Claim) -> None:
+def _is_script(namespace: Mapping[str, object]) -> bool:
+    # Worker processes run the script again, under the second name.
+    return namespace.get("__name__") in ("__main__", "__mp_main__")
+
+
+def register(claim: object, check: object) -> None:
     _running().append(claim)
     # The check's own module has it too, in case that one is loaded by other means than an import.
-    getattr(claim.check, "__globals__", {}).setdefault(REGISTRY, []).append(claim)
+    getattr(check, "__globals__", {}).setdefault(REGISTRY, []).append(claim)
 
 
 @contextmanager
-def recording() -> Iterator[list[Claim]]:
+def recording() -> Iterator[list[object]]:
     """At its end, the list holds the claims of a file that was run inside without an import."""
-    outer, made = _running(), list["Claim"]()
+    outer, made = _running(), list[object]()
     start = len(outer)
     try:
         yield made
@@ -51,8 +57,7 @@ def recording() -> Iterator[list[Claim]]:
         del outer[start:]
 
 
-def registered(namespace: Mapping[str, object]) -> list[Claim]:
-    # Worker processes run the script again, under the second name.
-    is_script = namespace.get("__name__") in ("__main__", "__mp_main__")
-    own = namespace.get(REGISTRY)
-    return _of_the_script * is_script + (own if isinstance(own, list) else [])
+def registered(namespace: Mapping[str, object]) -> list[object]:
+    listed = namespace.get(REGISTRY)
+    claims = listed if isinstance(listed, list) else []
+    return _of_the_script + claims if _is_script(namespace) else claims

@@ -59,9 +59,9 @@ class Plan:
         executor: Cluster | None = None,
         done: Sequence[Outcome] = (),
     ) -> Iterator[Outcome]:
-        """With an executor, the claims run here and their searches there.
+        """Yield the claims' outcomes in order. One that is among those `done` does not run again.
 
-        A claim whose outcome is among those `done` does not run again.
+        With an executor, the claims run here and their searches there.
         """
         if not (jobs >= 1 and 0 < self.effort < math.inf):
             raise InputError("--jobs and --effort must be positive")

@@ -108,7 +108,8 @@ class Standing:
             return "the printed numbers"
         if verdict is Verdict.PROVED:
             has_numbers = any(part.verdict is Verdict.REPRODUCED for part in self.repaired)
-            return "the printed numbers; " * has_numbers + _short(scopes, "all values in its scope")
+            scope = _short(scopes, "all values in its scope")
+            return f"the printed numbers; {scope}" if has_numbers else scope
         if verdict is Verdict.BOUNDED:
             return _shapes(pieces)
         if verdict is Verdict.CHECKED:
@@ -119,12 +120,12 @@ class Standing:
 
 
 def standings(paper: Paper, outcomes: Sequence[Outcome]) -> list[Standing]:
-    """In the paper's order; then the claims that its outline lacks."""
+    """List how the items stand, in the paper's order, and then the claims that it lacks."""
     parts: dict[Item, list[Outcome]] = {x: [] for x in paper.items if isinstance(x, Item)}
     for outcome in outcomes:
         if item := paper.item_of(outcome.id):
             parts.setdefault(item, []).append(outcome)
-    return [Standing(paper, item, tuple(own)) for item, own in parts.items()]
+    return [Standing(paper, item, tuple(claims)) for item, claims in parts.items()]
 
 
 def _distinct(texts: Iterable[str]) -> list[str]:
@@ -136,7 +137,7 @@ def _short(scopes: list[str], otherwise: str) -> str:
 
 
 def _samples(pieces: Sequence[Evidence]) -> str:
-    """The smallest and the largest count. Evidence that is asserted has it in its details."""
+    """Word the least and greatest count of samples. Asserted evidence has it as a detail."""
     counts = [str(x.scope.instances or x.details.get("instances")) for x in pieces]
     if not all(count.isdecimal() for count in counts):
         return "samples"
@@ -145,7 +146,7 @@ def _samples(pieces: Sequence[Evidence]) -> str:
 
 
 def _shapes(pieces: Sequence[Evidence]) -> str:
-    """The largest shape that every piece covers. One that is given only in words is not read."""
+    """Word the largest shape that every piece covers. One given only in words is not read."""
     texts = [piece.details.get("shape") or str(piece.scope.shape or "") for piece in pieces]
     shapes = [x.scope.shape for x, text in zip(pieces, texts) if str(x.scope.shape) == text]
     if len(shapes) == len(pieces):

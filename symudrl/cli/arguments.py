@@ -217,8 +217,8 @@ def _add_export(commands: Commands) -> None:
 
 
 def _add_hidden_state_commands(commands: Commands) -> None:
-    reward = _command(commands, "instrumental", "instrumental.main")
-    apart = _command(commands, "distance", "instrumental.main")
+    reward = _command(commands, "instrumental", "instrumental.reward")
+    apart = _command(commands, "distance", "instrumental.apart")
     for parser in reward, apart:
         parser.add_argument("model", metavar="MODEL", help="a model file, or a built-in name")
         _add_assignments(parser, "--set", SET)

@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from symudrl.analyses.optimal_return import return_problem
 from symudrl.cli.arguments import assignments, ranges
@@ -34,8 +33,6 @@ FOR_ARRAYS = ("axes", "reward_axes", "start")
 FOR_DRN = ("start", "reward", "range", "drop_observations")
 FOR_SOME = (*FOR_ANY_IMPORT, *FOR_ARRAYS, *FOR_DRN, "env")
 
-Model = TypeVar("Model", bound=Task | POMDP)
-
 
 class Episodes(Commands, total=False):
     horizon: str
@@ -55,20 +52,16 @@ def print_notes(changes: Sequence[str]) -> None:
         print(f"note: and {hidden:,} more changes; --json lists them", file=sys.stderr)
 
 
-def _noted(model: Model) -> Model:
+def model_of(options: argparse.Namespace) -> Task | POMDP:
+    """Load the model as it is, with a line on stderr for each change that its reader made."""
+    with quietly():
+        model: Task | POMDP = load(options.model)
     print_notes(model.changes)
     return model
 
 
-def model_of(options: argparse.Namespace) -> Task | POMDP:
-    """The model as it is, with a line on stderr for each change that its reader made."""
-    with quietly():
-        model: Task | POMDP = load(options.model)
-    return _noted(model)
-
-
 def task_of(options: argparse.Namespace) -> Task:
-    """Sets `options.is_imported`, which says that --horizon and --goal shaped the task.
+    """Make the task. `options.is_imported` then says whether --horizon and --goal shaped it.
 
     For the optimal return it is the task of `options.return_problem`.
     """
@@ -82,7 +75,8 @@ def task_of(options: argparse.Namespace) -> Task:
         task = with_noise(task, options.noise)
     if options.context is not None:
         task = with_history(task, options.context)
-    return _noted(task)
+    print_notes(task.changes)
+    return task
 
 
 def _asks_optimal_return(options: argparse.Namespace) -> bool:
@@ -123,11 +117,8 @@ def _setting(text: str) -> object:
     if "," in text or is_bracketed:
         parts = text.strip().strip("[]()").removesuffix(",").split(",")
         return [_setting(part.strip(" '\"")) for part in parts]
-    words = dict.fromkeys(["true", "yes", "on"], True) | dict.fromkeys(
-        ["false", "no", "off"], False
-    )
-    if (word := text.strip().lower()) in words:
-        return words[word]
+    if (word := text.strip().lower()) in ("true", "yes", "on", "false", "no", "off"):
+        return word in ("true", "yes", "on")
     if word == "none":
         return None
     try:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Mapping
-from functools import partial
 
 from symudrl.cli.arguments import assignments
 from symudrl.cli.importing import model_of
@@ -25,49 +23,52 @@ from symudrl.instrumental.operators import values_for
 from symudrl.instrumental.thresholds import free_in
 
 
-def _reward(model: POMDP, options: argparse.Namespace, point: dict[str, str]) -> hidden.RewardJSON:
-    with place("--reward"):
-        reward = assignments(options.reward) or None
-        model.state_values(reward or {})
-    if not free_in(model, reward, values_for(model, point)):
-        decision = decide(model, reward, point)
+def _model(options: argparse.Namespace) -> POMDP:
+    model = model_of(options)
+    return model if isinstance(model, POMDP) else POMDP.observed(model.mdp)
+
+
+def reward(options: argparse.Namespace) -> None:
+    with progress_bar():
+        model, point = _model(options), assignments(options.set)
+        with place("--reward"):
+            paid = assignments(options.reward) or None
+            model.state_values(paid or {})
+        family = None
+        if free_in(model, paid, values_for(model, point)):
+            if options.depth is not None:
+                raise InputError("--depth needs a value for every parameter; give them with --set")
+            family = dependence(model, paid, point)
+        decision = decide(model, paid, point) if family is None else family.at(family.typical)
         experiment = decision.experiment if decision.instrumental else None
         if experiment and options.depth is not None:
-            experiment = narrowest(model, reward, options.depth, point)
-        return hidden.decision_json(decision, experiment)
-    if options.depth is not None:
-        raise InputError("--depth needs a value for every parameter; give them with --set")
-    return hidden.dependence_json(dependence(model, reward, point))
+            experiment = narrowest(model, paid, options.depth, point)
+    if options.json:
+        fields = hidden.decision_json(decision, experiment)
+        fields = fields if family is None else hidden.dependence_json(family, fields)
+        print_json({**fields, "model": options.model, "changes": list(model.changes)})
+    else:
+        hidden.show_verdict(console(), decision if family is None else family)
+        hidden.show_decision(console(), decision, experiment)
 
 
-def _distance(
-    model: POMDP, options: argparse.Namespace, point: dict[str, str]
-) -> hidden.DistanceJSON:
+def apart(options: argparse.Namespace) -> None:
     def belief(text: str) -> dict[str, str] | str:
         return assignments([text]) if "=" in text and text.strip() not in model.states else text
 
-    pair = model, belief(options.first), belief(options.second)
-    found = hidden.equivalence_json(equivalence(*pair, point))
-    if options.depth is not None:
-        value = distance(*pair, options.depth, point)
-        return {"value": str(value), "depth": options.depth, **found}
-    if options.discount is not None:
-        value = discounted_distance(*pair, options.discount, point)
-        return {"value": str(value), "discount": options.discount, **found}
-    return found
-
-
-def main(options: argparse.Namespace) -> None:
     with progress_bar():
-        model, point = model_of(options), assignments(options.set)
-        model = model if isinstance(model, POMDP) else POMDP.observed(model.mdp)
-        if options.command == "instrumental":
-            document: Mapping[str, object] = (reward := _reward(model, options, point))
-            show = partial(hidden.show_reward, document=reward)
-        else:
-            document = apart = _distance(model, options, point)
-            show = partial(hidden.show_distance, document=apart)
+        model, point = _model(options), assignments(options.set)
+        pair = model, belief(options.first), belief(options.second)
+        comparison, fields = equivalence(*pair, point), {}
+        key = "discount" if options.depth is None else "depth"
+        if (setting := getattr(options, key)) is not None:
+            measure = distance if key == "depth" else discounted_distance
+            fields = {"value": str(measure(*pair, setting, point)), key: setting}
     if options.json:
-        print_json({**document, "model": options.model, "changes": list(model.changes)})
-    else:
-        show(console())
+        fields |= hidden.equivalence_json(comparison)
+        print_json({**fields, "model": options.model, "changes": list(model.changes)})
+        return
+    if fields:
+        console().print(f"total variation distance at {key} {setting}", style="bold")
+        print(fields["value"])
+    hidden.show_equivalence(console(), comparison)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from symudrl.analyses.optimal_return import ReturnProblem
@@ -31,7 +31,7 @@ def _is_file(initial: str | None) -> bool:
 
 
 def policy_of(given: str | None) -> object:
-    """What --initial names."""
+    """Read the policy that --initial names."""
     if given is None or given.strip().lower() == "uniform":
         return given and "uniform"
     with place(given if _is_file(given) else "--initial"):
@@ -65,7 +65,7 @@ def recursion(options: argparse.Namespace, takes_coordinates: bool = False) -> R
 
 
 def _fine_tuning(options: argparse.Namespace, task: Task) -> Recursion:
-    """The recursion from the policy that is fitted to --data."""
+    """Start the recursion from the policy that is fitted to --data."""
     given = vars(options)
     if given.get("of") == "optimal-return":
         raise InputError("--data does not apply to the optimal-return")
@@ -90,9 +90,9 @@ def _fine_tuning(options: argparse.Namespace, task: Task) -> Recursion:
 
 
 def settings(options: argparse.Namespace, run: Recursion) -> dict[str, str]:
-    """What every answer echoes."""
+    """Return the settings that every answer echoes."""
     is_shaped = options.is_imported or getattr(options, "of", None) == "optimal-return"
-    shaping = ["horizon", "goal", "returns", "discount"] * is_shaped
+    shaping = ["horizon", "goal", "returns", "discount"] if is_shaped else []
     shaping += ["start", "reward", "noise", "context", "data"]
     given = ((x, getattr(options, x)) for x in shaping if getattr(options, x) is not None)
     shape = [f"--{x} {value}" for x, values in given for value in one_or_many(values)]
@@ -104,12 +104,12 @@ def settings(options: argparse.Namespace, run: Recursion) -> dict[str, str]:
 
 
 def changes(run: Recursion) -> dict[str, list[str]]:
-    """For JSON: what an importer did."""
+    """Return the JSON that lists what an importer changed."""
     return {"changes": [*run.task.changes]} if run.task.changes else {}
 
 
 def _goal(options: argparse.Namespace, run: Recursion) -> object:
-    """As a coordinate. A set of states is known by the one goal that was made of it."""
+    """Read --goal as a coordinate. A set of states is known by the one goal that was made of it."""
     has_shaped = options.is_imported and options.returns is None and options.discount is None
     if has_shaped and options.goal is not None:
         return run.task.goals[next(iter(run.task.starts))[2]]
@@ -130,9 +130,14 @@ def quantity_of(options: argparse.Namespace, run: Recursion, n: object) -> Quant
     name = options.of
     if name == "optimal-return":
         return _optimal_return(options, run)
-    axes = AXES[: 0 if name.endswith(("objective", "distance")) else 3 + (name in WITH_ACTION)]
-    axes = ("goal",) if name == "expected-return" else axes
-    shaping = ["horizon", *["goal"] * (options.returns is None)] if options.is_imported else []
+    axes: Sequence[str] = AXES if name in WITH_ACTION else AXES[:3]
+    if name.endswith(("objective", "distance")):
+        axes = ()
+    elif name == "expected-return":
+        axes = ("goal",)
+    shaping = []
+    if options.is_imported:
+        shaping = ["horizon", "goal"] if options.returns is None else ["horizon"]
     for axis in AXES:
         if getattr(options, axis) is not None and axis not in (*axes, *shaping):
             raise InputError(f"--{axis} does not apply to the {name}; choose a quantity with --of")
@@ -146,10 +151,10 @@ def quantity_of(options: argparse.Namespace, run: Recursion, n: object) -> Quant
             raise InputError("the distance needs a base point, as in --base alpha=0")
         return kernel_distance(run.task, run.task.substitute(base))
     given = vars(options) | {"goal": _goal(options, run)}
-    arguments = [n] * (name not in WITHOUT_N) + [given[axis] for axis in axes]
+    arguments = ([] if name in WITHOUT_N else [n]) + [given[axis] for axis in axes]
     named = {"base": base} if name in WITH_BASE else {}
-    found: Quantity | QuantityTable = getattr(run, name.replace("-", "_"))(*arguments, **named)
-    return found
+    asked: Quantity | QuantityTable = getattr(run, name.replace("-", "_"))(*arguments, **named)
+    return asked
 
 
 def require_distinct_files(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:

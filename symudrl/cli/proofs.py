@@ -11,10 +11,7 @@ from typing import TYPE_CHECKING
 from symudrl.cli.process import EXIT_STATUS, add_common_options, prepare_streams, print_json, run
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
     from symudrl.claims.ledger import Outcome
-    from symudrl.claims.outline import Paper
     from symudrl.sweeps.workers import Cluster
 
 # Fewer claims do not repay the start of a process, and more processes only wait for the slowest.
@@ -35,14 +32,14 @@ Figures = Callable[[Path, Sequence[int] | None, "Cluster | None", int | None], I
 
 
 def parser() -> argparse.ArgumentParser:
-    found = argparse.ArgumentParser(
+    command = argparse.ArgumentParser(
         prog="proofs-check",
         description="Check claims, and fail if a verdict is not the one that its claim expects.",
         epilog=f"{EXAMPLES}\n{EXIT_STATUS}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    add = found.add_argument
+    add = command.add_argument
     add("targets", nargs="*", metavar="ID-PREFIX | FILE", help="by default, every claim")
     add("--list", action="store_true", help="print the ids and statements without checking")
     add("--verbose", action="store_true", help="print each claim's evidence, not the summary")
@@ -56,8 +53,8 @@ def parser() -> argparse.ArgumentParser:
     add("--scheduler", metavar="ADDRESS", help="run searches and figures on this Dask cluster")
     add("--figures", metavar="DIR", help="draw the paper's figures in DIR, with their data as CSV")
     add("--figure", type=int, action="append", metavar="K", help="only this one; may be repeated")
-    add_common_options(found)
-    return found
+    add_common_options(command)
+    return command
 
 
 def _run(ledger: str, figures: Figures | None, parallel: bool, options: argparse.Namespace) -> int:
@@ -75,9 +72,10 @@ def _run(ledger: str, figures: Figures | None, parallel: bool, options: argparse
             with progress_bar():
                 drawn = [*figures(Path(options.figures), options.figure, executor, options.jobs)]
             if not options.targets:
-                print_json({"files": [*map(str, drawn)]}) if options.json else print(
-                    *drawn, sep="\n"
-                )
+                if options.json:
+                    print_json({"files": [*map(str, drawn)]})
+                else:
+                    print(*drawn, sep="\n")
                 return 0
         return _check(ledger, parallel, options, executor)
 
@@ -94,16 +92,8 @@ def _default_jobs(targets: Sequence[str], claims: int) -> int:
     return max(1, min(cores, MOST_PROCESSES, claims // CLAIMS_PER_PROCESS))
 
 
-def _show_opening(out: Console, papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> None:
-    from symudrl.display import blocks, referee
-
-    if opening := referee.opening(papers, outcomes):
-        blocks.print_blocks(out, opening)
-        out.print()
-
-
 def _split_targets(options: argparse.Namespace) -> tuple[tuple[str, ...], list[tuple[Path, Path]]]:
-    """The targets that select claims, and each file for Lean after the project it may import."""
+    """Part the targets that select claims from the files for Lean, each after its project."""
     from symudrl.errors import InputError
 
     files = [target for target in options.targets if target.lower().endswith(".lean")]
@@ -115,26 +105,17 @@ def _split_targets(options: argparse.Namespace) -> tuple[tuple[str, ...], list[t
     return tuple(x for x in options.targets if x not in files), [*dict.fromkeys(pairs)]
 
 
-def _show_summary(out: Console, papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> None:
-    from symudrl.display import blocks, outcomes as display, referee
-
-    blocks.print_blocks(out, referee.assessment(papers, outcomes))
-    if surprises := [outcome for outcome in outcomes if not outcome.passed]:
-        out.print("\nNot as expected", style=blocks.ALARM)
-        for outcome in surprises:
-            display.show(out, outcome)
-
-
 def _check(
     ledger: str, parallel: bool, options: argparse.Namespace, executor: Cluster | None
 ) -> int:
     from symudrl.claims.in_lean import with_lean
     from symudrl.claims.runner import Plan, save_witnesses
-    from symudrl.display import outcomes as display, reports
+    from symudrl.display import outcomes as display, referee, reports
     from symudrl.display.terminal import console, progress_bar
     from symudrl.formats.documents import write_text
     from symudrl.provers.evidence import Verdict
     from symudrl.runtime.budget import report_progress
+    from symudrl.runtime.escaping import printable
 
     targets, lean_files = _split_targets(options)
     plan = Plan(ledger, targets, options.budget, options.effort, options.queries)
@@ -144,7 +125,7 @@ def _check(
         if options.json:
             print_json({"claims": [{"id": x.id, "statement": x.statement} for x in claims]})
         for claim in [] if options.json else claims:
-            out.print(display.printable(f"{claim.id}  {claim.statement}"))
+            out.print(printable(f"{claim.id}  {claim.statement}"))
         return 0
     if (jobs := options.jobs) is None:
         jobs = _default_jobs(options.targets, len(claims)) if parallel else 1
@@ -154,7 +135,7 @@ def _check(
         opening = {name for paper in papers for name in paper.opening_claims}
         # They run here, as a pool starts slowly. A bad --jobs is still refused.
         early += plan.run([x for x in claims if x.id in opening], min(jobs, 1), executor)
-        _show_opening(out, papers, early)
+        referee.show_opening(out, papers, early)
     outcomes, running = [], plan.run(claims, jobs, executor, done=early)
     if options.lean:
         running = with_lean(claims, running, lean_files)
@@ -168,11 +149,9 @@ def _check(
         print_json(display.as_json(outcomes))
     else:
         if not in_detail:
-            _show_summary(out, papers, outcomes)
+            referee.show_assessment(out, papers, outcomes)
         passed = all(outcome.passed for outcome in outcomes)
-        out.print(
-            display.printable(display.summary(outcomes)), style="bold" if passed else "bold red"
-        )
+        out.print(printable(display.summary(outcomes)), style="bold" if passed else "bold red")
     if options.junit:
         write_text(Path(options.junit), reports.junit(outcomes))
     for path, report in (options.markdown, reports.markdown), (options.latex, reports.latex):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Generator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pytest
 
@@ -19,10 +19,8 @@ if TYPE_CHECKING:
 class ClaimItem(pytest.Item):
     """A claim, or its deliberately wrong variant, which must be refuted."""
 
-    def __init__(self, *, claim: Claim, is_wrong: bool, **options: Any) -> None:
-        # The options are pytest's own, which it may add to.
-        super().__init__(**options)
-        self.claim, self.is_wrong = claim, is_wrong
+    claim: Claim
+    is_wrong: bool
 
     def runtest(self) -> None:
         outcome = self.claim.run(**self.claim.wrong if self.is_wrong else {})
@@ -60,11 +58,9 @@ def pytest_make_collect_report(
         require_distinct_ids(claims)
     except InputError as error:
         return pytest.CollectReport(collector.nodeid, "failed", str(error), [])
-    report.result += [
-        ClaimItem.from_parent(
-            collector, name=x.id + "[wrong]" * is_wrong, claim=x, is_wrong=is_wrong
-        )
-        for x in claims
-        for is_wrong in ([False, True] if x.wrong else [False])
-    ]
+    for claim in claims:
+        for suffix in ["", "[wrong]"] if claim.wrong else [""]:
+            item = ClaimItem.from_parent(collector, name=claim.id + suffix)
+            item.claim, item.is_wrong = claim, bool(suffix)
+            report.result.append(item)
     return report

@@ -12,7 +12,7 @@ from types import CodeType
 import symudrl
 from symudrl.cli.importing import model_of, quietly
 from symudrl.cli.options import recursion
-from symudrl.display.terminal import progress_between_output
+from symudrl.display.terminal import progress_bar
 from symudrl.errors import InputError, SymudrlError, require_extra
 from symudrl.runtime.escaping import printable
 
@@ -20,7 +20,7 @@ ASK = 'Ask a quantity: J.limit(), J.at(alpha=0), J.formula(), J.enclose(alpha="1
 QUOTE = 'Put fractions in quotes: "1/3" is exact, 1/3 is a float. help(Recursion) says more.'
 
 
-def _session(options: argparse.Namespace) -> tuple[dict[str, object], str]:
+def _names_and_hint(options: argparse.Namespace) -> tuple[dict[str, object], str]:
     names = {name: getattr(symudrl, name) for name in dir(symudrl)}
     names |= {"symudrl": symudrl, "instrumental": import_module("symudrl.instrumental")}
     first = 'symudrl\'s names are loaded. Try: J = Recursion(load("boundary-a")).objective(2)'
@@ -57,13 +57,13 @@ def _is_hidden(options: argparse.Namespace) -> bool:
 
 
 def _tell(error: BaseException) -> None:
-    """A refusal is an answer, so it gets no traceback."""
+    """Print a refusal without a traceback, since it is an answer."""
     print(printable(f"{type(error).__name__}: {error}"), file=sys.stderr)
 
 
 class _Console(code.InteractiveConsole):
     def runcode(self, code: CodeType) -> None:
-        with progress_between_output():
+        with progress_bar(is_interactive=True):
             super().runcode(code)
 
     def showtraceback(self) -> None:
@@ -74,13 +74,11 @@ class _Console(code.InteractiveConsole):
 
 
 def main(options: argparse.Namespace) -> None:
-    names, hint = _session(options)
+    names, hint = _names_and_hint(options)
     try:
         application = require_extra("IPython.terminal.ipapp", "repl").TerminalIPythonApp
     except InputError as missing:
         print(f"note: for completion and history, {missing}", file=sys.stderr)
-        application = None
-    if application is None:
         with suppress(ImportError):
             import readline  # noqa: F401
         _Console(names).interact(hint, "")
@@ -89,7 +87,7 @@ def main(options: argparse.Namespace) -> None:
     app.initialize(["--no-confirm-exit"])
     app.shell.set_custom_exc((SymudrlError,), lambda _, __, error, *___, **____: _tell(error))
     cell, events = ExitStack(), app.shell.events
-    events.register("pre_execute", lambda: cell.enter_context(progress_between_output()))
+    events.register("pre_execute", lambda: cell.enter_context(progress_bar(is_interactive=True)))
     events.register("post_execute", cell.close)
     print(hint)
     app.start()

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 from copy import copy
-from pathlib import Path
 
 from symudrl.cli.options import (
     changes,
@@ -18,7 +17,7 @@ from symudrl.cli.options import (
 from symudrl.cli.process import print_json
 from symudrl.display.terminal import console, print_settings, progress_bar
 from symudrl.errors import InputError, brief, place
-from symudrl.formats.documents import require_writable, suffix_of
+from symudrl.formats.documents import suffix_of
 from symudrl.numbers.parsing import to_count
 from symudrl.queries.quantity import Quantity
 from symudrl.queries.recursion import Recursion
@@ -32,7 +31,7 @@ MOST_ITERATES = 100_000
 
 
 def _axis(text: str) -> list[str] | Steps:
-    """A list such as "0,1/10", or steps such as "0:1/2:11" or "1e-6:1:7:log"."""
+    """Read a list such as "0,1/10", or steps such as "0:1/2:11" or "1e-6:1:7:log"."""
     if ":" not in text:
         return [value for value in text.split(",") if value.strip()]
     low, high, *rest = text.split(":")
@@ -42,22 +41,21 @@ def _axis(text: str) -> list[str] | Steps:
 
 
 def _iterates(text: str) -> list[int | str]:
-    """Such as "1,2,10..20"."""
-    found: list[int | str] = []
+    """Read a list such as "1,2,10..20"."""
+    iterates: list[int | str] = []
     for first, dots, last in (part.partition("..") for part in text.split(",")):
         run: Sequence[int | str] = (
             range(to_count(first, "n"), to_count(last, "n") + 1) if dots else [first]
         )
-        require_within(len(found) + len(run), MOST_ITERATES, "iterates")
-        found += run
-    return found
+        require_within(len(iterates) + len(run), MOST_ITERATES, "iterates")
+        iterates += run
+    return iterates
 
 
 def main(options: argparse.Namespace) -> int:
     require_distinct_files([options.model, *options.initial], [options.out, options.save])
     if options.save:
         suffix_of(options.save, [".csv", ".tex"])
-        require_writable(Path(options.save))
     axes: dict[str, object] = {}
     plain = copy(options)
     plain.initial, listed = None, [*options.set]
@@ -73,14 +71,14 @@ def main(options: argparse.Namespace) -> int:
         plain.epsilon = "epsilon"
 
     def of(run: Recursion, n: float) -> Quantity | dict[str, Quantity]:
-        found = quantity_of(plain, run, n)
-        if not isinstance(found, QuantityTable):
-            return found
-        return found.min() if options.of == "optimal-mass" else {x.text: x for x in found.values()}
+        asked = quantity_of(plain, run, n)
+        if not isinstance(asked, QuantityTable):
+            return asked
+        return asked.min() if options.of == "optimal-mass" else {x.text: x for x in asked.values()}
 
     with progress_bar(), cluster(options.scheduler) as executor:
         run = recursion(plain, takes_coordinates=True)
-        found = sweep(
+        rows = sweep(
             run,
             options.out,
             n=_iterates(options.n),
@@ -93,12 +91,12 @@ def main(options: argparse.Namespace) -> int:
             values=axes,
         )
     if options.save:
-        found.save(options.save)
+        rows.save(options.save)
     echo = {key: text for key, text in settings(plain, run).items() if key != "initial"}
     if options.json:
-        counts = {name: str(getattr(found, name)) for name in ("computed", "reused", "refused")}
+        counts = {name: str(getattr(rows, name)) for name in ("computed", "reused", "refused")}
         print_json({"file": options.out, **counts, **echo, **changes(run)})
     else:
         print_settings(console(), echo)
-        print(repr(found).strip("<>"))
-    return 3 if found.refused else 0
+        print(repr(rows).strip("<>"))
+    return 3 if rows.refused else 0

@@ -4,55 +4,51 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.console import Console
 
 from symudrl.runtime.escaping import escape_latex, escape_markdown, printable
+from symudrl.runtime.layout import aligned, latex_table
 
 WIDTH = 100
 ALARM = "bold red"
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(NamedTuple):
     text: str
     is_alarm: bool = False
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """A member of a numbered list."""
 
     number: int
     text: str
 
 
-class Row(NamedTuple):
+class Line(NamedTuple):
     cells: Sequence[str]
     style: str = ""
 
 
-@dataclass(frozen=True)
-class Rows:
+class Listing(NamedTuple):
     """A table whose last column may be long. A terminal leaves out the header."""
 
     header: Sequence[str]
-    rows: Sequence[Row]
+    rows: Sequence[Line]
 
 
-Block = Heading | Paragraph | Entry | Rows
+Block = Heading | Paragraph | Entry | Listing
 
 
 def wrapped(text: str, width: int, first: str = "", later: str = "") -> list[str]:
-    """No word is broken: a fraction or an id must survive copying."""
+    """Wrap the text without breaking a word: a fraction or an id must survive copying."""
     lines = textwrap.wrap(
         printable(text),
         width,
@@ -85,12 +81,13 @@ def _lines(block: Block, width: int) -> Iterator[tuple[list[str], str]]:
             yield wrapped(text, width, mark, mark), style
         case Entry(number, text):
             yield wrapped(text, width, f"{number:>3}. ", " " * 5), ""
-        case Rows(_, rows):
-            fixed = [[" ".join(printable(x).split()) for x in row.cells[:-1]] for row in rows]
-            widths = [max(map(cell_len, column)) + 2 for column in zip(*fixed)]
-            indent = " " * min(2 + sum(widths), width // 2)
-            for row, cells in zip(rows, fixed):
-                start = "".join(x + " " * (n - cell_len(x)) for x, n in zip(cells, widths))
+        case Listing(_, rows):
+            # The last column wraps, so only the others are aligned.
+            fixed = [
+                [*(" ".join(printable(x).split()) for x in row.cells[:-1]), ""] for row in rows
+            ]
+            for row, start in zip(rows, aligned(fixed, measure=cell_len)):
+                indent = " " * min(2 + cell_len(start), width // 2)
                 mark = "!!" if row.style == ALARM else "  "
                 yield wrapped(row.cells[-1], width, mark + start, indent), row.style
 
@@ -110,14 +107,14 @@ def as_markdown(blocks: Iterable[Block]) -> Iterator[str]:
                 yield strong(text, is_alarm)
             case Entry(number, text):
                 yield f"{number}. {escape_markdown(text)}"
-            case Rows(header, rows):
+            case Listing(header, rows):
                 yield from [line(header), "|---" * len(header) + "|"]
                 yield from (line(row.cells, row.style == ALARM) for row in rows)
         yield ""
 
 
 def as_latex(blocks: Iterable[Block]) -> Iterator[str]:
-    """For a document with the packages longtable and array."""
+    """Yield the lines for a document with the packages longtable and array."""
 
     def strong(text: str, is_strong: bool) -> str:
         return rf"\textbf{{{escape_latex(text)}}}" if is_strong else escape_latex(text)
@@ -130,16 +127,14 @@ def as_latex(blocks: Iterable[Block]) -> Iterator[str]:
                 yield strong(text, is_alarm) + r"\par\smallskip"
             case Entry(number, text):
                 yield rf"\begin{{itemize}}\item[{number}.] {escape_latex(text)}\end{{itemize}}"
-            case Rows(header, rows):
-                yield rf"\begin{{longtable}}[l]{{@{{}}{_columns(block)}@{{}}}}"
-                yield " & ".join(strong(x, True) for x in header) + r" \\ \hline\endhead"
-                for row in rows:
-                    yield " & ".join(strong(x, row.style == ALARM) for x in row.cells) + r" \\"
-                yield r"\end{longtable}"
+            case Listing(header, rows):
+                head = [strong(x, True) for x in header]
+                body = ([strong(x, row.style == ALARM) for x in row.cells] for row in rows)
+                yield latex_table(head, body, f"@{{}}{_columns(block)}@{{}}", breaks_pages=True)
 
 
-def _columns(table: Rows) -> str:
-    """Each column's share of the line follows its longest cell, and all may wrap."""
+def _columns(table: Listing) -> str:
+    """Give each column a share of the line that follows its longest cell. All may wrap."""
     columns = zip(table.header, *(row.cells for row in table.rows))
     sizes = [min(max(map(len, column)), 60) + 7 for column in columns]
     shares = (size / max(sum(sizes), 90) for size in sizes)

@@ -1,9 +1,9 @@
-"""Answers about hidden states, as JSON; and that JSON for a terminal."""
+"""Answers about hidden states, as JSON or for a terminal."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TypedDict, TypeVar
+from typing import TypeVar
 
 from rich.console import Console
 
@@ -14,45 +14,6 @@ from symudrl.instrumental.operators import History
 MOST_NODES_SHOWN = 40
 
 
-class ExperimentJSON(TypedDict):
-    start: dict[str, str]
-    policy: dict[str, dict[str, str]]
-    update: dict[str, dict[str, dict[str, str]]]
-    payoff: dict[str, str]
-    payoff_range: list[str]
-
-
-class TermJSON(TypedDict):
-    history: History
-    coefficient: str
-
-
-class RewardJSON(TypedDict, total=False):
-    """A decision, or else how it depends on a parameter, with a decision as its `example`."""
-
-    instrumental: bool
-    reward: dict[str, str]
-    coefficients: list[TermJSON]
-    experiment: ExperimentJSON
-    beliefs: list[dict[str, str]]
-    rewards: list[str]
-    histories: list[History]
-    parameter: str
-    exceptions: list[str]
-    region: str
-    example: RewardJSON
-    at: str
-
-
-class DistanceJSON(TypedDict, total=False):
-    value: str
-    depth: str
-    discount: str
-    equivalent: bool
-    history: History | None
-    probabilities: list[str]
-
-
 Key = TypeVar("Key")
 
 
@@ -60,7 +21,7 @@ def _texts(table: Mapping[Key, object]) -> dict[str, str]:
     return {str(key): str(value) for key, value in table.items()}
 
 
-def experiment_json(experiment: Experiment) -> ExperimentJSON:
+def _experiment_json(experiment: Experiment) -> dict[str, object]:
     policy, update, payoff, start = experiment.tables()
     return {
         "start": _texts(start),
@@ -77,109 +38,91 @@ def experiment_json(experiment: Experiment) -> ExperimentJSON:
     }
 
 
-def decision_json(decision: Decision, experiment: Experiment | None) -> RewardJSON:
-    found = RewardJSON(instrumental=decision.instrumental, reward=_texts(decision.reward))
+def decision_json(decision: Decision, experiment: Experiment | None) -> dict[str, object]:
+    fields = {"instrumental": decision.instrumental, "reward": _texts(decision.reward)}
     if experiment:
         terms = decision.coefficients.items()
-        found["coefficients"] = [{"history": h, "coefficient": str(c)} for h, c in terms]
-        found["experiment"] = experiment_json(experiment)
+        fields["coefficients"] = [{"history": h, "coefficient": str(c)} for h, c in terms]
+        fields["experiment"] = _experiment_json(experiment)
     else:
-        found["beliefs"] = [*map(_texts, decision.beliefs)]
-        found["rewards"] = [*map(str, decision.rewards)]
-    found["histories"] = decision.histories
-    return found
+        fields["beliefs"] = [*map(_texts, decision.beliefs)]
+        fields["rewards"] = [*map(str, decision.rewards)]
+    return fields | {"histories": decision.histories}
 
 
-def dependence_json(found: Dependence) -> RewardJSON:
-    typical = found.at(found.typical)
-    example = decision_json(typical, typical.experiment if typical.instrumental else None)
+def dependence_json(dependence: Dependence, example: Mapping[str, object]) -> dict[str, object]:
     return {
-        "instrumental": found.generic,
-        "parameter": found.parameter,
-        "exceptions": [*map(str, found.points)],
-        "region": str(found.region),
-        "example": {"at": str(found.typical), **example},
+        "instrumental": dependence.generic,
+        "parameter": dependence.parameter,
+        "exceptions": [*map(str, dependence.points)],
+        "region": str(dependence.region),
+        "example": {"at": str(dependence.typical), **example},
     }
 
 
-def equivalence_json(found: Equivalence) -> DistanceJSON:
-    if found.probabilities is None:
+def equivalence_json(equivalence: Equivalence) -> dict[str, object]:
+    if equivalence.probabilities is None:
         return {"equivalent": True}
-    return {
-        "equivalent": False,
-        "history": found.history,
-        "probabilities": [*map(str, found.probabilities)],
-    }
+    probabilities = [*map(str, equivalence.probabilities)]
+    return {"equivalent": False, "history": equivalence.history, "probabilities": probabilities}
 
 
 def _history(history: History | None) -> str:
     return ", ".join(f"{action} -> {seen}" for action, seen in history or ()) or "(empty)"
 
 
-def _listed(table: Mapping[str, str]) -> str:
-    return ", ".join(f"{key}: {value}" for key, value in table.items())
+def _listed(table: Mapping[Key, object]) -> str:
+    return ", ".join(f"{key!s}: {value!s}" for key, value in table.items())
 
 
-def _show_experiment(out: Console, experiment: ExperimentJSON) -> None:
-    low, high = experiment["payoff_range"]
-    nodes = len(experiment["policy"].keys() | experiment["payoff"].keys())
+def _show_experiment(out: Console, experiment: Experiment) -> None:
+    (policy, update, payoff, start), (low, high) = experiment.tables(), experiment.payoff_range
     out.print(f"An experiment with this mean pays between {low} and {high}.")
-    if nodes > MOST_NODES_SHOWN:
+    if (nodes := len(policy.keys() | payoff.keys())) > MOST_NODES_SHOWN:
         out.print(f"It has {nodes:,} nodes; --json lists them.")
         return
-    out.print(f"It starts at the node {_listed(experiment['start']).removesuffix(': 1')}.")
+    out.print(f"It starts at the node {_listed(start).removesuffix(': 1')}.")
     rows = [
-        [
-            node,
-            action + f" (probability {p})" * (p != "1"),
-            _listed(experiment["update"][node][action]),
-        ]
-        for node, row in experiment["policy"].items()
-        for action, p in row.items()
+        [str(node), str(a) if p == 1 else f"{a} (probability {p})", _listed(update[node][a])]
+        for node, row in policy.items()
+        for a, p in row.items()
+        if a is not STOP
     ]
-    rows += [[node, f"stop and pay {paid}", ""] for node, paid in experiment["payoff"].items()]
+    rows += [[str(node), f"stop and pay {paid}", ""] for node, paid in payoff.items()]
     print_table(out, ["node", "does", "next node, by observation"], rows)
 
 
-def show_reward(out: Console, document: RewardJSON) -> None:
-    word = "instrumental" if document["instrumental"] else "not instrumental"
-    if "exceptions" in document:
-        name, values = document["parameter"], ", ".join(document["exceptions"])
-        out.print(
-            f"{word}, except at {name} = {values}" if values else f"{word} for every {name}",
-            style="bold",
-        )
-        out.print(f"For example, at {name} = {document['example']['at']}:")
-        document = document["example"]
-    else:
+def show_verdict(out: Console, answer: Decision | Dependence) -> None:
+    is_instrumental = answer.instrumental if isinstance(answer, Decision) else answer.generic
+    word = "instrumental" if is_instrumental else "not instrumental"
+    if isinstance(answer, Decision):
         out.print(word, style="bold")
-    nonzero = {state: value for state, value in document["reward"].items() if value != "0"}
-    rest = ", and 0 elsewhere" if 0 < len(nonzero) < len(document["reward"]) else ""
+        return
+    name, values = answer.parameter, ", ".join(map(str, answer.points))
+    scope = f", except at {name} = {values}" if values else f" for every {name}"
+    out.print(word + scope, style="bold")
+    out.print(f"For example, at {name} = {answer.typical}:")
+
+
+def show_decision(out: Console, decision: Decision, experiment: Experiment | None) -> None:
+    nonzero = {state: value for state, value in decision.reward.items() if value != 0}
+    rest = ", and 0 elsewhere" if 0 < len(nonzero) < len(decision.reward) else ""
     out.print(f"The reward is {_listed(nonzero) or 0}{rest}.")
-    if document["instrumental"]:
+    if experiment:
         out.print("It is this sum of the probabilities of histories:")
-        rows = (
-            [_history(term["history"]), term["coefficient"]] for term in document["coefficients"]
-        )
+        rows = ([_history(history), str(c)] for history, c in decision.coefficients.items())
         print_table(out, ["history", "coefficient"], rows)
-        _show_experiment(out, document["experiment"])
+        _show_experiment(out, experiment)
     else:
         out.print("No policy tells these two beliefs apart:")
-        rows = (
-            [_listed(belief), paid]
-            for belief, paid in zip(document["beliefs"], document["rewards"])
-        )
+        rows = ([_listed(x), str(paid)] for x, paid in zip(decision.beliefs, decision.rewards))
         print_table(out, ["belief", "reward"], rows)
 
 
-def show_distance(out: Console, document: DistanceJSON) -> None:
-    if "value" in document:
-        key = "depth" if "depth" in document else "discount"
-        out.print(f"total variation distance at {key} {document.get(key)}", style="bold")
-        print(document["value"], file=out.file)
-    if document["equivalent"]:
+def show_equivalence(out: Console, equivalence: Equivalence) -> None:
+    if equivalence.probabilities is None:
         out.print("The two are equivalent at every depth.")
     else:
-        first, second = document["probabilities"]
-        out.print(f"A shortest history that tells them apart: {_history(document['history'])}")
+        first, second = equivalence.probabilities
+        out.print(f"A shortest history that tells them apart: {_history(equivalence.history)}")
         out.print(f"Its probabilities are {first} and {second}.")

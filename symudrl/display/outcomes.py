@@ -16,6 +16,7 @@ from symudrl.formats.model_files import to_document
 from symudrl.provers.evidence import Evidence, Verdict, decisive
 from symudrl.provers.scopes import Scope, Shape
 from symudrl.runtime.escaping import printable
+from symudrl.runtime.layout import aligned
 
 STYLES = {
     "reproduced": "green",
@@ -30,7 +31,7 @@ def tally(outcomes: Sequence[Outcome]) -> str:
     counts = Counter(outcome.word for outcome in outcomes)
     words = [word for word in [*map(str, Verdict), "error"] if counts[word]]
     listed = ", ".join(f"{counts[word]} {word}" for word in words)
-    return f"{len(outcomes)} claim{'s' * (len(outcomes) != 1)}: {listed}"
+    return f"{len(outcomes)} claim{'' if len(outcomes) == 1 else 's'}: {listed}"
 
 
 def summary(outcomes: Sequence[Outcome]) -> str:
@@ -40,7 +41,7 @@ def summary(outcomes: Sequence[Outcome]) -> str:
 
 
 def remarks(outcome: Outcome) -> Iterator[str]:
-    """What every detailed report says of a claim, besides its statement and evidence."""
+    """Yield what every detailed report says of a claim, besides its statement and evidence."""
     has_cross_checks = outcome.is_proved_in_lean and any(x.is_cross_check for x in outcome.evidence)
     yield f"{'Scope of the cross-checks' if has_cross_checks else 'Scope'}: {outcome.scope}"
     if outcome.lean and not outcome.is_proved_in_lean:
@@ -64,11 +65,11 @@ def _scope_json(scope: Scope) -> dict[str, object]:
 
 
 def _evidence_json(piece: Evidence) -> dict[str, object]:
-    found: dict[str, object] = {"verdict": str(piece.verdict), "text": piece.text, **piece.details}
+    fields: dict[str, object] = {"verdict": str(piece.verdict), "text": piece.text, **piece.details}
     if piece.is_asserted:
-        found["asserted"] = True
+        fields["asserted"] = True
     elif piece.method:
-        found |= {
+        fields |= {
             "method": piece.method,
             "trusts": [*piece.trusts],
             "scope": _scope_json(piece.scope),
@@ -76,31 +77,26 @@ def _evidence_json(piece: Evidence) -> dict[str, object]:
     if witness := piece.witness:
         point = {name: str(value) for name, value in witness.point.items()}
         model = {"model": to_document(witness.task)} if witness.task else {}
-        found["witness"] = {"point": point, **witness.settings, **model}
-    return found | ({"cross_check": True} if piece.is_cross_check else {})
+        fields["witness"] = {"point": point, **witness.settings, **model}
+    return fields | ({"cross_check": True} if piece.is_cross_check else {})
 
 
-def _lean_json(outcome: Outcome) -> dict[str, object]:
-    return {"theorems": [*outcome.lean], "rechecked": outcome.is_proved_in_lean}
+def _outcome_json(outcome: Outcome) -> dict[str, object]:
+    lean = {"theorems": [*outcome.lean], "rechecked": outcome.is_proved_in_lean}
+    optional = {"severity": outcome.severity, "note": outcome.note, "lean": outcome.lean and lean}
+    return {
+        "id": outcome.id,
+        "verdict": outcome.word,
+        "expected": str(outcome.expected),
+        "statement": outcome.statement,
+        "scope": outcome.scope,
+        "evidence": [_evidence_json(piece) for piece in outcome.evidence],
+        **{key: x for key, x in (optional | {"traceback": outcome.error}).items() if x},
+    }
 
 
 def as_json(outcomes: Sequence[Outcome]) -> dict[str, object]:
-    claims = [
-        {
-            "id": outcome.id,
-            "verdict": outcome.word,
-            "expected": str(outcome.expected),
-            "statement": outcome.statement,
-            "scope": outcome.scope,
-            "evidence": [_evidence_json(piece) for piece in outcome.evidence],
-        }
-        | ({"severity": outcome.severity} if outcome.severity else {})
-        | ({"note": outcome.note} if outcome.note else {})
-        | ({"lean": _lean_json(outcome)} if outcome.lean else {})
-        | ({"traceback": outcome.error} if outcome.error else {})
-        for outcome in outcomes
-    ]
-    return {"claims": claims, "passed": all(outcome.passed for outcome in outcomes)}
+    return {"claims": [*map(_outcome_json, outcomes)], "passed": all(x.passed for x in outcomes)}
 
 
 def show(out: Console, outcome: Outcome) -> None:
@@ -128,9 +124,9 @@ def _paragraph(out: Console, text: str, style: str = "", hanging: str = "") -> N
 def _numbers(out: Console, pieces: Sequence[Evidence]) -> None:
     header = ["quantity", "paper", "computed"]
     rows = [[printable(piece.details[key]) for key in header] for piece in pieces]
-    widths = [min(44, max(map(len, column))) for column in zip(header, *rows)]
-    out.print("    " + "   ".join(map(str.ljust, header, widths)).rstrip(), style="dim")
-    for piece, row in zip(pieces, rows):
-        agrees = piece.verdict is Verdict.REPRODUCED
-        line = "   ".join([*map(str.ljust, row, widths), "" if agrees else f"<- {piece.verdict}"])
+    head, *lines = aligned([header, *rows], gap=3, widest=44)
+    out.print(f"    {head.rstrip()}", style="dim")
+    for piece, line in zip(pieces, lines):
+        if not (agrees := piece.verdict is Verdict.REPRODUCED):
+            line += f"   <- {piece.verdict}"
         out.print(f"    {line.rstrip()}", style="" if agrees else "magenta")

@@ -5,11 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from rich.console import Console
+
 from symudrl.claims.ledger import SEVERITIES, Outcome
 from symudrl.claims.outline import Paper
 from symudrl.claims.standing import Standing, standings
-from symudrl.display.blocks import ALARM, Block, Entry, Heading, Paragraph, Row, Rows
-from symudrl.display.outcomes import STYLES, tally
+from symudrl.display.blocks import (
+    ALARM,
+    Block,
+    Entry,
+    Heading,
+    Line,
+    Listing,
+    Paragraph,
+    print_blocks,
+)
+from symudrl.display.outcomes import STYLES, show, tally
 from symudrl.display.wording import headline, listed, theorems_of
 from symudrl.provers.evidence import Verdict
 
@@ -40,14 +51,28 @@ def overview(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> list[Block
     return [*opening(papers, outcomes), *assessment(papers, outcomes)]
 
 
+def show_opening(out: Console, papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> None:
+    if blocks := opening(papers, outcomes):
+        print_blocks(out, blocks)
+        out.print()
+
+
+def show_assessment(out: Console, papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> None:
+    print_blocks(out, assessment(papers, outcomes))
+    if surprises := [outcome for outcome in outcomes if not outcome.passed]:
+        out.print("\nNot as expected", style=ALARM)
+        for outcome in surprises:
+            show(out, outcome)
+
+
 def opening(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> list[Block]:
-    """The exact numbers. They need only the outcomes of `Paper.opening_claims`."""
+    """List the exact numbers. They need only the outcomes of `Paper.opening_claims`."""
     rows = [row for paper in papers for row in _numbers(paper, outcomes)]
     return _table("Exact numbers, as computed", ["Where", "Computed", "Paper"], rows)
 
 
 def assessment(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> list[Block]:
-    """Every claim of each paper must be among the outcomes, or an item would look too strong."""
+    """Assess the papers. All their claims must be among the outcomes, or items look too strong."""
     by_paper = {paper: standings(paper, outcomes) for paper in papers}
     sequels = {x.sequel: standings(x.sequel, outcomes) for x in papers if x.sequel}
     sequels = {sequel: items for sequel, items in sequels.items() if any(x.parts for x in items)}
@@ -56,7 +81,14 @@ def assessment(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> list[Blo
     errata = sorted(flaws, key=lambda pair: [*SEVERITIES, ""].index(pair[1].severity))
     numbering = {flaw.id: k for k, (_, flaw) in enumerate(errata, 1)}
 
-    blocks = [*_surprises(outcomes), *_verdicts([*by_paper.values()])]
+    blocks: list[Block] = [
+        Paragraph(f"NOT AS EXPECTED: {_surprise(x)}.", is_alarm=True)
+        for x in outcomes
+        if not x.passed
+    ]
+    mains = [[x for x in items if x.item.main] for items in by_paper.values()]
+    if headlines := [Paragraph(headline(main)) for main in mains if main]:
+        blocks += [Heading("How far the main results are verified"), *headlines]
     blocks += _corrections(flaws, numbering)
     for sequel, items in sequels.items():
         blocks += _items(sequel, items, numbering)
@@ -70,14 +102,8 @@ def assessment(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> list[Blo
     return blocks + _table(heading, ["Claims", "Verdicts"], [*_tallies(papers, outcomes)])
 
 
-def _table(heading: str, header: Sequence[str], rows: Sequence[Row]) -> list[Block]:
-    return [Heading(heading), Rows(header, rows)] if rows else []
-
-
-def _surprises(outcomes: Sequence[Outcome]) -> Iterator[Block]:
-    for outcome in outcomes:
-        if not outcome.passed:
-            yield Paragraph(f"NOT AS EXPECTED: {_surprise(outcome)}.", is_alarm=True)
+def _table(heading: str, header: Sequence[str], rows: Sequence[Line]) -> list[Block]:
+    return [Heading(heading), Listing(header, rows)] if rows else []
 
 
 def _surprise(outcome: Outcome) -> str:
@@ -85,15 +111,9 @@ def _surprise(outcome: Outcome) -> str:
     return f"{outcome.id} {happened}; expected {outcome.expected}"
 
 
-def _verdicts(by_paper: Sequence[Sequence[Standing]]) -> list[Block]:
-    mains = [[x for x in items if x.item.main] for items in by_paper]
-    paragraphs = [Paragraph(headline(main)) for main in mains if main]
-    return [Heading("How far the main results are verified"), *paragraphs] if paragraphs else []
-
-
 def _corrections(flaws: Sequence[tuple[Standing, Outcome]], numbering: Numbering) -> list[Block]:
     rows = [
-        Row([_mention(flaw, numbering), noted.gist], STYLES["refuted"])
+        Line([_mention(flaw, numbering), noted.gist], STYLES["refuted"])
         for item, flaw in flaws
         if (noted := item.paper.flaw_of(flaw.id)) and noted.gist
     ]
@@ -102,7 +122,7 @@ def _corrections(flaws: Sequence[tuple[Standing, Outcome]], numbering: Numbering
 
 
 def _legend(items: Sequence[Standing]) -> list[Block]:
-    """Only the words that this summary uses."""
+    """Explain the words that this summary uses."""
     words = {str(x.verdict) for x in items} | {flaw.severity for x in items for flaw in x.flaws}
     words |= {"in part" for x in items if x.is_partial}
     words |= {"asserted" for x in items if x.is_asserted}
@@ -117,7 +137,7 @@ def _mention(flaw: Outcome, numbering: Numbering) -> str:
     return f"{flaw.severity or 'refutation'} {numbering[flaw.id]}"
 
 
-def _numbers(paper: Paper, outcomes: Sequence[Outcome]) -> Iterator[Row]:
+def _numbers(paper: Paper, outcomes: Sequence[Outcome]) -> Iterator[Line]:
     by_id = {outcome.id: outcome for outcome in outcomes}
     for caption, (name, *labels) in paper.numbers.items():
         outcome = by_id.get(f"{paper.prefix}/{name}")
@@ -126,11 +146,11 @@ def _numbers(paper: Paper, outcomes: Sequence[Outcome]) -> Iterator[Row]:
         differing = {x.details.get("quantity") for x in pieces if x.verdict is Verdict.REFUTED}
         shown = "; ".join(f"{x} = {computed.get(x, 'NOT COMPUTED')}" for x in labels)
         if not (outcome and outcome.passed and computed.keys() >= {*labels}):
-            yield Row([caption, shown, "NOT AS EXPECTED"], ALARM)
+            yield Line([caption, shown, "NOT AS EXPECTED"], ALARM)
         elif differing & {*labels}:
-            yield Row([caption, shown, "not as printed; see the errata"], STYLES["refuted"])
+            yield Line([caption, shown, "not as printed; see the errata"], STYLES["refuted"])
         else:
-            yield Row([caption, shown, "as printed"])
+            yield Line([caption, shown, "as printed"])
 
 
 def _items(paper: Paper, items: Sequence[Standing], numbering: Numbering) -> list[Block]:
@@ -147,7 +167,7 @@ def _items(paper: Paper, items: Sequence[Standing], numbering: Numbering) -> lis
     for key in sorted(groups, key=lambda key: ([*Verdict].index(key[0]), key[1:])):
         first, *others = groups[key]
         rows.append(_shared_line(groups[key]) if others else _item_row(first, numbering))
-    return [*blocks, Rows(["Item", "Verdict", "Reach"], rows)]
+    return [*blocks, Listing(["Item", "Verdict", "Reach"], rows)]
 
 
 def _is_routine(x: Standing) -> bool:
@@ -155,15 +175,15 @@ def _is_routine(x: Standing) -> bool:
     return not (is_marked or x.flaws or x.surprises)
 
 
-def _shared_line(alike: Sequence[Standing]) -> Row:
-    """The reach is that of the weakest. A proof's scope is its own, so it is left to the claim."""
+def _shared_line(alike: Sequence[Standing]) -> Line:
+    """Give several items one line, with the reach of the weakest. Proofs have no common scope."""
     merged = replace(alike[0], parts=tuple(part for x in alike for part in x.parts))
     text = listed(x.item.name for x in alike)
     if merged.verdict in (Verdict.BOUNDED, Verdict.CHECKED):
         text = f"{text}: {merged.reach}"
     if merged.is_asserted:
         text = f"{text}; asserted by their claims"
-    return Row([f"{len(alike)} others", _word(alike[0]), text], _style(merged))
+    return Line([f"{len(alike)} others", _word(alike[0]), text], _style(merged))
 
 
 def _word(standing: Standing) -> str:
@@ -174,16 +194,16 @@ def _style(standing: Standing) -> str:
     return STYLES.get(str(standing.verdict), "yellow")
 
 
-def _item_row(standing: Standing, numbering: Numbering) -> Row:
-    """An item's name, verdict and reach. For a flawed item, its errata stand as the verdict."""
+def _item_row(standing: Standing, numbering: Numbering) -> Line:
+    """Give an item's name, verdict and reach. A flawed item has its errata as its verdict."""
     item, verdict = standing.item, standing.verdict
     if standing.surprises:
-        return Row([item.name, "UNEXPECTED", ". ".join(map(_surprise, standing.surprises))], ALARM)
+        return Line([item.name, "UNEXPECTED", ". ".join(map(_surprise, standing.surprises))], ALARM)
     if verdict is None:
-        return Row([item.name, "no claim", ""], "yellow")
+        return Line([item.name, "no claim", ""], "yellow")
     word, reach = _word(standing), "; ".join(filter(None, _reach(standing)))
     if not standing.flaws:
-        return Row([item.name, word, reach], _style(standing))
+        return Line([item.name, word, reach], _style(standing))
     if verdict is Verdict.REFUTED:
         text = "refuted, with no repair"
     elif verdict is Verdict.UNCHECKED and not standing.needs_repair:
@@ -195,11 +215,11 @@ def _item_row(standing: Standing, numbering: Numbering) -> Row:
     mentions = _mention(standing.flaws[0], numbering)
     if len(standing.flaws) > 1:
         mentions = f"errata {', '.join(map(str, sorted(numbering[x.id] for x in standing.flaws)))}"
-    return Row([item.name, mentions, f"in {place}; {text}" if place else text], STYLES["refuted"])
+    return Line([item.name, mentions, f"in {place}; {text}" if place else text], STYLES["refuted"])
 
 
 def _reach(standing: Standing) -> Iterator[str]:
-    """The phrases that say how far an item's verdict goes, and what Lean has to do with it."""
+    """Yield phrases that say how far an item's verdict goes, and what Lean has to do with it."""
     item = standing.item
     checked, not_run = (
         theorems_of(item.id, standing.theorems(is_checked=x)) for x in (True, False)
@@ -234,13 +254,13 @@ def _erratum(standing: Standing, flaw: Outcome) -> str:
     return f"{kind}, {flaw.id}: {flaw.statement} {mended} The flaw reaches {users}."
 
 
-def _tallies(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> Iterator[Row]:
+def _tallies(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> Iterator[Line]:
     groups: dict[tuple[str, bool], list[Outcome]] = {}
     for outcome in outcomes:
         prefix, slash, _ = outcome.id.partition("/")
-        is_own = any(paper.item_of(outcome.id) for paper in papers)
-        groups.setdefault((f"{prefix}/" if slash else "others", is_own), []).append(outcome)
+        is_in_a_paper = any(paper.item_of(outcome.id) for paper in papers)
+        groups.setdefault((f"{prefix}/" if slash else "others", is_in_a_paper), []).append(outcome)
     beyond = "beyond the papers" if len(papers) > 1 else "beyond the paper"
-    for (name, is_own), group in sorted(groups.items(), key=lambda pair: not pair[0][1]):
-        text = tally(group) if is_own else f"{beyond}, {tally(group)}"
-        yield Row([name, text], "" if all(x.passed for x in group) else ALARM)
+    for (name, is_in_a_paper), group in sorted(groups.items(), key=lambda pair: not pair[0][1]):
+        text = tally(group) if is_in_a_paper else f"{beyond}, {tally(group)}"
+        yield Line([name, text], "" if all(x.passed for x in group) else ALARM)

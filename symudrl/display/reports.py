@@ -56,13 +56,8 @@ def markdown(outcomes: Sequence[Outcome], papers: Sequence[Paper]) -> str:
     lines += ["# Claims", "", text(summary(outcomes)), "", "| Claim | Verdict |", "|---|---|"]
     lines += [f"| {text(outcome.id)} | {_verdict(outcome)} |" for outcome in outcomes]
     for outcome in outcomes:
-        lines += [
-            "",
-            f"## {text(outcome.id)}: {_verdict(outcome)}",
-            "",
-            text(outcome.statement),
-            "",
-        ]
+        heading = f"## {text(outcome.id)}: {_verdict(outcome)}"
+        lines += ["", heading, "", text(outcome.statement), ""]
         lines += [f"- {text(point)}" for point in _points(outcome)]
     return "\n".join([*lines, ""])
 

@@ -11,12 +11,12 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
-    """Control characters, which would drive a terminal or break XML, as escapes."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    """Escape the control characters, which would drive a terminal or break XML."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def escape_markdown(text: str) -> str:
-    """For use within a line. An underscore between letters has no meaning, and stays."""
+    """Escape text within a line. An underscore between letters has no meaning, and stays."""
     escaped = re.sub(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
     line = " ".join(escaped.split())
     return (
@@ -76,7 +76,7 @@ def _is_text(character: str) -> bool:
 
 
 def _sign(character: str) -> str:
-    """The mathematics that shows a character which text fonts lack, if there is any."""
+    """Return the mathematics that shows a character which text fonts lack, if there is any."""
     if character in _MATH_SIGNS:
         return _known(character).removeprefix(r"\ensuremath")
     kind = unicodedata.decomposition(character).partition(" ")[0]
@@ -107,20 +107,20 @@ def _code_point(character: str) -> _Piece:
 
 
 def _pieces(text: str) -> Iterator[_Piece]:
-    """Line breaks and tabs are spaces. No other two texts give the same pieces."""
+    """Cut the text into pieces. Line breaks and tabs become spaces, and all else stays distinct."""
     words = re.split(r"([ \t-\r]+)", unicodedata.normalize("NFC", text).strip(" \t\n\r"))
     line = "".join(" " if k % 2 and word.strip(" ") else word for k, word in enumerate(words))
     for first, marks in _ACCENTED.findall(line):
-        own = _Piece(first) if _is_text(first) else _Piece(math=_sign(first))
-        if (marks or not any(own)) and (accented := _accented(first + marks)):
+        piece = _Piece(first) if _is_text(first) else _Piece(math=_sign(first))
+        if (marks or not any(piece)) and (accented := _accented(first + marks)):
             yield _Piece(math=accented)
         else:
-            yield own if any(own) else _code_point(first)
+            yield piece if any(piece) else _code_point(first)
             yield from map(_code_point, marks)
 
 
 def escape_latex(text: str) -> str:
-    """ASCII that pdfLaTeX sets with T1 fonts, amsmath and amssymb.
+    """Spell the text in ASCII that pdfLaTeX sets with T1 fonts, amsmath and amssymb.
 
     A character that they lack is shown as its code point, so different labels stay different.
     """
@@ -132,7 +132,7 @@ def escape_latex(text: str) -> str:
             parts.append("{ }")
         else:
             spelled = _IN_TEXT.get(character) or _known(character)
-            parts.append(r"\mbox{}" * (previous + character in _LIGATURES) + spelled)
+            parts.append(rf"\mbox{{}}{spelled}" if previous + character in _LIGATURES else spelled)
         previous = character
     return "".join(parts)
 
@@ -155,6 +155,6 @@ def escape_math(text: str) -> str:
 
 
 def escape_cell(text: str) -> str:
-    """A cell of CSV that no spreadsheet runs as a formula. Negative numbers stay as they are."""
+    """Keep a spreadsheet from running a CSV cell as a formula. Negative numbers stay unchanged."""
     is_number = re.fullmatch(r"-\d+(?:[./]\d+)?", text)
     return f"'{text}" if re.match(r"\s*[-=+@]", text) and not is_number else text
