@@ -21,8 +21,7 @@ from symudrl.queries.recursion import Recursion, iteration
 from symudrl.results.enclosure import Enclosure
 
 if TYPE_CHECKING:
-    from symudrl.analyses.continuity import Continuity
-    from symudrl.analyses.rays import Rays
+    from symudrl.analyses.continuity import Continuity, Rays
 
 
 def critical(options: argparse.Namespace) -> None:
@@ -111,8 +110,7 @@ def _continuity_json(finding: Continuity) -> dict[str, object]:
 
 
 def continuity(options: argparse.Namespace) -> None:
-    from symudrl.analyses.continuity import continuity as examine
-    from symudrl.analyses.rays import Rays
+    from symudrl.analyses.continuity import Rays, continuity as examine
 
     with progress_bar():
         run, values = recursion(options), assignments(options.set)

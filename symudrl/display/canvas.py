@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import cycle, groupby
 from math import ceil, nan
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from matplotlib import rc_context
 from matplotlib.artist import Artist
@@ -23,7 +23,7 @@ from symudrl.numbers.reals import nearest_float
 
 class Style(TypedDict, total=False):
     color: str
-    linestyle: str
+    linestyle: Literal["", "--", ":"]
     linewidth: float
     marker: str
     markeredgewidth: float
@@ -41,9 +41,13 @@ STYLES: dict[str, Style] = {
     "limit": {"linestyle": "", "marker": "o", "markersize": 8, "markerfacecolor": "white",
               "markeredgewidth": 1.4, "zorder": 4},
     "value": {"linestyle": "", "marker": "o", "markersize": 7, "zorder": 5},
+    "off axis": {"linestyle": "", "marker": "v"},
 }  # fmt: skip
-MEANINGS = {"limit": "one-sided limit", "value": "value at the point"}
-BELOW_THE_AXIS = "≤ 0, or too small for its digits"
+MEANINGS = {
+    "limit": "one-sided limit",
+    "value": "value at the point",
+    "off axis": "≤ 0, or too small for its digits",
+}
 MOST_COLUMNS = 4
 PANEL = 4.8, 3.7
 PANELS_IN_A_ROW = 3
@@ -111,16 +115,17 @@ def draw(
     shadings: dict[str, Artist] = {}
     for label, boxes in bands:
         shadings = _shade(axes, boxes, colours[label]) | shadings
-    lines = [_line(axes, trace, colours[trace.label]) for trace in traces]
-    for trace, (line, _) in zip(traces, lines):
+    kinds = {trace.kind for trace in traces}
+    for trace in traces:
+        line, is_off_axis = _line(axes, trace, colours[trace.label])
+        if is_off_axis:
+            kinds.add("off axis")
         if trace.label and trace.kind not in MEANINGS:
             keys.setdefault(trace.label, line)
     entries = [*keys.items(), *sorted(shadings.items(), reverse=True)]
     for kind, meaning in MEANINGS.items():
-        if any(trace.kind == kind for trace in traces):
-            entries.append((meaning, Line2D([], [], color="0.3", **STYLES[kind])))
-    if any(is_off_axis for _, is_off_axis in lines):
-        entries.append((BELOW_THE_AXIS, Line2D([], [], color="0.3", linestyle="", marker="v")))
+        if kind in kinds:
+            entries.append((meaning, Line2D([], [], **STYLES[kind] | Style(color="0.3"))))
     if axes.get_yscale() == "linear":
         axes.ticklabel_format(axis="y", useOffset=False, useMathText=True)
     if axes.get_xscale() == "linear":
