@@ -20,6 +20,7 @@ from flint import arb
 
 from symudrl import MDP, Recursion, Task, Undecided, certify, load, oo
 from symudrl.long_run.check.reduction import Reduction
+from symudrl.long_run.circuit import positive_ratio
 from symudrl.long_run.problem import Problem
 from symudrl.runtime.precision import working_precision
 
@@ -83,7 +84,9 @@ def late_objective(run: Recursion, steps: int) -> float:
         for _ in range(steps):
             point = [*map(arb.mid, reduction.step(point, arb))]
         return (
-            0 if circuit.objective is None else float(circuit.values(point, arb)[circuit.objective])
+            0
+            if circuit.objective is None
+            else float(circuit.values(point, arb, positive_ratio)[circuit.objective])
         )
 
 

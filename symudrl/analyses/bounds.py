@@ -55,11 +55,11 @@ class Setting:
     regularised_optimum: fmpq
 
 
-Numbers = Mapping[str, Real | list[Real]]
+Constants = Mapping[str, Real | list[Real]]
 
 
 class Corollary(Protocol):
-    def __call__(self, setting: Setting, delta: fmpq, premises_only: bool = False) -> Numbers: ...
+    def __call__(self, setting: Setting, delta: fmpq, premises_only: bool = False) -> Constants: ...
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def _require(premise: str, margin: Real, is_last: bool = False) -> None:
 
 
 def _ladder(setting: Setting, delta: fmpq, alpha: fmpq, gap: Callable[[Real], Real]) -> Ladder:
-    """β_h, γ_h and κ_h = 2 · gap(γ_h) for h = 1, …, N, and the errors that follow."""
+    """Compute β_h, γ_h and κ_h = 2 · gap(γ_h) for h = 1, …, N, and the errors that follow."""
     horizon, epsilon = setting.horizon, setting.epsilon
     _require("δ < 1", 1 - delta)
     stray, top = horizon * delta / 2, (1 - epsilon) ** horizon
@@ -106,14 +106,14 @@ def _pairs(horizon: int) -> fmpq:
     return fmpq(horizon * (horizon + 1), 2)
 
 
-def corollary_27(setting: Setting, delta: fmpq, premises_only: bool = False) -> Numbers:
+def corollary_27(setting: Setting, delta: fmpq, premises_only: bool = False) -> Constants:
     alpha = setting.least_critical_start / _pairs(setting.horizon)
-    found = _ladder(setting, delta, alpha, lambda gamma: gamma)
-    gamma, objective = found.gamma[-1], setting.optimum - found.objective_error
-    return vars(found) | {"policy": 1 - gamma, "objective": objective, "rate": gamma}
+    ladder = _ladder(setting, delta, alpha, lambda gamma: gamma)
+    gamma, objective = ladder.gamma[-1], setting.optimum - ladder.objective_error
+    return vars(ladder) | {"policy": 1 - gamma, "objective": objective, "rate": gamma}
 
 
-def corollary_33(setting: Setting, delta: fmpq, premises_only: bool = False) -> Numbers:
+def corollary_33(setting: Setting, delta: fmpq, premises_only: bool = False) -> Constants:
     horizon, start = setting.horizon, setting.least_initial_mass
     _require("δ < δ_0", 1 - delta)
     kept, stray = (1 - delta / 2) ** horizon, horizon * delta / 2
@@ -136,17 +136,17 @@ def corollary_33(setting: Setting, delta: fmpq, premises_only: bool = False) -> 
     }
 
 
-def corollary_36(setting: Setting, delta: fmpq, premises_only: bool = False) -> Numbers:
+def corollary_36(setting: Setting, delta: fmpq, premises_only: bool = False) -> Constants:
     horizon, epsilon = setting.horizon, setting.epsilon
     share = fmpq(setting.fewest_optimal, setting.actions)
     step = epsilon / setting.actions * (1 - delta / 2)
     alpha = setting.least_start * step**horizon / _pairs(horizon)
-    found = _ladder(setting, delta, alpha, lambda gamma: z_gap(gamma, epsilon, share))
-    gamma = found.gamma[-1]
+    ladder = _ladder(setting, delta, alpha, lambda gamma: z_gap(gamma, epsilon, share))
+    gamma = ladder.gamma[-1]
     fixed = z_root(gamma, epsilon, share)
-    return vars(found) | {
+    return vars(ladder) | {
         "policy": fixed,
-        "objective": setting.regularised_optimum - found.objective_error,
+        "objective": setting.regularised_optimum - ladder.objective_error,
         "rate": (1 - epsilon) * gamma / (fixed + gamma) ** 2,
     }
 
@@ -154,7 +154,7 @@ def corollary_36(setting: Setting, delta: fmpq, premises_only: bool = False) -> 
 COROLLARIES: dict[int, Corollary] = {27: corollary_27, 33: corollary_33, 36: corollary_36}
 
 
-Number = ExactRational | Enclosure
+BoundValue = ExactRational | Enclosure
 
 
 @dataclass(frozen=True, repr=False)
@@ -179,22 +179,22 @@ class Bound:
         return self.failed_premise is None
 
     @cached_property
-    def largest_delta(self) -> Number | None:
+    def largest_delta(self) -> BoundValue | None:
         """The supremum of the δ at which it applies; None if it applies at none."""
         with metered():
             return to_sympy(self._reach()) if self._reach else None
 
     @overload
-    def __getitem__(self, name: Literal["beta", "gamma", "kappa"]) -> list[Number]: ...  # type: ignore[overload-overlap]
+    def __getitem__(self, name: Literal["beta", "gamma", "kappa"]) -> list[BoundValue]: ...  # type: ignore[overload-overlap]
     @overload
-    def __getitem__(self, name: str) -> Number: ...
-    def __getitem__(self, name: str) -> Number | list[Number]:
+    def __getitem__(self, name: str) -> BoundValue: ...
+    def __getitem__(self, name: str) -> BoundValue | list[BoundValue]:
         if not self.applies:
             raise InputError(f"{self.name} does not apply: it needs {self.failed_premise}")
         if name not in self.numbers:
             raise InputError(f"{self.name} gives {', '.join(self.numbers)}")
-        found = self.numbers[name]
-        return [to_sympy(x) for x in found] if isinstance(found, list) else to_sympy(found)
+        value = self.numbers[name]
+        return [to_sympy(x) for x in value] if isinstance(value, list) else to_sympy(value)
 
     def __repr__(self) -> str:
         if not self.applies:
@@ -239,24 +239,24 @@ def bounds(
         raise InputError(f"expected a Recursion, not {brief_repr(run)}")
     with metered():
         point = point_of(run.objective(0).expression(), [as_decimals(values), as_decimals(named)])
-        own = {name: x for name, x in point.items() if name in run.task.parameters}
+        of_task = {name: x for name, x in point.items() if name in run.task.parameters}
         task = run.task.replace(initial=None) if not run.task.initial.is_uniform else run.task
-        task = task.substitute({name: x for name, x in own.items() if name in task.parameters})
-        found = Bounds()
-        found.base = task.replace(mdp=_base_kernel(run.task, task, base, own))
-        distance = to_rational(kernel_distance(task, found.base).at())
+        task = task.substitute({name: x for name, x in of_task.items() if name in task.parameters})
+        results = Bounds()
+        results.base = task.replace(mdp=_base_kernel(run.task, task, base, of_task))
+        distance = to_rational(kernel_distance(task, results.base).at())
         radius = distance if delta is None else to_rational(as_decimal(delta))
         if radius < distance:
             raise InputError(f"delta is below the distance from the base kernel, {brief(distance)}")
-        found.delta = to_sympy(radius)
-        found._flow = partial(_flow, run, point, found.base, digit_count(digits))
-        setting, obstacles = _setting(run, point, found.base)
+        results.delta = to_sympy(radius)
+        results._flow = partial(_flow, run, point, results.base, digit_count(digits))
+        setting, obstacles = _setting(run, point, results.base)
         for number, corollary in COROLLARIES.items():
             if setting is None or obstacles[number]:
-                found[number] = Bound(number, obstacles[number], {}, None)
+                results[number] = Bound(number, obstacles[number], {}, None)
             else:
-                found[number] = _bound(number, corollary, setting, radius, digit_count(digits))
-        return found
+                results[number] = _bound(number, corollary, setting, radius, digit_count(digits))
+        return results
 
 
 def _flow(run: Recursion, point: Values, base: Task, digits: int) -> Bound:
@@ -264,14 +264,14 @@ def _flow(run: Recursion, point: Values, base: Task, digits: int) -> Bound:
     if any(len(row) > 1 for rows in kernel for row in rows):
         return Bound(None, "a deterministic base kernel", {}, None)
     try:
-        found = flow_bound(
+        bound = flow_bound(
             Problem(run.algorithm, point, True), lambda s, a: next(iter(kernel[s][a]))
         )
     except Undecided as refusal:
         return Bound(None, refusal.cause, {}, None)
     except TooLarge:
         return Bound(None, "a larger budget", {}, None)
-    least = Enclosure(found.objective, found.objective, digits).ends[0]
+    least = Enclosure(bound.objective, bound.objective, digits).ends[0]
     return Bound(None, None, {"objective": least}, None)
 
 
@@ -336,7 +336,7 @@ def _setting(
         least_critical_start=min(starts.get(triple, fmpq(0)) for triple in optimal),
         fewest_optimal=min(map(len, optimal.values())),
         least_initial_mass=min(
-            sum((first(x)[a] for a in own), fmpq(0)) for x, own in optimal.items()
+            sum((first(x)[a] for a in best), fmpq(0)) for x, best in optimal.items()
         ),
         optimum=sum((p for x, p in starts.items() if x in optimal), fmpq(0)),
         regularised_optimum=sum(
@@ -368,7 +368,7 @@ def _bound(number: int, corollary: Corollary, setting: Setting, delta: fmpq, dig
 
 
 def _largest_delta(corollary: Corollary, setting: Setting, digits: int) -> fmpq | Enclosure:
-    """By bisection, to so many significant digits: the premises only get harder as δ grows."""
+    """Bisect for the greatest δ that meets the premises, which only get harder as δ grows."""
 
     def failure(delta: fmpq) -> Unmet | None:
         try:
@@ -382,9 +382,10 @@ def _largest_delta(corollary: Corollary, setting: Setting, digits: int) -> fmpq 
         failing, holding = holding, 2 * holding
     while holding - failing > 1:
         middle = (holding + failing) // 2
-        failing, holding = (
-            (middle, holding) if failure(fmpq(1, 10) ** middle) else (failing, middle)
-        )
+        if failure(fmpq(1, 10) ** middle):
+            failing = middle
+        else:
+            holding = middle
     places = holding + digits
     low, high = fmpq(1, 10) ** holding, fmpq(1, 10) ** failing
     while high - low > fmpq(1, 10) ** places:

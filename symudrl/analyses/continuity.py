@@ -113,7 +113,8 @@ class Rays(Explanation):
                 if any(p.names for p in row.values())
             ]
             lines += [f"Ray {number}, as alpha -> 0+:", *rows[:ROWS_SHOWN]]
-            lines += [f"  and {len(rows) - ROWS_SHOWN:,} more rows"] * (len(rows) > ROWS_SHOWN)
+            if len(rows) > ROWS_SHOWN:
+                lines.append(f"  and {len(rows) - ROWS_SHOWN:,} more rows")
         return lines
 
 
@@ -138,9 +139,9 @@ def _ray(task: Task, rng: random.Random, orders: tuple[int, ...]) -> Task:
 
 def _limit(run: Recursion, n: int, digits: int | None) -> Term | Infinite:
     with metered():
-        (found,) = Limit([], digits=digits).answer(run.objective(n).expression()).values
-    assert not isinstance(found, Algebraic), "only the long run can be irrational"
-    return found
+        (limit,) = Limit([], digits=digits).answer(run.objective(n).expression()).values
+    assert not isinstance(limit, Algebraic), "only the long run can be irrational"
+    return limit
 
 
 def _enclosed(run: Recursion, n: int) -> Enclosure:
@@ -256,8 +257,8 @@ def continuity(
     denominators are `vanishing`. For a kernel without parameters, so many `rays` are drawn from
     `seed` and tried, for two with different `limits`.
 
-    >>> found = continuity(load("boundary-a"), 2)
-    >>> found.jumps, found.limit, found.value
+    >>> report = continuity(load("boundary-a"), 2)
+    >>> report.jumps, report.limit, report.value
     (True, 9/19, 7/16)
     """
     run, n = recursion_of(run), to_count(n, "n")
@@ -284,7 +285,7 @@ class _Comparison:
             raise InputError(f"a value divides by zero at the end of {brief(approach)}") from None
 
     def both(self, expression: Expression, digits: int | None) -> list[tuple[Side, Side]]:
-        """Each root's limit and value."""
+        """Give the limit and the value of each root of the expression."""
         given = [self.point]
         if digits is not None:
             at: Request[Side] = Enclose(given, digits)
@@ -304,12 +305,14 @@ class _Comparison:
         """The commands that occur near the point, and those with a divisor of 0 at it alone."""
         points = self.path.values, self.point
         near, there = (supports(values).recent(self.run.iterates) for values in points)
-        triples, found = sorted(near.orbit.commands.triples), dict[Triple, int]()
+        triples, first_zero = sorted(near.orbit.commands.triples), dict[Triple, int]()
         for k in range(1, n + 1):
-            for triple, close, own in zip(triples, near[k].rows(triples), there[k].rows(triples)):
-                if own.is_fallback > close.is_fallback or own.singular - close.singular:
-                    found.setdefault(triple, k)
-        return triples, found
+            for triple, close, at_point in zip(
+                triples, near[k].rows(triples), there[k].rows(triples)
+            ):
+                if at_point.is_fallback > close.is_fallback or at_point.singular - close.singular:
+                    first_zero.setdefault(triple, k)
+        return triples, first_zero
 
     def explained(self, n: int, digits: int | None) -> Continuity:
         run = self.run

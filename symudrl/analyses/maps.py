@@ -28,12 +28,12 @@ if TYPE_CHECKING:
 
 
 def peak(horizon: int) -> fmpq:
-    """Where u is greatest."""
+    """Give (2N − 1)/(2N), where u is greatest."""
     return fmpq(2 * horizon - 1, 2 * horizon)
 
 
 def u(x: fmpq, horizon: int) -> fmpq:
-    """For x > 0, h_b(x) − x has the sign of u(x) − b."""
+    """Compute u(x) = x^(2N−1) · (1 − x). For x > 0, h_b(x) − x has the sign of u(x) − b."""
     charge_fractions(1, 2 * horizon * x.height_bits())
     return x ** (2 * horizon - 1) * (1 - x)
 
@@ -80,17 +80,17 @@ class ScalarMap:
     _roots: Callable[[], list[Real]]
 
     def __call__(self, x: object) -> Expr:
-        found = self._apply(_term(x))
-        if getattr(found, "is_number", False) and not found.is_finite:
+        image = self._apply(_term(x))
+        if getattr(image, "is_number", False) and not image.is_finite:
             raise InputError(f"the map divides by zero at {brief(x)}")
-        return found
+        return image
 
     def fixed_points(self, digits: int = 15) -> list[ExactRational | Enclosure]:
         """The fixed points in (0, 1], in order: exact if rational, and else enclosed."""
         return [to_sympy(x) for x in certified(self._roots, digits)]
 
     def __repr__(self) -> str:
-        return f"<x -> {getattr(found := self('x'), 'text', found)}>"
+        return f"<x -> {getattr(image := self('x'), 'text', image)}>"
 
 
 def _positive(value: object, name: str) -> fmpq:

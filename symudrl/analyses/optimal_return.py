@@ -109,14 +109,14 @@ def return_problem(given: object, horizon: object, discount: object) -> ReturnPr
 def _of_environment(given: object) -> _Rewarded:
     if isinstance(given, Mapping):
         raise InputError("a table has no start; pass from_gymnasium(P, start=…)")
-    found = given if isinstance(given, Environment) else from_gymnasium(given)
+    environment = given if isinstance(given, Environment) else from_gymnasium(given)
     rows = {
-        state: [*filter(None, found.outcomes[state])]
-        if state < len(found.outcomes)
+        state: [*filter(None, environment.outcomes[state])]
+        if state < len(environment.outcomes)
         else [{(state, fmpq(0)): ONE}]
-        for state in sorted(reached(found.start, found.mdp.successors.__getitem__))
+        for state in sorted(reached(environment.start, environment.mdp.successors.__getitem__))
     }
-    return _Rewarded(rows, found.start, ZERO, found.parameters, found.changes)
+    return _Rewarded(rows, environment.start, ZERO, environment.parameters, environment.changes)
 
 
 def _of_task(task: Task, steps: int) -> _Rewarded:

@@ -111,13 +111,14 @@ def _bits(digits: int) -> int:
     return 4 * digits + 64
 
 
-def _sharpened(found: Convergence, digits: int) -> tuple[Proof, Enclosure]:
-    """lim J_n to within 10^-digits, and the proof that shows so much."""
+def _sharpened(convergence: Convergence, digits: int) -> tuple[Proof, Enclosure]:
+    """Enclose lim J_n to within 10^-digits, and give the proof that shows so much."""
     for attempt in attempts(_bits(digits), ATTEMPTS):
         with attempt.running():
-            found.sharpen()
-            box = enclosure(found.tail.objective()[0], digits)
-            return found.proof, box.between(max(box.ends[0], fmpq(0)), min(box.ends[1], fmpq(1)))
+            convergence.sharpen()
+            box = enclosure(convergence.tail.objective()[0], digits)
+            low, high = max(box.ends[0], fmpq(0)), min(box.ends[1], fmpq(1))
+            return convergence.proof, box.between(low, high)
     raise Undecided(f"J_n converges, but its limit could not be enclosed to {digits} digits")
 
 
@@ -173,19 +174,19 @@ def certify(
     run, digits = recursion_of(run), digit_count(digits)
     with metered(budget):
         point = _point(run, values, named)
-        found = long_run.proof(run.iterates, point)
-        if each_action and not tells_each_action(found.tail):
-            found = long_run.proof(run.iterates, point, merged=False)
-        tail = found.tail
+        convergence = long_run.proof(run.iterates, point)
+        if each_action and not tells_each_action(convergence.tail):
+            convergence = long_run.proof(run.iterates, point, merged=False)
+        tail = convergence.tail
         if (tail.rate is None and each_action) or not _shows_a_limit(tail):
-            raise long_run.not_shown(found)
+            raise long_run.not_shown(convergence)
         try:
-            proof, objective = _sharpened(found, digits)
+            proof, objective = _sharpened(convergence, digits)
         except Undecided:
-            if each_action or not _shows_a_limit((found := found.box).tail):
+            if each_action or not _shows_a_limit((convergence := convergence.box).tail):
                 raise
-            proof, objective = _sharpened(found, digits)
-    tail, (version, keys) = found.tail, proofs.written(proof)
+            proof, objective = _sharpened(convergence, digits)
+    tail, (version, keys) = convergence.tail, proofs.written(proof)
     document: dict[str, object] = {
         "format": FORMAT,
         "version": version,
@@ -219,12 +220,12 @@ def check_certificate(
         document = _document(Path(path))
         with place("values"):
             stated = _values(document["values"])
-        own = {name: x for name, x in stated.items() if name in run.parameters}
-        point = _point(run, values, named) if values or named else _point(run, own)
+        declared = {name: x for name, x in stated.items() if name in run.parameters}
+        point = _point(run, values, named) if values or named else _point(run, declared)
         problem = _problem(document, run, point)
-        if any(own.get(name, x) != x for name, x in point.items()):
+        if any(declared.get(name, x) != x for name, x in point.items()):
             # Its own values must be true as well.
-            _problem(document, run, _point(run, {**point, **own}))
+            _problem(document, run, _point(run, {**point, **declared}))
         settings = run.settings()
         _require_settings(document["settings"], settings, {**point, **stated}, problem)
         with place("objective"):
@@ -245,10 +246,10 @@ def check_certificate(
 
 def _values(given: object) -> Values:
     pairs = list(entries(given, '{ "alpha": "1/10" }'))
-    found = {parameter_name(name): RationalFunction.constant(number_of(x)) for name, x in pairs}
-    if len(found) < len(pairs):
+    values = {parameter_name(name): RationalFunction.constant(number_of(x)) for name, x in pairs}
+    if len(values) < len(pairs):
         raise InputError("a parameter has two values")
-    return found
+    return values
 
 
 def _problem(document: Mapping[str, object], run: Recursion, point: Values) -> Problem:
@@ -276,25 +277,27 @@ def _document(path: Path) -> dict[str, object]:
 
 
 def _require_settings(
-    given: object, own: Mapping[str, str], values: Values, problem: Problem
+    given: object, actual: Mapping[str, str], values: Values, problem: Problem
 ) -> None:
-    """`own` are the settings of the recursion at hand, and `values` those of the certificate."""
+    """Hold the settings that a certificate states to the `actual` ones of the recursion.
+
+    The same problem has many descriptions: ε may be a number or a parameter, and π_0 a table or a
+    function. So it is their meaning at the certificate's `values` that is compared.
+    """
     with place("settings"):
         said = fields(given, ["segments", "epsilon", "initial"], ["rule", *VIEWS])
         if not all(isinstance(text, str) for text in said.values()):
             raise InputError("expected text")
     for key in "segments", "rule", *VIEWS, "epsilon", "initial":
         default = str(Rule()) if key == "rule" else "no"
-        text = str(said.get(key, default))
-        if text == own.get(key, default):
+        text, truth = str(said.get(key, default)), actual.get(key, default)
+        if text == truth:
             continue
         if key == "epsilon" and _number(text, values) == problem.epsilon:
             continue
         if key == "initial" and _fits_the_start(text, values, problem):
             continue
-        raise Rejected(
-            f"its settings say {key}: {brief(text)}, and its proof is for {own.get(key, default)}"
-        )
+        raise Rejected(f"its settings say {key}: {brief(text)}, and its proof is for {truth}")
 
 
 def _number(text: str, values: Values) -> fmpq | None:
@@ -311,7 +314,7 @@ def _fits_the_start(text: str, values: Values, problem: Problem) -> bool:
     rows, names = _rows(problem), problem.task.actions.texts
     if text == "uniform":
         return all(
-            len({p for own in problem.initial(x) for p in own}) == 1 for x in problem.commands
+            len({p for shares in problem.initial(x) for p in shares}) == 1 for x in problem.commands
         )
     said: dict[str, fmpq] = {}
     while entry := _ENTRY.match(text):
@@ -331,8 +334,8 @@ def _rows(problem: Problem) -> set[tuple[fmpq, ...]]:
     """The rows of π_0, by action, at the commands that can occur."""
     rows = set()
     for command in problem.commands:
-        actions = (action for own, _ in problem.choices(command[0]) for action in own)
-        shares = (p for own in problem.initial(command) for p in own)
+        actions = (action for group, _ in problem.choices(command[0]) for action in group)
+        shares = (p for group in problem.initial(command) for p in group)
         row = dict(zip(actions, shares))
         rows.add(tuple(row.get(a, fmpq(0)) for a in range(len(problem.task.actions))))
     return rows

@@ -38,25 +38,25 @@ def _line(numbers: Iterable[object]) -> str:
 
 
 def written(proof: Proof) -> tuple[str, dict[str, object]]:
-    """The first version that can hold it, and its keys."""
+    """Give the first version of the format that can hold the proof, and the proof's keys."""
     passage = proof.ellipsoid.passage if proof.ellipsoid else proof.passage
     pairs = [f"{i}/{j}" for i, j in proof.quotients or ()]
-    found: dict[str, object] = {
+    texts: dict[str, object] = {
         "bits": str(passage.bits),
         "orbit": ORBITS[passage.midpoints],
         "chart": "plain" if proof.quotients is None else _line(["cancelled", *pairs]),
         "mixtures": [[*map(str, row)] for row in proof.mixtures],
     }
     if given := proof.ellipsoid:
-        found |= {"radius": str(given.radius), "scales": _line(given.scales)}
-        found |= {"centre": [*map(str, given.centre)], "shape": [*map(_line, given.shape)]}
+        texts |= {"radius": str(given.radius), "scales": _line(given.scales)}
+        texts |= {"centre": [*map(str, given.centre)], "shape": [*map(_line, given.shape)]}
     if face := proof.face:
-        found |= {"radius": str(face.radius), "delay": str(face.delay)}
-        found |= {"dying": _line(face.dying), "neutral": _line(face.neutral)}
+        texts |= {"radius": str(face.radius), "delay": str(face.delay)}
+        texts |= {"dying": _line(face.dying), "neutral": _line(face.neutral)}
     is_plain = proof.method in KEYS["1"] and proof.quotients is None and not passage.midpoints
     version = "1" if is_plain else "2"
     head = {"method": proof.method, "steps": str(proof.steps or passage.steps)}
-    return version, head | {key: found[key] for key in KEYS[version][proof.method]}
+    return version, head | {key: texts[key] for key in KEYS[version][proof.method]}
 
 
 def _integers(text: object, longest: int) -> list[fmpz]:
@@ -79,7 +79,7 @@ def _quotients(text: object) -> Quotients | None:
 
 
 def read(document: Mapping[str, object]) -> Proof:
-    """The document has just the keys of its version and method."""
+    """Read the proof from a document that has just the keys of its version and method."""
     method, steps = str(document["method"]), to_count(document["steps"], "steps")
     if method == "diagonal" and steps:
         raise Rejected(f"a diagonal proof takes no steps, not {steps}")

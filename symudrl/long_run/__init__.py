@@ -1,5 +1,6 @@
 """Proofs that π_n converges. docs/proofs/long-run.md has the mathematics.
 
-`search`, `floats` and the modules `guess_…` guess a certificate, and `convergence` keeps it. The
-others check one, on the step as the recorder wrote it down, and import none of those.
+`problem` and `circuit` write the step down, `search` guesses a proof, `check` decides it, and
+`convergence` keeps it. `flow` bounds the objective from below without a proof of convergence, and
+`tubes` follows the orbits of a whole range of a parameter.
 """

@@ -26,7 +26,11 @@ from symudrl.udrl.inputs import GraphInputs
 from symudrl.udrl.step import Flow, Step
 
 MOST_PRODUCTS = 2_000_000
+# The number of the node that would be zero.
 NOTHING = -1
+
+Entry = TypeVar("Entry")
+BallOrFraction = TypeVar("BallOrFraction", bound=arb | fmpq)
 
 
 class Sum(NamedTuple):
@@ -49,6 +53,11 @@ class Division(NamedTuple):
 
 
 Gate = Sum | Share | Division
+
+
+def operands(gate: Gate) -> Sum:
+    """Give the left and the right operands of a gate of any kind."""
+    return gate if isinstance(gate, Sum) else Sum((gate[0],), (gate[1],))
 
 
 class _Sums(list[int]):
@@ -106,7 +115,7 @@ class Recorder(System[int]):
 
     def apply(self, pattern: Pattern, weights: Vector[int], vector: Vector[int]) -> Vector[int]:
         """Weights that came from here are multiplied out, so flows are compared move by move."""
-        found = _Sums()
+        sums = _Sums()
         for span in pattern.spans:
             terms = []
             for k, column in zip(pattern.weights[span], pattern.columns[span]):
@@ -114,9 +123,9 @@ class Recorder(System[int]):
                     terms += [(x, self._sum([(y, vector[column])])) for x, y in weights.terms[k]]
                 else:
                     terms.append((weights[k], vector[column]))
-            found.append(self._sum(terms))
-            found.terms.append(terms)
-        return found
+            sums.append(self._sum(terms))
+            sums.terms.append(terms)
+        return sums
 
     def sums(self, left: Vector[int], right: Vector[int]) -> Vector[int]:
         return [*map(self.total, zip(left, right))]
@@ -138,9 +147,6 @@ class Recorder(System[int]):
         return [NOTHING if top == NOTHING else share(k) for k, top in enumerate(row)]
 
 
-Number = TypeVar("Number", bound=arb | fmpq)
-
-
 class Variable(NamedTuple):
     number: int
 
@@ -148,7 +154,7 @@ class Variable(NamedTuple):
 Labels = Mapping[Triple, tuple[Variable | fmpq, ...]]
 
 
-class Program:
+class Circuit:
     """The nodes that some roots need. `numbers` says where each went; the variables come first."""
 
     def __init__(
@@ -157,7 +163,7 @@ class Program:
         needed = {*range(variables), *roots} - {NOTHING}
         for node in reversed(range(len(nodes))):
             if node in needed and isinstance(gate := nodes[node], tuple):
-                needed.update(*(gate if isinstance(gate, Sum) else [gate]))
+                needed.update(*operands(gate))
         new = {node: k for k, node in enumerate(sorted(needed))}
         self.numbers, self.variables, self.size, self.products = new, variables, len(new), 0
         self.constants: dict[int, fmpq] = {}
@@ -171,34 +177,37 @@ class Program:
             elif gate is not None:
                 self.gates.append((k, type(gate)(*map(new.__getitem__, gate))))
 
-    def only(self, roots: Iterable[int]) -> Program:
-        """Without the gates, and so the divisions, that these nodes do not need."""
+    def only(self, roots: Iterable[int]) -> Circuit:
+        """Drop the gates, and so the divisions, that these nodes do not need."""
         known: dict[int, fmpq | Gate] = {**self.constants, **dict(self.gates)}
-        return Program([*map(known.get, range(self.size))], self.variables, roots)
+        return Circuit([*map(known.get, range(self.size))], self.variables, roots)
 
-    def values(self, variables: Sequence[Number], number: Callable[[fmpq], Number]) -> list[Number]:
-        """Every node, in the arithmetic of `number`."""
-        found: list[Number] = [*variables, *[number(fmpq(0))] * (self.size - len(variables))]
+    def values(
+        self,
+        variables: Sequence[Entry],
+        number: Callable[[fmpq], Entry],
+        ratio: Callable[[bool, Entry, Entry], Entry],
+    ) -> list[Entry]:
+        """Compute every node. `ratio(is_share, top, other)` gives a `Share` or a `Division`."""
+        nodes = [*variables, *[number(fmpq(0))] * (self.size - len(variables))]
         for node, constant in self.constants.items():
-            found[node] = number(constant)
-        get = found.__getitem__
+            nodes[node] = number(constant)
+        get = nodes.__getitem__
         for node, gate in self.gates:
-            if type(gate) is Sum:
-                left, right = gate
-                if len(left) == 1:
-                    found[node] = mul(found[left[0]], found[right[0]])
-                else:
-                    found[node] = reduce(add, map(mul, map(get, left), map(get, right)))
+            if not isinstance(gate, Sum):
+                nodes[node] = ratio(isinstance(gate, Share), get(gate[0]), get(gate[1]))
+            elif len(gate.left) == 1:
+                nodes[node] = mul(get(gate.left[0]), get(gate.right[0]))
             else:
-                assert not isinstance(gate, Sum)
-                found[node] = cast(Number, _ratio(isinstance(gate, Share), *map(get, gate)))
-        return found
+                nodes[node] = reduce(add, map(mul, map(get, gate.left), map(get, gate.right)))
+        return nodes
 
 
-class Circuit(Program):
-    """`image` is the next policy: each entry is a constant, or the number of a node.
+class RecordedStep(Circuit):
+    """The step from a policy of constants and variables. The first nodes are the variables.
 
-    `fallback` holds the commands at which every weight is zero. The first nodes are the variables.
+    `image` is the next policy: each entry is a constant, or the number of a node. `fallback` holds
+    the commands at which every weight is zero.
     """
 
     def __init__(self, problem: Problem, labels: Labels, variables: int) -> None:
@@ -221,13 +230,14 @@ class Circuit(Program):
         }
 
 
-def _ratio(is_share: bool, top: arb | fmpq, other: arb | fmpq) -> arb | fmpq:
+def positive_ratio(is_share: bool, top: BallOrFraction, other: BallOrFraction) -> BallOrFraction:
+    """Compute top/(top + other) or top/other, if the denominator is certainly positive."""
     if is_share and top > 0 and (total := 1 + other / top) > 0:
         # Each ball occurs once, which keeps the result narrow.
-        return 1 / total
+        return cast(BallOrFraction, 1 / total)
     if not (bottom := top + other if is_share else other) > 0:
         raise Rejected("a denominator cannot be told from zero")
-    return top / bottom
+    return cast(BallOrFraction, top / bottom)
 
 
 def _fixed(nodes: Sequence[fmpq | Gate | None], node: int) -> fmpq | None:

@@ -15,7 +15,6 @@ from symudrl.long_run.check.contraction import Contraction
 from symudrl.long_run.check.reduction import Reduction
 from symudrl.long_run.check.tail import FollowedTail, Tail
 from symudrl.long_run.flow import FlowBound, flow_bound
-from symudrl.numbers.reals import nearest_float
 from symudrl.runtime.budget import meter, metered
 from symudrl.runtime.precision import working_bits, working_precision
 
@@ -28,7 +27,7 @@ BOX = Proof("box", 60)
 
 @dataclass
 class Convergence:
-    """`obstacle` says why it is no more than a box, within `budget`."""
+    """A proof and what it shows. If it is only a box, `obstacle` says why, within `budget`."""
 
     proof: Proof
     tail: Tail
@@ -49,7 +48,7 @@ class Convergence:
 
     @cached_property
     def box(self) -> Convergence:
-        """It says nothing of π_n, but may give values exactly where the tail cannot."""
+        """The invariant box, which says nothing of π_n's limit but may give values exactly."""
         return Convergence(BOX, check(self.tail.reduction, BOX))
 
     def sharpen(self, follow: bool = True) -> None:
@@ -61,7 +60,7 @@ class Convergence:
         if (given := self.proof.ellipsoid) and isinstance(tail, Contraction) and bits > self._bits:
             from symudrl.long_run.search.floats import Newton
 
-            self._newton = self._newton or Newton(tail.chart, [*map(nearest_float, given.centre)])
+            self._newton = self._newton or Newton.near(tail.chart, given.centre)
             centre = self._newton.refined(given.centre, bits)
             tail.recentre(centre)
             self.proof = replace(self.proof, ellipsoid=replace(given, centre=centre))

@@ -46,7 +46,7 @@ def failed_premise(algorithm: Algorithm) -> str | None:
 
 
 def _rounded(value: fmpq, up: bool) -> fmpq:
-    """Short again, and still a bound. Tiny numbers keep their leading bits."""
+    """Round a long fraction up or down to its leading bits."""
     if value.height_bits() <= 2 * BITS:
         return value
     unit = fmpq(2) ** (value.p.bit_length() - value.q.bit_length() - BITS)
@@ -86,22 +86,22 @@ class _Flow:
     def _backup(
         self, state: int, below: Mapping[int, list[fmpq]], ending: int | None
     ) -> list[fmpq]:
-        """W for 0 to FOLLOWED stray steps so far, and then G."""
+        """Back up W for 0 to FOLLOWED stray steps so far, and last G, from the horizon below."""
         best = nothing = [fmpq(0)] * (FOLLOWED + 2)
         for row, usual in self.rows(state):
-            own = nothing
+            expected = nothing
             for target, p in row.items():
                 *sums, ends = below.get(target, nothing)
                 sums.append(sums[-1] + ends)
                 end, stray = int(self.problem.task.goal_of[target] == ending), int(target != usual)
                 after = [sums[j + stray] + (j + stray) * end for j in range(FOLLOWED + 1)]
-                own = [x + p * y for x, y in zip(own, [*after, ends + end])]
-            best = [*map(max, best, own)]
+                expected = [x + p * y for x, y in zip(expected, [*after, ends + end])]
+            best = [*map(max, best, expected)]
         return [_rounded(x, True) for x in best]
 
     def fidelity(self) -> dict[Triple, fmpq]:
         """k, where λ_0 can succeed: the least share of a successful path that λ and ε keep."""
-        problem, found = self.problem, dict[Triple, fmpq]()
+        problem, kept = self.problem, dict[Triple, fmpq]()
         for state, horizon, goal in reversed(problem.commands):
             shares = []
             for row, usual in self.rows(state):
@@ -110,28 +110,28 @@ class _Flow:
                     shares.append(fmpq(0))
                 elif horizon == 1 and problem.task.goal_of[usual] == goal:
                     shares.append(row[usual])
-                elif (after := (usual, horizon - 1, goal)) in found:
-                    shares.append(row[usual] * found[after])
+                elif (after := (usual, horizon - 1, goal)) in kept:
+                    shares.append(row[usual] * kept[after])
             if shares:
-                found[state, horizon, goal] = _rounded((1 - problem.epsilon) * min(shares), False)
-        return found
+                kept[state, horizon, goal] = _rounded((1 - problem.epsilon) * min(shares), False)
+        return kept
 
 
 def _past_the_threshold(problem: Problem, roots: Mapping[Triple, tuple[fmpq, fmpq]]) -> set[Triple]:
     """The commands at which some V_m is certainly above the lesser root of v² − kv + kb."""
-    algorithm, found = problem.algorithm, set[Triple]()
+    algorithm, past = problem.algorithm, set[Triple]()
     bits = BITS + int((ITERATES[-1] + 1) * (algorithm.bits_lost + 1))
     orbit = Orbit(Plans(algorithm).at(problem.values), Balls(problem.values, bits))
     for m in ITERATES:
-        if len(found) == len(roots):
+        if len(past) == len(roots):
             break
         with working_precision(bits):
             values = orbit.flow(m).values.values
         for command, (k, b) in roots.items():
             v = endpoints(values[orbit.commands.index[command]], 2 * bits)[0]
             if 2 * v >= k or v * v - k * v + k * b < 0:
-                found.add(command)
-    return found
+                past.add(command)
+    return past
 
 
 def flow_bound(problem: Problem, successor: Successor | None = None) -> FlowBound:
@@ -142,7 +142,7 @@ def flow_bound(problem: Problem, successor: Successor | None = None) -> FlowBoun
     fidelity = flow.fidelity()
     goals = sorted({command[2] for command in starts if fidelity.get(command)})
     moves = sum(
-        len(row) for own in flow.by_horizon.values() for s in own for row, _ in flow.rows(s)
+        len(row) for states in flow.by_horizon.values() for s in states for row, _ in flow.rows(s)
     )
     require_within(moves * len(goals), MOST_OPERATIONS, "operations for the flow bound")
     strays = {goal: flow.strays(goal) for goal in goals}
@@ -160,8 +160,10 @@ def flow_bound(problem: Problem, successor: Successor | None = None) -> FlowBoun
         raise Undecided(f"V_m above its threshold at an initial command, for an m ≤ {ITERATES[-1]}")
     objective = fmpq(0)
     for goal in goals:
-        if own := [command for command in values if command[2] == goal]:
-            each = sum((starts[x] * values[x] for x in own), fmpq(0))
-            whole = sum((starts[x] * fidelity[x] for x in own), fmpq(0))
-            objective += max(each, whole - strays[goal] * max(fidelity[x] / values[x] for x in own))
+        if solved := [command for command in values if command[2] == goal]:
+            each = sum((starts[x] * values[x] for x in solved), fmpq(0))
+            whole = sum((starts[x] * fidelity[x] for x in solved), fmpq(0))
+            objective += max(
+                each, whole - strays[goal] * max(fidelity[x] / values[x] for x in solved)
+            )
     return FlowBound(_rounded(objective, False), values)

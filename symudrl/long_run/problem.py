@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 from flint import fmpq
 
-from symudrl.models.commands import Layers, Triple, reachable, triples_of
+from symudrl.models.commands import Triple, reachable, triples_of
 from symudrl.numbers.functions import ZERO, Values
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.dynamics import Dynamics, entries_of
@@ -23,6 +23,22 @@ def can_merge(algorithm: Algorithm) -> bool:
     return algorithm.rule.is_default and not algorithm.view.state
 
 
+def plan_at(algorithm: Algorithm, values: Values, merged: bool) -> Plan:
+    """Plan the step at these values. With `merged`, actions with equal rows are one choice."""
+    task, at = algorithm.task, cache(lambda entry: entry.substitute(values))
+    vanishing = {p for p in entries_of(task) if at(p).is_zero()}
+
+    def groups(state: int) -> Iterable[list[int]]:
+        by_row: dict[object, list[int]] = {}
+        for action in task.mdp.available[state]:
+            moves = task.mdp.kernel[state][action].items()
+            row = frozenset((t, at(p)) for t, p in moves if p not in vanishing)
+            by_row.setdefault(row, []).append(action)
+        return by_row.values()
+
+    return Plan(algorithm, Dynamics(task, vanishing, groups if merged else None))
+
+
 class Problem:
     """A policy has one entry for each *choice*: an action, or if `merged`, all with equal rows."""
 
@@ -34,24 +50,18 @@ class Problem:
         self.choices = cache(self._choices)
         self.epsilon = self._number(algorithm.epsilon)
         self.starts = {x: p for x, entry in self.task.starts.items() if (p := self._number(entry))}
-        self.layers = self.closure(self.starts)
-        self.commands = list(triples_of(self.layers))
-        vanishing = {p for p in entries_of(self.task) if not self._number(p)}
-        dynamics = Dynamics(self.task, vanishing, lambda s: [x for x, _ in self.choices(s)])
-        self.plan = Plan(algorithm, dynamics)
+        self.plan = plan_at(algorithm, values, self.merged)
+        self.commands = self._reachable(self.starts)
 
     def _choices(self, state: int) -> list[tuple[list[int], dict[int, fmpq]]]:
-        """Each choice's actions, and its law of the next state."""
-        found: dict[object, tuple[list[int], dict[int, fmpq]]] = {}
-        for action in self.task.mdp.available[state]:
-            given = self.task.mdp.kernel[state][action]
-            row = {t: p for t in sorted(given) if (p := self._number(given[t]))}
-            key = tuple(row.items()) if self.merged else action
-            found.setdefault(key, ([], row))[0].append(action)
-        return list(found.values())
+        """Give each choice's actions, and its law of the next state."""
+        return [
+            ([*choice.actions], {t: self._number(choice.moves[t]) for t in sorted(choice.moves)})
+            for choice in self.plan.dynamics.choices(state)
+        ]
 
-    def closure(self, triples: Iterable[Triple]) -> Layers:
-        return reachable(triples, lambda state: {t for _, row in self.choices(state) for t in row})
+    def _reachable(self, triples: Iterable[Triple]) -> list[Triple]:
+        return [*triples_of(reachable(triples, self.plan.dynamics.successors))]
 
     def uniform(self, state: int) -> list[fmpq]:
         return [choice.share.rational() for choice in self.plan.dynamics.choices(state)]
@@ -67,11 +77,11 @@ class Problem:
     @cached_property
     def splits_evenly(self) -> bool:
         """Whether merged actions start equally likely. Then they stay so."""
-        return all(len(set(own)) == 1 for x in self.commands for own in self.initial(x))
+        return all(len(set(shares)) == 1 for x in self.commands for shares in self.initial(x))
 
     @cached_property
     def digest(self) -> str:
-        """Of all that the orbit depends on."""
+        """A hash of all that the orbit depends on, which ties a certificate to its problem."""
         algorithm, states = self.algorithm, sorted({state for state, _, _ in self.commands})
         pools_horizons = "ignore-horizon" in algorithm.views
         parts: list[object] = [
@@ -96,18 +106,18 @@ class Problem:
         """The greatest or least V, and Q by choice, over all policies within the limits."""
         values: dict[Triple, fmpq] = {}
         by_choice: dict[Triple, list[fmpq]] = {}
-        for command in reversed([*triples_of(self.closure(triples))]):
+        for command in reversed(self._reachable(triples)):
             state, horizon, goal = command
-            own = by_choice[command] = [fmpq(0)] * len(self.choices(state))
+            q = by_choice[command] = [fmpq(0)] * len(self.choices(state))
             for k, (_, row) in enumerate(self.choices(state)):
                 for t, p in row.items():
                     arrived = int(self.task.goal_of[t] == goal)
-                    own[k] += p * (values[t, horizon - 1, goal] if horizon > 1 else arrived)
+                    q[k] += p * (values[t, horizon - 1, goal] if horizon > 1 else arrived)
             lows, highs = limits(command)
             spare, total = 1 - sum(lows, fmpq(0)), fmpq(0)
-            for k in sorted(range(len(own)), key=own.__getitem__, reverse=greatest):
+            for k in sorted(range(len(q)), key=q.__getitem__, reverse=greatest):
                 spare -= (more := min(spare, highs[k] - lows[k]))
-                total += (lows[k] + more) * own[k]
+                total += (lows[k] + more) * q[k]
             values[command] = total
         return values, by_choice
 

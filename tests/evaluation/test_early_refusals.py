@@ -7,7 +7,7 @@ import pytest
 
 from symudrl import Recursion, TooLarge, Verdict, band, from_gymnasium, load, prove, with_noise
 from symudrl.evaluation.requests import At
-from symudrl.long_run.tubes.circuits import Circuit
+from symudrl.long_run.tubes.circuits import TaylorCircuit
 from symudrl.runtime.budget import WORK, meter, metered
 
 
@@ -31,13 +31,13 @@ def test_numbers_that_grow_slowly_for_very_many_steps():
 
 
 def test_an_iterate_beyond_reach_is_trapped_like_the_limit(monkeypatch):
-    steps, step = iter(range(5000)), Circuit.__call__
+    steps, step = iter(range(5000)), TaylorCircuit.__call__
 
     def counted(*arguments):
         assert next(steps, None) is not None
         return step(*arguments)
 
-    monkeypatch.setattr(Circuit, "__call__", counted)
+    monkeypatch.setattr(TaylorCircuit, "__call__", counted)
     late = Recursion(load("boundary-a")).objective(10**9)
     assert prove(late > "1/3", on=("1/10", "1/5")).verdict is Verdict.PROVED
     assert prove(late > "1/2", on=("1/10", "1/5")).verdict is Verdict.UNDECIDED

@@ -32,6 +32,7 @@ from symudrl import (
 )
 from symudrl.evaluation.requests import Enclose
 from symudrl.long_run.tubes import ellipsoids, orbits
+from symudrl.long_run.tubes.search import around
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems import taylor
@@ -114,7 +115,7 @@ def test_an_ellipsoid_that_covers_holds_the_sum():
     for size in [1, 2, 3, 5] * 5:
         scales = 10.0 ** rng.integers(-30, 3, size)
         parts = [scales[:, None] * rng.normal(size=(size, size)) * 0.1**k for k in range(3)]
-        shape = ellipsoids.around(parts, scales)
+        shape = around(parts, scales)
         assert ellipsoids.covers(shape, parts, scales)
         assert not ellipsoids.covers(shape * 0.999, parts, scales)
         # The point of the sum that is farthest in a random direction.

@@ -9,15 +9,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, reduce
-from operator import add, mul, truediv
+from operator import add, mul
 from typing import TypeVar
 
 from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
 
 from symudrl.errors import Rejected
 from symudrl.long_run.check.passage import Passage
-from symudrl.long_run.check.reduction import MOST_WORK, RationalMap, Reduction
-from symudrl.long_run.circuit import Program, Recorder, Share, Sum
+from symudrl.long_run.check.reduction import RationalMap, Reduction, require_work
+from symudrl.long_run.circuit import Circuit, Entry, Recorder
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.systems.algebraics import Residue
 from symudrl.numbers.systems.base import System, require_number
@@ -26,7 +26,6 @@ from symudrl.runtime.precision import working_precision
 
 MOST_TERMS = 2_000_000
 
-Entry = TypeVar("Entry")
 # The pair (i, j) puts x_i / x_j in the place of x_i.
 Quotients = Sequence[tuple[int, int]]
 
@@ -38,7 +37,7 @@ def _product(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
 
 
 class Ratio:
-    """In lowest terms, with a monic denominator, so that equal functions are equal pairs.
+    """A quotient in lowest terms with a monic denominator, so equal functions are equal pairs.
 
     `RationalFunction` is for a few named parameters; here are hundreds of numbered variables.
     """
@@ -80,7 +79,7 @@ class Ratio:
 
 
 class Ratios(System[Ratio]):
-    """Functions of so many variables."""
+    """The number system of rational functions in `size` variables."""
 
     def __init__(self, values: Values, size: int) -> None:
         super().__init__(values)
@@ -95,7 +94,7 @@ class Ratios(System[Ratio]):
         return self.number(require_number(function))
 
     def composed(self, function: Ratio, argument: Callable[[int], Ratio]) -> Ratio:
-        """Only the arguments that occur are asked for."""
+        """Put `argument(k)` for each variable k. Only the arguments that occur are asked for."""
 
         def value(polynomial: fmpq_mpoly) -> Ratio:
             charge(100 * len(polynomial) * len(self.variables))
@@ -113,33 +112,27 @@ def factors(powers: Sequence[int | fmpz]) -> tuple[int, ...]:
     return tuple(k for k, power in enumerate(powers) if power for _ in range(power))
 
 
-Exact = TypeVar("Exact", Ratio, Residue)
+FieldElement = TypeVar("FieldElement", Ratio, Residue)
 
 
 def exact_image(
-    step: RationalMap, point: Sequence[Exact], number: Callable[[fmpq], Exact]
-) -> list[Exact]:
-    """F in a field. No denominator may be zero."""
+    step: RationalMap, point: Sequence[FieldElement], number: Callable[[fmpq], FieldElement]
+) -> list[FieldElement]:
+    """Compute F(point) in a field. No denominator may be zero."""
     circuit = step.circuit.only(x for x in step.outputs if isinstance(x, int))
-    nodes = dict(enumerate(point)) | {k: number(x) for k, x in circuit.constants.items()}
-    for node, gate in circuit.gates:
-        if isinstance(gate, Sum):
-            nodes[node] = reduce(add, (nodes[a] * nodes[b] for a, b in zip(*gate)))
-        else:
-            top, other = nodes[gate[0]], nodes[gate[1]]
-            nodes[node] = truediv(top, top + other if isinstance(gate, Share) else other)
+    nodes = circuit.values(point, number, lambda is_share, x, y: x / (x + y if is_share else y))
     return [nodes[circuit.numbers[x]] if isinstance(x, int) else number(x) for x in step.outputs]
 
 
 def as_map(functions: Sequence[Ratio]) -> RationalMap:
-    """Coefficients may be negative. A denominator is positive where every variable is 1."""
+    """Write functions as a circuit, whose denominators are positive where every variable is 1."""
     recorder = Recorder({}, len(functions))
 
     @cache
-    def monomial(own: tuple[int, ...]) -> int:
-        if len(own) < 2:
-            return own[0] if own else recorder.one
-        return recorder.dot([monomial(own[:-1])], own[-1:])
+    def monomial(variables: tuple[int, ...]) -> int:
+        if len(variables) < 2:
+            return variables[0] if variables else recorder.one
+        return recorder.dot([monomial(variables[:-1])], variables[-1:])
 
     def node(polynomial: fmpq_mpoly) -> int:
         require_within(int(polynomial.total_degree()), 200, "as the degree of a polynomial")
@@ -154,8 +147,8 @@ def as_map(functions: Sequence[Ratio]) -> RationalMap:
         return recorder.divide(node(function.top * sign), node(function.bottom * sign))
 
     outputs = [*map(output, functions)]
-    program = Program(recorder.nodes, len(functions), (x for x in outputs if isinstance(x, int)))
-    return RationalMap(program, [program.numbers[x] if isinstance(x, int) else x for x in outputs])
+    circuit = Circuit(recorder.nodes, len(functions), (x for x in outputs if isinstance(x, int)))
+    return RationalMap(circuit, [circuit.numbers[x] if isinstance(x, int) else x for x in outputs])
 
 
 def divided(functions: Sequence[Ratio], i: int, j: int) -> list[Ratio]:
@@ -165,9 +158,9 @@ def divided(functions: Sequence[Ratio], i: int, j: int) -> list[Ratio]:
     old = [*functions[0].top.context().gens()]
     old[i] *= old[j]
     charge(sum(100 * len(old) * (len(old) + len(f.top) + len(f.bottom)) for f in functions))
-    found = [Ratio(f.top.compose(*old), f.bottom.compose(*old)) for f in functions]
-    found[i] /= found[j]
-    return found
+    changed = [Ratio(f.top.compose(*old), f.bottom.compose(*old)) for f in functions]
+    changed[i] /= changed[j]
+    return changed
 
 
 def cancelled(reduction: Reduction) -> list[Ratio]:
@@ -176,10 +169,10 @@ def cancelled(reduction: Reduction) -> list[Ratio]:
 
 
 def coordinates(variables: Sequence[arb], quotients: Quotients | None) -> list[arb]:
-    found = [*variables]
+    point = [*variables]
     for i, j in quotients or ():
-        found[i] /= found[j]
-    return found
+        point[i] /= point[j]
+    return point
 
 
 class Chart:
@@ -195,21 +188,20 @@ class Chart:
             self.step = as_map(functions)
 
     def require_time_for(self, steps: int, bits: int) -> None:
-        """Of its own step."""
+        """Refuse so many steps of the chart's map if they exceed the budget."""
         longer = (1 + self.step.circuit.products) / (1 + self.reduction.step.circuit.products)
-        work = self.reduction.work(steps, bits) * max(1, longer)
-        require_within(work, MOST_WORK, f"products of balls for {steps:,} steps")
+        require_work(self.reduction.work(steps, bits) * max(1, longer), steps)
 
     def orbit(self, passage: Passage) -> Iterator[list[arb]]:
-        """It is followed by the reduction's step, in which nothing is subtracted."""
+        """Enclose the iterates by the reduction's step, in which nothing is subtracted."""
         for variables in passage.orbit(self.reduction):
             with working_precision(passage.bits):
-                found = coordinates(variables, self.quotients)
-            yield found
+                point = coordinates(variables, self.quotients)
+            yield point
 
     def variables(self, point: Sequence[Entry]) -> list[Entry]:
-        """Back from the coordinates."""
-        found = [*point]
+        """Give the reduction's variables at a point of the chart."""
+        variables = [*point]
         for i, j in reversed(self.quotients or ()):
-            found[i] = mul(found[i], found[j])
-        return found
+            variables[i] = mul(variables[i], variables[j])
+        return variables

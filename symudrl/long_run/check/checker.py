@@ -39,7 +39,7 @@ class Proof:
 
 @working_precision(64)
 def check(reduction: Reduction, proof: Proof) -> Tail:
-    """What the proof shows. Raises Rejected if it shows nothing."""
+    """Give what the proof shows. Raises Rejected if it shows nothing."""
     if proof.method == "repetition":
         return Repetition(reduction, proof.steps)
     if proof.method == "diagonal":
@@ -56,6 +56,8 @@ def check(reduction: Reduction, proof: Proof) -> Tail:
 
 
 class Repetition(Tail):
+    """The orbit repeats exactly, so it stays there, whether the point attracts or repels."""
+
     rate = fmpq(0)
 
     def __init__(self, reduction: Reduction, steps: int) -> None:

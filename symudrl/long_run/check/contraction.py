@@ -14,9 +14,9 @@ from flint import arb, arb_mat, fmpq, fmpz, fmpz_mat
 from symudrl.errors import Rejected
 from symudrl.long_run.check.chart import Chart, exact_image
 from symudrl.long_run.check.passage import Passage
-from symudrl.long_run.check.reduction import RationalMap
+from symudrl.long_run.check.reduction import RationalMap, require_work
 from symudrl.long_run.check.tail import IsolatedTail
-from symudrl.long_run.circuit import Gate, Share, Sum
+from symudrl.long_run.circuit import Gate, Share, Sum, positive_ratio
 from symudrl.models.commands import Triple
 from symudrl.numbers.systems.algebraics import Algebraics, Residue
 from symudrl.runtime.budget import report_progress, require_within
@@ -44,7 +44,7 @@ class Ellipsoid:
 def jacobian(step: RationalMap, box: Sequence[arb], scales: Sequence[arb]) -> list[list[arb]]:
     """Balls around the scaled derivatives of F, at every point of the box."""
     circuit, size = step.circuit, len(box)
-    nodes = circuit.values(box, arb)
+    nodes = circuit.values(box, arb, positive_ratio)
     rows: list[list[arb]] = [[] for _ in box]
     width = max(1, DERIVATIVES_AT_ONCE // circuit.size)
     for first in range(0, size, width):
@@ -99,7 +99,7 @@ def _split(rows: list[list[arb]], places: int) -> tuple[fmpz_mat, arb]:
 
 
 def _eigenvalue_bounds(symmetric: fmpz_mat) -> tuple[fmpz, fmpz]:
-    """Gershgorin's."""
+    """Bound the least and the greatest eigenvalue by Gershgorin's discs."""
     rows = symmetric.tolist()
     discs = [(row[k], sum(map(abs, row), fmpz(0)) - abs(row[k])) for k, row in enumerate(rows)]
     return min(c - r for c, r in discs), max(c + r for c, r in discs)
@@ -113,7 +113,7 @@ class Contraction(IsolatedTail):
         self.chart = chart
         size, self.rate, self.given = reduction.size, given.rate, given
         require_within(size, MOST_VARIABLES, "variables")
-        given.passage.require_time(reduction)
+        require_work(given.passage.work(reduction), given.passage.steps)
         lengths = [len(given.centre), len(given.scales), *map(len, given.shape)]
         if not size or lengths != [size, size, *range(size, 0, -1)]:
             raise Rejected(f"its sizes are not those of the {size} variables")
@@ -152,7 +152,7 @@ class Contraction(IsolatedTail):
         self._reach = (radius * self._root_sigma).lower()
 
     def _distance(self, first: Sequence[arb | fmpq], second: Sequence[arb | fmpq]) -> arb:
-        """At least |first − second|."""
+        """Bound |first − second| from above."""
         gaps = [((arb(x) - y) / s).abs_upper() for x, y, s in zip(first, second, self.scales)]
         return (self._kappa * sum((gap * gap for gap in gaps), arb(0)).upper().sqrt()).upper()
 
@@ -179,7 +179,7 @@ class Contraction(IsolatedTail):
         return self.reduction.policy(self.chart.variables(self.coordinates()), arb)
 
     def exactly(self, point: Sequence[Residue], field: Algebraics) -> dict[Triple, list[Residue]]:
-        """F has only one fixed point in the ellipsoid."""
+        """A fixed point in the ellipsoid is the limit, as F has only one there."""
         with working_precision(self._precision):
             balls = [field.ball(x, 2 * self._precision) for x in point]
         if len(point) != len(self.scales) or not self._is_inside(balls):

@@ -33,10 +33,12 @@ class _Field(Protocol):
     def __truediv__(self, other: Self, /) -> Self: ...
 
 
-Scalar = TypeVar("Scalar", bound=_Field)
+FieldElement = TypeVar("FieldElement", bound=_Field)
 
 
-def _dot(row: Sequence[fmpq], vector: Sequence[Scalar], number: Callable[[fmpq], Scalar]) -> Scalar:
+def _dot(
+    row: Sequence[fmpq], vector: Sequence[FieldElement], number: Callable[[fmpq], FieldElement]
+) -> FieldElement:
     return sum((number(c) * x for c, x in zip(row, vector) if c), number(fmpq(0)))
 
 
@@ -65,35 +67,41 @@ class Likelihood:
         }
         # The commands that learn come first, in this order.
         terms = [(self.commands[x] * (1 - problem.epsilon), c) for x, c in self._chances.items()]
-        # What ε and the fallback spread acts as one more goal for each choice.
-        spread = 1 - sum((weight for weight, _ in terms), fmpq(0))
+        # The uniform part, from ε and the fallback, acts as one more goal for each choice.
+        uniform_weight = 1 - sum((weight for weight, _ in terms), fmpq(0))
         for k in self.support:
-            terms.append((spread * self._uniform[k], [fmpq(int(j == k)) for j in self.support]))
+            terms.append(
+                (uniform_weight * self._uniform[k], [fmpq(int(j == k)) for j in self.support])
+            )
         self.weights = [weight for weight, _ in terms if weight]
         self.rows = [row for weight, row in terms if weight]
 
-    def means(self, m: Sequence[Scalar], number: Callable[[fmpq], Scalar]) -> list[Scalar]:
-        """q."""
+    def means(
+        self, m: Sequence[FieldElement], number: Callable[[fmpq], FieldElement]
+    ) -> list[FieldElement]:
+        """Compute q_j = rows[j] · m."""
         return [_dot(row, m, number) for row in self.rows]
 
-    def gradient(self, q: Sequence[Scalar], number: Callable[[fmpq], Scalar]) -> list[Scalar]:
-        """D."""
+    def gradient(
+        self, q: Sequence[FieldElement], number: Callable[[fmpq], FieldElement]
+    ) -> list[FieldElement]:
+        """Compute the gradient of L, which is D_a = Σ_j weights[j] · rows[j][a] / q_j."""
         ratios = [number(weight) / x for weight, x in zip(self.weights, q)]
         return [_dot(column, ratios, number) for column in zip(*self.rows)]
 
     def solutions(
         self,
         used: Sequence[int],
-        q: Sequence[Scalar],
-        others: Sequence[Scalar],
-        number: Callable[[fmpq], Scalar],
-    ) -> Iterator[list[Scalar]]:
+        q: Sequence[FieldElement],
+        others: Sequence[FieldElement],
+        number: Callable[[fmpq], FieldElement],
+    ) -> Iterator[list[FieldElement]]:
         """For each basis among the `used` choices, the m with the means q and the sum 1.
 
         It is `others` at the rest of them, and 0 at choices that are not used.
         """
         rows = [*self.rows, [fmpq(1)] * len(self.support)]
-        sides: list[Scalar] = [*q, number(fmpq(1))]
+        sides: list[FieldElement] = [*q, number(fmpq(1))]
         kept = _pivots([[row[a] for row in rows] for a in used])
         require_within(math.comb(len(used), len(kept)), MOST_BASES, "bases")
         for basis in combinations(used, len(kept)):
@@ -107,21 +115,24 @@ class Likelihood:
             yield m
 
     def policy(
-        self, m: Sequence[Scalar], q: Sequence[Scalar], number: Callable[[fmpq], Scalar]
-    ) -> dict[Triple, list[Scalar]]:
+        self,
+        m: Sequence[FieldElement],
+        q: Sequence[FieldElement],
+        number: Callable[[fmpq], FieldElement],
+    ) -> dict[Triple, list[FieldElement]]:
         epsilon = self._problem.epsilon
-        found = {x: [*map(number, self._uniform)] for x in self.commands}
+        policy = {x: [*map(number, self._uniform)] for x in self.commands}
         for (command, chances), mean in zip(self._chances.items(), q):
-            row = found[command] = [number(epsilon * p) for p in self._uniform]
+            row = policy[command] = [number(epsilon * p) for p in self._uniform]
             scale = number(1 - epsilon) / mean
             for k, chance, x in zip(self.support, chances, m):
                 if chance:
                     row[k] += number(chance) * x * scale
-        return found
+        return policy
 
 
 def likelihoods(reduction: Reduction) -> list[Likelihood]:
-    """One for each state at which a command is issued."""
+    """Give the likelihood of each state at which a command is issued."""
     problem = reduction.problem
     algorithm = problem.algorithm
     if not algorithm.rule.is_default or algorithm.views or not algorithm.segments.any_goal:
@@ -145,7 +156,7 @@ class _Maximum:
             raise Rejected("a mixture is far from the maximum of its likelihood")
 
     def means(self) -> list[arb]:
-        """Balls around q*."""
+        """Enclose q*, the means that all maximisers share."""
         roots = (arb(1, arb(self._gap / w).sqrt().upper()) for w in self.likelihood.weights)
         return [mean / root / root for mean, root in zip(self._means, roots)]
 
@@ -155,14 +166,14 @@ class _Maximum:
         used = [a for a, x in enumerate(likelihood.gradient(q, arb)) if not x < 1]
         corners = likelihood.solutions(used, q, zeros, arb)
         feasible = (m for m in corners if not any(x < 0 for x in m))
-        found = [reduce(arb.union, own) for own in zip(*feasible)]
+        limit = [reduce(arb.union, entries) for entries in zip(*feasible)]
         for m in likelihood.solutions(used, q, [*map(arb.mid, late)], arb):
             if all(x >= 0 for x in m) and all(x > 0 for x in late):
                 divergence = sum(((x - y) * (x - y) / y for x, y in zip(m, late)), arb(0))
                 error = arb(0, divergence.abs_upper().sqrt().upper())
-                found = [min(old, x + error, key=arb.rad) for old, x in zip(found, m)]
+                limit = [min(old, x + error, key=arb.rad) for old, x in zip(limit, m)]
         # No ball is an exact zero: an entry that tends to 0 still matches segments.
-        return [x + arb(0, arb(2) ** -working_bits()) for x in found]
+        return [x + arb(0, arb(2) ** -working_bits()) for x in limit]
 
 
 class HorizonOne(FollowedTail, IsolatedTail):
@@ -181,9 +192,11 @@ class HorizonOne(FollowedTail, IsolatedTail):
 
     def _limits(self) -> Iterator[list[arb]]:
         policy = self.reduction.policy(self._late, arb)
-        for own, maximum in zip(self.likelihoods, self._maxima):
-            shares, rows = [*own.commands.values()], [policy[x] for x in own.commands]
-            yield maximum.limit([_dot(shares, [row[k] for row in rows], arb) for k in own.support])
+        for likelihood, maximum in zip(self.likelihoods, self._maxima):
+            shares, rows = [*likelihood.commands.values()], [policy[x] for x in likelihood.commands]
+            yield maximum.limit(
+                [_dot(shares, [row[k] for row in rows], arb) for k in likelihood.support]
+            )
 
     def coordinates(self) -> list[arb]:
         return [x for m in self._limits() for x in m]
@@ -198,21 +211,21 @@ class HorizonOne(FollowedTail, IsolatedTail):
         return {command: row for part in parts for command, row in part.items()}
 
     def exactly(self, point: Sequence[Residue], field: Algebraics) -> dict[Triple, list[Residue]]:
-        """It is the limit if it is the only maximiser."""
-        if len(point) != sum(len(own.support) for own in self.likelihoods):
+        """The point is the limit if it is the only maximiser of the likelihoods."""
+        if len(point) != sum(len(likelihood.support) for likelihood in self.likelihoods):
             raise Rejected("the point has not one weight for each choice")
-        found, entries, number = dict[Triple, list[Residue]](), iter(point), field.number
-        for own in self.likelihoods:
-            m = [next(entries) for _ in own.support]
-            q = own.means(m, number)
+        policy, entries, number = dict[Triple, list[Residue]](), iter(point), field.number
+        for likelihood in self.likelihoods:
+            m = [next(entries) for _ in likelihood.support]
+            q = likelihood.means(m, number)
             if field.total(m) != field.one or min(map(field.sign, m)) < 0 or field.zero in q:
                 raise Rejected("the point is no mixture with a finite likelihood")
-            signs = [field.sign(x - field.one) for x in own.gradient(q, number)]
+            signs = [field.sign(x - field.one) for x in likelihood.gradient(q, number)]
             if max(signs) > 0:
                 raise Rejected("the point is no maximum")
             used = [a for a, sign in enumerate(signs) if not sign]
-            for corner in own.solutions(used, q, [field.zero] * len(m), number):
+            for corner in likelihood.solutions(used, q, [field.zero] * len(m), number):
                 if corner != m and min(map(field.sign, corner)) >= 0:
                     raise Rejected("the likelihood has other maxima")
-            found |= own.policy(m, q, number)
-        return found
+            policy |= likelihood.policy(m, q, number)
+        return policy

@@ -15,8 +15,8 @@ from flint import arb, fmpq
 
 from symudrl.errors import Rejected, TooLarge, Undecided
 from symudrl.long_run.check.reduction import Reduction
-from symudrl.long_run.check.tail import InducedTail, Values
-from symudrl.long_run.circuit import Circuit, Share, Sum, Variable
+from symudrl.long_run.check.tail import InducedTail, ValueTables
+from symudrl.long_run.circuit import RecordedStep, Share, Sum, Variable
 from symudrl.long_run.problem import Limits
 from symudrl.models.commands import Triple
 from symudrl.numbers.systems.balls import endpoints
@@ -26,7 +26,9 @@ from symudrl.runtime.precision import working_bits, working_precision
 BITS = 48
 
 
-def _corners(circuit: Circuit, lows: list[fmpq], highs: list[fmpq]) -> tuple[list[arb], list[arb]]:
+def _corners(
+    circuit: RecordedStep, lows: list[fmpq], highs: list[fmpq]
+) -> tuple[list[arb], list[arb]]:
     """For each node, a ball around a lower bound and one around an upper bound in the box.
 
     An upper bound that is not finite stands for none.
@@ -35,12 +37,12 @@ def _corners(circuit: Circuit, lows: list[fmpq], highs: list[fmpq]) -> tuple[lis
     for node, constant in circuit.constants.items():
         low[node] = high[node] = arb(constant)
     for node, gate in circuit.gates:
-        for own, others in (low, high), (high, low):
+        for corner, opposite in (low, high), (high, low):
             if isinstance(gate, Sum):
-                own[node] = sum((own[a] * own[b] for a, b in zip(*gate)), arb(0))
+                corner[node] = sum((corner[a] * corner[b] for a, b in zip(*gate)), arb(0))
             else:
-                top, other = own[gate[0]], others[gate[1]]
-                own[node] = top / (top + other if isinstance(gate, Share) else other)
+                top, other = corner[gate[0]], opposite[gate[1]]
+                corner[node] = top / (top + other if isinstance(gate, Share) else other)
         if not low[node].is_finite():
             low[node] = arb(0)
         if isinstance(gate, Share) and not high[node].is_finite():
@@ -67,8 +69,8 @@ class InvariantBox(InducedTail):
         step = self.reduction.step
         low, high = _corners(step.circuit, self._lows, self._highs)
 
-        def end(output: int | fmpq, own: list[arb], side: int) -> fmpq:
-            return endpoints(own[output], BITS)[side] if isinstance(output, int) else output
+        def end(output: int | fmpq, corner: list[arb], side: int) -> fmpq:
+            return endpoints(corner[output], BITS)[side] if isinstance(output, int) else output
 
         return (
             [max(old, end(x, low, 0)) for old, x in zip(self._lows, step.outputs)],
@@ -114,16 +116,15 @@ class Diagonal(InducedTail):
         }
         # At each command that learns, the best Q and the next one in the support.
         self._margins = [
-            (
-                values[x],
-                max((by_choice[x][k] for k in support if k not in self._best[x]), default=0),
-            )
+            (values[x], max((q for k in support if (q := by_choice[x][k]) != values[x]), default=0))
             for x, support in self._supports.items()
         ]
         self.rate = max((second / best for best, second in self._margins), default=fmpq(0))
         # Where best choices are one variable, they share the limit equally.
         self.ties = {
-            x for x, own in self._best.items() if len({reduction.labels[x][k] for k in own}) > 1
+            x
+            for x, choices in self._best.items()
+            if len({reduction.labels[x][k] for k in choices}) > 1
         }
         self._settled: dict[Triple, list[arb]] = {}
         self._settled_bits = 0
@@ -136,19 +137,19 @@ class Diagonal(InducedTail):
             return uniform, uniform
         return [fmpq(0)] * len(uniform), [fmpq(int(k in support)) for k in range(len(uniform))]
 
-    def values(self, triples: Iterable[Triple]) -> tuple[Values, Values]:
+    def values(self, triples: Iterable[Triple]) -> tuple[ValueTables, ValueTables]:
         best = self.problem.extreme_values(triples, self.limits, True)
         return best, best
 
     def fractions(self) -> dict[Triple, list[fmpq]]:
         """The limit, except at the `ties`, where this is an even split."""
-        found = {x: self.problem.uniform(x[0]) for x in self.problem.commands}
+        limit = {x: self.problem.uniform(x[0]) for x in self.problem.commands}
         for command, best in self._best.items():
-            found[command] = [fmpq(int(k in best), len(best)) for k in range(len(found[command]))]
-        return found
+            limit[command] = [fmpq(int(k in best), len(best)) for k in range(len(limit[command]))]
+        return limit
 
     def policy(self) -> dict[Triple, list[arb]]:
-        """Between tied choices, anything in [0, 1] until `settle` has run."""
+        """Enclose the limit. A tied choice may be anything in [0, 1] until `settle` has run."""
         return {
             command: self._settled.get(command)
             or [arb(0.5, 0.5) if p and command in self.ties else arb(p) for p in row]
@@ -175,7 +176,9 @@ class Diagonal(InducedTail):
         )
 
     def _settles(self, policy: dict[Triple, list[arb]], bits: int) -> bool:
-        masses = {x: sum((policy[x][k] for k in own), arb(0)) for x, own in self._best.items()}
+        masses = {
+            x: sum((policy[x][k] for k in choices), arb(0)) for x, choices in self._best.items()
+        }
         odds = (
             sum((policy[x][k] for k in support if k not in self._best[x]), arb(0)) / masses[x]
             for x, support in self._supports.items()
@@ -188,14 +191,12 @@ class Diagonal(InducedTail):
         if not (rate < 1 and (drift := gap / (least * (1 - rate))) < arb(2) ** -bits):
             return False
         factor = (1 - drift).union(1 / (1 - drift))
-        self._settled_bits, self._settled = (
-            bits,
-            {
-                x: [
-                    p / masses[x] * factor if k in self._best[x] else arb(0)
-                    for k, p in enumerate(policy[x])
-                ]
-                for x in self.ties
-            },
-        )
+        self._settled_bits = bits
+        self._settled = {
+            x: [
+                p / masses[x] * factor if k in self._best[x] else arb(0)
+                for k, p in enumerate(policy[x])
+            ]
+            for x in self.ties
+        }
         return True

@@ -18,8 +18,9 @@ from flint import arb
 from numpy.typing import NDArray
 
 from symudrl.errors import Rejected
-from symudrl.long_run.check.reduction import Map, Reduction
-from symudrl.long_run.circuit import Division, Share, Sum
+from symudrl.long_run.check.reduction import Reduction, StepMap
+from symudrl.long_run.circuit import Share, Sum, operands
+from symudrl.long_run.levels import Level, levels
 from symudrl.runtime.budget import report_progress, require_within
 from symudrl.runtime.precision import working_precision
 
@@ -40,18 +41,12 @@ GUARD_BITS = 40
 NEAR = 60
 
 
-class _Level(NamedTuple):
-    """Gates of one kind and depth, and the terms of their slopes.
+class _Terms(NamedTuple):
+    """The terms of the slopes of one level's gates. A term is a weight times an earlier slope.
 
-    A term is a weight times an earlier slope. `starts` and `runs` say where the products of a sum
-    and the terms of a slope begin, and `owners` to which sum a product belongs.
+    `runs` says where the terms of each slope begin, and `owners` to which sum a product belongs.
     """
 
-    kind: type
-    nodes: Integers
-    left: Integers
-    right: Integers
-    starts: Integers
     owners: Integers
     weights: Integers
     sources: Integers
@@ -77,7 +72,7 @@ def _scaled(fractions: Doubles, exponents: Integers) -> Doubles:
 
 
 class LogSlopes:
-    def __init__(self, step: Map) -> None:
+    def __init__(self, step: StepMap) -> None:
         circuit = step.circuit
         self._size = size = circuit.variables
         self._fractions, self._exponents = np.ones(circuit.size), np.zeros(circuit.size, np.int64)
@@ -87,72 +82,60 @@ class LogSlopes:
         # For each node, where its slopes are, and what they are: 2 · variable, plus 1 within N.
         none = np.zeros(0, np.int64)
         self._places = [np.array([k]) if k < size else none for k in range(circuit.size)]
-        self._keys = [2 * own for own in self._places]
+        self._keys = [2 * places for places in self._places]
         self._count, self._terms = size, 0
-        depths, in_value, in_slope = ([k] * circuit.size for k in (0, 2, 0))
-        groups = dict[tuple[int, str], list[tuple[int, Sum]]]()
+        # How many roundings may have entered each node's value, and its slopes.
+        in_value, in_slope = [2] * circuit.size, [0] * circuit.size
         for node, gate in circuit.gates:
-            own = gate if isinstance(gate, Sum) else Sum((gate[0],), (gate[1],))
-            operands, length = own.left + own.right, len(own.left)
-            depths[node] = 1 + max(depths[x] for x in operands)
-            worst = max(in_value[a] + in_value[b] for a, b in zip(*own))
-            in_value[node] = (2 * worst if isinstance(gate, Share) else worst) + length + 4
-            in_slope[node] = max(in_slope[x] for x in operands) + 2 * (in_value[node] + length + 2)
-            groups.setdefault((depths[node], type(gate).__name__), []).append((node, own))
+            left, right = operands(gate)
+            worst = max(in_value[a] + in_value[b] for a, b in zip(left, right))
+            in_value[node] = (2 * worst if isinstance(gate, Share) else worst) + len(left) + 4
+            inherited = max(in_slope[x] for x in left + right)
+            in_slope[node] = inherited + 2 * (in_value[node] + len(left) + 2)
         if (roundings := max(in_slope, default=0)) > MOST_ROUNDINGS:
             raise Rejected("the step rounds too often for the orbit of midpoints")
         self._relative = (roundings + 4) * UNIT
-        kinds = {kind.__name__: kind for kind in (Sum, Share, Division)}
-        self._levels = [self._level(kinds[key[1]], groups[key]) for key in sorted(groups)]
+        self._levels = [(level, self._terms_of(level)) for level in levels(circuit.gates)]
         rows = [(k, x) for k, x in enumerate(step.outputs) if isinstance(x, int)]
         self._sources = np.concatenate([none, *(self._places[x] for _, x in rows)])
         self._cells = np.concatenate([none, *(2 * size * k + self._keys[x] for k, x in rows)])
 
-    def _level(self, kind: type, gates: Sequence[tuple[int, Sum]]) -> _Level:
-        weights, sources, runs, first, product, done = [], [], [], self._count, 0, 0
-        for node, gate in gates:
-            operands = gate.left + gate.right
-            sizes = [len(self._keys[x]) for x in operands]
+    def _terms_of(self, level: Level) -> _Terms:
+        weights, sources, runs, first, done = [], [], [], self._count, 0
+        lengths = np.diff(level.starts, append=len(level.left))
+        for node, start, length in zip(level.nodes, level.starts, lengths):
+            products = start + np.arange(length)
+            inputs = [*level.left[products], *level.right[products]]
+            sizes = [len(self._keys[x]) for x in inputs]
             self._terms += sum(sizes)
             require_within(self._terms, TERMS_WITHIN_BUDGET, "terms in the derivatives")
             if self._terms > MOST_TERMS:
                 raise Rejected("the step is too long for the orbit of midpoints")
-            keys = np.concatenate([self._keys[x] for x in operands])
-            if kind is not Sum:
+            keys = np.concatenate([self._keys[x] for x in inputs])
+            if level.kind is not Sum:
                 keys[sizes[0] :] ^= 1
             order = np.argsort(keys, kind="stable")
             self._keys[node], begins = np.unique(keys[order], return_index=True)
             self._places[node] = self._count + np.arange(len(begins))
-            own = np.tile(product + np.arange(len(gate.left)), 2)
-            weights.append(np.repeat(own, sizes)[order])
-            sources.append(np.concatenate([self._places[x] for x in operands])[order])
+            weights.append(np.repeat(np.tile(products, 2), sizes)[order])
+            sources.append(np.concatenate([self._places[x] for x in inputs])[order])
             runs.append(done + begins)
-            self._count, product = self._count + len(begins), product + len(gate.left)
+            self._count += len(begins)
             done += len(keys)
-        lengths = [len(gate.left) for _, gate in gates]
-        return _Level(
-            kind,
-            np.array([node for node, _ in gates]),
-            np.concatenate([gate.left for _, gate in gates]),
-            np.concatenate([gate.right for _, gate in gates]),
-            np.cumsum([0, *lengths[:-1]]),
-            np.repeat(np.arange(len(gates)), lengths),
-            np.concatenate(weights),
-            np.concatenate(sources),
-            np.concatenate(runs),
-            slice(first, self._count),
-        )
+        owners = np.repeat(np.arange(len(lengths)), lengths)
+        weight, source, run = map(np.concatenate, (weights, sources, runs))
+        return _Terms(owners, weight, source, run, slice(first, self._count))
 
-    def _evaluate(self, level: _Level) -> Doubles:
-        """Fill in the values of its nodes, and give its weights."""
+    def _evaluate(self, level: Level, owners: Integers) -> Doubles:
+        """Fill in the values of the level's nodes, and give the weights of its terms."""
         fractions, exponents = self._fractions, self._exponents
         x, y = fractions[level.left], fractions[level.right]
         i, j = exponents[level.left], exponents[level.right]
         if level.kind is Sum:
             power = np.maximum.reduceat(both := i + j, level.starts)
-            terms = _scaled(x * y, both - power[level.owners])
+            terms = _scaled(x * y, both - power[owners])
             value = np.add.reduceat(terms, level.starts)
-            weights = terms / value[level.owners]
+            weights = terms / value[owners]
         elif level.kind is Share:
             larger = np.maximum(i, j)
             total = _scaled(x, i - larger) + (rest := _scaled(y, j - larger))
@@ -164,15 +147,15 @@ class LogSlopes:
         return weights
 
     def __call__(self, point: Sequence[arb]) -> tuple[Doubles, Doubles]:
-        """Midpoints and radii that hold wherever log x is within 2^-60 of that of the point."""
+        """Give the Jacobian's midpoints and radii, for all log x within 2^-60 of the point's."""
         size = self._size
         self._fractions[:size], self._exponents[:size] = _split(point)
         slopes = np.ones(self._count)
-        for level in self._levels:
-            weights = self._evaluate(level)
-            if len(level.runs):
-                terms = weights.take(level.weights) * slopes.take(level.sources)
-                slopes[level.slopes] = np.maximum(np.add.reduceat(terms, level.runs), 2.0**-DEPTH)
+        for level, (owners, by_term, sources, runs, places) in self._levels:
+            weights = self._evaluate(level, owners)
+            if len(runs):
+                terms = weights.take(by_term) * slopes.take(sources)
+                slopes[places] = np.maximum(np.add.reduceat(terms, runs), 2.0**-DEPTH)
         parts = np.zeros(2 * size * size)
         parts[self._cells] = slopes[self._sources]
         plus, minus = parts[::2].reshape(size, size), parts[1::2].reshape(size, size)

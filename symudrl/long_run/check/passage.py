@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from flint import arb
 
-from symudrl.long_run.check.reduction import MOST_WORK, Reduction
-from symudrl.runtime.budget import require_within
+from symudrl.long_run.check.reduction import Reduction, require_work
 
 
 @dataclass(frozen=True)
@@ -27,13 +26,9 @@ class Passage:
             work += self.steps * (1500 + products // 2 + reduction.size**3 // 4000)
         return work
 
-    def require_time(self, reduction: Reduction) -> None:
-        what = f"products of balls for {self.steps:,} steps"
-        require_within(self.work(reduction), MOST_WORK, what)
-
     def orbit(self, reduction: Reduction) -> Iterator[list[arb]]:
         """Balls around the variables of iterate `start`, and of `steps` more."""
-        self.require_time(reduction)
+        require_work(self.work(reduction), self.steps)
         if not (self.midpoints and reduction.size):
             return reduction.orbit(self.steps, self.bits)
         # Only this needs NumPy.

@@ -1,16 +1,27 @@
-"""The orbit as that of a map F on a few variables, once its zeros and equalities have settled."""
+"""The orbit as that of a map F on a few variables, once its zeros and equalities have settled.
+
+Equal entries of π_0 share a variable. The step is recorded on that pattern, and its nodes give the
+next one, until a pattern returns itself: if (x, x, y) goes to (u, u, v), F is (x, y) ↦ (u, v).
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
-from typing import TypeVar
 
 from flint import arb, fmpq
 
 from symudrl.errors import Undecided
-from symudrl.long_run.circuit import Circuit, Labels, Number, Program, Variable
+from symudrl.long_run.circuit import (
+    BallOrFraction,
+    Circuit,
+    Entry,
+    Labels,
+    RecordedStep,
+    Variable,
+    positive_ratio,
+)
 from symudrl.long_run.problem import Problem
 from symudrl.models.commands import Triple
 from symudrl.runtime.budget import charge_fractions, report_progress, require_within
@@ -23,11 +34,14 @@ MOST_BUILDING = 30_000_000
 MOST_WORK = 3e8
 GUARD_BITS = 12
 
-Entry = TypeVar("Entry")
-Rows = Mapping[Triple, Sequence[Entry]]
+PolicyRows = Mapping[Triple, Sequence[Entry]]
 
 
-def _labelled(policy: Rows[object]) -> tuple[Labels, int]:
+def require_work(work: float, steps: int) -> None:
+    require_within(work, MOST_WORK, f"products of balls for {steps:,} steps")
+
+
+def _labelled(policy: PolicyRows[object]) -> tuple[Labels, int]:
     """Fractions stay, and other entries become variables, the same for equal ones."""
     numbers: dict[object, Variable] = {}
 
@@ -39,7 +53,7 @@ def _labelled(policy: Rows[object]) -> tuple[Labels, int]:
     return {command: tuple(map(label, row)) for command, row in policy.items()}, len(numbers)
 
 
-def _support(policy: Rows[object]) -> list[bool]:
+def _support(policy: PolicyRows[object]) -> list[bool]:
     return [not isinstance(x, fmpq) or x != 0 for row in policy.values() for x in row]
 
 
@@ -51,36 +65,36 @@ def _common(one: object, other: object) -> object:
     return one, other, isinstance(other, fmpq)
 
 
-def _picked(policy: Rows[Entry], labels: Labels) -> list[Entry]:
+def _picked(policy: PolicyRows[Entry], labels: Labels) -> list[Entry]:
     """For each variable, one of the entries that it stands for."""
     pairs = (pair for command, row in labels.items() for pair in zip(row, policy[command]))
     return [*{label: entry for label, entry in pairs if isinstance(label, Variable)}.values()]
 
 
 class RationalMap:
-    """A program, with the nodes or constants that are the next variables."""
+    """A circuit, with the nodes or constants that are the next variables."""
 
-    def __init__(self, circuit: Program, outputs: Sequence[int | fmpq]) -> None:
+    def __init__(self, circuit: Circuit, outputs: Sequence[int | fmpq]) -> None:
         self.circuit, self.outputs = circuit, outputs
 
     def __call__(
-        self, variables: Sequence[Number], number: Callable[[fmpq], Number]
-    ) -> list[Number]:
-        nodes = self.circuit.values(variables, number)
+        self, variables: Sequence[BallOrFraction], number: Callable[[fmpq], BallOrFraction]
+    ) -> list[BallOrFraction]:
+        nodes = self.circuit.values(variables, number, positive_ratio)
         return [nodes[x] if isinstance(x, int) else number(x) for x in self.outputs]
 
 
-class Map(RationalMap):
-    """A circuit, with the entries of its image that are the next variables."""
+class StepMap(RationalMap):
+    """A recorded step, with the entries of its image that are the next variables."""
 
-    circuit: Circuit
+    circuit: RecordedStep
 
-    def __init__(self, circuit: Circuit, labels: Labels) -> None:
+    def __init__(self, circuit: RecordedStep, labels: Labels) -> None:
         super().__init__(circuit, _picked(circuit.image, labels))
 
     def __call__(
-        self, variables: Sequence[Number], number: Callable[[fmpq], Number]
-    ) -> list[Number]:
+        self, variables: Sequence[BallOrFraction], number: Callable[[fmpq], BallOrFraction]
+    ) -> list[BallOrFraction]:
         if exact := [x for x in variables if isinstance(x, fmpq)]:
             algorithm = self.circuit.problem.algorithm
             degree = algorithm.rule.degree(algorithm.task.horizon)
@@ -96,12 +110,14 @@ class Reduction:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        first = {x: [sum(own, fmpq(0)) for own in problem.initial(x)] for x in problem.commands}
+        first = {
+            x: [sum(shares, fmpq(0)) for shares in problem.initial(x)] for x in problem.commands
+        }
         labels, size = _labelled({x: [(p,) if p else p for p in row] for x, row in first.items()})
-        circuits: list[Circuit] = []
+        circuits: list[RecordedStep] = []
         patterns, supports, built = [labels], [_support(labels)], 0
         while True:
-            circuit = Circuit(problem, labels, size)
+            circuit = RecordedStep(problem, labels, size)
             require_within(built := built + circuit.built, MOST_BUILDING, "products to be compared")
             following, support = _labelled(circuit.image), _support(circuit.image)
             if support in supports[:-1] and support != supports[-1]:
@@ -122,11 +138,11 @@ class Reduction:
                 break
             labels, size = following
         self.labels, self.size, self.start = labels, size, len(circuits)
-        self.step = Map(circuit, labels)
+        self.step = StepMap(circuit, labels)
         self._first = _picked(first, patterns[0])
-        self._early = [*map(Map, circuits, patterns[1:])]
+        self._early = [*map(StepMap, circuits, patterns[1:])]
 
-    def entry(self, number: Callable[[fmpq], Number]) -> list[Number]:
+    def entry(self, number: Callable[[fmpq], BallOrFraction]) -> list[BallOrFraction]:
         """The variables of iterate `start`."""
         variables = [*map(number, self._first)]
         for early in self._early:
@@ -134,15 +150,12 @@ class Reduction:
         return variables
 
     def work(self, steps: int, bits: int) -> float:
-        """Of a ball orbit whose precision falls from `bits`."""
-        return (
-            steps
-            * (self.step.circuit.products + 8 * self.size + 50)
-            * (1 + math.pow(bits / 2800, 1.6))
-        )
+        """Estimate the products of balls in an orbit whose precision falls from `bits`."""
+        products = self.step.circuit.products + 8 * self.size + 50
+        return steps * products * (1 + math.pow(bits / 2800, 1.6))
 
     def require_time_for(self, steps: int, bits: int) -> None:
-        require_within(self.work(steps, bits), MOST_WORK, f"products of balls for {steps:,} steps")
+        require_work(self.work(steps, bits), steps)
 
     def orbit(self, steps: int, bits: int) -> Iterator[list[arb]]:
         """Balls around the variables of iterate `start`, and of `steps` more."""
@@ -158,7 +171,7 @@ class Reduction:
             with working_precision(max(64, min(bits, accuracy + GUARD_BITS))):
                 variables = self.step(variables, arb)
 
-    def variables(self, policy: Rows[Entry]) -> list[Entry]:
+    def variables(self, policy: PolicyRows[Entry]) -> list[Entry]:
         return _picked(policy, self.labels)
 
     def policy(

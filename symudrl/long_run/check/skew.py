@@ -114,7 +114,7 @@ class Skew(FollowedTail):
         return images[steps][k]
 
     def _gain(self, radius: arb) -> arb:
-        """S / δ."""
+        """Compute S/δ, where S bounds the length of the rest of the orbit and δ its last steps."""
         face, box = self.face, [x + arb(0, radius) for x in self._iterate]
         slopes = jacobian(self.chart.step, box, [arb(1)] * len(box))
         blocks = (_overshoot(slopes, block, face.rate) for block in (face.dying, self._rest))

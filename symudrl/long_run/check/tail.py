@@ -8,12 +8,13 @@ from collections.abc import Iterable, Sequence
 from flint import arb, fmpq
 
 from symudrl.long_run.check.reduction import Reduction
+from symudrl.long_run.circuit import positive_ratio
 from symudrl.long_run.problem import Limits
 from symudrl.models.commands import Triple
 from symudrl.numbers.systems.algebraics import Algebraics, Residue
 
 # V by command, and Q by command and choice.
-Values = tuple[dict[Triple, fmpq], dict[Triple, list[fmpq]]]
+ValueTables = tuple[dict[Triple, fmpq], dict[Triple, list[fmpq]]]
 
 
 class Tail(ABC):
@@ -40,24 +41,22 @@ class Tail(ABC):
         if circuit.objective is None:
             return fmpq(0), fmpq(0)
         # J is a polynomial, while the step may divide by zero at the limit.
-        program, variables = (
-            circuit.only([circuit.objective]),
-            self.reduction.variables(self.policy()),
-        )
-        ball = program.values(variables, arb)[program.numbers[circuit.objective]]
+        pruned = circuit.only([circuit.objective])
+        nodes = pruned.values(self.reduction.variables(self.policy()), arb, positive_ratio)
+        ball = nodes[pruned.numbers[circuit.objective]]
         return ball, ball
 
 
 class FollowedTail(Tail):
-    """One that encloses the limit more narrowly the further the orbit is followed."""
+    """A tail that encloses the limit more narrowly the further the orbit is followed."""
 
     @abstractmethod
     def width(self) -> arb:
-        """About that of the enclosure. It only says how far to go."""
+        """Estimate the width of the enclosure. That only says how far to go."""
 
 
 class IsolatedTail(Tail):
-    """One whose limit solves equations, and can be told from their other solutions."""
+    """A tail whose limit solves equations, and can be told from their other solutions."""
 
     @abstractmethod
     def coordinates(self) -> list[arb]:
@@ -69,13 +68,13 @@ class IsolatedTail(Tail):
 
 
 class InducedTail(Tail):
-    """One whose values are found exactly, by backward induction."""
+    """A tail whose values are found exactly, by backward induction."""
 
     @abstractmethod
     def limits(self, command: Triple) -> Limits: ...
 
-    def values(self, triples: Iterable[Triple]) -> tuple[Values, Values]:
-        """At most the liminf, and at least the limsup."""
+    def values(self, triples: Iterable[Triple]) -> tuple[ValueTables, ValueTables]:
+        """Give a lower bound on the liminf of V and Q, and an upper bound on their limsup."""
         listed = list(triples)
         least, most = (self.problem.extreme_values(listed, self.limits, x) for x in (False, True))
         return least, most

@@ -46,18 +46,18 @@ def number_field(numbers: Sequence[arb], degree: int) -> tuple[Algebraic, list[f
 
     The numbers are known to about the working precision.
     """
-    root, generator, found = Algebraic.of(fmpq(0)), arb(0), list[fmpq_poly]()
-    while len(found) < len(numbers):
-        number, current = numbers[len(found)], root.polynomial.degree()
+    root, generator, polynomials = Algebraic.of(fmpq(0)), arb(0), list[fmpq_poly]()
+    while len(polynomials) < len(numbers):
+        number, current = numbers[len(polynomials)], root.polynomial.degree()
         if (polynomial := _in_terms_of(number, _powers(generator, current))) is not None:
-            found.append(polynomial)
+            polynomials.append(polynomial)
             continue
         # All but a few such sums generate the field of both numbers.
         for candidate in (number + k * generator for k in range(4 if current > 1 else 1)):
             larger = _root(candidate, degree)
             if larger is not None and larger.polynomial.degree() > current:
-                root, generator, found = larger, candidate, []
+                root, generator, polynomials = larger, candidate, []
                 break
         else:
             return None
-    return root, found
+    return root, polynomials

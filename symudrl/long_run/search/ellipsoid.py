@@ -27,7 +27,7 @@ NOT_SMOOTH = "a denominator seems to tend to zero, so the step is not smooth at 
 
 
 class FloatOrbit:
-    """It starts after `head` steps in balls."""
+    """The orbit in floats, from the iterate that `head` steps in balls reach."""
 
     def __init__(self, chart: Chart, head: int = 0) -> None:
         self.chart, self.step, self.head = chart, FloatMap(chart.step), head
@@ -67,9 +67,9 @@ class FloatOrbit:
     @cached_property
     def jacobian(self) -> Floats:
         require_within(self.reduction.size, MOST_VARIABLES, "variables")
-        if not np.isfinite(found := self.step.jacobian(self.settled[0])).all():
+        if not np.isfinite(jacobian := self.step.jacobian(self.settled[0])).all():
             raise Undecided(NOT_SMOOTH)
-        return found
+        return jacobian
 
     @cached_property
     def spectral_radius(self) -> float:
@@ -81,17 +81,15 @@ class FloatOrbit:
         (point, _), jacobian = self.settled, self.jacobian
         if (radius := self.spectral_radius) > 1 - LEAST_GAP:
             raise Undecided(f"where floats settle, the step has an eigenvalue of size {radius:.7g}")
-        centre = Newton(self.chart, point, jacobian).refined(
-            [to_rational(str(x)) for x in point], 192
-        )
+        centre = Newton(self.chart, jacobian).refined([to_rational(str(x)) for x in point], 192)
         point = np.array([*map(nearest_float, centre)])
         return centre, point, self.step.jacobian(point), radius
 
     def steps_to(self, distance: float, scales: Floats) -> int:
-        """Until the orbit is so close to the fixed point.
+        """Count the steps until the orbit is so close to the fixed point.
 
-        They are counted, since a start that does not excite the slowest direction is faster than
-        the spectral radius says. That rate serves only beyond what floats can see.
+        A start that does not excite the slowest direction is faster than the spectral radius says.
+        That rate serves only beyond what floats can see.
         """
         (_, fixed, _, spectral), (_, last) = self.fixed, self.settled
         point = self.first
@@ -125,10 +123,8 @@ def ellipsoid(orbit: FloatOrbit, cautious: bool) -> Ellipsoid:
     relative = np.where(positive, point, point[positive].min(initial=1))
     options = []
     # Entries of very different sizes are better measured relative to themselves.
-    for exponents in (
-        np.zeros(len(point), int),
-        -np.log2(relative).round().astype(int).clip(None, 0),
-    ):
+    magnitudes = -np.log2(relative).round().astype(int).clip(None, 0)
+    for exponents in np.zeros(len(point), int), magnitudes:
         scales = 0.5**exponents
         gram = _lyapunov(jacobian * scales / scales[:, None] / nearest_float(rate))
         options.append((np.nan_to_num(abs(gram).sum(1).max(), nan=np.inf), exponents, gram))
@@ -138,8 +134,8 @@ def ellipsoid(orbit: FloatOrbit, cautious: bool) -> Ellipsoid:
     if not kappa_squared < 1e13:
         raise Undecided("the step is too badly conditioned at its limit for floats to guess a norm")
     scales, sigma, probe = 0.5**exponents, nearest_float(rate) ** 2, 2.0**-24
-    spread = abs(orbit.step.spread(point, probe * scales)) * scales / scales[:, None] / probe
-    slope = max(1.0, math.sqrt(spread.sum(0).max() * spread.sum(1).max()))
+    radii = abs(orbit.step.jacobian_radii(point, probe * scales)) * scales / scales[:, None] / probe
+    slope = max(1.0, math.sqrt(radii.sum(0).max() * radii.sum(1).max()))
     width = min(probe * 2**10, sigma / (2 * kappa_squared * slope)) / (256 if cautious else 1.5)
     if not width > 2.0**-150:
         raise Undecided(NOT_SMOOTH)

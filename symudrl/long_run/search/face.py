@@ -28,7 +28,7 @@ DECAY = 2.0**-20
 
 
 def bits_below_one(size: arb) -> float:
-    """About −log2."""
+    """Estimate −log2 of the size."""
     return -float(size.abs_upper().max(arb(2) ** -(2**24)).log()) / math.log(2)
 
 
@@ -98,16 +98,16 @@ class Probe:
         if () in monomials:
             return None
 
-        def size(own: Sequence[int]) -> arb:
-            return reduce(mul, (point[k] for k in own), arb(1)).mid()
+        def size(monomial: Sequence[int]) -> arb:
+            return reduce(mul, (point[k] for k in monomial), arb(1)).mid()
 
         def beyond(one: Sequence[int], other: Sequence[int]) -> list[int]:
             return [k for k in one if one.count(k) > other.count(k)]
 
         largest, *others = sorted(sorted(monomials), key=size, reverse=True)
         for other in others:
-            if (own := beyond(largest, other)) and (its := beyond(other, largest)):
-                pair = (min(x, key=lambda k: size([k])) for x in (own, its))
+            if (ours := beyond(largest, other)) and (theirs := beyond(other, largest)):
+                pair = (min(x, key=lambda k: size([k])) for x in (ours, theirs))
                 i, j = sorted(pair, key=lambda k: size([k]))
                 return i, j
         raise Undecided(NOT_SMOOTH)

@@ -6,8 +6,6 @@ from collections import deque
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import count
-from operator import itemgetter
-from typing import NamedTuple
 
 import numpy as np
 from flint import arb, fmpq
@@ -18,6 +16,7 @@ from symudrl.long_run.check.chart import Chart
 from symudrl.long_run.check.passage import Passage
 from symudrl.long_run.check.reduction import MOST_WORK, RationalMap, Reduction
 from symudrl.long_run.circuit import Share, Sum
+from symudrl.long_run.levels import levels
 from symudrl.numbers.reals import nearest_float
 from symudrl.numbers.systems.balls import endpoints
 from symudrl.runtime.budget import meter
@@ -29,21 +28,10 @@ SPARE_BITS = 400
 
 
 Floats = NDArray[np.float64]
-Nodes = NDArray[np.intp]
-
-
-class Level(NamedTuple):
-    """Gates of one kind and depth. For sums, `starts` says where each one's products begin."""
-
-    kind: type
-    nodes: Nodes
-    left: Nodes
-    right: Nodes
-    starts: Nodes
 
 
 class FloatMap:
-    """Gates at the same depth of the circuit are computed together."""
+    """The map F and its Jacobian in floats."""
 
     def __init__(self, step: RationalMap) -> None:
         circuit = step.circuit
@@ -55,28 +43,17 @@ class FloatMap:
         self._blank[[*circuit.constants, *range(circuit.size, len(self._blank))]] = [
             *map(nearest_float, [*circuit.constants.values(), *fixed])
         ]
-        depths, groups = [0] * circuit.size, dict[tuple[int, type], list[tuple[int, Sum]]]()
-        for node, gate in circuit.gates:
-            operands = gate if isinstance(gate, Sum) else Sum((gate[0],), (gate[1],))
-            depths[node] = 1 + max(map(depths.__getitem__, operands.left + operands.right))
-            groups.setdefault((depths[node], type(gate)), []).append((node, operands))
-        self._levels = []
-        for key in sorted(groups, key=itemgetter(0)):
-            nodes, gates = zip(*groups[key])
-            lefts, rights = zip(*gates)
-            starts = np.cumsum([0, *map(len, lefts)])[:-1]
-            parts = np.array(nodes), np.concatenate(lefts), np.concatenate(rights), starts
-            self._levels.append(Level(key[1], *parts))
+        self._levels = [*levels(circuit.gates)]
 
     def _nodes(self, point: Floats) -> Floats:
         nodes = self._blank.copy()
         nodes[: len(point)] = point
-        for kind, own, left, right, starts in self._levels:
+        for kind, gates, left, right, starts, _ in self._levels:
             x, y = nodes[left], nodes[right]
             if kind is Sum:
-                nodes[own] = np.add.reduceat(x * y, starts)
+                nodes[gates] = np.add.reduceat(x * y, starts)
             else:
-                nodes[own] = x / (x + y if kind is Share else y)
+                nodes[gates] = x / (x + y if kind is Share else y)
         return nodes
 
     def __call__(self, point: Floats) -> Floats:
@@ -89,53 +66,49 @@ class FloatMap:
         """
         nodes, size = self._nodes(point), len(point)
         below, partials = nodes if divisors is None else divisors, []
-        for kind, _, left, right, _ in self._levels:
+        for kind, _, left, right, *_ in self._levels:
             x, y = nodes[left], nodes[right]
             if kind is not Sum:
                 bottom = below[right] + (below[left] if kind is Share else 0)
                 x, y = sign * x / bottom / bottom, y / bottom / bottom
             partials.append((y[:, None], x[:, None]))
-        found = np.empty((size, size))
+        jacobian = np.empty((size, size))
         for first in range(0, size, COLUMNS):
             columns = np.arange(first, min(size, first + COLUMNS))
             slopes = np.zeros((len(nodes), len(columns)))
             slopes[columns, columns - first] = 1
-            for (_, own, left, right, starts), (by_left, by_right) in zip(self._levels, partials):
-                terms = slopes[left] * by_left + slopes[right] * by_right
-                slopes[own] = np.add.reduceat(terms, starts)
-            found[:, columns] = slopes[self._outputs]
-        return found
+            for level, (by_left, by_right) in zip(self._levels, partials):
+                terms = slopes[level.left] * by_left + slopes[level.right] * by_right
+                slopes[level.nodes] = np.add.reduceat(terms, level.starts)
+            jacobian[:, columns] = slopes[self._outputs]
+        return jacobian
 
     def jacobian(self, point: Floats) -> Floats:
         return self._slopes(point, -1)
 
-    def spread(self, point: Floats, widths: Floats) -> Floats:
-        """About the radii that balls give to the Jacobian on a small box."""
+    def jacobian_radii(self, point: Floats, widths: Floats) -> Floats:
+        """Estimate the radii that balls give to the Jacobian on a small box."""
         before, after = self._nodes(point), self._nodes(point + widths)
         least = np.minimum(before, after) ** 2 / np.maximum(before, after)
         return self._slopes(point + widths, 1, np.nan_to_num(least)) - self._slopes(point, 1)
 
 
 class Newton:
-    """Residuals in balls, corrections in floats: each round gains some ten digits."""
+    """Newton's method with residuals in balls and one Jacobian in floats: ten digits a round."""
 
-    def __init__(
-        self,
-        reduction: Reduction | Chart,
-        point: Sequence[float] | Floats,
-        jacobian: Floats | None = None,
-    ) -> None:
-        jacobian = (
-            FloatMap(reduction.step).jacobian(np.array(point)) if jacobian is None else jacobian
-        )
-        self._reduction, self._inverse = reduction, np.linalg.inv(np.eye(len(point)) - jacobian)
+    def __init__(self, chart: Chart, jacobian: Floats) -> None:
+        self._chart, self._inverse = chart, np.linalg.inv(np.eye(len(jacobian)) - jacobian)
+
+    @staticmethod
+    def near(chart: Chart, centre: Sequence[fmpq]) -> Newton:
+        return Newton(chart, FloatMap(chart.step).jacobian(np.array([*map(nearest_float, centre)])))
 
     def refined(self, centre: Sequence[fmpq], bits: int) -> list[fmpq]:
-        self._reduction.require_time_for(bits // 20, bits)
+        self._chart.require_time_for(bits // 20, bits)
         with working_precision(bits + 32):
             point, last = [arb(x).mid() for x in centre], arb(1)
             while True:
-                misses = [(y - x).mid() for x, y in zip(point, self._reduction.step(point, arb))]
+                misses = [(y - x).mid() for x, y in zip(point, self._chart.step(point, arb))]
                 size = max(map(abs, misses)).mid()
                 if size < arb(2) ** -bits or not size < last * 0.9:
                     return [max(fmpq(0), endpoints(x, bits + 32)[0]) for x in point]
@@ -148,6 +121,8 @@ class Unsettled(Undecided):
 
 
 class Passages:
+    """Guesses of the cheapest way to follow the orbit so far and so closely."""
+
     def __init__(self, reduction: Reduction) -> None:
         self.reduction = reduction
         self._worst_loss = reduction.problem.algorithm.bits_lost + 0.2

@@ -32,7 +32,7 @@ GLANCE = 0.1
 HEAD_STARTS = (64, 256, 1024)
 # The radius of a skew contraction's box, and the length of the last steps, as powers of 1/2.
 SKEW_SIZES = ((24, 72), (56, 192))
-# Beyond those that are asked for.
+# Bits beyond those that are asked for.
 EXTRA_BITS = 32
 
 
@@ -44,7 +44,7 @@ def _checked(reduction: Reduction, proof: Proof) -> Checked:
 
 
 def _twice(reduction: Reduction, guess: Callable[[bool], Proof]) -> Checked:
-    """The estimates are close; if they fail, once more with room to spare."""
+    """Check a close guess, and if it is rejected, a cautious one with room to spare."""
     first = guess(False)
     try:
         return _checked(reduction, first)
@@ -65,14 +65,14 @@ def _first_proof(reduction: Reduction) -> Checked:
             return _checked(reduction, Proof("repetition", STEPS_TO_REPEAT))
     assert orbit
     try:
-        own = likelihoods(reduction)
+        by_state = likelihoods(reduction)
     except Rejected:
         pass
     else:
         # A contraction says more, as it has a rate.
         with suppress(Refusal, Rejected), metered(GLANCE * meter().budget):
             return _contraction(orbit)
-        return _checked(reduction, Proof("horizon-1", mixtures=[mixture(x, 64) for x in own]))
+        return _checked(reduction, Proof("horizon-1", mixtures=[mixture(x, 64) for x in by_state]))
     try:
         return _contraction(orbit)
     except (Unsettled, TooLarge):
@@ -96,7 +96,7 @@ def _contraction(orbit: FloatOrbit) -> Checked:
 
 
 def _on_a_face(reduction: Reduction) -> Checked:
-    """For a denominator that tends to zero, or a continuum of limits."""
+    """Prove convergence where a denominator tends to zero, or the limits form a continuum."""
     probe = Probe(reduction)
     with metered():
         chart = probe.chart()
@@ -146,7 +146,11 @@ def further(proof: Proof, tail: Tail, follow: bool) -> Checked:
 
 
 def mixture(likelihood: Likelihood, bits: int) -> list[fmpq]:
-    """Positive weights that leave a gap of about 4^-bits."""
+    """Guess positive weights within about 4^-bits of the greatest likelihood.
+
+    EM itself may take 10^d steps for d digits; this primal-dual barrier method gains a digit in a
+    step or two.
+    """
     size, rounds = len(likelihood.support), 4 * bits
     work = bits * size * (size + 8) * (size + len(likelihood.rows)) * (1 + bits / 500) ** 1.6
     require_within(work, MOST_WORK, f"products of balls for a mixture to {bits:,} bits")

@@ -1,1 +1,1 @@
-"""The orbits of every value of a parameter in a piece at once; see docs/intervals.md."""
+"""The orbits of every value of a parameter in a piece at once; see docs/proofs/intervals.md."""

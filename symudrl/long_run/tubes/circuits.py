@@ -7,14 +7,15 @@ order 0 and the model of 1/(1 + α), so nothing is divided by a model that holds
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpq_poly
 
-from symudrl.long_run.circuit import NOTHING, Gate, Recorder, Share, Sum
+from symudrl.long_run.circuit import NOTHING, Circuit, Division, Gate, Recorder, Share, Sum
+from symudrl.long_run.levels import Level, levels
 from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.polynomials import dense
 from symudrl.numbers.systems.base import Imprecise
@@ -33,7 +34,7 @@ DEGREE = 7
 
 
 class Disc:
-    """`factor` is a polynomial w whose powers are kept apart: a number is w^order times a model.
+    """The piece α = centre + radius · t. `factor` is the polynomial w whose powers are kept apart.
 
     `work` counts what has been computed on it, in units of about a nanosecond.
     """
@@ -92,62 +93,11 @@ class FunctionRecorder(Recorder):
         return self.inputs[function]
 
 
-class Level(NamedTuple):
-    """Sums of products that do not depend on each other; without `right`, reciprocals."""
-
-    nodes: Indices
-    left: Indices
-    right: Indices | None
-    starts: Indices
-    longest: int
-
-
-class _Builder:
-    """Sums of products and reciprocals, by their depth."""
-
-    def __init__(self, given: int) -> None:
-        self.depths = [0] * given
-        self.gates: dict[tuple[tuple[int, int], ...] | int, int] = {}
-
-    def _node(self, gate: tuple[tuple[int, int], ...] | int, operands: Sequence[int]) -> int:
-        if gate not in self.gates:
-            self.gates[gate] = len(self.depths)
-            self.depths.append(1 + max(self.depths[k] for k in operands))
-        return self.gates[gate]
-
-    def sum(self, *pairs: tuple[int, int]) -> int:
-        return self._node(pairs, [node for pair in pairs for node in pair])
-
-    def reciprocal(self, node: int) -> int:
-        return self._node(node, [node])
-
-    def levels(self, width: int) -> Iterator[Level]:
-        sums: dict[int, list[list[tuple[int, tuple[tuple[int, int], ...]]]]] = {}
-        reciprocals: dict[int, list[tuple[int, int]]] = {}
-        filled: dict[int, int] = {}
-        for gate, node in self.gates.items():
-            depth = self.depths[node]
-            if isinstance(gate, int):
-                reciprocals.setdefault(depth, []).append((node, gate))
-                continue
-            if filled.get(depth, width) + len(gate) > width:
-                sums.setdefault(depth, []).append([])
-                filled[depth] = 0
-            sums[depth][-1].append((node, gate))
-            filled[depth] += len(gate)
-        for depth in sorted({*sums, *reciprocals}):
-            for group in sums.get(depth, ()):
-                lengths = [len(gate) for _, gate in group]
-                left, right = np.array([pair for _, gate in group for pair in gate]).T
-                nodes = np.array([node for node, _ in group])
-                yield Level(nodes, left, right, np.cumsum([0, *lengths[:-1]]), max(lengths))
-            if depth in reciprocals:
-                nodes, operands = np.array(reciprocals[depth]).T
-                yield Level(nodes, operands, None, nodes, 1)
-
-
 class Layout(NamedTuple):
-    """A circuit for given orders of its variables and inputs. After them comes the node of w."""
+    """The gates for given orders of the variables and inputs: sums, and divisions of 1.
+
+    The first nodes are the variables, the inputs and w.
+    """
 
     size: int
     levels: list[Level]
@@ -155,39 +105,40 @@ class Layout(NamedTuple):
     orders: Orders
 
 
-class Circuit:
-    """The gates that some recorded nodes need. None of those may be zero."""
+class TaylorCircuit:
+    """The circuit for some recorded nodes, none of them zero, as a map on Taylor models."""
 
     def __init__(self, recorder: FunctionRecorder, outputs: Sequence[int]) -> None:
-        needed = {recorder.one, *outputs}
-        self._gates: list[tuple[int, Gate]] = []
-        for node in reversed(range(len(recorder.nodes))):
-            if node in needed and isinstance(gate := recorder.nodes[node], tuple):
-                needed.update(*(gate if isinstance(gate, Sum) else [gate]))
-                self._gates.append((node, gate))
-        self._gates.reverse()
-        inputs = {function: node for function, node in recorder.inputs.items() if node in needed}
-        self._functions, self._one = tuple(inputs), recorder.one
+        circuit = Circuit(recorder.nodes, recorder.variables, [recorder.one, *outputs])
+        numbers = circuit.numbers
+        inputs = {f: numbers[node] for f, node in recorder.inputs.items() if node in numbers}
+        self._gates, self._functions, self._one = circuit.gates, tuple(inputs), inputs[ONE]
         self._given = [*range(recorder.variables), *inputs.values()]
-        self._outputs = outputs
+        self._outputs = [numbers[node] for node in outputs]
         self._layouts: Cache[Orders, Layout] = Cache(MOST_LAYOUTS)
 
     def _layout(self, given: Orders) -> Layout:
         """A sum takes the least order of its terms, and the others keep their powers of w."""
         known = {node: (order, k) for k, (node, order) in enumerate(zip(self._given, given))}
-        w, one, build = len(given), known[self._one], _Builder(len(given) + 1)
+        w, one, gates = len(given), known[self._one], dict[Gate, int]()
+
+        def built(gate: Gate) -> int:
+            return gates.setdefault(gate, w + 1 + len(gates))
+
+        def product(x: int, y: int) -> int:
+            return built(Sum((x,), (y,)))
 
         @cache
         def power(k: int) -> int:
-            return w if k == 1 else build.sum((power(k // 2), power(k - k // 2)))
+            return w if k == 1 else product(power(k // 2), power(k - k // 2))
 
         def total(*pairs: tuple[tuple[int, int], tuple[int, int]]) -> tuple[int, int]:
             least, terms = min(i + j for (i, _), (j, _) in pairs), []
             for (i, x), (j, y) in pairs:
                 if (excess := i + j - least) > HIGHEST_ORDER:
                     raise Imprecise
-                terms.append((build.sum((x, power(excess))) if excess else x, y))
-            return least, build.sum(*terms)
+                terms.append((product(x, power(excess)) if excess else x, y))
+            return least, built(Sum(*zip(*terms)))
 
         for node, gate in self._gates:
             if isinstance(gate, Sum):
@@ -196,10 +147,13 @@ class Circuit:
             top, bottom = known[gate[0]], known[gate[1]]
             if isinstance(gate, Share):
                 bottom = total((top, one), (bottom, one))
-            known[node] = top[0] - bottom[0], build.sum((top[1], build.reciprocal(bottom[1])))
-        levels = [*build.levels(max(64, AT_ONCE // (8 * len(given))))]
+            known[node] = top[0] - bottom[0], product(top[1], built(Division(one[1], bottom[1])))
+        width = max(64, AT_ONCE // (8 * len(given)))
+        groups = [*levels(zip(gates.values(), gates), width)]
         outputs = np.array([known[x][1] for x in self._outputs], dtype=np.intp)
-        return Layout(len(build.depths), levels, outputs, tuple(known[x][0] for x in self._outputs))
+        return Layout(
+            w + 1 + len(gates), groups, outputs, tuple(known[x][0] for x in self._outputs)
+        )
 
     def __call__(self, disc: Disc, orders: Orders, variables: Models) -> tuple[Orders, Models]:
         input_orders, inputs = disc.inputs(self._functions)
@@ -211,13 +165,13 @@ class Circuit:
         nodes[: len(orders)] = variables
         nodes[len(orders) : len(given)] = inputs
         nodes[len(given) : len(given) + 1] = disc.w
-        for own, left, right, starts, longest in layout.levels:
+        for kind, gates, left, right, starts, longest in layout.levels:
             disc.work += 80_000 + len(left) * (700 + 12 * each)
-            if right is None:
-                nodes[own] = nodes[left].reciprocals()
+            if kind is Division:
+                nodes[gates] = nodes[right].reciprocals()
             else:
-                nodes[own] = nodes[left].dots(nodes[right], starts, longest)
-        found = nodes[layout.outputs]
-        if not np.isfinite(found.magnitudes()).all():
+                nodes[gates] = nodes[left].dots(nodes[right], starts, longest)
+        image = nodes[layout.outputs]
+        if not np.isfinite(image.magnitudes()).all():
             raise Imprecise
-        return layout.orders, found
+        return layout.orders, image

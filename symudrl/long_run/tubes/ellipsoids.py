@@ -1,6 +1,6 @@
 """Ellipsoids {Me : ‖e‖₂ ≤ 1} with complex e, each given by its real matrix M.
 
-`around` only guesses. `covers` decides, with its own rounding errors counted.
+`covers` decides whether one holds a sum of others, with its own rounding errors counted.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ def box(radii: Floats) -> Floats:
     return np.diag(upward(radii * np.sqrt(len(radii))) + THINNEST)
 
 
-def _stacked(parts: Sequence[Floats], scales: Floats) -> Floats:
+def stack(parts: Sequence[Floats], scales: Floats) -> Floats:
     """[s_1 M_1 | s_2 M_2 | …] with Σ 1/s_k² < 1 − 2^-21. Its ellipsoid holds the sum of theirs."""
     sizes = np.array([np.linalg.norm(part / scales[:, None]) for part in parts])
     sizes = np.maximum(sizes, sizes.max() * 2.0**-40)
@@ -33,26 +33,19 @@ def _stacked(parts: Sequence[Floats], scales: Floats) -> Floats:
     return np.hstack([part * stretch for part, stretch in zip(parts, stretches)])
 
 
-def _root(gram: Floats) -> Floats:
+def cholesky(gram: Floats) -> Floats:
     try:
         return np.asarray(np.linalg.cholesky(gram), dtype=np.float64)
     except np.linalg.LinAlgError:
         raise Imprecise from None
 
 
-def around(parts: Sequence[Floats], scales: Floats) -> Floats:
-    """A square matrix whose ellipsoid should hold the sum, and be small in units of `scales`."""
-    stacked = _stacked(parts, scales)
-    gram = stacked @ stacked.T
-    return _root(gram + np.diag(2 * ROOM * gram.diagonal()))
-
-
 def covers(shape: Floats, parts: Sequence[Floats], scales: Floats) -> bool:
     """Whether the sum of the parts is shown to lie in θ times the ellipsoid, for some θ < 1."""
     try:
-        stacked, outer = _stacked(parts, scales), shape @ shape.T
+        stacked, outer = stack(parts, scales), shape @ shape.T
         gap = outer - stacked @ stacked.T
-        root = _root(gap - np.diag(ROOM * outer.diagonal()))
+        root = cholesky(gap - np.diag(ROOM * outer.diagonal()))
     except Imprecise:
         return False
     # The gap is positive definite if what is left of it after a square is diagonally dominant.

@@ -1,4 +1,9 @@
-"""Follow a tube p(t) + ellipsoid around the orbits of a disc, until it is trapped."""
+"""Follow a tube p(t) + ellipsoid around the orbits of a disc, until it is trapped.
+
+After each step the remainders are wrapped in a new ellipsoid. A tube that the step maps strictly
+into itself is a trap: for x ↦ (x + α)/2, that is α plus any ellipsoid. `search` guesses each shape,
+and none is used before `covers` has accepted it. docs/proofs/intervals.md has the proofs.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symudrl.long_run.tubes import ellipsoids
-from symudrl.long_run.tubes.circuits import Circuit, Disc, Orders
+from symudrl.long_run.tubes import ellipsoids, search
+from symudrl.long_run.tubes.circuits import Disc, Orders, TaylorCircuit
 from symudrl.long_run.tubes.recording import Form, Recording
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.numbers.systems.taylor import Floats, Models
@@ -58,7 +63,7 @@ def _tube(centre: Models, shape: Floats) -> Models:
 def wrapped(models: Models) -> Models:
     """A tube around these models: remainders join the symbols, where they can cancel."""
     parts, scales = _parts(models), _scales(models)
-    shape = ellipsoids.around(parts, scales)
+    shape = search.around(parts, scales)
     if not ellipsoids.covers(shape, parts, scales):
         raise Imprecise
     return _tube(models, shape)
@@ -72,7 +77,7 @@ def _offsets(image: Models, tube: Models) -> Models:
     return Models.of(moved.terms, centres.magnitudes())
 
 
-def is_trap(disc: Disc, step: Circuit, orders: Orders, tube: Models) -> bool:
+def is_trap(disc: Disc, step: TaylorCircuit, orders: Orders, tube: Models) -> bool:
     """Whether the step maps the tube strictly into itself. Then its orbits converge."""
     try:
         following, image = step(disc, orders, tube)
@@ -82,20 +87,14 @@ def is_trap(disc: Disc, step: Circuit, orders: Orders, tube: Models) -> bool:
     return following == orders and ellipsoids.covers(tube.terms[:, 1:, 0], parts, _scales(tube))
 
 
-def _trap(disc: Disc, step: Circuit, here: Section, image: Models, rounds: int) -> Section | None:
-    """A trap around a tube. Its shape is guessed by iterating the linear part of the step."""
+def _trap(
+    disc: Disc, step: TaylorCircuit, here: Section, image: Models, rounds: int
+) -> Section | None:
+    """Guess a trap around a tube, and give it only if it is shown to be one."""
     tube, scales = here.models, _scales(here.models)
-    shape = first = tube.terms[:, 1:, 0]
-    *moved, miss = _parts(_offsets(image, tube))
+    first, parts = tube.terms[:, 1:, 0], _parts(_offsets(image, tube))
     try:
-        inverse = np.linalg.inv(first)
-        slopes = [part @ inverse for part in moved]
-        for k in range(rounds):
-            disc.work += 150_000 + len(tube) ** 3 * disc.length / 2
-            parts = [slope @ shape for slope in slopes]
-            if k % 4 == 3 and ellipsoids.covers(shape, [*parts, 2 * miss], scales):
-                break
-            shape = ellipsoids.around([*parts, 4 * miss, first], scales)
+        shape = search.trap_shape(disc, first, parts, scales, rounds)
     except (Imprecise, np.linalg.LinAlgError):
         return None
     trap = _tube(tube, shape)
@@ -107,11 +106,11 @@ def _trap(disc: Disc, step: Circuit, here: Section, image: Models, rounds: int) 
 def sections(
     recording: Recording, disc: Disc, wanted: Collection[float], aim: float
 ) -> dict[float, Section]:
-    """For these iterates. That for ∞ holds the limit, which is thereby shown to exist.
+    """Enclose the wanted iterates. The section for ∞ holds the limit, and shows that it exists.
 
     A trap is sought once a step moves the tube by less than `aim`. It holds every later iterate.
     """
-    last, budget, found = max(wanted), meter().budget, dict[float, Section]()
+    last, budget, reached = max(wanted), meter().budget, dict[float, Section]()
     wrap = wrapped if last * recording.algorithm.bits_lost > BITS_SPARED else None
     form, circuit = recording.start
     orders, models = circuit(disc, (), Models.blank(0, 0, disc.length))
@@ -121,9 +120,9 @@ def sections(
             report_progress("following a tube", n, min(last, MOST_STEPS * budget))
         here = Section(form, orders, wrap(models) if wrap and len(models) else models)
         if n in wanted:
-            found[n] = here
+            reached[n] = here
         if n == last:
-            return found
+            return reached
         require_within(disc.work, MOST_WORK, "or more units of work for one tube")
         before = disc.work
         form, circuit = recording.step(form, n >= FREE_STEPS)
@@ -136,14 +135,14 @@ def sections(
             if needs_trap and n > 2 * FREE_STEPS + len(form):
                 raise NotTrapped
         elif not len(models):
-            return dict.fromkeys(wanted, here) | found
+            return dict.fromkeys(wanted, here) | reached
         elif wrap and next_attempt <= n < last - FREE_STEPS:
             moves = np.abs(models.terms[:, 0] - here.models.terms[:, 0]).sum(1)
             excess = (moves - models.radii()).max()
             # An iterate that is wanted soon is worth reaching, as a trap is wider.
             if excess <= aim and not any(n < k <= n + FREE_STEPS for k in wanted):
                 if trap := _trap(disc, circuit, here, models, 4 * n + 24):
-                    return dict.fromkeys(wanted, trap) | found
+                    return dict.fromkeys(wanted, trap) | reached
                 next_attempt, attempts = n + n // 2 + 2, attempts + (excess <= 0)
                 if needs_trap and attempts >= MOST_ATTEMPTS:
                     raise NotTrapped

@@ -6,11 +6,12 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cached_property
 
 from symudrl.long_run.circuit import NOTHING
-from symudrl.long_run.tubes.circuits import Circuit, FunctionRecorder
+from symudrl.long_run.problem import plan_at
+from symudrl.long_run.tubes.circuits import FunctionRecorder, TaylorCircuit
 from symudrl.models.commands import Triple
 from symudrl.numbers.functions import ZERO, Values
 from symudrl.udrl.algorithm import Algorithm
-from symudrl.udrl.dynamics import Commands, Dynamics, entries_of
+from symudrl.udrl.dynamics import Commands
 from symudrl.udrl.orbit import Orbit
 from symudrl.udrl.plans import Plan
 from symudrl.udrl.step import Fit
@@ -41,7 +42,9 @@ class _Resumed(Orbit[int]):
 
     def __getitem__(self, target: int) -> Fit[int]:
         if not self._fits and (self._main is None or self.algorithm.rule.has_memory):
-            self._fits[0] = Fit([x for own in self.commands.triples for x in self._rows[own]])
+            self._fits[0] = Fit(
+                [x for command in self.commands.triples for x in self._rows[command]]
+            )
         return super().__getitem__(target)
 
 
@@ -50,7 +53,7 @@ class Reading:
 
     def __init__(self, recorder: FunctionRecorder, nodes: Sequence[int]) -> None:
         distinct = {x: k for k, x in enumerate(dict.fromkeys(x for x in nodes if x != NOTHING))}
-        self.circuit = Circuit(recorder, [*distinct])
+        self.circuit = TaylorCircuit(recorder, [*distinct])
         self.places = [distinct.get(node, NOTHING) for node in nodes]
 
 
@@ -64,36 +67,23 @@ class Recording:
         self, algorithm: Algorithm, values: Values, others: Collection[Triple], merged: bool
     ) -> None:
         self.algorithm, self.values, self._others, self._merged = algorithm, values, others, merged
-        self._steps: dict[tuple[Form, bool], tuple[Form, Circuit]] = {}
+        self._steps: dict[tuple[Form, bool], tuple[Form, TaylorCircuit]] = {}
         self._readings: dict[tuple[Form | None, Hashable], Reading] = {}
 
     def __getstate__(self) -> dict[str, object]:
         # Workers get the circuits. A plan does not pickle, and is seldom needed again.
         return {name: x for name, x in vars(self).items() if name != "_plan"}
 
-    def _plan_for(self, merged: bool) -> Plan:
-        task, values = self.algorithm.task, self.values
-
-        def choices(state: int) -> list[list[int]]:
-            found: dict[Hashable, list[int]] = {}
-            for action in task.mdp.available[state]:
-                row = ((t, p.substitute(values)) for t, p in task.mdp.kernel[state][action].items())
-                found.setdefault(frozenset(x for x in row if not x[1].is_zero()), []).append(action)
-            return [*found.values()]
-
-        vanishing = {p for p in entries_of(task) if p.substitute(values).is_zero()}
-        return Plan(self.algorithm, Dynamics(task, vanishing, choices if merged else None))
-
     @cached_property
     def _plan(self) -> Plan:
-        return self._plan_for(self._merged)
+        return plan_at(self.algorithm, self.values, self._merged)
 
     @cached_property
     def _commands(self) -> list[Triple]:
         return [*dict.fromkeys([*self._plan.dynamics.occurring.triples, *sorted(self._others)])]
 
     @cached_property
-    def start(self) -> tuple[Form, Circuit]:
+    def start(self) -> tuple[Form, TaylorCircuit]:
         """The form of π_0, and the circuit that gives its variables."""
         recorder, nodes = FunctionRecorder(self.values, 0), []
         for command in self._commands:
@@ -110,7 +100,7 @@ class Recording:
         rows = {x: [next(nodes) for _ in choices(x[0])] for x in self._commands}
         return recorder, _Resumed(self._plan, recorder, rows)
 
-    def step(self, form: Form, refining: bool) -> tuple[Form, Circuit]:
+    def step(self, form: Form, refining: bool) -> tuple[Form, TaylorCircuit]:
         """The next form and the circuit for its variables.
 
         With `refining`, variables that are apart stay so. Then the forms cannot go round.
@@ -120,17 +110,19 @@ class Recording:
             nodes = [*orbit[1].policy]
             if others := self._commands[len(orbit.commands.triples) :]:
                 aside = orbit.covering(others)
-                nodes += [x for own in others for x in aside[1].policy[aside.commands.span(own)]]
+                nodes += [
+                    x for command in others for x in aside[1].policy[aside.commands.span(command)]
+                ]
             keys = [*zip(nodes, form)] if refining else nodes
             self._steps[form, refining] = _formed(recorder, nodes, keys)
         return self._steps[form, refining]
 
     def reading(self, form: Form | None, key: Hashable, read: Reader) -> Reading:
-        """Of the iterate after one of this form; without a form, of π_0."""
+        """Give the circuit that reads the iterate after one of this form, or without one, π_0."""
         if (form, key) not in self._readings:
             if form is None:
                 recorder = FunctionRecorder(self.values, 0)
-                nodes = read(Orbit(self._plan_for(False), recorder), 0)
+                nodes = read(Orbit(plan_at(self.algorithm, self.values, False), recorder), 0)
             else:
                 recorder, orbit = self._orbit(form)
                 nodes = read(orbit, 1)
@@ -140,10 +132,10 @@ class Recording:
 
 def _formed(
     recorder: FunctionRecorder, nodes: Sequence[int], keys: Sequence[Hashable]
-) -> tuple[Form, Circuit]:
+) -> tuple[Form, TaylorCircuit]:
     """Entries with the same key, which must have the same node, get one variable."""
     fixed = {NOTHING: NOTHING, recorder.one: CERTAIN}
     outputs = {key: node for key, node in zip(keys, nodes) if node not in fixed}
     numbers = {key: k for k, key in enumerate(outputs)}
     form = tuple(fixed[node] if node in fixed else numbers[key] for key, node in zip(keys, nodes))
-    return form, Circuit(recorder, [*outputs.values()])
+    return form, TaylorCircuit(recorder, [*outputs.values()])
