@@ -19,7 +19,7 @@ Given = Mapping["str | Symbol", object] | None
 
 
 def read_values(box: Box, *tables: Given) -> dict[str, RationalFunction]:
-    """Each value is a number, or an expression in the parameters that stay free."""
+    """Read values, each a number or an expression in the parameters that stay free."""
     values: dict[str, RationalFunction] = {}
     for table in tables:
         if not isinstance(table, Mapping | None):
@@ -50,7 +50,7 @@ def resolved(values: Values) -> dict[str, RationalFunction]:
 
 
 def assignment(box: Box, *tables: Given) -> dict[str, RationalFunction]:
-    """Values that are defined, and stay in their ranges, wherever the free parameters are."""
+    """Read values, and require that they are defined and in their ranges all over the box."""
     written = read_values(box, *tables)
     values = resolved(written)
     for name, value in values.items():

@@ -1,37 +1,84 @@
-"""Signs of polynomials in several variables, from their Bernstein coefficients on sub-boxes.
+"""Signs of polynomials in several variables, from their Bernstein coefficients on a box.
 
-A polynomial is a weighted mean of these coefficients, with weights that are positive inside the
-box, and it equals the corner coefficients at the corners.
+A polynomial of degree d in x is Σ b_k C(d, k) t^k (1 − t)^(d − k), with t = (x − low)/(high − low),
+and likewise in each other variable. So it is a weighted mean of the b_k, with weights that are
+positive inside the box, and it equals the corner coefficients at the corners. Where their signs
+differ, the box is halved. On [0, 1], 1 − 3x + 3x² has the coefficients 1, −1/2, 1, but on the
+left half 1, 1/4, 1/4, and on the right half their mirror image, so it is positive.
 """
 
 from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise, product
 
-from flint import fmpq, fmpq_poly, fmpz_mpoly
+from flint import fmpq, fmpz_mpoly
 
-from symudrl.numbers.box import Box, Range
+from symudrl.errors import Undecided
+from symudrl.numbers.box import Box, Point, Range
 from symudrl.numbers.polynomials import ring, variables
-from symudrl.runtime.budget import meter
+from symudrl.runtime.budget import Meter, meter
 
+MOST_COEFFICIENTS = 200_000
 MOST_OPERATIONS = 2_000_000
+# No range is halved more often than this.
+MOST_HALVINGS = 60
 
 Coefficients = dict[tuple[int, ...], fmpq]
-Point = dict[str, fmpq]
+
+
+def _bernstein_form(polynomial: fmpz_mpoly, box: Box) -> fmpz_mpoly:
+    """Give Σ b_k C(d, k) x^k up to a positive factor, by putting (low + high·x)/(1 + x) for x."""
+    names = polynomial.context().names()
+    for name, x, degree in zip(names, polynomial.context().gens(), polynomial.degrees()):
+        if degree > 0:
+            low, high = box[name]
+            top, bottom = low.p * high.q + high.p * low.q * x, low.q * high.q * (1 + x)
+            rest, polynomial, power = polynomial, 0 * x, x**0
+            for _ in range(int(degree) + 1):
+                rest, coefficient = divmod(rest, x)
+                polynomial, power = polynomial * bottom + coefficient * power, power * top
+    return polynomial
+
+
+def form_of_one_sign(polynomial: fmpz_mpoly, box: Box) -> fmpz_mpoly | None:
+    """Give the Bernstein form, if it is within the budget and its coefficients have one sign."""
+    if math.prod(int(d) + 1 for d in polynomial.degrees()) > MOST_COEFFICIENTS * meter().budget:
+        return None
+    form = _bernstein_form(polynomial, box)
+    return form if len({c > 0 for c in form.coeffs()}) == 1 else None
+
+
+def evident_sign(polynomial: fmpz_mpoly, box: Box) -> int | None:
+    """Give the strict sign on the whole open box, if the coefficients show it."""
+    if (form := form_of_one_sign(polynomial, box)) is None:
+        return None
+    return 1 if form.leading_coefficient() > 0 else -1
 
 
 @dataclass(frozen=True)
 class Patch:
-    """A polynomial's Bernstein coefficients on one sub-box."""
+    """A polynomial's Bernstein coefficients on one sub-box, up to a positive factor."""
 
     names: tuple[str, ...]
     degrees: tuple[int, ...]
     ranges: tuple[Range, ...]
     coefficients: Coefficients
+
+    @staticmethod
+    def of(polynomial: fmpz_mpoly, box: Box) -> Patch:
+        names = variables(polynomial)
+        polynomial = polynomial.project_to_context(ring(names))
+        degrees = tuple(map(int, polynomial.degrees()))
+        form = {tuple(map(int, k)): c for k, c in _bernstein_form(polynomial, box).terms()}
+        coefficients = {
+            k: fmpq(form.get(k, 0), math.prod(map(math.comb, degrees, k)))
+            for k in product(*(range(d + 1) for d in degrees))
+        }
+        return Patch(names, degrees, tuple(box[name] for name in names), coefficients)
 
     def corners(self) -> Iterator[tuple[Point, fmpq]]:
         for sides in product((0, 1), repeat=len(self.names)):
@@ -39,10 +86,11 @@ class Patch:
             yield point, self.coefficients[tuple(d * k for d, k in zip(self.degrees, sides))]
 
     def halves(self, axis: int) -> Iterator[Patch]:
-        """De Casteljau's algorithm."""
+        """Halve one range, by de Casteljau's algorithm on each line of coefficients along it."""
         left: Coefficients = {}
         right: Coefficients = {}
-        for line in _lines(self.degrees, axis):
+        for start in (index for index in self.coefficients if index[axis] == 0):
+            line = [(*start[:axis], k, *start[axis + 1 :]) for k in range(self.degrees[axis] + 1)]
             row = [self.coefficients[index] for index in line]
             for k in range(len(line)):
                 left[line[k]], right[line[-1 - k]] = row[0], row[-1]
@@ -54,10 +102,7 @@ class Patch:
             yield Patch(self.names, self.degrees, ranges, coefficients)
 
     def is_positive_inside(self, box: Box) -> bool:
-        """Whether the polynomial is shown positive where this patch meets the open box."""
-        if min(self.coefficients.values()) < 0:
-            return False
-        # With no negative coefficient, it vanishes on a face just when that face's all do.
+        """Whether no face of the patch that meets the open box has only the coefficient 0."""
         choices = []
         for name, degree, ends in zip(self.names, self.degrees, self.ranges):
             inner = [[k * degree] for k in (0, 1) if ends[k] != box[name][k]]
@@ -67,76 +112,33 @@ class Patch:
         )
 
 
-def _lines(degrees: tuple[int, ...], axis: int) -> Iterator[list[tuple[int, ...]]]:
-    for index in product(*(range(1 if k == axis else d + 1) for k, d in enumerate(degrees))):
-        yield [(*index[:axis], k, *index[axis + 1 :]) for k in range(degrees[axis] + 1)]
+def failing_corner(
+    polynomial: fmpz_mpoly, box: Box, is_good: Callable[[fmpq], bool], strict_inside: bool = False
+) -> Point | None:
+    """Find a point of the closed box whose value is not good, or show that there is none.
 
-
-def _first_patch(polynomial: fmpz_mpoly, box: Box) -> Patch:
-    names = variables(polynomial)
-    polynomial = polynomial.project_to_context(ring(names))
-    degrees = tuple(map(int, polynomial.degrees()))
-    table = {tuple(map(int, powers)): fmpq(c) for powers, c in polynomial.terms()}
-    for axis, (name, degree) in enumerate(zip(names, degrees)):
-        low, high = box[name]
-        for line in _lines(degrees, axis):
-            powers = fmpq_poly([table.get(index, 0) for index in line])
-            scaled = powers(fmpq_poly([low, high - low]))
-            shifted = fmpq_poly([scaled[k] for k in range(degree, -1, -1)])(fmpq_poly([1, 1]))
-            for k, index in enumerate(line):
-                table[index] = shifted[degree - k] / math.comb(degree, k)
-    return Patch(names, degrees, tuple(box[name] for name in names), table)
-
-
-class Subdivision:
-    """Visit patches breadth first; the caller splits those that it cannot settle."""
-
-    def __init__(self, polynomial: fmpz_mpoly, box: Box) -> None:
-        degrees = [int(d) for d in polynomial.degrees() if d > 0]
-        self._cost = math.prod(d + 1 for d in degrees) * (sum(degrees) + 20)
-        self._left = MOST_OPERATIONS - self._cost
-        self.gave_up = self._left < 0
-        self._pending = deque([] if self.gave_up else [(_first_patch(polynomial, box), 0)])
-        self._depth = 0
-
-    def __iter__(self) -> Iterator[Patch]:
-        while self._pending:
-            patch, self._depth = self._pending.popleft()
-            yield patch
-
-    def split(self, patch: Patch) -> None:
-        self._left -= 2 * self._cost
-        if self._left < 0 or self._depth > 60 * len(patch.names):
-            self.gave_up = True
-        else:
-            halves = patch.halves(self._depth % len(patch.names))
-            self._pending.extend((half, self._depth + 1) for half in halves)
-
-
-MOST_COEFFICIENTS = 200_000
-
-
-def homogenised(polynomial: fmpz_mpoly, box: Box) -> fmpz_mpoly | None:
-    """A positive multiple of the polynomial, if its coefficients have one sign; else None.
-
-    In the result, x^k stands for (x − low)^k (high − x)^(d − k), where d is the degree in x.
+    `is_good` asks for > 0 or for ≥ 0. With `strict_inside`, no answer of None is given until the
+    polynomial is also shown positive on the open box. Raises Undecided when the work runs out.
     """
-    degrees = dict(zip(polynomial.context().names(), map(int, polynomial.degrees())))
-    if math.prod(d + 1 for d in degrees.values()) > MOST_COEFFICIENTS * meter().budget:
-        return None
-    generators = dict(zip(degrees, polynomial.context().gens()))
-    for name in variables(polynomial):
-        (low, high), x = box[name], generators[name]
-        top, bottom = low.p * high.q + high.p * low.q * x, low.q * high.q * (1 + x)
-        rest, polynomial, power = polynomial, 0 * x, x**0
-        for _ in range(degrees[name] + 1):
-            rest, coefficient = divmod(rest, x)
-            polynomial, power = polynomial * bottom + coefficient * power, power * top
-    return polynomial if len({c > 0 for c in polynomial.coeffs()}) == 1 else None
-
-
-def evident_sign(polynomial: fmpz_mpoly, box: Box) -> int | None:
-    """The strict sign on the whole open box, where the coefficients show it."""
-    if (form := homogenised(polynomial, box)) is None:
-        return None
-    return 1 if form.leading_coefficient() > 0 else -1
+    degrees = [int(d) for d in polynomial.degrees() if d > 0]
+    cost = math.prod(d + 1 for d in degrees) * (sum(degrees) + 20)
+    work, gave_up = Meter.allowing(MOST_OPERATIONS), False
+    work.spend(cost)
+    pending = deque([(Patch.of(polynomial, box), 0)])
+    while pending:
+        patch, depth = pending.popleft()
+        for corner, value in patch.corners():
+            if not is_good(value):
+                return corner
+        all_are_good = is_good(min(patch.coefficients.values()))
+        if all_are_good and (not strict_inside or patch.is_positive_inside(box)):
+            continue
+        work.spent += 2 * cost
+        if work.remaining < 0 or depth > MOST_HALVINGS * len(degrees):
+            # The patches that are waiting may still have a failing corner.
+            gave_up = True
+        else:
+            pending.extend((half, depth + 1) for half in patch.halves(depth % len(degrees)))
+    if gave_up:
+        raise Undecided("subdivision did not settle the sign")
+    return None

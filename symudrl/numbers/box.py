@@ -11,6 +11,11 @@ from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.parsing import parameter_name, to_rational
 
 Range = tuple[fmpq, fmpq]
+Point = dict[str, fmpq]
+
+
+def as_values(point: Point) -> dict[str, RationalFunction]:
+    return {name: RationalFunction.constant(value) for name, value in point.items()}
 
 
 class Box(Mapping[str, Range]):
@@ -45,32 +50,38 @@ class Box(Mapping[str, Range]):
         return ", ".join(f"{name} in [{low}, {high}]" for name, (low, high) in self.items())
 
     def __and__(self, other: Box) -> Box:
-        """Where the parameters of both are valid."""
+        """Give the box in which the parameters of both are valid."""
         if not other._ranges or other._ranges == self._ranges:
             return self
         if not self._ranges:
             return other
         ranges = dict(self)
         for name, (low, high) in other.items():
-            own_low, own_high = ranges.get(name, (low, high))
-            ranges[name] = max(low, own_low), min(high, own_high)
+            first_low, first_high = ranges.get(name, (low, high))
+            ranges[name] = max(low, first_low), min(high, first_high)
             if not ranges[name][0] < ranges[name][1]:
                 raise InputError(f"the ranges declared for {name} do not overlap")
         return Box(ranges)
+
+    def centre(self, names: Iterable[str] | None = None) -> Point:
+        return {x: (self[x][0] + self[x][1]) / 2 for x in (self if names is None else names)}
+
+    def is_inside(self, point: Point) -> bool:
+        return all(self[name][0] < value < self[name][1] for name, value in point.items())
 
     def without(self, names: Iterable[str]) -> Box:
         gone = set(names)
         return Box({name: ends for name, ends in self.items() if name not in gone})
 
     def name(self, parameter: object) -> str:
-        """The declared name that `parameter` spells."""
+        """Give the declared name that `parameter` spells."""
         name = parameter_name(parameter)
         if name not in self:
             raise unknown("parameter", name, self)
         return name
 
     def including(self, names: Iterable[str]) -> Box:
-        """With the range [0, 1] for each name that has none yet."""
+        """Add the range [0, 1] for each name that has none yet."""
         new = {name: (0, 1) for name in names if name not in self}
         return Box({**self, **new}) if new else self
 

@@ -1,4 +1,9 @@
-"""Real algebraic numbers, isolated exactly by Descartes' rule of signs."""
+"""Real algebraic numbers, isolated exactly by Descartes' rule of signs.
+
+The coefficients of (1 + x)^d p(1/(1 + x)) change sign at least as often as p has roots in (0, 1),
+and just as often if they do so at most once. An interval with more changes is halved. For
+p = 2x² − 1 this polynomial is 1 − 2x − x², so (0, 1) holds exactly one root.
+"""
 
 from __future__ import annotations
 
@@ -47,18 +52,17 @@ class Algebraic:
         return not fmpq_poly(polynomial) % fmpq_poly(self.polynomial)
 
     def sign_of(self, polynomial: fmpz_poly) -> int:
-        """The sign of a polynomial at this number."""
+        """Give the sign of a polynomial at this number."""
         if self.is_root_of(polynomial):
             return 0
         while not self.is_rational and (
-            polynomial(self.low) == 0
-            or _sign_changes(_on_unit_interval(polynomial, self.low, self.high))
+            polynomial(self.low) == 0 or _most_roots(polynomial, self.low, self.high)
         ):
             self.narrow((self.high - self.low) ** 2 / (1 + self.high - self.low))
         return 1 if polynomial(self.low) > 0 else -1
 
     def index(self) -> int:
-        """How many real roots of the polynomial are smaller."""
+        """Count the real roots of the polynomial that are smaller."""
         if self.is_rational:
             return 0
         bound = fmpq(2) ** (self.polynomial.height_bits() + 1)
@@ -91,12 +95,16 @@ class Algebraic:
         return f"CRootOf({str(self.polynomial).replace('^', '**')}, {self.index()})"
 
 
+# The one parameter whose value is irrational, and that value.
+Irrational = tuple[str, Algebraic]
+
+
 def _rebuilt(coefficients: list[fmpz], low: fmpq, high: fmpq) -> Algebraic:
     return Algebraic(fmpz_poly(coefficients), low, high)
 
 
 def rational_between(left: Algebraic, right: Algebraic) -> fmpq:
-    """A short rational strictly between two numbers, left < right."""
+    """Give a short rational strictly between two numbers, left < right."""
     if not left < right:
         raise ValueError("the interval is empty")
     scale = 1
@@ -106,9 +114,9 @@ def rational_between(left: Algebraic, right: Algebraic) -> fmpq:
 
 
 def real_roots(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> list[Algebraic]:
-    """The distinct roots in [low, high] of a non-zero polynomial, in order."""
+    """List the distinct roots in [low, high] of a non-zero polynomial, in order."""
     roots = [Algebraic.of(end) for end in {low, high} if polynomial(end) == 0]
-    if low < high and _sign_changes(_on_unit_interval(polynomial, low, high)):
+    if low < high and _most_roots(polynomial, low, high):
         # Factoring costs about as much as one product for each degree.
         charge_polynomials(len(polynomial), len(polynomial) * polynomial.height_bits())
         for factor, _ in polynomial.factor()[1]:
@@ -124,16 +132,12 @@ def all_real_roots(polynomial: fmpz_poly) -> list[Algebraic]:
     return real_roots(polynomial, -bound, bound)
 
 
-def _on_unit_interval(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> fmpz_poly:
-    if (low, high) == (0, 1):
-        return polynomial
-    growth = len(polynomial) * (low.height_bits() + high.height_bits())
-    charge_polynomials(10, len(polynomial) * (polynomial.height_bits() + growth))
-    return fmpq_poly(polynomial)(fmpq_poly([low, high - low])).numer()
-
-
-def _sign_changes(polynomial: fmpz_poly) -> int:
-    """A bound on the number of roots in (0, 1) that is exact when it is 0 or 1."""
+def _most_roots(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> int:
+    """Bound the number of roots in (low, high). A bound of 0 or 1 is exact."""
+    if (low, high) != (0, 1):
+        growth = len(polynomial) * (low.height_bits() + high.height_bits())
+        charge_polynomials(10, len(polynomial) * (polynomial.height_bits() + growth))
+        polynomial = fmpq_poly(polynomial)(fmpq_poly([low, high - low])).numer()
     charge_polynomials(10, len(polynomial) * (polynomial.height_bits() + len(polynomial)))
     shifted = fmpz_poly(polynomial.coeffs()[::-1])(fmpz_poly([1, 1]))
     return sum(a != b for a, b in pairwise(c > 0 for c in shifted.coeffs() if c))
@@ -144,7 +148,7 @@ def _isolate(irreducible: fmpz_poly, low: fmpq, high: fmpq) -> Iterator[Algebrai
     pending = [(low, high)]
     while pending:
         low, high = pending.pop()
-        changes = _sign_changes(_on_unit_interval(irreducible, low, high))
+        changes = _most_roots(irreducible, low, high)
         if changes == 1:
             yield Algebraic(irreducible, low, high)
         elif changes:

@@ -8,17 +8,18 @@ from functools import cached_property
 
 from flint import fmpq
 
-from symudrl.evaluation.comparisons import is_small, sign_there, signs_at
+from symudrl.evaluation.comparisons import at_point, is_small, sign_there, signs_at
 from symudrl.evaluation.evaluators import exact
 from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.requests import Enclose, values_text
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import Values
+from symudrl.numbers.roots import Algebraic, Irrational
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence, Witness
-from symudrl.provers.rechecks import Free, naive_sign
+from symudrl.provers.rechecks import naive_sign
 from symudrl.provers.statements import read_statement
 from symudrl.provers.supports import first_lapse
 from symudrl.provers.verdicts import FLINT, Recheck, written_proof
@@ -34,19 +35,19 @@ CHECKERS_WORD = "(shown exactly, and rechecked only in intervals)"
 
 
 def long_run_trust(expression: Expression) -> list[str]:
-    """What both implementations rest on if there is a long run, whose limit has a certificate."""
+    """List what both implementations rest on in the long run, whose limit has a certificate."""
     is_long_run = any(map(has_long_run, (expression, *expression.inner())))
     return [FLINT, written_proof("long-run-proofs")] if is_long_run else []
 
 
 def relations_in(statement: object) -> list[Relation]:
-    """The relations of a statement, as `read_statement` finds them."""
+    """List the relations of a statement, as `read_statement` finds them."""
     return [*read_statement(statement, Relation, "a relation between quantities")]
 
 
 @dataclass(frozen=True)
 class Failure:
-    """A relation that fails at `values`, and with `free`, at that irrational point too.
+    """A relation that fails at `values`, and at the `irrational` value if there is one.
 
     With `is_undefined`, it fails because a side divides by zero. `idle` completes the witness
     with values for parameters on which the relation does not depend.
@@ -54,15 +55,15 @@ class Failure:
 
     relation: Relation
     values: Values
-    free: Free | None = None
+    irrational: Irrational | None = None
     is_undefined: bool = False
     idle: Values = field(default_factory=dict)
 
     @cached_property
     def recheck(self) -> Recheck:
-        """The naive implementation's word on it, which must agree on why it fails, too."""
+        """Ask the naive implementation, which must also agree on why it fails."""
         try:
-            sign = naive_sign(Expression([self.relation.difference]), self.values, self.free)
+            sign = naive_sign(Expression([self.relation.difference]), self.values, self.irrational)
         except Imprecise:
             return Recheck(str(self), None)
         is_alike = (sign is None) == self.is_undefined
@@ -74,7 +75,7 @@ class Failure:
     def refutation(
         self, method: str, more: str = "", details: Mapping[str, str] | None = None
     ) -> Evidence:
-        """The evidence of this failure, whose text ends in `more`."""
+        """Give the evidence of this failure, whose text ends in `more`."""
         self.confirm()
         witness, sentences = self.witness(), [str(self)]
         if witness.task and CHECKERS_WORD not in sentences[0]:
@@ -92,21 +93,14 @@ class Failure:
         sides = Expression([self.relation.left, self.relation.right])
         fixed = {name: x for question in sides.questions for name, x in question.values}
         point = {name: to_sympy(x) for name, x in {**self.idle, **fixed, **self.values}.items()}
-        if self.free:
-            name, root = self.free
-            point = {k: v.subs(name, to_sympy(root)) for k, v in point.items()} | {
-                name: to_sympy(root)
-            }
-        for iterates in sides.recursions()[:1]:
-            algorithm = iterates.algorithm
-            settings = algorithm.settings()
-            return Witness(
-                point,
-                algorithm.task.starting_from(algorithm.initial, iterates.box & sides.box),
-                settings,
-                str(self),
-            )
-        return Witness(point)
+        if self.irrational:
+            name, root = self.irrational[0], to_sympy(self.irrational[1])
+            point = {key: x.subs(name, root) for key, x in point.items()} | {name: root}
+        if not (recursions := sides.recursions()):
+            return Witness(point)
+        algorithm, box = recursions[0].algorithm, recursions[0].box & sides.box
+        task = algorithm.task.starting_from(algorithm.initial, box)
+        return Witness(point, task, algorithm.settings(), str(self))
 
     def _sides(self) -> str:
         difference = Expression([self.relation.difference])
@@ -129,13 +123,22 @@ class Failure:
         return "the sides are equal" if is_tie else "the sides differ, by less than 10^-599"
 
     def __str__(self) -> str:
-        where = values_text(self.values)
-        if self.free:
-            there = f"at {self.free[0]} = {number_text(self.free[1])}"
-            where = f"{there} {values_text(self.values, 'with')}".strip()
-            why = ": it divides by zero" if self.is_undefined else ""
-            return f"{self.relation.text} fails {where}{why}."
-        return f"{self.relation.text} fails {where}".strip() + f": {self._sides()}."
+        fails = f"{self.relation.text} fails {where_text(self.values, self.irrational)}".strip()
+        if not self.irrational:
+            return f"{fails}: {self._sides()}."
+        return f"{fails}: it divides by zero." if self.is_undefined else f"{fails}."
+
+
+def where_text(values: Values, irrational: Irrational | None) -> str:
+    if irrational is None:
+        return values_text(values)
+    name, root = irrational
+    return f"at {name} = {number_text(root)} {values_text(values, 'with')}".strip()
+
+
+def with_value(values: Values, name: str, point: Algebraic) -> tuple[Values, Irrational | None]:
+    """Add a rational value to the others, or keep an irrational one apart."""
+    return (at_point(values, name, point), None) if point.is_rational else (values, (name, point))
 
 
 def _with_decimal(number: object) -> str:
@@ -144,27 +147,34 @@ def _with_decimal(number: object) -> str:
     return str(number)
 
 
-def signs_of(expression: Expression, values: Values, free: Free | None) -> Sequence[int | None]:
-    if free is None:
+def sign_at(relation: Relation, values: Values, irrational: Irrational | None) -> int | None:
+    """Give the sign of left − right at a point, or None if it divides by zero."""
+    return _signs_at(Expression([relation.difference]), values, irrational)[0]
+
+
+def _signs_at(
+    expression: Expression, values: Values, irrational: Irrational | None
+) -> Sequence[int | None]:
+    if irrational is None:
         return signs_at(expression, values)
-    return [sign_there(Expression([x], expression.box), values, *free) for x in expression.roots]
+    each = (Expression([root], expression.box) for root in expression.roots)
+    return [sign_there(x, values, *irrational) for x in each]
 
 
 def first_failure(
     relations: Sequence[Relation],
     values: Values,
-    free: Free | None = None,
+    irrational: Irrational | None = None,
     within: Box | None = None,
 ) -> Failure | None:
-    now = [relation for relation in relations if not relation.every_n]
-    if now:
+    if now := [relation for relation in relations if not relation.every_n]:
         box = Expression([relation.difference for relation in relations]).box
-        signs = signs_of(Expression([relation.difference for relation in now], box), values, free)
+        signs = _signs_at(Expression([x.difference for x in now], box), values, irrational)
         for relation, sign in zip(now, signs):
             if not relation.admits(sign):
-                return Failure(relation, values, free, sign is None)
+                return Failure(relation, values, irrational, sign is None)
     always = [relation for relation in relations if relation.every_n]
-    point = free[1] if free else None
+    point = irrational[1] if irrational else None
     if always and (lapse := first_lapse(always, values, within or Box(), point)):
-        return Failure(lapse.relation, values, free, lapse.is_undefined)
+        return Failure(lapse.relation, values, irrational, lapse.is_undefined)
     return None

@@ -33,7 +33,7 @@ def read_ranges(given: Mapping[object, object], box: Box, values: Values) -> dic
 
 
 def read_premises(given: object, box: Box) -> list[Relation]:
-    """Relations, text such as "0 < a <= b", SymPy's relations, or any nesting of lists of them."""
+    """Read relations, text such as "0 < a <= b", SymPy's relations, or nested lists of them."""
     with place("premises"):
         premises = [*_relations(given)]
         for premise in premises:

@@ -11,22 +11,20 @@ from fractions import Fraction
 
 from flint import fmpq
 
-from symudrl.errors import InputError, Refusal
+from symudrl.errors import InputError, Refusal, TooLarge
 from symudrl.evaluation import precision, recheck
 from symudrl.evaluation.comparisons import is_small, signs_at
 from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.expression import Expression, Iterates, constant
 from symudrl.evaluation.requests import values_text
-from symudrl.numbers.functions import RationalFunction, Values
-from symudrl.numbers.roots import Algebraic
+from symudrl.numbers.box import Point, as_values
+from symudrl.numbers.functions import Values
+from symudrl.numbers.roots import Irrational
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.provers.verdicts import Recheck
 from symudrl.queries.relations import Relation
 from symudrl.results.regions import Span
 from symudrl.runtime.budget import metered
-
-# The one parameter whose value is irrational, and that value.
-Free = tuple[str, Algebraic]
 
 # A proof is tested with about so many of the step's operations, at all points together.
 SPOT_OPERATIONS = 20_000
@@ -36,18 +34,20 @@ SHORT_FRACTIONS = 12
 ITERATES = 2
 
 
-def naive_sign(difference: Expression, values: Values, free: Free | None = None) -> int | None:
-    """The sign at a witness, whatever it costs; None for a division by zero.
+def naive_sign(
+    difference: Expression, values: Values, irrational: Irrational | None = None
+) -> int | None:
+    """Compute the sign at a witness, whatever it costs, or None for a division by zero.
 
     Raises Imprecise if intervals leave it open. In the long run they can contradict a tie or a
     division by zero, but cannot show one, so there the word of the certificate's checker stands.
     """
-    if _is_at_a_pole(difference, values, free):
+    if _is_at_a_pole(difference, values, irrational):
         return None
     if any(map(has_long_run, difference.inner())):
         raise Imprecise
-    if free or is_small(difference, values):
-        return _exact_sign(difference, values, free)
+    if irrational or is_small(difference, values):
+        return _exact_sign(difference, values, irrational)
     with suppress(Imprecise):
         return _interval_sign(difference, values, 50)
     if has_long_run(difference) and (sign := signs_at(difference, values)[0]) in (0, None):
@@ -65,7 +65,7 @@ def spot_checks(
 
     A relation whose recursion costs too much is tested for its poles alone.
     """
-    points = [*_spots(spans or {})]
+    points = [*map(as_values, _spots(spans or {}))]
     for point in points:
         there = {name: value.substitute(point) for name, value in values.items()} | point
         there = {name: value for name, value in there.items() if not value.names}
@@ -75,8 +75,8 @@ def spot_checks(
                 yield Recheck(f"{relation} {values_text(there)}", tester.holds(relation))
 
 
-def _spots(spans: dict[str, Span]) -> Iterator[dict[str, RationalFunction]]:
-    """The lowest corner, the highest, an inner point, and a corner that mixes the ends.
+def _spots(spans: dict[str, Span]) -> Iterator[Point]:
+    """Give the lowest corner, the highest, an inner point, and a corner that mixes the ends.
 
     The inner point stands in for an end that is open or irrational.
     """
@@ -90,12 +90,7 @@ def _spots(spans: dict[str, Span]) -> Iterator[dict[str, RationalFunction]]:
     patterns = [[0] * len(spans), [1] * len(spans), [2] * len(spans)]
     patterns.append([k % 2 for k in range(len(spans))])
     points = (tuple(x[k] for x, k in zip(choices.values(), pattern)) for pattern in patterns)
-    for point in dict.fromkeys(points):
-        yield dict(zip(spans, map(RationalFunction.constant, point)))
-
-
-class _Skipped(Exception):
-    """The test would cost too much."""
+    yield from (dict(zip(spans, point)) for point in dict.fromkeys(points))
 
 
 class _Tester:
@@ -114,7 +109,7 @@ class _Tester:
         try:
             with metered():
                 return all(relation.admits(self._sign(difference.shifted(k))) for k in shifts)
-        except (_Skipped, Imprecise, Refusal):
+        except (Imprecise, Refusal):
             return None
         except InputError:
             # The rule divides by zero at this point.
@@ -122,12 +117,12 @@ class _Tester:
 
     def _sign(self, difference: Expression) -> int | None:
         if difference.questions or has_long_run(difference):
-            raise _Skipped
+            raise TooLarge("limits and the long run are not tested")
         paid = dict(self._paid)
         for source in difference.sources:
             paid[source.iterates] = max(paid.get(source.iterates, 0), source.operations)
         if sum(paid.values()) > self._operations:
-            raise _Skipped
+            raise TooLarge("the test would cost too much")
         self._paid = paid
         # A high power makes long fractions too, which the first implementation finds out sooner.
         lost = ((x.n or 0) * x.iterates.algorithm.bits_lost for x in difference.sources)
@@ -136,17 +131,21 @@ class _Tester:
         return _fraction_sign(difference, self._fractions)
 
 
-def _is_at_a_pole(difference: Expression, values: Values, free: Free | None = None) -> bool:
+def _is_at_a_pole(
+    difference: Expression, values: Values, irrational: Irrational | None = None
+) -> bool:
     """Whether a divisor of the parameters is 0, which shows without running the recursion."""
     divisors = (Expression([constant(x)]) for x in difference.divisors)
-    return any(_exact_sign(divisor, values, free) == 0 for divisor in divisors)
+    return any(_exact_sign(divisor, values, irrational) == 0 for divisor in divisors)
 
 
-def _exact_sign(difference: Expression, values: Values, free: Free | None) -> int | None:
-    if free is None:
+def _exact_sign(
+    difference: Expression, values: Values, irrational: Irrational | None
+) -> int | None:
+    if irrational is None:
         return _fraction_sign(difference, recheck.in_fractions(values))
     with suppress(ZeroDivisionError):
-        return recheck.algebraic_sign(difference, values, *free)
+        return recheck.algebraic_sign(difference, values, *irrational)
     return None
 
 

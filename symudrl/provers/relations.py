@@ -7,15 +7,15 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 
 from symudrl.errors import InputError, Refusal, brief, place
-from symudrl.evaluation.comparisons import at_point, cut, sign_chart
+from symudrl.evaluation.comparisons import cut, sign_chart
 from symudrl.evaluation.evaluators import free_names
 from symudrl.evaluation.exclusions import vanishing_points
 from symudrl.evaluation.expression import Expression
 from symudrl.numbers.assignments import Given, assignment
-from symudrl.numbers.box import Box
-from symudrl.numbers.functions import RationalFunction, Values
-from symudrl.numbers.roots import Algebraic
+from symudrl.numbers.box import Box, as_values
+from symudrl.numbers.functions import Values
 from symudrl.provers import verdicts
+from symudrl.provers.boxes import guesses
 from symudrl.provers.boxes.prover import BoxProver
 from symudrl.provers.evidence import Evidence
 from symudrl.provers.failures import (
@@ -24,6 +24,7 @@ from symudrl.provers.failures import (
     first_failure,
     long_run_trust,
     relations_in,
+    with_value,
 )
 from symudrl.provers.premises import opposite, read_premises, read_ranges
 from symudrl.provers.rechecks import spot_checks
@@ -38,6 +39,7 @@ from symudrl.sweeps.workers import Cluster, Workers
 # The share of the budget that a formula gets before the range is cut into pieces.
 FORMULA_FIRST = 0.1
 BY_FORMULA, BY_PIECES = "root isolation", "subdivision"
+IN_A_GAP = "Leave that out with `on`, or ask at single points, where `prove` uses more digits."
 BY_SUPPORTS = "following the supports until they repeat"
 
 
@@ -80,7 +82,7 @@ def prove(
     expression = Expression([relation.difference for relation in listed])
     assumed = read_premises(premises, expression.box)
     whole = Expression([x.difference for x in (*listed, *assumed)]) if assumed else expression
-    listed, assumed = ([_within(x, whole.box) for x in own] for own in (listed, assumed))
+    listed, assumed = ([_within(x, whole.box) for x in group] for group in (listed, assumed))
     fixed = assignment(whole.box, values, named)
     names = free_names(whole.names, fixed)
     ranges = _ranges(on, names, whole, fixed)
@@ -114,7 +116,7 @@ class _Goal:
         return f"{first} and {len(others)} more" if others else str(first)
 
     def proof(self, method: str, *trusts: str) -> Evidence:
-        """The evidence that it holds. It trusts FLINT, and the long run's proofs if it has one."""
+        """Give the evidence that it holds. It trusts FLINT, and the proofs of a long run."""
         ranges = {name: str(span) for name, span in self.spans.items()}
         values = {name: brief(value) for name, value in self.values.items()}
         scope = Scope(ranges, values, tuple(premise.text for premise in self.premises))
@@ -165,18 +167,10 @@ def _at_a_point(goal: _Goal) -> Evidence:
     return goal.proof(method, written_proof("error-bounds"))
 
 
-def _failure(
-    relation: Relation, values: Values, name: str, point: Algebraic, is_undefined: bool = False
-) -> Failure:
-    if point.is_rational:
-        return Failure(relation, at_point(values, name, point), None, is_undefined)
-    return Failure(relation, values, (name, point), is_undefined)
-
-
 def _by_formula(
     relations: Sequence[Relation], values: Values, name: str, span: Span, share: float
 ) -> Evidence | list[Relation]:
-    """A refutation, or else the relations that this share of the budget does not decide."""
+    """Give a refutation, or else the relations that this share of the budget does not decide."""
     left = []
     for relation in relations:
         try:
@@ -191,7 +185,7 @@ def _by_formula(
             )
             region = Region(cell for cell, sign in chart if relation.admits(sign))
             holds = "It holds nowhere" if region.is_empty else f"It holds for {name} in {region}"
-            failure = _failure(relation, values, name, point, there is None)
+            failure = Failure(relation, *with_value(values, name, point), there is None)
             return failure.refutation(BY_FORMULA, f"{holds}.", {"holds_on": str(region)})
     return left
 
@@ -213,7 +207,9 @@ def _on_a_span(goal: _Goal, workers: Workers) -> Evidence:
             with place(f"at {name} = {number_text(point)}"):
                 lapse = first_lapse(for_every_n, values, within, point)
             if lapse:
-                failure = _failure(lapse.relation, values, name, point, lapse.is_undefined)
+                failure = Failure(
+                    lapse.relation, *with_value(values, name, point), lapse.is_undefined
+                )
                 return failure.refutation(BY_SUPPORTS)
     if too_long:
         # NumPy takes a while to load.
@@ -233,21 +229,21 @@ def _on_a_span(goal: _Goal, workers: Workers) -> Evidence:
         if still_open:
             gaps = cover.undecided()
             rest = "" if gaps == Region([span]) else f" It holds on the rest of {span}."
-            text = f"{goal}: not decided for every {name}. {cover.reasons()}{rest}"
+            text = f"{goal}: not decided for every {name}. {cover.reasons()}{rest} {IN_A_GAP}"
             return verdicts.undecided(text, {"undecided_on": str(gaps)})
     return goal.proof(_method(goal.relations, BY_FORMULA))
 
 
 def _on_a_box(goal: _Goal, idle: Mapping[str, Span]) -> Evidence:
     """The `idle` parameters are declared, but nothing here depends on them."""
-    prover = BoxProver(goal.spans, goal.values, goal.premises)
+    prover = BoxProver(goal.spans, goal.values, goal.premises, guesses)
     if goal.premises and not prover.has_a_point():
         assuming = " and ".join(x.text for x in goal.premises)
         raise InputError(f"no point of the box meets the premises of {goal}: {assuming}")
     if failure := prover.failure(goal.relations):
         for premise in goal.premises:
-            Failure(opposite(premise), failure.values, failure.free).confirm()
-        rest = {name: RationalFunction.constant(x.sample().low) for name, x in idle.items()}
+            Failure(opposite(premise), failure.values, failure.irrational).confirm()
+        rest = as_values({name: span.sample().low for name, span in idle.items()})
         return replace(failure, idle=rest).refutation("a search of the box")
-    solvers = [Z3] if prover.has_asked_z3 else []
+    solvers = [Z3] if prover.inequalities.has_asked_z3 else []
     return goal.proof(", and by ".join(sorted(prover.methods)), *solvers, written_proof("proving"))

@@ -29,7 +29,7 @@ def _is_zero(node: Node) -> bool:
 
 
 def support_expression(relations: Sequence[Relation], values: Values, within: Box) -> Expression:
-    """The quantities, once shown never to be negative with these values and narrower ranges."""
+    """Give the quantities that are compared with 0, once they are shown never to be negative."""
     for relation in relations:
         if not (_is_zero(relation.left) or _is_zero(relation.right)):
             raise InputError(
@@ -44,15 +44,15 @@ def support_expression(relations: Sequence[Relation], values: Values, within: Bo
     for function in expression.constants:
         with place(f"for every n, the constant {brief(function)}"):
             try:
-                own = function.substitute(values)
+                constant = function.substitute(values)
             except ZeroDivisionError:
                 raise InputError("has a pole at the given values") from None
-            require_nonnegative(own, expression.box)
+            require_nonnegative(constant, expression.box)
     return expression
 
 
 def iterates_until_repeat(expression: Expression, evaluator: FieldEvaluator[T]) -> int:
-    """How many shifts of the expression stand for all, in a system with finitely many numbers."""
+    """Count the shifts of the expression that stand for all, given finitely many numbers."""
     asked: dict[Iterates, list[Triple]] = {}
     for source, leaves in expression.sources.items():
         if source.n is not None:
@@ -73,24 +73,25 @@ class Lapse(NamedTuple):
 def first_lapse(
     relations: Sequence[Relation], values: Values, within: Box, point: Algebraic | None = None
 ) -> Lapse | None:
-    """With `point` for the one parameter that has no value. It lies `within` those ranges."""
+    """Find the first iterate that fails. `point` is the value of a parameter that has none."""
     for relation in relations:
         if any(x.substitute(values).is_zero() for x in Expression([relation.difference]).divisors):
             return Lapse(relation, is_undefined=True)
     expression, evaluator = support_expression(relations, values, within), supports(values, point)
     for steps in range(iterates_until_repeat(expression, evaluator)):
-        found = _signs(expression.shifted(steps), evaluator)
-        for relation, sign in zip(relations, found):
+        signs = _signs(expression.shifted(steps), evaluator)
+        for relation, sign in zip(relations, signs):
             if not relation.admits(sign and (-1 if _is_zero(relation.left) else 1)):
                 left, right = Expression([relation.left, relation.right]).shifted(steps).roots
-                later = f", {steps} iteration{'s' * (steps > 1)} later," if steps else ""
+                iterations = "iterations" if steps > 1 else "iteration"
+                later = f", {steps} {iterations} later," if steps else ""
                 shifted = Relation(left, relation.symbol, right, relation.text + later)
                 return Lapse(shifted, sign is None)
     return None
 
 
 def _signs(expression: Expression, evaluator: FieldEvaluator[Support]) -> list[int | None]:
-    """None stands for a quantity that divides by zero."""
+    """Give 1 or 0 for each quantity, or None for one that divides by zero."""
     try:
         return [int(x is Support.POSITIVE) for x in expression.evaluate(evaluator)]
     except ZeroDivisionError:

@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import product
 
 import pytest
+from flint import fmpq
 from random_tasks import SEGMENTS, random_rule, weights
 from sympy import Rational, Symbol
 
@@ -26,8 +27,10 @@ from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.recheck import in_fractions
 from symudrl.numbers.box import Box
 from symudrl.numbers.parsing import to_function
+from symudrl.numbers.signs import may_vanish
+from symudrl.provers.boxes import guesses
 from symudrl.provers.boxes.faces import Continuity, Lattice
-from symudrl.provers.boxes.prover import BoxProver
+from symudrl.runtime.budget import metered
 from symudrl.solver.questions import Query
 
 PROVED, REFUTED, UNDECIDED = Verdict.PROVED, Verdict.REFUTED, Verdict.UNDECIDED
@@ -41,7 +44,7 @@ GRID = [{"a": x, "b": y} for x, y in product(["0", "1/50", "1/3", "1/2", "2/3", 
 @pytest.fixture
 def unsampled(monkeypatch):
     """The first look at points would hide a proof that is wrong."""
-    monkeypatch.setattr(BoxProver, "_points", lambda self: iter(()))
+    monkeypatch.setattr(guesses, "first_points", lambda *_: [])
 
 
 def arms(first, second, **settings):
@@ -110,7 +113,9 @@ def test_inputs_may_vanish_on_a_surface(unsampled):
 def test_a_surface_without_rational_points_is_no_proof():
     gap = (a**2 + b**2 - Rational(1, 3)) ** 2 / 9
     run, share = arms(gap, gap / 2)
-    assert prove(share(1) == "2/3").verdict is UNDECIDED
+    evidence = prove(share(1) == "2/3")
+    assert evidence.verdict is UNDECIDED
+    assert "narrow the ranges" in evidence.text
     assert prove(run.objective(1) >= run.objective(0)).verdict is PROVED
 
 
@@ -123,6 +128,24 @@ def test_a_narrow_failure_inside_is_found():
     point = prove(Quantity.of((a**2 - 2 * b**2) ** 2 + (1 - 2 * b) ** 2) > 0).witness.point
     assert (2 * point["a"] ** 2).equals(1) and 2 * point["b"] == 1
     assert prove(Quantity.of((2 * a**2 - 1) ** 2 + (3 * b**2 - 1) ** 2) > 0).verdict is UNDECIDED
+
+
+@pytest.mark.parametrize("guessed", [fmpq(-5), fmpq(5)])
+def test_wrong_guesses_change_no_verdict(monkeypatch, guessed):
+    outside = [{"a": guessed, "b": guessed}]
+    for name in "first_points", "inner_points", "points_near", "diagonal_points":
+        monkeypatch.setattr(guesses, name, lambda *_: outside)
+    monkeypatch.setattr(guesses, "least_value", lambda *_: guessed)
+    left, right = (Quantity.of(f"1/(1 + {x}^2)") for x in "ab")
+    assert prove(left + right >= 1).verdict is PROVED
+    assert prove(left + right >= "11/10").verdict is REFUTED
+
+
+def test_subdivision_obeys_the_budget():
+    bowl = to_function("(2*a - 1)^2 + (3*b - 1)^2 + 1/10").numerator
+    assert not may_vanish(bowl, Box(SQUARE))
+    with metered(1e-4):
+        assert may_vanish(bowl, Box(SQUARE))
 
 
 def test_factors_may_have_long_coefficients():

@@ -1,1 +1,1 @@
-"""Prove relations for all values of several parameters; see docs/proving.md."""
+"""Prove relations for all values of several parameters; see docs/proofs/boxes.md."""

@@ -1,4 +1,9 @@
-"""The recursion on one open face of a box, or on a surface in it, as formulas with their cases."""
+"""Run the recursion in formulas on one stratum of a box, and list what is left to prove.
+
+Each maximum whose winner is not evident splits the run into two cases, and each division must be
+shown to be defined. So max(a, b)/c ≥ 0 leaves c ≠ 0 and a/c ≥ 0 where a ≥ b, and c ≠ 0 and
+b/c ≥ 0 where a < b.
+"""
 
 from __future__ import annotations
 
@@ -11,64 +16,71 @@ from symudrl.evaluation.entries import Induction, optimal
 from symudrl.evaluation.evaluators import FormulaEvaluator, free_names
 from symudrl.evaluation.expression import Expression, Iterates, Position, Source
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction, Values
+from symudrl.numbers.signs import nonlinear_names
 from symudrl.numbers.systems.base import Field, Vector
 from symudrl.numbers.systems.patterns import Pattern
 from symudrl.numbers.systems.quotients import Quotient, Quotients
-from symudrl.provers.boxes.inequalities import (
+from symudrl.provers.boxes.conditions import (
     FALSE,
     NEGATIVE,
     NONNEGATIVE,
     NONZERO,
     POSITIVE,
     Condition,
-    Given,
-    Inequalities,
+    Conditions,
+    Sum,
 )
-from symudrl.provers.boxes.sums import Sum, number
+from symudrl.provers.boxes.inequalities import FEWER_PARAMETERS, Inequalities
 from symudrl.queries.relations import SIGNS, Relation
 
 
 @dataclass(frozen=True)
-class Piece:
-    """The points that `values` give, as the other parameters range over the open box under the
-    conditions `within`."""
+class Stratum:
+    """An open face of the box, or a surface in one.
+
+    It has the points that `values` give, as the other parameters range over the open box under the
+    `conditions`.
+    """
 
     values: Values
-    within: Given = ()
+    conditions: Conditions = ()
 
-    def restricted(self, fixed: Values) -> Piece:
+    def restricted(self, fixed: Values) -> Stratum:
         values = {name: x.substitute(fixed) for name, x in self.values.items()} | dict(fixed)
-        within = (Condition(x.function.substitute(fixed), x.signs) for x in self.within)
-        return Piece(values, tuple(within))
+        return Stratum(values, tuple(x.substitute(fixed) for x in self.conditions))
 
-    def on_surface(self, surface: RationalFunction, signs: Inequalities) -> Piece:
-        """Where a polynomial is 0. It must be linear in a parameter, with a slope that never is."""
-        for name in surface.names:
+    def on_surface(self, surface: RationalFunction, inequalities: Inequalities) -> Stratum:
+        """Give the part where Ax + B = 0, by putting x = −B/A. The slope A must be nowhere 0."""
+        for name in sorted({*surface.names} - nonlinear_names(surface)):
             slope = RationalFunction.polynomial(surface.numerator.derivative(name))
-            if name not in slope.names and 0 not in signs.evident_signs(slope):
+            if 0 not in inequalities.evident_signs(slope):
                 root = -surface.substitute({name: ZERO}) / slope
-                low, high = map(number, signs.box[name])
+                low, high = map(Sum.constant, inequalities.box[name])
                 x = Sum([RationalFunction.variable(name)])
                 ends = Condition(x - low, POSITIVE), Condition(high - x, POSITIVE)
-                return Piece(self.values, self.within + ends).restricted({name: root})
+                return Stratum(self.values, self.conditions + ends).restricted({name: root})
         raise Undecided(
             f"an input vanishes where {brief(surface)} = 0, which cannot be solved for a parameter"
+            f"; {FEWER_PARAMETERS}"
         )
 
 
 class Case(Field[Sum]):
-    """Formulas in one case of the maxima. The first `choices` say whether the left side is larger,
-    and any more that are needed are added."""
+    """Formulas in one case of the maxima.
+
+    The k-th of the `choices` says whether the left side wins the k-th maximum that is not evident.
+    A maximum beyond them adds the choice True.
+    """
 
     zero, one = Sum(), Sum([ONE])
 
-    def __init__(self, values: Values, signs: Inequalities, choices: list[bool]) -> None:
+    def __init__(self, values: Values, inequalities: Inequalities, choices: list[bool]) -> None:
         super().__init__(values)
-        self._signs, self.choices = signs, choices
-        self._gaps: dict[RationalFunction, bool] = {}
+        self._inequalities, self.choices = inequalities, choices
+        self._left_wins: dict[RationalFunction, bool] = {}
         self.conditions: list[Condition] = []
         # Each says that a divisor is not 0, under the conditions that were met before it.
-        self.divisions: list[tuple[Condition, Given]] = []
+        self.divisions: list[tuple[Condition, Conditions]] = []
 
     def embed(self, function: RationalFunction) -> Sum:
         return Sum([function])
@@ -76,25 +88,26 @@ class Case(Field[Sum]):
     def divide(self, top: Sum, bottom: Sum) -> Sum:
         inverse = Sum([ONE / bottom.whole])
         self.divisions.append((Condition(bottom, NONZERO), tuple(self.conditions)))
-        self.conditions += [Condition(bottom, NONZERO)] * bool(bottom.names)
+        if bottom.names:
+            self.conditions.append(Condition(bottom, NONZERO))
         return top * inverse
 
     def maximum(self, left: Sum, right: Sum) -> Sum:
         gap = (left - right).whole
-        if not (possible := self._signs.evident_signs(gap)) >= NONZERO:
+        if not (possible := self._inequalities.evident_signs(gap)) >= NONZERO:
             return right if -1 in possible else left
-        if -gap in self._gaps:
-            return right if self._gaps[-gap] else left
-        if gap not in self._gaps:
-            self.choices += [True] * (len(self.choices) == len(self._gaps))
-            self._gaps[gap] = self.choices[len(self._gaps)]
-            self.conditions.append(
-                Condition(Sum([gap]), NONNEGATIVE if self._gaps[gap] else NEGATIVE)
-            )
-        return left if self._gaps[gap] else right
+        if -gap in self._left_wins:
+            return right if self._left_wins[-gap] else left
+        if gap not in self._left_wins:
+            if len(self.choices) == len(self._left_wins):
+                self.choices.append(True)
+            self._left_wins[gap] = self.choices[len(self._left_wins)]
+            signs = NONNEGATIVE if self._left_wins[gap] else NEGATIVE
+            self.conditions.append(Condition(Sum([gap]), signs))
+        return left if self._left_wins[gap] else right
 
 
-class _Apart(Quotients):
+class _RowsApart(Quotients):
     """Rows keep their own denominators, as a common one would have the parameters of them all."""
 
     def align(self, runs: Pattern, vector: Vector[Quotient]) -> Vector[Quotient]:
@@ -108,10 +121,10 @@ class CaseEvaluator(FormulaEvaluator[Sum]):
         self._optimal: dict[Iterates, Induction[Sum]] = {}
 
     def system(self, iterates: Iterates) -> Quotients:
-        return _Apart(self.field.values, free_names(iterates.names, self.field.values))
+        return _RowsApart(self.field.values, free_names(iterates.names, self.field.values))
 
     def optimal(self, iterates: Iterates) -> Induction[Sum]:
-        """These hold in one case only, so the recursion must not keep them."""
+        """Optimal values hold in one case only, so the recursion must not keep them."""
         fresh = optimal(iterates.plans.at(self.field.values), self.field)
         return self._optimal.setdefault(iterates, fresh)
 
@@ -128,18 +141,24 @@ class Obligation(NamedTuple):
     """A goal with its conditions. With an `error`, the run failed, so no point may meet them."""
 
     goal: Condition
-    given: Given
+    given: Conditions
     error: InputError | None = None
 
 
 def obligations(
-    relation: Relation | None, premises: Sequence[Relation], values: Values, signs: Inequalities
+    relation: Relation | None,
+    premises: Sequence[Relation],
+    values: Values,
+    inequalities: Inequalities,
 ) -> Iterator[Obligation]:
-    """They all hold just if the premises imply the relation, at the points where no input vanishes
-    unless it does so identically. No relation stands for falsehood."""
+    """Give goals that all hold just if the premises imply the relation, or falsehood for None.
+
+    They speak of the points where no input vanishes unless it does so identically.
+    """
     choices: list[bool] = []
     while True:
-        yield from _in_case(relation, premises, Case(values, signs, choices))
+        yield from _in_case(relation, premises, Case(values, inequalities, choices))
+        # Count through the cases: turn the last True into False, and drop what follows it.
         while choices and not choices[-1]:
             choices.pop()
         if not choices:
@@ -152,9 +171,9 @@ def _in_case(
 ) -> Iterator[Obligation]:
     evaluator = CaseEvaluator(case)
 
-    def condition(own: Relation) -> Condition:
-        (difference,) = Expression([own.difference]).evaluate(evaluator)
-        return Condition(difference, frozenset(SIGNS[own.symbol]))
+    def condition(comparison: Relation) -> Condition:
+        (difference,) = Expression([comparison.difference]).evaluate(evaluator)
+        return Condition(difference, frozenset(SIGNS[comparison.symbol]))
 
     error = None
     for premise in premises:

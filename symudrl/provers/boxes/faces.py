@@ -1,7 +1,10 @@
-"""Sets of the open faces of a box, as decision diagrams.
+"""Run the step on all open faces of a box at once: where is a number positive, and continuous?
 
 On a face, each parameter is at its low end, strictly inside, or at its high end. A box has 3^d
-faces, but the set on which an entry vanishes is described by a few parameters.
+faces, but the set on which an input vanishes is described by a few parameters, so sets of faces are
+kept as decision diagrams. The step never subtracts. So a sum is positive on the union of the sets
+of its terms, and a product on their intersection: on the unit square, a(1 − b) + b is positive on
+({a ≠ 0} ∩ {b ≠ 1}) ∪ {b ≠ 0}. docs/proofs/boxes.md has the rules for continuity.
 """
 
 from __future__ import annotations
@@ -11,15 +14,15 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Generic
 
-from flint import fmpq, fmpz_mpoly
+from flint import fmpz_mpoly
 
 from symudrl.evaluation.entries import Induction, Recent, optimal
 from symudrl.evaluation.evaluators import FieldEvaluator, OnlyEnclosed
 from symudrl.evaluation.expression import Binary, Constant, Expression, Iterates, Position, Source
-from symudrl.numbers.bernstein import homogenised
-from symudrl.numbers.box import Box
+from symudrl.numbers.bernstein import form_of_one_sign
+from symudrl.numbers.box import Box, Point
 from symudrl.numbers.functions import RationalFunction, Values
-from symudrl.numbers.polynomials import factors_of, variables
+from symudrl.numbers.polynomials import factors_of
 from symudrl.numbers.signs import may_vanish
 from symudrl.numbers.systems.base import Field, System, T, Vector
 from symudrl.numbers.systems.patterns import Pattern
@@ -31,9 +34,6 @@ from symudrl.udrl.orbit import Orbit
 LOW, INSIDE, HIGH = range(3)
 MOST_OPERATIONS = 600_000
 LAST_LEVEL = 10**9
-
-# The parameters that are at an end.
-Face = dict[str, fmpq]
 
 
 class Faces:
@@ -62,7 +62,7 @@ class Faces:
     def cases(self, level: int) -> tuple[Faces, ...]:
         return self.parts if level == self.level else (self,) * 3
 
-    def meets(self, face: Face) -> bool:
+    def meets(self, face: Point) -> bool:
         """Whether it may hold some point of the face."""
         rest = self
         for level, (name, (low, _)) in enumerate(self.lattice.box.items()):
@@ -70,10 +70,10 @@ class Faces:
             rest = rest.cases(level)[side]
         return not rest.is_zero()
 
-    def __iter__(self) -> Iterator[Face]:
-        """Each face of which it may hold some point."""
+    def __iter__(self) -> Iterator[Point]:
+        """Give each face of which it may hold some point, by the parameters that are at an end."""
         axes = [*self.lattice.box.items()]
-        pending = [(self, 0, Face())]
+        pending = [(self, 0, Point())]
         while pending:
             rest, level, face = pending.pop()
             if rest.is_zero():
@@ -82,12 +82,12 @@ class Faces:
                 yield face
                 continue
             (name, (low, high)), parts = axes[level], rest.cases(level)
-            for side, own in (HIGH, {name: high}), (LOW, {name: low}), (INSIDE, {}):
-                pending.append((parts[side], level + 1, face | own))
+            for side, end in (HIGH, {name: high}), (LOW, {name: low}), (INSIDE, {}):
+                pending.append((parts[side], level + 1, face | end))
 
 
 class Lattice:
-    """The sets of one box.
+    """Makes the sets of faces of one box.
 
     A polynomial whose zeros are not known to be whole faces gets an axis of its own, after those of
     the parameters. It is `LOW` at the zeros.
@@ -106,7 +106,7 @@ class Lattice:
         return self._nodes.setdefault((level, parts), Faces(self, level, parts))
 
     def choose(self, test: Faces, then: Faces, otherwise: Faces) -> Faces:
-        """`then` within `test`, and `otherwise` outside it."""
+        """Give the set that is `then` within `test`, and `otherwise` outside it."""
         if test is self.everything or then is otherwise:
             return then
         if test is self.nothing:
@@ -125,27 +125,30 @@ class Lattice:
         parts = (self.everything if side in sides else self.nothing for side in range(3))
         return self._node(self._levels.setdefault(axis, len(self._levels)), tuple(parts))
 
-    def common(self, sets: Iterator[Faces]) -> Faces:
+    def intersection(self, sets: Iterator[Faces]) -> Faces:
         return reduce(Faces.__mul__, sets, self.everything)
 
     def nonzero(self, function: RationalFunction) -> Faces:
-        """Where a function without poles is not 0."""
+        """Give the set where a function without poles is not 0."""
         if function.is_zero():
             return self.nothing
-        return self.common(self._nonzero(factor) for factor, _ in factors_of(function.numerator))
+        return self.intersection(
+            self._nonzero(factor) for factor, _ in factors_of(function.numerator)
+        )
 
     def _nonzero(self, factor: fmpz_mpoly) -> Faces:
-        if (form := homogenised(factor, self.box)) is None:
+        if (form := form_of_one_sign(factor, self.box)) is None:
             if not may_vanish(factor, self.box):
                 return self.everything
             return self.where(RationalFunction.polynomial(factor), [INSIDE, HIGH])
-        # Terms of one sign cannot cancel, and each vanishes on whole faces.
-        axes, used = [*zip(factor.context().names(), factor.degrees())], variables(factor)
+        # Terms of one sign cannot cancel. (x − low)^k (high − x)^(d − k) is positive inside, at the
+        # low end if k = 0, and at the high end if k = d.
+        axes = [*zip(factor.context().names(), factor.degrees())]
         terms = (
-            self.common(
-                self.where(name, [INSIDE, *[LOW] * (k == 0), *[HIGH] * (k == degree)])
+            self.intersection(
+                self.where(name, [INSIDE, *{0: [LOW], int(degree): [HIGH]}.get(k, [])])
                 for (name, degree), k in zip(axes, map(int, powers))
-                if name in used
+                if degree > 0
             )
             for powers in form.monoms()
         )
@@ -153,8 +156,7 @@ class Lattice:
 
 
 class Positivity(Field[Faces]):
-    """A non-negative number as the set where it is positive. `undefined` collects where one is not
-    defined at all."""
+    """A non-negative number is the set where it is positive. `undefined` collects the poles."""
 
     weight = 50
 
@@ -204,7 +206,7 @@ class Regularity:
         return Regularity(self.positive * other.positive, continuous, self.bounded * other.bounded)
 
     def _damps(self, other: Regularity) -> Faces:
-        """Where it tends to 0, and so does its product with the other."""
+        """Give the points where it tends to 0, and so does its product with the other."""
         return self.continuous * ~self.positive * other.bounded
 
     def is_zero(self) -> bool:
@@ -226,10 +228,10 @@ class Regularities(System[Regularity]):
         self, tops: Vector[Regularity], bottoms: Vector[Regularity]
     ) -> tuple[Vector[Regularity], list[int]]:
         self.signs.quotients([x.positive for x in tops], [x.positive for x in bottoms])
-        safe = (x.positive * x.continuous for x in bottoms)
+        away_from_zero = (x.positive * x.continuous for x in bottoms)
         return [
-            Regularity(x.positive, x.continuous * own, x.bounded * own)
-            for x, own in zip(tops, safe)
+            Regularity(x.positive, x.continuous * safe, x.bounded * safe)
+            for x, safe in zip(tops, away_from_zero)
         ], []
 
     def normalise(
@@ -239,15 +241,17 @@ class Regularities(System[Regularity]):
         positive, _ = signs.normalise(
             rows, [x.positive for x in weights], [x.positive for x in default]
         )
-        safe = [
+        # A row with one entry is constant.
+        continuous = [
             x.positive * x.continuous if k > 1 else signs.one for x, k in zip(totals, rows.sizes)
         ]
-        return [Regularity(x, safe[row], signs.one) for x, row in zip(positive, rows.rows)], []
+        return [
+            Regularity(x, continuous[row], signs.one) for x, row in zip(positive, rows.rows)
+        ], []
 
 
 class Orbits(Generic[T]):
-    """One for each recursion. Their numbers belong to one lattice, so no other question may share
-    them."""
+    """An orbit for each recursion. Its sets belong to one lattice, so it cannot be shared."""
 
     def __init__(self, system: System[T], signs: Positivity) -> None:
         self._system, self._signs = system, signs
@@ -257,7 +261,7 @@ class Orbits(Generic[T]):
         if iterates not in self._kept:
             signs = self._signs
             self._kept[iterates] = Recent(Orbit(iterates.plans.at(signs.values), self._system))
-            signs.undefined += ~signs.lattice.common(
+            signs.undefined += ~signs.lattice.intersection(
                 map(signs.convert, iterates.algorithm.initial.excluded)
             )
         return self._kept[iterates]
@@ -276,8 +280,8 @@ class SupportsOnFaces(FieldEvaluator[Faces]):
     def optimal(self, iterates: Iterates) -> Induction[Faces]:
         return optimal(iterates.plans.at(self.field.values), self.field)
 
-    def lapses(self, relation: Relation) -> Faces:
-        """Where a comparison with 0 fails or is undefined, at its own iterates or at later ones."""
+    def failing_faces(self, relation: Relation) -> Faces:
+        """Give the set where a comparison with 0 fails or is undefined, at any of its iterates."""
         signs = self.field
         expression = support_expression([relation], signs.values, signs.lattice.box)
         side = 1 if expression.roots[0] is relation.left else -1
@@ -296,16 +300,16 @@ class Continuity:
         self._orbits = Orbits(self._system, self._signs)
 
     def of(self, expression: Expression) -> Faces:
-        """Points at which the quantities are certainly defined and continuous."""
+        """Give points at which the quantities are certainly defined and continuous."""
         lattice = self._lattice
         if self._may_be_undefined(expression):
             return lattice.nothing
-        found = lattice.common(
+        continuous = lattice.intersection(
             number.continuous
             for source, leaves in expression.sources.items()
             for number in self._numbers(source, [leaf.position for leaf in leaves])
         )
-        return found * ~self._signs.undefined
+        return continuous * ~self._signs.undefined
 
     def _may_be_undefined(self, expression: Expression) -> bool:
         """Whether it divides by a quantity, or by a polynomial that may vanish in the box."""

@@ -1,15 +1,23 @@
-"""Look for a failure of relations on a box of parameters, or prove that there is none.
+"""Find a point of a box at which a relation fails, or prove that there is none.
 
-docs/proving.md gives the argument.
+The recursion is run at a few guessed points first, which can only refute. Then the closed box is
+taken as the union of its open faces, and each relation is treated in three steps.
+
+1. One run on sets of faces (`faces.py`) leaves out those that need no look. A comparison with 0
+   is read off the supports. A weak inequality carries over from the inside by continuity.
+2. On each other face, the recursion is run in rational functions (`cases.py`). The formulas are
+   true except on surfaces where an input vanishes, so each of those gets a run of its own.
+3. The signs of the formulas are decided (`inequalities.py`). Where one is wrong, the recursion is
+   run at that very point, and gives the failure.
+
+If two arms win with probabilities ab and a(1 − b), the first has the share b in π_1. On the face
+a = 0 its share is 1/2, and that face's own run finds that. docs/proofs/boxes.md has the argument.
 """
 
 from __future__ import annotations
 
-import math
-import random
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, product
 
 from flint import fmpq
 
@@ -19,38 +27,31 @@ from symudrl.evaluation.exclusions import inputs_of
 from symudrl.evaluation.expression import Expression, combined, constant
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.evaluation.requests import values_text
-from symudrl.numbers.bernstein import Point
-from symudrl.numbers.box import Box
+from symudrl.numbers.box import Box, as_values
 from symudrl.numbers.functions import ONE, RationalFunction, Values
-from symudrl.provers.boxes.cases import Piece, obligations
+from symudrl.numbers.roots import Algebraic, Irrational
+from symudrl.provers.boxes.cases import Stratum, obligations
+from symudrl.provers.boxes.conditions import NONZERO, Condition, Sum
 from symudrl.provers.boxes.faces import (
     HIGH,
     INSIDE,
     LOW,
     Continuity,
-    Face,
     Faces,
     Lattice,
     SupportsOnFaces,
 )
-from symudrl.provers.boxes.inequalities import (
-    NONZERO,
-    Condition,
-    Inequalities,
-    Unconfirmed,
-    inner_points,
-)
-from symudrl.provers.boxes.sums import Sum
-from symudrl.provers.failures import Failure, first_failure, signs_of
-from symudrl.provers.rechecks import Free
+from symudrl.provers.boxes.inequalities import Example, Guesser, Inequalities, Proved, Unconfirmed
+from symudrl.provers.failures import Failure, first_failure, sign_at, where_text
 from symudrl.provers.supports import support_expression
 from symudrl.queries.relations import SIGNS, Relation
-from symudrl.results.regions import Span, number_text
-from symudrl.runtime.budget import WORK, Exhausted, Meter, meter, metered, report_progress
+from symudrl.results.regions import Span
+from symudrl.runtime.budget import WORK, Exhausted, Meter, metered, report_progress
 
-# Of each kind: corners, points on other faces, and points inside.
-SAMPLES = 16
-SAMPLED_OPERATIONS = 2e7
+# A proof may take as much work as three ordinary requests.
+MOST_WORK = 3 * WORK
+# The guessed points may take so many of the step's operations together.
+GUESSED_OPERATIONS = 2e7
 # Python's stack must hold a call for each parameter.
 MOST_PARAMETERS = 150
 # With more parameters, a strict inequality is first tried as a weak one with this margin.
@@ -59,137 +60,120 @@ FEW_PARAMETERS, MARGIN = 4, fmpq(1, 2**20)
 RUN_WORK, CASE_WORK = 3e6, 3e6
 
 
-def _constants(point: Point) -> dict[str, RationalFunction]:
-    return {name: RationalFunction.constant(value) for name, value in point.items()}
-
-
-def _is_about_supports(relation: Relation, values: Values, box: Box) -> bool:
-    try:
-        support_expression([relation], values, box)
-    except (InputError, Undecided):
-        if relation.every_n:
-            raise
-        return False
-    return True
-
-
-def _with_margins(relation: Relation) -> Iterator[Relation]:
-    """Weak inequalities, each of which implies this strict one."""
-    for side in SIGNS[relation.symbol]:
-        shifted = combined("+", relation.right, constant(RationalFunction.constant(side * MARGIN)))
-        yield Relation(relation.left, ">=" if side > 0 else "<=", shifted, relation.text)
-
-
 class BoxProver:
-    """For the points of the `spans` that meet the premises. The other parameters have `values`."""
+    """Decides relations at the points of the `spans` that meet the premises.
+
+    The other parameters have `values`. `methods` collects the words for how each was proved.
+    """
 
     def __init__(
-        self, spans: Mapping[str, Span], values: Values, premises: Sequence[Relation]
+        self,
+        spans: Mapping[str, Span],
+        values: Values,
+        premises: Sequence[Relation],
+        guesser: Guesser,
     ) -> None:
         if len(spans) > MOST_PARAMETERS:
             raise Undecided(
-                f"{len(spans)} parameters are free, and at most {MOST_PARAMETERS} may be"
+                f"{len(spans)} parameters are free, and at most {MOST_PARAMETERS} may be; "
+                "give values to the others"
             )
+        self._spans, self._values, self._premises, self._guesser = spans, values, premises, guesser
         self._box = Box({name: (x.low.low, x.high.high) for name, x in spans.items()})
-        self._whole, self._premises = Piece(values), premises
         self._assumed = Expression([x.difference for x in premises])
-        self._ends = {
+        self._closed_ends = {
             name: {side: end.low for side, end in ((LOW, x.low), (HIGH, x.high)) if end in x}
             for name, x in spans.items()
         }
-        self._allowance = Meter.allowing(3 * WORK)
-        self._signs = Inequalities(self._box, self._allowance)
         self._lattice = lattice = Lattice(self._box)
-        self._allowed = lattice.common(
-            lattice.where(name, [INSIDE, *ends]) for name, ends in self._ends.items()
+        self._all_faces = lattice.intersection(
+            lattice.where(name, [INSIDE, *sides]) for name, sides in self._closed_ends.items()
         )
-        self._supports, self._continuity = (
-            SupportsOnFaces(values, lattice),
-            Continuity(values, lattice),
-        )
+        self._supports = SupportsOnFaces(values, lattice)
+        self._continuity = Continuity(values, lattice)
+        self._work = Meter.allowing(MOST_WORK)
+        self.inequalities = Inequalities(self._box, self._work, guesser)
         one = constant(ONE, self._assumed.box)
-        self._never = Relation(one, "<", one, "1 < 1")
+        self._falsehood = Relation(one, "<", one, "1 < 1")
         self.methods: set[str] = set()
 
-    @property
-    def has_asked_z3(self) -> bool:
-        return self._signs.has_asked_z3
-
     def has_a_point(self) -> bool:
-        """Whether some point meets the premises. z3's word will do, as no proof rests on it."""
-        never = self._never
-        try:
-            found = self._sampled([never]) or self._on_faces(never, self._inner(), self._allowed)
-        except Unconfirmed:
-            return True
-        return found is not None
+        """Whether some point meets the premises, which is a point at which 1 < 1 fails."""
+        with suppress(Unconfirmed):
+            return bool(
+                self._failure_at_guesses([self._falsehood])
+                or self._failure_on_faces(self._falsehood, self._inner_faces(), self._all_faces)
+            )
+        # z3's word will do, as no proof rests on it.
+        return True
 
     def failure(self, relations: Sequence[Relation]) -> Failure | None:
-        """None proves that there is none."""
-        kinds = [_is_about_supports(x, self._whole.values, self._box) for x in relations]
-        if found := self._sampled(relations):
-            return found
-        refusals: list[Refusal] = []
-        for relation, is_about_supports in zip(relations, kinds):
+        """Find a failure. If there is none, the relations hold; if that is not shown, refuse."""
+        methods = [
+            self._failure_by_supports if self._is_about_supports(x) else self._failure_by_formulas
+            for x in relations
+        ]
+        if failure := self._failure_at_guesses(relations):
+            return failure
+        refusals = []
+        for relation, method in zip(relations, methods):
             try:
-                if found := (self._of_supports if is_about_supports else self._of_values)(relation):
-                    return found
+                if failure := method(relation):
+                    return failure
             except Refusal as refusal:
+                # A later relation may still be refuted.
                 refusals.append(refusal)
-        for refused in refusals:
-            raise refused
+        if refusals:
+            raise refusals[0]
         return None
 
-    # Points.
+    def _is_about_supports(self, relation: Relation) -> bool:
+        try:
+            support_expression([relation], self._values, self._box)
+        except (InputError, Undecided):
+            if relation.every_n:
+                raise
+            return False
+        return True
 
-    def _points(self) -> Iterator[Point]:
-        rng, inner = random.Random(0), [*inner_points(self._box, self._box, 2 * SAMPLES)]
-        ends = {x: [*own.values()] or [inner[0][x]] for x, own in self._ends.items()}
-        if math.prod(map(len, ends.values())) <= SAMPLES:
-            corners = [dict(zip(ends, own)) for own in product(*ends.values())]
-        else:
-            corners = [{x: rng.choice(own) for x, own in ends.items()} for _ in range(SAMPLES)]
-        on_faces = [
-            {x: rng.choice([point[x], rng.choice(own)]) for x, own in ends.items()}
-            for point in inner[:SAMPLES]
-        ]
-        points = chain.from_iterable(zip(corners * SAMPLES, inner[1::2], on_faces))
-        return iter({tuple(x[name] for name in ends): x for x in points}.values())
+    # Single points.
 
-    def _sampled(self, relations: Sequence[Relation]) -> Failure | None:
-        left = SAMPLED_OPERATIONS * meter().budget
+    def _failure_at_guesses(self, relations: Sequence[Relation]) -> Failure | None:
+        work = Meter.allowing(GUESSED_OPERATIONS)
         expression = Expression([x.difference for x in relations])
         operations = len(expression.nodes) + sum(x.operations for x in expression.sources)
-        for point in self._points():
-            with suppress(Refusal), metered():
-                if found := self._at(relations, self._whole, point):
-                    return found
-            if (left := left - operations) < 0:
-                break
+        ends = {name: [*sides.values()] for name, sides in self._closed_ends.items()}
+        with suppress(Exhausted):
+            for point in self._guesser.first_points(self._box, ends):
+                if all(Algebraic.of(point[name]) in span for name, span in self._spans.items()):
+                    with suppress(Refusal), metered():
+                        failure = self._failure_at(relations, Stratum(self._values), Example(point))
+                        if failure:
+                            return failure
+                work.spend(operations)
         return None
 
-    def _at(
-        self, relations: Sequence[Relation], piece: Piece, point: Point, free: Free | None = None
+    def _failure_at(
+        self, relations: Sequence[Relation], stratum: Stratum, example: Example
     ) -> Failure | None:
-        """From the recursion at this very point. Parameters that it lacks do not matter."""
-        centre = next(inner_points(self._box, self._box.without(piece.values), 1))
-        rational = {x: v for x, v in (centre | point).items() if not free or x != free[0]}
-        found = piece.restricted(_constants(rational)).values
-        values = {x: found[x] for x in (*self._whole.values, *self._box) if x in found}
-        where = values_text(values)
-        if free:
-            where = f"at {free[0]} = {number_text(free[1])} {values_text(values, 'with')}".strip()
-        with place(where):
-            if self._meets_premises(values, free):
-                return first_failure(relations, values, free, self._box)
+        """Run the recursion at one point. Parameters that it lacks do not matter."""
+        point, irrational = example
+        point = self._box.without(stratum.values).centre() | point
+        if irrational:
+            del point[irrational[0]]
+        fixed = stratum.restricted(as_values(point)).values
+        values = {name: fixed[name] for name in (*self._values, *self._box) if name in fixed}
+        with place(where_text(values, irrational)):
+            if self._meets_premises(values, irrational):
+                return first_failure(relations, values, irrational, self._box)
         return None
 
-    def _meets_premises(self, values: Values, free: Free | None) -> bool:
-        """An error in one counts only at a point that no other excludes."""
+    def _meets_premises(self, values: Values, irrational: Irrational | None) -> bool:
+        """An error in one premise counts only at a point that no other excludes."""
         errors = []
         for premise in self._premises:
             try:
-                if not premise.admits(*signs_of(Expression([premise.difference]), values, free)):
+                if not premise.admits(sign_at(premise, values, irrational)):
                     return False
             except InputError as error:
                 errors.append(error)
@@ -197,127 +181,138 @@ class BoxProver:
             raise errors[0]
         return True
 
-    # Faces.
+    # Step 1: which faces need a look.
 
-    def _inner(self) -> Faces:
-        """The faces on which only parameters of the premises are at an end."""
-        bound = free_names(self._assumed.names, self._whole.values)
-        inside = (self._lattice.where(name, [INSIDE]) for name in self._box.without(bound))
-        return self._allowed * self._lattice.common(inside)
+    def _failure_by_supports(self, relation: Relation) -> Failure | None:
+        with self._work.part(RUN_WORK):
+            suspects = self._all_faces * self._supports.failing_faces(relation)
+        until = " until they repeat" if relation.every_n else ""
+        self.methods.add(f"following the supports on all faces{until}")
+        return self._failure_on_faces(relation, suspects, suspects, by_supports=True)
 
-    def _of_supports(self, relation: Relation) -> Failure | None:
-        with self._allowance.part(RUN_WORK):
-            suspects = self._allowed * self._supports.lapses(relation)
-        self.methods.add(
-            f"following the supports on all faces{' until they repeat' * relation.every_n}"
-        )
-        return self._on_faces(relation, suspects, suspects, by_supports=True)
-
-    def _of_values(self, relation: Relation) -> Failure | None:
-        faces = doubtful = self._allowed
+    def _failure_by_formulas(self, relation: Relation) -> Failure | None:
+        faces = with_surfaces = self._all_faces
         if relation.admits(0):
-            with suppress(TooLarge), self._allowance.part(RUN_WORK):
-                breaks = faces * ~self._continuity.of(Expression([relation.difference]))
-                faces, doubtful = breaks + self._inner(), faces if self._premises else breaks
-        elif len(self._box) > FEW_PARAMETERS:
-            for stronger in _with_margins(relation):
-                with suppress(Refusal):
-                    if not (self._sampled([stronger]) or self._of_values(stronger)):
-                        return None
-        if found := self._on_faces(relation, faces, doubtful):
-            return found
-        how = "on every face" if faces is self._allowed else "and continuity"
+            with suppress(TooLarge), self._work.part(RUN_WORK):
+                may_jump = faces * ~self._continuity.of(Expression([relation.difference]))
+                faces = may_jump + self._inner_faces()
+                # The points that meet premises may all lie on a surface.
+                with_surfaces = self._all_faces if self._premises else may_jump
+        elif len(self._box) > FEW_PARAMETERS and self._holds_with_a_margin(relation):
+            return None
+        if failure := self._failure_on_faces(relation, faces, with_surfaces):
+            return failure
+        how = "on every face" if faces is self._all_faces else "and continuity"
         self.methods.add(f"the signs of formulas {how}")
         return None
 
-    def _on_faces(
-        self, relation: Relation, faces: Faces, doubtful: Faces, by_supports: bool = False
+    def _holds_with_a_margin(self, strict: Relation) -> bool:
+        """Show x > y by x ≥ y + MARGIN, and x < y likewise, since continuity then helps."""
+        for side in SIGNS[strict.symbol]:
+            bound = combined("+", strict.right, constant(RationalFunction.constant(side * MARGIN)))
+            weak = Relation(strict.left, ">=" if side > 0 else "<=", bound, strict.text)
+            with suppress(Refusal):
+                if not (self._failure_at_guesses([weak]) or self._failure_by_formulas(weak)):
+                    return True
+        return False
+
+    def _inner_faces(self) -> Faces:
+        """Give the faces on which only parameters of the premises are at an end."""
+        others = self._box.without(free_names(self._assumed.names, self._values))
+        inside = (self._lattice.where(name, [INSIDE]) for name in others)
+        return self._all_faces * self._lattice.intersection(inside)
+
+    # Steps 2 and 3: a run on each of them.
+
+    def _failure_on_faces(
+        self, relation: Relation, faces: Faces, with_surfaces: Faces, by_supports: bool = False
     ) -> Failure | None:
-        """On `doubtful` faces, the surfaces where inputs vanish get their own runs too."""
+        """Search each of the `faces`, and also its surfaces if it is among `with_surfaces`."""
         expression = Expression([relation.difference, *self._assumed.roots])
         constants = {
             RationalFunction.polynomial(part)
             for x in (*expression.constants, *expression.divisors)
             for part in (x.numerator, x.denominator)
         }
+        # Supports also change where a constant vanishes.
         inputs = sorted(inputs_of(expression) | (constants if by_supports else set()), key=str)
         seen: set[Hashable] = set()
         unsettled: list[str] = []
-        pending: list[Piece] = []
         for count, face in enumerate(faces):
             report_progress("faces", count, 3 ** len(self._box))
-            pending.append(self._whole.restricted(_constants(face)))
-            is_doubtful = doubtful.meets(face)
+            pending = [Stratum(self._values).restricted(as_values(face))]
+            needs_surfaces = with_surfaces.meets(face)
             while pending:
-                piece = pending.pop()
-                entries = [x.substitute(piece.values) for x in (*inputs, *constants)]
-                # Faces that differ in parameters which have dropped out are alike.
-                key = piece.within, is_doubtful, *entries
+                stratum = pending.pop()
+                entries = [x.substitute(stratum.values) for x in (*inputs, *constants)]
                 try:
-                    self._allowance.spend(RUN_WORK / 100 * len(entries))
-                    if key in seen:
+                    self._work.spend(RUN_WORK / 100 * len(entries))
+                    # Faces that differ only in parameters which have dropped out are alike.
+                    if (likeness := (stratum.conditions, needs_surfaces, *entries)) in seen:
                         continue
-                    seen.add(key)
+                    seen.add(likeness)
                     surfaces = self._surfaces(entries[: len(inputs)])
-                    if found := self._on_piece(relation, piece, surfaces, by_supports):
-                        return found
-                    if is_doubtful:
-                        pending += self._pieces_on(piece, surfaces)
+                    if failure := self._failure_off(surfaces, stratum, relation, by_supports):
+                        return failure
+                    if needs_surfaces:
+                        pending += self._strata_on(surfaces, stratum)
                 except Refusal as refusal:
-                    if isinstance(refusal, Unconfirmed) and relation is self._never:
+                    if isinstance(refusal, Unconfirmed) and relation is self._falsehood:
                         raise
-                    unsettled.append(f"{_where(face)}, {refusal}")
+                    where = values_text(as_values(face), "on the face") or "inside the box"
+                    unsettled.append(f"{where}, {refusal}")
+                    # While work is left, another face may still refute the relation.
                     if isinstance(refusal, Exhausted | TooLarge):
                         raise Undecided(unsettled[0]) from None
         if unsettled:
             raise Undecided(unsettled[0])
         return None
 
-    def _surfaces(self, entries: Sequence[RationalFunction]) -> list[RationalFunction]:
-        """The factors of inputs that may vanish in the open box."""
-        factors = (self._signs.factored(entry) for entry in entries if entry.names)
-        found = {RationalFunction.polynomial(f) for x in factors for f in (*x.odd, *x.even)}
-        return sorted(found, key=str)
+    def _surfaces(self, inputs: Sequence[RationalFunction]) -> list[RationalFunction]:
+        """List the factors of the inputs that may vanish in the open box."""
+        factored = (self.inequalities.factored(x) for x in inputs if x.names)
+        factors = {RationalFunction.polynomial(f) for x in factored for f in (*x.odd, *x.even)}
+        return sorted(factors, key=str)
 
-    def _pieces_on(self, piece: Piece, surfaces: Sequence[RationalFunction]) -> Iterator[Piece]:
+    def _strata_on(
+        self, surfaces: Sequence[RationalFunction], stratum: Stratum
+    ) -> Iterator[Stratum]:
+        """Give the part of the stratum on each surface that is not shown to miss it."""
         for surface in surfaces:
-            # It is left out only if it is shown to miss the piece.
             with suppress(Undecided):
-                missed = Condition(Sum([surface]), NONZERO)
-                if self._signs.counterexample(missed, piece.within) is None:
+                misses = Condition(Sum([surface]), NONZERO)
+                if isinstance(self.inequalities.decide(misses, stratum.conditions), Proved):
                     continue
-            yield piece.on_surface(surface, self._signs)
+            yield stratum.on_surface(surface, self.inequalities)
 
-    def _on_piece(
+    def _failure_off(
         self,
-        relation: Relation,
-        piece: Piece,
         surfaces: Sequence[RationalFunction],
+        stratum: Stratum,
+        relation: Relation,
         by_supports: bool,
     ) -> Failure | None:
-        """Off the surfaces. There the supports are the same everywhere, so one point tells."""
-        regular = (*piece.within, *(Condition(Sum([x]), NONZERO) for x in surfaces))
+        """Search the points of a stratum that lie on none of the surfaces.
+
+        These all have the same supports. So `by_supports`, any one that meets the premises tells.
+        """
+        regular = (*stratum.conditions, *(Condition(Sum([x]), NONZERO) for x in surfaces))
         stated = None if by_supports else relation
-        with self._allowance.part(RUN_WORK):
+        with self._work.part(RUN_WORK):
             for goal, given, error in obligations(
-                stated, self._premises, piece.values, self._signs
+                stated, self._premises, stratum.values, self.inequalities
             ):
-                self._allowance.spend(CASE_WORK)
+                self._work.spend(CASE_WORK)
                 try:
-                    example = self._signs.counterexample(goal, given + regular)
+                    answer = self.inequalities.decide(goal, given + regular)
                 except Unconfirmed:
                     if error:
-                        raise Undecided(
-                            f"at an irrational point that z3 reports, {error}"
-                        ) from None
+                        cause = f"at an irrational point that z3 reports, {error}"
+                        raise Undecided(f"{cause}; exclude such points by a premise") from None
                     raise
-                if example is not None:
-                    found = self._at([relation], piece, *example)
-                    if found or (by_supports and not error):
-                        return found
+                if isinstance(answer, Example):
+                    failure = self._failure_at([relation], stratum, answer)
+                    if failure or (by_supports and not error):
+                        return failure
                     raise error or Disagreement(brief(relation.text))
         return None
-
-
-def _where(face: Face) -> str:
-    return values_text(_constants(face), "on the face") or "inside the box"

@@ -21,9 +21,9 @@ from symudrl.evaluation.requests import Undefined
 from symudrl.long_run.tubes.circuits import DEGREE
 from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
-from symudrl.numbers.signs import sign
+from symudrl.numbers.signs import ANY_SIGN, sign
 from symudrl.provers.failures import Failure
-from symudrl.provers.intervals.enclosures import ANY_SIGN, Attempts, Enclosures, Number
+from symudrl.provers.intervals.enclosures import Attempts, Enclosures, Number
 from symudrl.provers.intervals.pieces import Piece, hull
 from symudrl.provers.intervals.subdivision import Report, Subdivision, Workers
 from symudrl.queries.relations import Relation

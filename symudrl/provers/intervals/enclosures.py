@@ -25,14 +25,13 @@ from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.polynomials import dense
 from symudrl.numbers.reals import nearest_float
 from symudrl.numbers.roots import Algebraic, real_roots
-from symudrl.numbers.signs import sign
+from symudrl.numbers.signs import ANY_SIGN, sign
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.numbers.systems.piecewise import Formulas, Piecewise
 from symudrl.numbers.systems.taylor import Models, upward
 from symudrl.provers.intervals.pieces import FINEST_AIM, Piece
 from symudrl.udrl.orbit import Orbit
 
-ANY_SIGN = frozenset([-1, 0, 1])
 # The work of one operation on single models.
 OPERATION = 100_000
 
