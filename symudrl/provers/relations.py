@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from operator import attrgetter
 
-from symudrl.errors import InputError, Refusal, brief, place
+from symudrl.errors import InputError, Refusal, brief, brief_repr, place
 from symudrl.evaluation.comparisons import cut, sign_chart
 from symudrl.evaluation.evaluators import free_names
 from symudrl.evaluation.exclusions import vanishing_points
-from symudrl.evaluation.expression import Expression
+from symudrl.evaluation.expression import Expression, constant
 from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.box import Box, as_values
 from symudrl.numbers.functions import Values
@@ -26,9 +30,9 @@ from symudrl.provers.failures import (
     relations_in,
     with_value,
 )
-from symudrl.provers.premises import opposite, read_premises, read_ranges
 from symudrl.provers.rechecks import spot_checks
 from symudrl.provers.scopes import Scope
+from symudrl.provers.statements import read_statement
 from symudrl.provers.supports import first_lapse, support_expression
 from symudrl.provers.verdicts import FLINT, Z3, written_proof
 from symudrl.queries.relations import Relation
@@ -41,6 +45,9 @@ FORMULA_FIRST = 0.1
 BY_FORMULA, BY_PIECES = "root isolation", "subdivision"
 IN_A_GAP = "Leave that out with `on`, or ask at single points, where `prove` uses more digits."
 BY_SUPPORTS = "following the supports until they repeat"
+
+A_PREMISE = 'a relation such as "a + b <= 1"'
+OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
 def prove(
@@ -80,18 +87,14 @@ def prove(
     if not listed:
         raise InputError("there is no relation to prove")
     expression = Expression([relation.difference for relation in listed])
-    assumed = read_premises(premises, expression.box)
+    assumed = _read_premises(premises, expression.box)
     whole = Expression([x.difference for x in (*listed, *assumed)]) if assumed else expression
     listed, assumed = ([_within(x, whole.box) for x in group] for group in (listed, assumed))
     fixed = assignment(whole.box, values, named)
     names = free_names(whole.names, fixed)
-    ranges = _ranges(on, names, whole, fixed)
-    spans = {name: ranges.get(name) or Span.read(None, whole.box[name]) for name in names}
-    idle = {
-        name: ranges.get(name) or Span.read(None, ends)
-        for name, ends in whole.box.without([*names, *fixed]).items()
-    }
-    goal = _Goal(listed, assumed, fixed, spans)
+    ranges = _read_ranges(on, names, whole.box, fixed)
+    goal = _Goal(listed, assumed, fixed, {name: ranges[name] for name in names})
+    idle = {name: span for name, span in ranges.items() if name not in names}
 
     def attempt() -> Evidence:
         with metered(budget):
@@ -140,19 +143,61 @@ def _within(relation: Relation, box: Box) -> Relation:
     return replace(relation, left=left, right=right)
 
 
-def _ranges(
-    on: object, names: Sequence[str], expression: Expression, values: Values
-) -> dict[str, Span]:
+def _read_ranges(on: object, names: Sequence[str], box: Box, values: Values) -> dict[str, Span]:
+    """Give a range to each parameter without a value. `names` are those that the relations use."""
+    spans: dict[str, Span] = {}
     if isinstance(on, Mapping):
-        return read_ranges(on, expression.box, values)
-    if on is None:
-        return {}
-    # A parameter that is declared may be unused.
-    names = names or [*expression.box.without(values)]
-    if len(names) != 1:
-        hint = f'; name each range, as in on={{"{names[0]}": (0, "1/2")}}' if names else ""
-        raise InputError(f"an interval needs one free parameter{hint}")
-    return {names[0]: Span.read(on, expression.box[names[0]])}
+        for key, ends in on.items():
+            with place("on"), place(name := box.name(key)):
+                if name in values or name in spans:
+                    raise InputError(f"already has a {'value' if name in values else 'range'}")
+                spans[name] = Span.read(ends, box[name])
+    elif on is not None:
+        # A parameter that is declared may be unused.
+        names = names or [*box.without(values)]
+        if len(names) != 1:
+            hint = f'; name each range, as in on={{"{names[0]}": (0, "1/2")}}' if names else ""
+            raise InputError(f"an interval needs one free parameter{hint}")
+        spans[names[0]] = Span.read(on, box[names[0]])
+    return {x: spans.get(x) or Span.read(None, ends) for x, ends in box.without(values).items()}
+
+
+def _read_premises(given: object, box: Box) -> list[Relation]:
+    """Read relations, text such as "0 < a <= b", SymPy's relations, or nested lists of them."""
+    with place("premises"):
+        premises = [*_premises_in(given)]
+        for premise in premises:
+            # A recursion declares its own parameters. Any other new name is likely a slip.
+            box &= premise.difference.box
+        for premise in premises:
+            if premise.every_n:
+                raise InputError(f"{brief(premise.text)} is for every n, which a premise cannot be")
+            for name in sorted(Expression([premise.difference]).names):
+                box.name(name)
+    return premises
+
+
+def _premises_in(given: object) -> Iterator[Relation]:
+    kinds: tuple[type[object], ...] = (Relation, str)
+    # Whoever holds a relation of SymPy's has imported it, which otherwise takes half a second.
+    if sympy := sys.modules.get("sympy"):
+        kinds += (sympy.Rel,)
+    for premise in read_statement(given, kinds, A_PREMISE, reads_floats=True):
+        if isinstance(premise, Relation):
+            yield premise
+        elif not isinstance(premise, str):
+            yield _premise(*attrgetter("lhs", "rel_op", "rhs")(premise))
+        elif len(parts := re.split(r"([<>=!]=|[<>])", premise)) > 1:
+            sides = pairwise(part.strip() for part in parts[::2])
+            yield from (_premise(x, symbol, y) for (x, y), symbol in zip(sides, parts[1::2]))
+        else:
+            raise InputError(f"expected {A_PREMISE}, not {brief_repr(premise)}")
+
+
+def _premise(left: object, symbol: str, right: object) -> Relation:
+    sides = constant(left), constant(right)
+    texts = [brief(text if x.cancelled else x.function) for x, text in zip(sides, (left, right))]
+    return Relation(sides[0], symbol, sides[1], f" {symbol} ".join(texts))
 
 
 def _method(relations: Sequence[Relation], usual: str) -> str:
@@ -171,23 +216,21 @@ def _by_formula(
     relations: Sequence[Relation], values: Values, name: str, span: Span, share: float
 ) -> Evidence | list[Relation]:
     """Give a refutation, or else the relations that this share of the budget does not decide."""
-    left = []
+    too_long = []
     for relation in relations:
         try:
             with metered(share * meter().budget):
                 chart = list(sign_chart(Expression([relation.difference]), values, name, span))
         except Refusal:
-            left.append(relation)
+            too_long.append(relation)
             continue
         if failing := [(cell.sample(), sign) for cell, sign in chart if not relation.admits(sign)]:
-            point, there = min(
-                failing, key=lambda x: (not x[0].is_rational, x[0].low.height_bits())
-            )
+            point, sign = min(failing, key=lambda x: (not x[0].is_rational, x[0].low.height_bits()))
             region = Region(cell for cell, sign in chart if relation.admits(sign))
             holds = "It holds nowhere" if region.is_empty else f"It holds for {name} in {region}"
-            failure = Failure(relation, *with_value(values, name, point), there is None)
+            failure = Failure(relation, *with_value(values, name, point), sign is None)
             return failure.refutation(BY_FORMULA, f"{holds}.", {"holds_on": str(region)})
-    return left
+    return too_long
 
 
 def _on_a_span(goal: _Goal, workers: Workers) -> Evidence:
@@ -242,7 +285,9 @@ def _on_a_box(goal: _Goal, idle: Mapping[str, Span]) -> Evidence:
         raise InputError(f"no point of the box meets the premises of {goal}: {assuming}")
     if failure := prover.failure(goal.relations):
         for premise in goal.premises:
-            Failure(opposite(premise), failure.values, failure.irrational).confirm()
+            # The naive implementation confirms a premise by confirming that its opposite fails.
+            opposite = replace(premise, symbol=OPPOSITES[premise.symbol])
+            Failure(opposite, failure.values, failure.irrational).confirm()
         rest = as_values({name: span.sample().low for name, span in idle.items()})
         return replace(failure, idle=rest).refutation("a search of the box")
     solvers = [Z3] if prover.inequalities.has_asked_z3 else []

@@ -1,1 +1,1 @@
-"""Relations and bands on an interval of one parameter, without a formula; see docs/intervals.md."""
+"""Relations and bands on an interval, without a formula; see docs/proofs/intervals.md."""

@@ -21,7 +21,7 @@ from symudrl.numbers.parsing import to_rational
 from symudrl.numbers.reals import nearest_float
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.base import Imprecise
-from symudrl.provers.intervals.enclosures import OPERATION, Attempts, Enclosures, Number
+from symudrl.provers.intervals.enclosures import OPERATION, Attempts, Enclosed, Enclosures
 from symudrl.provers.intervals.pieces import Piece
 from symudrl.provers.intervals.subdivision import Report, Subdivision, Workers
 from symudrl.queries.quantity import Quantity
@@ -62,7 +62,7 @@ class Band:
 
     @property
     def width(self) -> ExactRational:
-        """That of the widest enclosure."""
+        """The width of the widest enclosure."""
         ends = (piece.values.ends for piece in self.pieces)
         return to_sympy(max((high - low for low, high in ends), default=fmpq(0)))
 
@@ -81,42 +81,42 @@ class Band:
         return f"<Band for {self.parameter} in {brief(covered, 200)}{gaps}>"
 
 
-def _slices(number: Number, piece: Piece, width: fmpq) -> Slices | None:
-    """One model serves many boxes, each on a part of the piece."""
-    found: Slices = []
+def _slices(number: Enclosed, piece: Piece, width: fmpq) -> Slices | None:
+    """Cut a piece until one model is at most this wide on each part, or give up with None."""
+    slices: Slices = []
     pending = [piece]
     while pending:
         part = pending.pop()
         number.field.disc.work += 3 * OPERATION
         low, high = number.bounds(*part.ends)
         if high - low <= width:
-            found.append((part.span, low, high))
+            slices.append((part.span, low, high))
         elif part.width * MOST_SLICES < piece.width:
             return None
         else:
             pending += reversed(part.cut_at(part.middle))
-    return found
+    return slices
 
 
-def _is_sharp(number: Number, x: fmpq, width: fmpq) -> bool:
+def _is_sharp(number: Enclosed, x: fmpq, width: fmpq) -> bool:
     low, high = number.bounds(x, x)
     return 2 * (high - low) <= width
 
 
 @np.errstate(all="ignore")
 def examine(enclosures: Enclosures, piece: Piece, width: fmpq) -> Report[Slices | None]:
-    attempts, found = Attempts(enclosures, piece), None
+    attempts, slices = Attempts(enclosures, piece), None
     numbers = attempts.whole([0], nearest_float(min(width, fmpq(1))) / 1000)
     try:
         if numbers and _is_sharp(numbers[0], piece.middle, width):
-            found = _slices(numbers[0], piece, width)
+            slices = _slices(numbers[0], piece, width)
         elif (thin := attempts.middle([0])) and not _is_sharp(
             thin[0].blurred(), piece.middle, width
         ):
             attempts.obstacle = TOO_FINE
     except Imprecise:
         attempts.obstacle = "the quantity is not shown to be bounded"
-    return Report(found, attempts.work, attempts.obstacle)
+    return Report(slices, attempts.work, attempts.obstacle)
 
 
 class _Banding(Subdivision[fmpq, Slices | None]):
@@ -124,7 +124,7 @@ class _Banding(Subdivision[fmpq, Slices | None]):
         self, expression: Expression, values: Values, name: str, span: Span, places: int
     ) -> None:
         super().__init__(Enclosures(expression, values), name, span, examine)
-        self.values, self.places, self.found = values, places, list[tuple[Span, Enclosure]]()
+        self.values, self.places, self.bounds = values, places, list[tuple[Span, Enclosure]]()
         (self._range,) = ranges(expression)
 
     def at_point(self, point: Algebraic) -> None:
@@ -134,15 +134,15 @@ class _Banding(Subdivision[fmpq, Slices | None]):
                 raise Undecided("an input or a divisor may vanish at this irrational point")
             request = Enclose([at_point(self.values, self.name, point)], self.places)
             with metered():
-                self.found.append((span, request.answer(self.enclosures.expression).values[0]))
+                self.bounds.append((span, request.answer(self.enclosures.expression).values[0]))
         except (Refusal, Undefined) as refusal:
             self.gaps.append((span, str(refusal)))
 
-    def settle(self, piece: Piece, goal: fmpq, found: Slices | None) -> list[tuple[Piece, fmpq]]:
-        if found is None:
+    def settle(self, piece: Piece, goal: fmpq, slices: Slices | None) -> list[tuple[Piece, fmpq]]:
+        if slices is None:
             return [(part, goal) for part in piece.cut_at(piece.middle)]
-        for span, low, high in found:
-            self.found.append((span, Enclosure(*self._range.narrowed(low, high), self.places)))
+        for span, low, high in slices:
+            self.bounds.append((span, Enclosure(*self._range.narrowed(low, high), self.places)))
         return []
 
 
@@ -154,11 +154,11 @@ def band_of(
             raise InputError(f"expected at least 1e-12, not {brief(most)}")
     # Rounding the two ends outward adds at most a fiftieth of the width.
     places = len(str((100 / most).ceil()))
-    work = _Banding(expression, values, name, span, places)
-    work.run(most * 49 / 50, workers)
-    work.found.sort(key=lambda pair: (pair[0].low, pair[0].high))
-    pieces = [Slice(Region([where]), values) for where, values in work.found]
-    return Band(name, pieces, work.undecided(), work.reasons())
+    banding = _Banding(expression, values, name, span, places)
+    banding.run(most * 49 / 50, workers)
+    banding.bounds.sort(key=lambda pair: (pair[0].low, pair[0].high))
+    pieces = [Slice(Region([where]), values) for where, values in banding.bounds]
+    return Band(name, pieces, banding.undecided(), banding.reasons())
 
 
 def band(
@@ -179,10 +179,10 @@ def band(
     goes to `jobs` processes or to an `executor`, if one is given. `budget` allows so many times the
     usual work.
 
-    >>> found = band(Recursion(load("boundary-a")).objective(oo), ("1/10", "1/2"))
-    >>> found
+    >>> bounds = band(Recursion(load("boundary-a")).objective(oo), ("1/10", "1/2"))
+    >>> bounds
     <Band for alpha in [1/10, 1/2]>
-    >>> "39/80" in found.at("1/10")
+    >>> "39/80" in bounds.at("1/10")
     True
     """
     if not isinstance(quantity, Quantity):

@@ -1,4 +1,9 @@
-"""Decide relations on an interval of one parameter, piece by piece and without a formula."""
+"""Decide relations on an interval of one parameter, piece by piece and without a formula.
+
+On each piece, left − right is enclosed. A relation that admits all signs which that leaves possible
+is done, and for the others the piece is cut. An exact zero becomes an open end, where its order is
+divided out: α² − α³ ≥ 0 is run at 0 itself, and shown beside 0 by the sign of 1 − α.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +16,7 @@ import numpy as np
 from flint import fmpq
 
 from symudrl.errors import Refusal
-from symudrl.evaluation.comparisons import at_point, is_small, sign_there, signs_at
+from symudrl.evaluation.comparisons import at_point, is_small
 from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.expression import Expression, combined, constant
 from symudrl.evaluation.forms import ranges
@@ -22,8 +27,8 @@ from symudrl.long_run.tubes.circuits import DEGREE
 from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.signs import ANY_SIGN, sign
-from symudrl.provers.failures import Failure
-from symudrl.provers.intervals.enclosures import Attempts, Enclosures, Number
+from symudrl.provers.failures import Failure, sign_at, with_value
+from symudrl.provers.intervals.enclosures import Attempts, Enclosed, Enclosures
 from symudrl.provers.intervals.pieces import Piece, hull
 from symudrl.provers.intervals.subdivision import Report, Subdivision, Workers
 from symudrl.queries.relations import Relation
@@ -41,7 +46,7 @@ TOO_CLOSE = "the two sides are equal, or too close for doubles"
 
 @dataclass(frozen=True)
 class Demand:
-    """Of one difference. It is known to have one of `possible` signs, and to be O(w^order)."""
+    """A difference must have an `admitted` sign. It has a `possible` one, and is O(w^order)."""
 
     admitted: frozenset[int]
     possible: frozenset[int]
@@ -56,7 +61,7 @@ Demands = Mapping[int, Demand]
 
 @dataclass
 class Findings:
-    """Of the relations that are `open` on a piece, each by its number.
+    """The relations that are still `open` on a piece, each by its number, and where to look.
 
     `failing` has points at which they certainly fail, and `tied` a point at which they may.
     `flat` has the order that was kept apart, for those that may vanish faster at the open end.
@@ -68,7 +73,7 @@ class Findings:
     flat: dict[int, int] = field(default_factory=dict)
 
 
-def _signs(number: Number, demand: Demand, piece: Piece) -> frozenset[int]:
+def _signs(number: Enclosed, demand: Demand, piece: Piece) -> frozenset[int]:
     if demand.order is None or piece.anchor is None:
         return number.signs()
     return number.signs() & number.signs_given(demand.order)
@@ -76,31 +81,31 @@ def _signs(number: Number, demand: Demand, piece: Piece) -> frozenset[int]:
 
 @np.errstate(all="ignore")
 def examine(enclosures: Enclosures, piece: Piece, demands: Demands) -> Report[Findings]:
-    attempts, found = Attempts(enclosures, piece), Findings([])
+    attempts, findings = Attempts(enclosures, piece), Findings([])
     numbers = dict(zip(demands, attempts.whole([*demands]) or ()))
     unsure = []
     for k, demand in demands.items():
         if (number := numbers.get(k)) and demand.is_met(_signs(number, demand, piece)):
             continue
-        found.open.append(k)
+        findings.open.append(k)
         for x in piece.landmarks():
             signs = number.signs(x) if number else ANY_SIGN
             if signs.isdisjoint(demand.admitted):
-                found.failing.append((x, k))
+                findings.failing.append((x, k))
             elif not demand.is_met(signs):
-                found.tied.append((x, k))
-        if (piece.middle, k) in found.tied:
+                findings.tied.append((x, k))
+        if (piece.middle, k) in findings.tied:
             unsure.append(k)
         anchor = piece.anchor
         if number and anchor and anchor.is_rational and 0 in number.signs(anchor.low):
-            found.flat[k] = number.order
-    if unsure and not found.failing:
+            findings.flat[k] = number.order
+    if unsure and not findings.failing:
         for k, number in zip(unsure, attempts.middle(unsure) or ()):
             if number.signs().isdisjoint(demands[k].admitted):
-                found.failing.append((piece.middle, k))
+                findings.failing.append((piece.middle, k))
             elif not demands[k].is_met(number.blurred().signs()):
                 attempts.obstacle = TOO_CLOSE
-    return Report(found, attempts.work, attempts.obstacle)
+    return Report(findings, attempts.work, attempts.obstacle)
 
 
 class _Refuted(Exception):
@@ -137,18 +142,12 @@ class Cover(Subdivision[Demands, Findings]):
         return Expression([self.relations[k].difference])
 
     def _sign(self, point: Algebraic, k: int) -> int | None:
-        """From the recursion run at this point. A failure ends the search."""
-        relation, difference = self.relations[k], self._difference(k)
+        """Run the recursion at a point for the sign of difference k. A failure ends the search."""
+        relation, there = self.relations[k], with_value(self.values, self.name, point)
         with metered():
-            if point.is_rational:
-                values, free = at_point(self.values, self.name, point), None
-                (found,) = signs_at(difference, values)
-            else:
-                values, free = dict(self.values), (self.name, point)
-                found = sign_there(difference, values, *free)
-            if relation.admits(found):
-                return found
-            (failure := Failure(relation, values, free, found is None)).confirm()
+            if relation.admits(side := sign_at(relation, *there)):
+                return side
+            (failure := Failure(relation, *there, side is None)).confirm()
         self.failure = failure
         raise _Refuted
 
@@ -172,7 +171,7 @@ class Cover(Subdivision[Demands, Findings]):
         return self._zeros.get((x, k), False)
 
     def _order(self, piece: Piece, k: int, order: int) -> int:
-        """The difference is O(w^order) at the open end. Exact limits may show a higher power."""
+        """Raise the known order of a difference at the open end, as far as exact limits show."""
         assert piece.anchor is not None
         root, is_left, node = piece.anchor.low, piece.span.has_low, self.relations[k].difference
         if (root, is_left, k) in self._orders:
@@ -193,21 +192,24 @@ class Cover(Subdivision[Demands, Findings]):
                     order, power = order + 1, power * w
         return self._orders.setdefault((root, is_left, k), order)
 
-    def settle(self, piece: Piece, goal: Demands, found: Findings) -> list[tuple[Piece, Demands]]:
-        if not found.open:
+    def settle(
+        self, piece: Piece, goal: Demands, findings: Findings
+    ) -> list[tuple[Piece, Demands]]:
+        if not findings.open:
             return []
-        for x, k in sorted(found.failing, key=lambda pair: (pair[0].q, pair))[:1]:
+        if findings.failing:
+            x, k = min(findings.failing, key=lambda pair: (pair[0].q, pair))
             try:
                 self._sign(Algebraic.of(x), k)
             except Refusal as refusal:
                 self.gaps.append((piece.span, f"a failure at {x} is not confirmed: {refusal}"))
                 return []
             raise Disagreement(self.relations[k].text)
-        orders = {k: self._order(piece, k, order) for k, order in found.flat.items()}
-        ties = found.tied[:1] + [pair for pair in found.tied if pair[0] in hull(self.span)]
+        orders = {k: self._order(piece, k, order) for k, order in findings.flat.items()}
+        ties = findings.tied[:1] + [pair for pair in findings.tied if pair[0] in hull(self.span)]
         if (zero := next((x for x, k in ties if self._is_zero(x, k)), None)) is not None:
             self.at_point(Algebraic.of(zero))
         parts = piece.cut_at(piece.middle) if zero is None else piece.cut_at(zero, False)
-        plain = {k: replace(goal[k], order=None) for k in found.open}
-        flat = {k: replace(goal[k], order=orders.get(k)) for k in found.open}
+        plain = {k: replace(goal[k], order=None) for k in findings.open}
+        flat = {k: replace(goal[k], order=orders.get(k)) for k in findings.open}
         return [(part, flat if part.anchor == piece.anchor else plain) for part in parts]

@@ -1,4 +1,9 @@
-"""Enclose quantities on a whole piece: one tube for each recursion gives its leaves."""
+"""Enclose quantities on a whole piece of a parameter's range.
+
+A tube around the orbit of each recursion gives the leaves of the expression as Taylor models, and
+the rest is arithmetic on those. A factor w that vanishes at the piece's open end is kept apart. On
+(0, 1/2], w is α, and α² − α³ is w² times a model of 1 − α, so it is seen to be positive.
+"""
 
 from __future__ import annotations
 
@@ -37,8 +42,8 @@ OPERATION = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Number:
-    """Without a model it is exactly zero.
+class Enclosed:
+    """A function on a piece, as w^order times a Taylor model. Without a model it is exactly zero.
 
     The model of a holomorphic one holds on the whole disc, and any other on the piece.
     """
@@ -49,7 +54,7 @@ class Number:
     is_holomorphic: bool = True
 
     def at_order(self, order: int) -> Models:
-        """The model once fewer powers of w are kept apart."""
+        """Give the model that is left if only w^order is kept apart."""
         assert self.model is not None
         if order > self.order:
             raise Imprecise
@@ -59,39 +64,39 @@ class Number:
             model, power = model * power if bit == "1" else model, power * power
         return model
 
-    def __add__(self, other: Number) -> Number:
+    def __add__(self, other: Enclosed) -> Enclosed:
         if self.model is None or other.model is None:
             return other if self.model is None else self
         order = min(self.order, other.order)
         return self.field.made(order, self.at_order(order) + other.at_order(order), self, other)
 
-    def __sub__(self, other: Number) -> Number:
+    def __sub__(self, other: Enclosed) -> Enclosed:
         if self is other:
             return self.field.zero
         return self + (other if other.model is None else replace(other, model=-other.model))
 
     def signs(self, point: fmpq | None = None) -> frozenset[int]:
-        """Those that it may have on the piece, or at one of its points."""
+        """Give the signs that it may have on the piece, or at one of its points."""
         if self.model is None:
             return frozenset([0])
         ends = self.field.ends if point is None else (point, point)
         low, high = self.model.bounds(*map(self.field.disc.place, ends))
         return frozenset(range(sign(low), sign(high) + 1))
 
-    def blurred(self) -> Number:
-        """From a point: about as sharp as the narrowest piece around it can be."""
+    def blurred(self) -> Enclosed:
+        """Widen an enclosure at a point to about what the narrowest piece around it can give."""
         if self.model is None:
             return self
         return replace(self, model=replace(self.model, remainders=64 * self.model.remainders))
 
     def bounds(self, low: fmpq, high: fmpq) -> tuple[fmpq, fmpq]:
-        """Of its values at the points of the piece from `low` to `high`."""
+        """Bound its values at the points of the piece from `low` to `high`."""
         if self.model is None:
             return fmpq(0), fmpq(0)
         return self.at_order(0).bounds(*map(self.field.disc.place, (low, high)))
 
     def signs_given(self, order: int) -> frozenset[int]:
-        """Once it is known to be O(w^order) at the centre of the disc, which is w's root."""
+        """Give its possible signs, if it is O(w^order) at the disc's centre, where w is 0."""
         if self.model is None or not self.is_holomorphic or order <= self.order:
             return self.signs()
         # On the piece t has one sign, which is w's times this one.
@@ -101,30 +106,33 @@ class Number:
 
 
 class PieceField:
-    def __init__(self, disc: Disc, ends: tuple[fmpq, fmpq]) -> None:
-        self.disc, self.ends, self.zero = disc, ends, Number(self)
+    def __init__(self, disc: Disc, ends: tuple[fmpq, fmpq], values: Values) -> None:
+        self.disc, self.ends, self._values, self.zero = disc, ends, values, Enclosed(self)
 
-    def made(self, order: int, model: Models, *operands: Number) -> Number:
+    def convert(self, function: RationalFunction) -> Enclosed:
+        return self.embed(function.substitute(self._values))
+
+    def made(self, order: int, model: Models, *operands: Enclosed) -> Enclosed:
         self.disc.work += OPERATION
-        return Number(self, order, model, all(x.is_holomorphic for x in operands))
+        return Enclosed(self, order, model, all(x.is_holomorphic for x in operands))
 
-    def embed(self, function: RationalFunction) -> Number:
+    def embed(self, function: RationalFunction) -> Enclosed:
         if function.is_zero():
             return self.zero
         (order,), model = self.disc.inputs([function])
         return self.made(order, model)
 
-    def multiply(self, left: Number, right: Number) -> Number:
+    def multiply(self, left: Enclosed, right: Enclosed) -> Enclosed:
         if left.model is None or right.model is None:
             return self.zero
         return self.made(left.order + right.order, left.model * right.model, left, right)
 
-    def divide(self, top: Number, bottom: Number) -> Number:
+    def divide(self, top: Enclosed, bottom: Enclosed) -> Enclosed:
         if bottom.model is None:
             raise ZeroDivisionError
         return self.multiply(top, self.made(-bottom.order, bottom.model.reciprocals(), bottom))
 
-    def maximum(self, left: Number, right: Number) -> Number:
+    def maximum(self, left: Enclosed, right: Enclosed) -> Enclosed:
         gap = left - right
         if (signs := gap.signs()) != ANY_SIGN:
             return right if -1 in signs else left
@@ -134,9 +142,9 @@ class PieceField:
         half, quarter = (
             Models.rounded([fmpq_poly([x])], self.disc.length) for x in (fmpq(1, 2), most / 4)
         )
-        spread = upward(quarter.remainders + np.array([nearest_float(most / 4)]))
-        excess = gap.model * half + replace(quarter, remainders=spread)
-        return right + Number(self, gap.order, excess, False)
+        radius = upward(quarter.remainders + np.array([nearest_float(most / 4)]))
+        excess = gap.model * half + replace(quarter, remainders=radius)
+        return right + Enclosed(self, gap.order, excess, False)
 
 
 # These do not tell apart actions that have the same row.
@@ -145,14 +153,14 @@ OF_STATES = ("objective", "value", "visits", "denominator")
 
 def _recording(iterates: Iterates, expression: Expression, values: Values) -> Recording:
     algorithm, others = iterates.algorithm, set[Triple]()
-    own = {x: leaves for x, leaves in expression.sources.items() if x.iterates is iterates and x.n}
-    for source, leaves in own.items() if algorithm.rule.has_memory else ():
-        if source.kind in ("policy", "value", "action_value"):
+    asked = {k: x for k, x in expression.sources.items() if k.iterates is iterates and k.n}
+    for source, leaves in asked.items():
+        if algorithm.rule.has_memory and source.kind in ("policy", "value", "action_value"):
             commands = commands_of(x.position for x in leaves)
             others.update(commands)
             if source.kind != "policy" or algorithm.rule.uses_values:
                 others.update(iterates.plans.at(values).graph(commands).triples)
-    merged = can_merge(algorithm) and all(source.kind in OF_STATES for source in own)
+    merged = can_merge(algorithm) and all(source.kind in OF_STATES for source in asked)
     return Recording(algorithm, values, others, merged)
 
 
@@ -173,11 +181,11 @@ class Enclosures:
         for source, leaves in expression.sources.items():
             if source.n is None:
                 positions = [leaf.position for leaf in leaves]
-                found = formulas.leaves(source, positions)
-                self.optimal.update(((source, x), y) for x, y in zip(positions, found))
+                keys = [(source, position) for position in positions]
+                self.optimal.update(zip(keys, formulas.leaves(source, positions)))
 
     def cuts(self, low: fmpq, high: fmpq) -> list[Algebraic]:
-        """Where an input vanishes, a constant has a pole or a zero, or an optimal value a kink."""
+        """List the zeros of inputs, the poles and zeros of constants, and the kinks of optima."""
         expression, values = self.expression, self.values
 
         def roots(functions: Iterable[RationalFunction]) -> list[Algebraic]:
@@ -187,14 +195,14 @@ class Enclosures:
 
         inputs = {p for x in self.recordings for p in x.algorithm.inputs(elsewhere=True)}
         try:
-            found = roots([*guards_of(expression, values), *(p.substitute(values) for p in inputs)])
+            cuts = roots([*guards_of(expression, values), *(p.substitute(values) for p in inputs)])
             zeros = roots(p.substitute(values) for p in expression.constants)
         except ZeroDivisionError:
             raise division_by_zero("on a whole interval") from None
         # A constant may change sign within a piece. Its zero is a cut only where that helps.
-        found += [x for x in zeros if x.is_rational or has_moving_divisor(expression)]
-        kinks = (x.polynomial for own in self.optimal.values() for x in own.breaks)
-        return found + [root for polynomial in kinks for root in real_roots(polynomial, low, high)]
+        cuts += [x for x in zeros if x.is_rational or has_moving_divisor(expression)]
+        kinks = (x.polynomial for formula in self.optimal.values() for x in formula.breaks)
+        return cuts + [root for polynomial in kinks for root in real_roots(polynomial, low, high)]
 
 
 class Attempts:
@@ -209,7 +217,7 @@ class Attempts:
 
     def _on(
         self, disc: Disc, ends: tuple[fmpq, fmpq], aim: float, which: Sequence[int]
-    ) -> list[Number]:
+    ) -> list[Enclosed]:
         shared = self._shared
         expression = Expression([shared.expression.roots[k] for k in which])
         self._discs.append(disc)
@@ -220,14 +228,14 @@ class Attempts:
             raise Imprecise
         return numbers
 
-    def whole(self, which: Sequence[int], aim: float = 1) -> list[Number] | None:
+    def whole(self, which: Sequence[int], aim: float = 1) -> list[Enclosed] | None:
         piece = self._piece
         with suppress(Imprecise, ZeroDivisionError):
             return self._on(piece.disc(), piece.ends, min(aim, piece.aim), which)
         return None
 
-    def middle(self, which: Sequence[int]) -> list[Number] | None:
-        """At one point alone. If that fails, narrower pieces around it will too."""
+    def middle(self, which: Sequence[int]) -> list[Enclosed] | None:
+        """Enclose them at one point alone. If that fails, narrower pieces around it will too."""
         x = self._piece.middle
         try:
             return self._on(Disc(x, fmpq(0)), (x, x), FINEST_AIM, which)
@@ -236,15 +244,6 @@ class Attempts:
         except (Imprecise, ZeroDivisionError):
             self.obstacle = "a denominator is zero or too small, or rounding errors grow too fast"
         return None
-
-
-class _Field(PieceField):
-    def __init__(self, disc: Disc, ends: tuple[fmpq, fmpq], values: Values) -> None:
-        super().__init__(disc, ends)
-        self._values = values
-
-    def convert(self, function: RationalFunction) -> Number:
-        return self.embed(function.substitute(self._values))
 
 
 class _Evaluator:
@@ -257,7 +256,7 @@ class _Evaluator:
         inside: fmpq,
         aim: float,
     ) -> None:
-        self.field, self._shared = _Field(disc, ends, shared.values), shared
+        self.field, self._shared = PieceField(disc, ends, shared.values), shared
         self._inside = Algebraic.of(inside)
         # Iterate n is read off the one before, from which its other commands follow too.
         self._sections: dict[Iterates, dict[float, Section]] = {}
@@ -265,7 +264,7 @@ class _Evaluator:
             if wanted := {x.n - 1 for x in expression.sources if x.iterates is iterates and x.n}:
                 self._sections[iterates] = sections(recording, disc, wanted, aim)
 
-    def leaves(self, source: Source, positions: Sequence[Position]) -> list[Number]:
+    def leaves(self, source: Source, positions: Sequence[Position]) -> list[Enclosed]:
         field, disc = self.field, self.field.disc
         if source.n is None:
             formulas = (self._shared.optimal[source, position] for position in positions)
@@ -280,8 +279,8 @@ class _Evaluator:
         )
         orders, models = reading.circuit(disc, orders, models)
         models = models.without_symbols()
-        numbers = [Number(field, order, models[k : k + 1]) for k, order in enumerate(orders)]
+        numbers = [Enclosed(field, order, models[k : k + 1]) for k, order in enumerate(orders)]
         return [field.zero if k == NOTHING else numbers[k] for k in reading.places]
 
-    def answers(self, question: Question, inner: Expression) -> list[Number]:
+    def answers(self, question: Question, inner: Expression) -> list[Enclosed]:
         return [self.field.embed(RationalFunction.constant(x)) for x in question.numbers(inner)]

@@ -15,19 +15,19 @@ FINEST_AIM = 1e-14
 
 
 def simplest(low: fmpq, high: fmpq) -> fmpq:
-    """A rational of the least denominator in [low, high], by its continued fraction."""
+    """Give a rational of the least denominator in [low, high], by its continued fraction."""
     wholes = []
     while low.ceil() > high:
         wholes.append(whole := low.floor())
         low, high = 1 / (high - whole), 1 / (low - whole)
-    found = fmpq(low.ceil())
+    fraction = fmpq(low.ceil())
     for whole in reversed(wholes):
-        found = whole + 1 / found
-    return found
+        fraction = whole + 1 / fraction
+    return fraction
 
 
 def _bracket(number: Algebraic, step: fmpq) -> tuple[fmpq, fmpq]:
-    """The nearest multiples of the step, however narrowly the number was isolated before."""
+    """Give the nearest multiples of the step, however narrowly the number was isolated before."""
     if number.is_rational:
         return number.low, number.low
     while (whole := (number.low / step).floor()) != (number.high / step).floor():
@@ -36,7 +36,7 @@ def _bracket(number: Algebraic, step: fmpq) -> tuple[fmpq, fmpq]:
 
 
 def hull(span: Span) -> tuple[fmpq, fmpq]:
-    """Rationals just outside an interval, or its own ends if they are rational."""
+    """Give rationals just outside an interval, or its own ends if they are rational."""
     step = fmpq(1, 256)
     while True:
         (low, inner_low), (inner_high, high) = _bracket(span.low, step), _bracket(span.high, step)
@@ -81,12 +81,12 @@ class Piece:
         return max(FINEST_AIM, 1e-5 / 30.0 ** min(self.depth, 10))
 
     def landmarks(self) -> list[fmpq]:
-        """A few of its points, the simplest first."""
-        found = {simplest(*self.ends), self.middle, *self.ends}
-        return sorted((x for x in found if Algebraic.of(x) in self.span), key=lambda x: (x.q, x))
+        """List a few of its points, the simplest first."""
+        points = {simplest(*self.ends), self.middle, *self.ends}
+        return sorted((x for x in points if Algebraic.of(x) in self.span), key=lambda x: (x.q, x))
 
     def disc(self) -> Disc:
-        """At an open end, its minimal polynomial is factored out, with the sign it has inside."""
+        """Give a disc around it, whose w is ± the minimal polynomial of the open end, if any."""
         (low, high), anchor = self.ends, self.anchor
         if anchor is None:
             return Disc((low + high) / 2, self.width / 2)
@@ -97,7 +97,7 @@ class Piece:
         return Disc((low + high) / 2, self.width / 2, factor)
 
     def cut_at(self, point: fmpq, is_kept: bool = True) -> list[Piece]:
-        """Without the point, the pieces beside it are open there."""
+        """Cut it in two. Unless the point is kept, the pieces beside it are open there."""
         span, at = self.span, Algebraic.of(point)
         parts = replace(span, high=at, has_high=is_kept), replace(span, low=at, has_low=is_kept)
         since_open = 0 if self.anchor else self.since_open + 1

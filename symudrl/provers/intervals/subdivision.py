@@ -5,6 +5,7 @@ Results are used in a fixed order and work is counted, so the executor changes n
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
@@ -20,11 +21,11 @@ from symudrl.numbers.roots import Algebraic
 from symudrl.provers.intervals.enclosures import Enclosures
 from symudrl.provers.intervals.pieces import Piece, hull
 from symudrl.results.regions import Region, Span
-from symudrl.runtime.budget import RAISE_IT, meter, report_progress
+from symudrl.runtime.budget import RAISE_IT, Meter, report_progress
 from symudrl.sweeps.workers import Workers, in_order, processes
 
 Goal = TypeVar("Goal")
-Found = TypeVar("Found")
+Finding = TypeVar("Finding")
 
 # About a minute.
 MOST_WORK = 6e10
@@ -39,22 +40,22 @@ TOO_NARROW = "the pieces became too narrow"
 
 
 @dataclass(frozen=True)
-class Report(Generic[Found]):
-    """`obstacle` says why even one point of the piece failed, if it did."""
+class Report(Generic[Finding]):
+    """What `examine` found on a piece. `obstacle` says why even one point failed, if it did."""
 
-    found: Found
+    finding: Finding
     work: float
     obstacle: str = ""
 
 
-def _unless_refused(examine: Callable[[], Report[Found]]) -> Report[Found] | str:
+def _unless_refused(examine: Callable[[], Report[Finding]]) -> Report[Finding] | str:
     try:
         return examine()
     except Refusal as refusal:
         return str(refusal)
 
 
-class Subdivision(ABC, Generic[Goal, Found]):
+class Subdivision(ABC, Generic[Goal, Finding]):
     """A goal is what is still asked of a piece. `gaps` collects what is given up, with reasons."""
 
     def __init__(
@@ -62,7 +63,7 @@ class Subdivision(ABC, Generic[Goal, Found]):
         enclosures: Enclosures,
         name: str,
         span: Span,
-        examine: Callable[[Enclosures, Piece, Goal], Report[Found]],
+        examine: Callable[[Enclosures, Piece, Goal], Report[Finding]],
     ) -> None:
         self.enclosures, self.name, self.span, self._examine = enclosures, name, span, examine
         self.gaps: list[tuple[Span, str]] = []
@@ -73,8 +74,8 @@ class Subdivision(ABC, Generic[Goal, Found]):
         """Run the recursion at a cut."""
 
     @abstractmethod
-    def settle(self, piece: Piece, goal: Goal, found: Found) -> list[tuple[Piece, Goal]]:
-        """Use what was found, and give the parts that need more."""
+    def settle(self, piece: Piece, goal: Goal, finding: Finding) -> list[tuple[Piece, Goal]]:
+        """Use what `examine` has found, and give the parts that need more."""
 
     def run(self, goal: Goal, workers: Workers) -> None:
         cuts = self.enclosures.cuts(*hull(self.span))
@@ -91,9 +92,9 @@ class Subdivision(ABC, Generic[Goal, Found]):
             self._cover(pending, workers, stack)
 
     def _cover(self, pending: list[tuple[Piece, Goal]], workers: Workers, stack: ExitStack) -> None:
-        work, executor, is_first = MOST_WORK * meter().budget, workers.executor, True
-        left, reason = sum((piece.width for piece, _ in pending), fmpq(0)), OUT_OF_WORK
-        while pending and work > 0:
+        work, executor, is_first = Meter.allowing(MOST_WORK), workers.executor, True
+        uncovered, reason = sum((piece.width for piece, _ in pending), fmpq(0)), OUT_OF_WORK
+        while pending and work.remaining > 0:
             # The first piece is examined here, so that the workers get the recorded circuits.
             wave, pending = (pending[:1], pending[1:]) if is_first else (pending, [])
             if not is_first and executor is None and (workers.jobs or 1) > 1:
@@ -104,48 +105,47 @@ class Subdivision(ABC, Generic[Goal, Found]):
             with closing(where.finished(_unless_refused, calls)) as results:
                 reports = in_order(results)
                 for piece, goal in wave:
-                    if work <= 0:
+                    if work.remaining <= 0:
                         pending.append((piece, goal))
                         continue
-                    done = max(0, int((100 - 100 * left / self._whole).floor()))
+                    done = max(0, int((100 - 100 * uncovered / self._whole).floor()))
                     report_progress(f"covering the range of {self.name}, in %", done, 100)
                     if isinstance(report := next(reports), str):
                         # Narrower pieces would be no smaller.
-                        work, reason = 0, report
+                        work.spent, reason = math.inf, report
                         pending.append((piece, goal))
                         continue
-                    work -= report.work + WORK_OF_A_PIECE
+                    work.spent += report.work + WORK_OF_A_PIECE
                     parts = [*self._parts(piece, goal, report)]
-                    left += sum(part.width for part, _ in parts) - piece.width
+                    uncovered += sum(part.width for part, _ in parts) - piece.width
                     pending += parts
             is_first = False
         self.gaps += [(piece.span, reason) for piece, _ in pending]
 
     def _parts(
-        self, piece: Piece, goal: Goal, report: Report[Found]
+        self, piece: Piece, goal: Goal, report: Report[Finding]
     ) -> Iterator[tuple[Piece, Goal]]:
         piece = replace(piece, strikes=piece.strikes + 1 if report.obstacle else 0)
         is_hopeless = piece.strikes >= MOST_STRIKES and piece.width * WIDEST_GAP <= self._whole
         is_narrow = piece.since_open >= MOST_CUTS or piece.depth >= MOST_CUTS_AT_AN_END
-        for part, rest in self.settle(piece, goal, report.found):
+        for part, rest in self.settle(piece, goal, report.finding):
             if is_hopeless or is_narrow:
                 self.gaps.append((part.span, report.obstacle or TOO_NARROW))
             else:
                 yield part, rest
 
     def undecided(self) -> Region:
-        return region(span for span, _ in self.gaps)
+        return _region(span for span, _ in self.gaps)
 
     def reasons(self) -> str:
-        """The gaps, by what stood in the way."""
+        """Say for each reason on which gaps it stood in the way."""
         texts = []
         for reason in dict.fromkeys(reason for _, reason in self.gaps):
-            spans = region(span for span, own in self.gaps if own == reason).spans
-            more = f" and {len(spans) - GAPS_SHOWN} more" * (len(spans) > GAPS_SHOWN)
+            spans = _region(span for span, why in self.gaps if why == reason).spans
+            more = f" and {len(spans) - GAPS_SHOWN} more" if len(spans) > GAPS_SHOWN else ""
             texts.append(f"On {Region(spans[:GAPS_SHOWN])}{more}, {reason.rstrip('.')}.")
         return " ".join(texts)
 
 
-def region(spans: Iterable[Span]) -> Region:
-    """Of spans that share at most their ends."""
+def _region(spans: Iterable[Span]) -> Region:
     return Region(sorted(spans, key=lambda span: (span.low, span.high)))
