@@ -276,8 +276,10 @@ def test_an_input_that_vanishes_inside(share):
     assert (found.failure, found.gaps) == (None, [])
     assert (entry > "0.7").where("[1/4, 3/4]").spans[0].has_high is False
     failure = cover(entry > "0.7", "[1/4, 3/4]").failure
-    assert not failure.free or (share.startswith("(2") and not failure.free[1].is_rational)
-    assert failure.free or str(failure.values["alpha"]) == "1/3"
+    assert not failure.irrational or (
+        share.startswith("(2") and not failure.irrational[1].is_rational
+    )
+    assert failure.irrational or str(failure.values["alpha"]) == "1/3"
 
 
 def test_sides_that_meet_at_an_end_or_touch_inside():

@@ -132,27 +132,29 @@ class Lattice:
         """Give the set where a function without poles is not 0."""
         if function.is_zero():
             return self.nothing
-        return self.intersection(
-            self._nonzero(factor) for factor, _ in factors_of(function.numerator)
-        )
+        return self.intersection(self._nonzero(x) for x, _ in factors_of(function.numerator))
 
     def _nonzero(self, factor: fmpz_mpoly) -> Faces:
         if (form := form_of_one_sign(factor, self.box)) is None:
             if not may_vanish(factor, self.box):
                 return self.everything
             return self.where(RationalFunction.polynomial(factor), [INSIDE, HIGH])
-        # Terms of one sign cannot cancel. (x − low)^k (high − x)^(d − k) is positive inside, at the
-        # low end if k = 0, and at the high end if k = d.
+        # Terms of one sign cannot cancel, and each vanishes on whole faces.
         axes = [*zip(factor.context().names(), factor.degrees())]
         terms = (
             self.intersection(
-                self.where(name, [INSIDE, *{0: [LOW], int(degree): [HIGH]}.get(k, [])])
+                self.where(name, _positive_sides(k, int(degree)))
                 for (name, degree), k in zip(axes, map(int, powers))
                 if degree > 0
             )
             for powers in form.monoms()
         )
         return sum(terms, self.nothing)
+
+
+def _positive_sides(k: int, degree: int) -> list[int]:
+    """List where (x − low)^k (high − x)^(degree − k) is positive, for a degree of at least 1."""
+    return [INSIDE, LOW] if k == 0 else [INSIDE, HIGH] if k == degree else [INSIDE]
 
 
 class Positivity(Field[Faces]):
@@ -245,9 +247,7 @@ class Regularities(System[Regularity]):
         continuous = [
             x.positive * x.continuous if k > 1 else signs.one for x, k in zip(totals, rows.sizes)
         ]
-        return [
-            Regularity(x, continuous[row], signs.one) for x, row in zip(positive, rows.rows)
-        ], []
+        return [Regularity(x, continuous[k], signs.one) for x, k in zip(positive, rows.rows)], []
 
 
 class Orbits(Generic[T]):
