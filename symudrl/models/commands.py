@@ -42,7 +42,7 @@ class Command(NamedTuple):
 
 
 class ByCommand(ByLabel[Value]):
-    """The same for keys (state, horizon, goal)."""
+    """A dictionary whose keys (state, horizon, goal) are also found by their texts."""
 
     @staticmethod
     def _text(key: object) -> object:
@@ -65,10 +65,10 @@ class Coordinates:
 
     def require_action(self, state: int, action: int) -> None:
         if action not in self.actions_at(state):
-            own = ", ".join(self.actions.texts[a] for a in self.actions_at(state))
+            available = ", ".join(self.actions.texts[a] for a in self.actions_at(state))
             raise InputError(
                 f"the state {brief(self.states.texts[state])} lacks the action "
-                f"{brief(self.actions.texts[action])}; it has {brief(own)}"
+                f"{brief(self.actions.texts[action])}; it has {brief(available)}"
             )
 
     def position(self, axis: str, value: object) -> int:
@@ -152,13 +152,13 @@ def reachable(starts: Iterable[Triple], successors: Callable[[int], Iterable[int
 
 def reached(seeds: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> set[Node]:
     """The seeds, and every node that some path from them leads to."""
-    found = set(seeds)
-    pending = list(found)
+    seen = set(seeds)
+    pending = list(seen)
     while pending:
-        new = set(neighbours(pending.pop())) - found
-        found |= new
+        new = set(neighbours(pending.pop())) - seen
+        seen |= new
         pending += new
-    return found
+    return seen
 
 
 def read_commands(given: object, coordinates: Coordinates, validator: Validator) -> Issued:
@@ -175,8 +175,8 @@ def read_commands(given: object, coordinates: Coordinates, validator: Validator)
         with place(f"command {number}"):
             probability = None
             if isinstance(item, Mapping):
-                found = fields(item, Command._fields, ["probability"])
-                item, probability = [*map(found.get, Command._fields)], found.get("probability")
+                named = fields(item, Command._fields, ["probability"])
+                item, probability = [*map(named.get, Command._fields)], named.get("probability")
             elif isinstance(item, tuple | list) and len(item) == 4:
                 *item, probability = item
             state, horizon, goal = three(item)
@@ -201,10 +201,10 @@ def read_commands(given: object, coordinates: Coordinates, validator: Validator)
 
 def starts_of(issued: Issued, longest: int) -> dict[Triple, RationalFunction]:
     """μ̄ on a task whose horizon is `longest`."""
-    spread = [(s, g, p) for (s, h, g), p in issued.items() if h == EVERY]
-    require_within(len(spread) * longest, MOST_COMMANDS, "commands")
-    shares = {p: p * RationalFunction.constant(fmpq(1, longest)) for *_, p in spread}
-    pairs = [((s, h, g), shares[p]) for s, g, p in spread for h in range(1, longest + 1)]
+    at_every = [(s, g, p) for (s, h, g), p in issued.items() if h == EVERY]
+    require_within(len(at_every) * longest, MOST_COMMANDS, "commands")
+    shares = {p: p * RationalFunction.constant(fmpq(1, longest)) for *_, p in at_every}
+    pairs = [((s, h, g), shares[p]) for s, g, p in at_every for h in range(1, longest + 1)]
     pairs.sort(key=lambda pair: pair[0])
     for (s, h, g), p in issued.items():
         if h != EVERY:

@@ -78,15 +78,14 @@ def _truths(column: Column) -> list[bool]:
 def _applied(sign: str, left: object, right: object) -> object:
     are_numbers = isinstance(left, Real) and isinstance(right, Real)
     if sign in ("=", "==", "!="):
-        return bool(left == right if are_numbers else text_of(left) == text_of(right)) != (
-            sign == "!="
-        )
+        are_equal = bool(left == right if are_numbers else text_of(left) == text_of(right))
+        return not are_equal if sign == "!=" else are_equal
     if not are_numbers:
         raise InputError(f"{sign} needs numbers, not {brief_repr(left)} and {brief_repr(right)}")
     if sign in ("//", "%") and not right:
         raise InputError("division by zero")
-    found = _OPERATIONS[sign](left, right)
-    return bool(found) if sign[0] in "<>" else found
+    outcome = _OPERATIONS[sign](left, right)
+    return bool(outcome) if sign[0] in "<>" else outcome
 
 
 class _Columns(Transformer_NonRecursive[Token, Column]):
@@ -114,12 +113,12 @@ class _Columns(Transformer_NonRecursive[Token, Column]):
         return column.label if isinstance(column, Namesakes) else column
 
     def part(self, parts: tuple[Column, Token]) -> Column:
-        found, index = [], parts[1]
+        column, index = [], parts[1]
         for value in parts[0]:
             if not (isinstance(value, tuple) and index.isdigit() and int(index) < len(value)):
                 raise InputError(f"{brief_repr(value)} has no part [{brief(index)}]")
-            found.append(value[int(index)])
-        return found
+            column.append(value[int(index)])
+        return column
 
     def negative(self, parts: tuple[Token, Column]) -> Column:
         return [_applied("-", 0, x) for x in parts[1]]

@@ -78,9 +78,9 @@ def names_in(rows: Iterable[Mapping[Key, RationalFunction]]) -> frozenset[str]:
 
 
 def collected(pairs: Iterable[tuple[Key, RationalFunction]]) -> dict[Key, RationalFunction]:
-    """The probabilities of equal keys added up, without zeros."""
-    found: dict[Key, RationalFunction] = {}
+    """Add up the probabilities of equal keys, and leave out the zeros."""
+    sums: dict[Key, RationalFunction] = {}
     for key, probability in pairs:
         if not probability.is_zero():
-            found[key] = found[key] + probability if key in found else probability
-    return found
+            sums[key] = sums[key] + probability if key in sums else probability
+    return sums

@@ -70,10 +70,14 @@ class Environment:
             raise InputError(f"{brief(text_of(state))!r} is terminal, so it may not have outcomes")
         self.outcomes: list[list[Outcomes]] = [
             [
-                collected(((states.position(t), reward), p) for p, t, reward in own.get(a, ()))
+                collected(
+                    ((states.position(t), reward), p) for p, t, reward in by_action.get(a, ())
+                )
                 for a in self.mdp.actions.texts
             ]
-            for own in ({text_of(a): row for a, row in rows.items()} for rows in listed.values())
+            for by_action in (
+                {text_of(a): row for a, row in rows.items()} for rows in listed.values()
+            )
         ]
         with place("start"):
             table = states.by_position(start if isinstance(start, Mapping) else {start: 1}, "")
@@ -224,15 +228,15 @@ def _triples(
     given: object, validator: Validator, where: str
 ) -> list[tuple[RationalFunction, str, fmpq]]:
     with place(where):
-        found = []
+        triples = []
         for outcome in members(given, _OUTCOMES):
             if not isinstance(outcome, tuple | list) or len(outcome) != 3:
                 raise InputError(
                     f"expected (probability, next state, reward), not {brief_repr(outcome)}"
                 )
             probability, target, reward = outcome
-            found.append((validator.entry(probability), text_of(target), to_rational(reward)))
-        return found
+            triples.append((validator.entry(probability), text_of(target), to_rational(reward)))
+        return triples
 
 
 def _uniform(labels: Collection[Label]) -> dict[Label, fmpq]:

@@ -82,13 +82,13 @@ class RandomPolicy(FixedRows):
     actions: int
     seed: str
     # The actions of the states that lack some.
-    own: Mapping[str, Sequence[int]]
+    available: Mapping[str, Sequence[int]]
 
     def __call__(self, state: Label, horizon: int, goal: Label) -> list[Fraction]:
         key = f"{self.seed}\n{text_of(state)}\n{horizon}\n{text_of(goal)}"
         drawn = hashlib.shake_128(key.encode()).digest(self.actions)
-        own = self.own.get(text_of(state), range(self.actions))
-        weights = [1 + byte % 16 if a in own else 0 for a, byte in enumerate(drawn)]
+        available = self.available.get(text_of(state), range(self.actions))
+        weights = [1 + byte % 16 if a in available else 0 for a, byte in enumerate(drawn)]
         return [Fraction(weight, sum(weights)) for weight in weights]
 
     def row(self, state: Named, horizon: int, goal: Named) -> list[Fraction]:
@@ -101,4 +101,5 @@ def random_policy(task: Task, seed: object) -> RandomPolicy:
     The same `seed` gives the same policy on every machine.
     """
     count, pairs = len(require_task(task).actions), zip(task.states.texts, task.mdp.available)
-    return RandomPolicy(count, str(seed), {state: own for state, own in pairs if len(own) < count})
+    fewer = {state: actions for state, actions in pairs if len(actions) < count}
+    return RandomPolicy(count, str(seed), fewer)

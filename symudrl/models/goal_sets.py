@@ -37,29 +37,31 @@ def chosen(goal: object, states: Labels, names: Mapping[str, Column] | None = No
     if hasattr(goal, "tolist") and not is_one_state(goal, states):
         goal = goal.tolist()
     if is_one_state(goal, states) or isinstance(goal, str | tuple):
-        found = _named(goal, states, names or {})
+        inside = _named(goal, states, names or {})
     elif callable(goal):
-        found = {k for k, state in enumerate(states) if goal(as_given(state))}
+        inside = {k for k, state in enumerate(states) if goal(as_given(state))}
     elif isinstance(goal, Iterable):
-        found = _listed(members(goal, "[14, 15]"), states, names or {})
+        inside = _listed(members(goal, "[14, 15]"), states, names or {})
     else:
-        found = {states.position(goal)}
-    if not found:
+        inside = {states.position(goal)}
+    if not inside:
         raise InputError("no state is in it")
     copies = ((k, x.state) for k, x in enumerate(states) if isinstance(x, Ended))
-    return found | {k for k, state in copies if state in states and states.position(state) in found}
+    return inside | {
+        k for k, state in copies if state in states and states.position(state) in inside
+    }
 
 
 def _listed(given: Sequence[object], states: Labels, names: Mapping[str, Column]) -> set[int]:
     """A mask of 0 and 1 must not pass for the states 0 and 1."""
-    found = {k for x in given for k in _named(x, states, names)}
+    inside = {k for x in given for k in _named(x, states, names)}
     listed = [states.texts[states.position(x)] for x in given if x in states]
     advice = "list the states themselves, and no mask of 0 and 1"
     if len(set(listed)) < len(listed):
         raise InputError(f"a state is listed twice; {advice}")
     if set(listed) == {"0", "1"} and sum(not isinstance(x, Ended) for x in states) == 2:
         raise InputError(f"every state is in it; {advice}")
-    return found
+    return inside
 
 
 def _named(given: object, states: Labels, names: Mapping[str, Column]) -> set[int]:
@@ -83,7 +85,7 @@ def _named(given: object, states: Labels, names: Mapping[str, Column]) -> set[in
     if _CONDITION.search(text):
         return satisfying(text, states, names)
     # Where labels hold commas, "2,7" is a state that does not exist, and no list.
-    if "," in text and not any("," in own for own in states.texts):
+    if "," in text and not any("," in label for label in states.texts):
         parts = filter(str.strip, text.strip("[]{}").split(","))
         return _listed([*parts], states, names)
     raise unknown("label", text, names) if names else unknown("state", text, states.texts)
@@ -94,12 +96,12 @@ def with_goal_set(
 ) -> tuple[dict[Label, Label], Label]:
     """The goal map in which exactly these states share one goal, and that goal."""
     inside = chosen(goal, states)
-    own = [goal_map[state] for state in states]
-    taken = {text_of(x) for k, x in enumerate(own) if k not in inside}
+    goals = [goal_map[state] for state in states]
+    taken = {text_of(x) for k, x in enumerate(goals) if k not in inside}
     name: Label = goal.name if isinstance(goal, GoalSet) else "goal"
-    shared = {text_of(own[k]) for k in inside}
+    shared = {text_of(goals[k]) for k in inside}
     if not isinstance(goal, GoalSet) and len(shared) == 1 and shared.isdisjoint(taken):
-        name = own[min(inside)]
+        name = goals[min(inside)]
     while text_of(name) in taken:
         name = f"({name})"
-    return {state: name if k in inside else own[k] for k, state in enumerate(states)}, name
+    return {state: name if k in inside else goals[k] for k, state in enumerate(states)}, name

@@ -140,20 +140,20 @@ class Labels(Sequence[Label]):
 
     def by_position(self, table: object, example: str) -> dict[int, object]:
         """Rekey a table that users keyed by these labels."""
-        found = {}
+        values = {}
         for label, value in entries(table, example):
-            if (position := self.position(label)) in found:
+            if (position := self.position(label)) in values:
                 raise InputError(f"the {self.kind} {brief(self.texts[position])!r} is listed twice")
-            found[position] = value
-        return found
+            values[position] = value
+        return values
 
     def for_each(self, table: object, example: str) -> list[object]:
         """The values, in order, of a table that must have every one of these labels."""
-        found = self.by_position(table, example)
+        values = self.by_position(table, example)
         for position, text in enumerate(self.texts):
-            if position not in found:
+            if position not in values:
                 raise InputError(f"the {self.kind} {brief(text)!r} is missing")
-        return [found[position] for position in range(len(self))]
+        return [values[position] for position in range(len(self))]
 
     def _members(self) -> tuple[Label, ...]:
         return self.objects
@@ -211,7 +211,7 @@ class Returns(Labels):
     def position(self, label: object) -> int:
         if (text := str(to_rational(label))) not in self._by_text:
             # The nearest number helps, and the nearest spelling does not.
-            nearest = min(self.texts, key=lambda own: abs(to_rational(own) - to_rational(text)))
+            nearest = min(self.texts, key=lambda other: abs(to_rational(other) - to_rational(text)))
             raise InputError(f"the return {brief(text)} cannot occur; the nearest is {nearest}")
         return self._by_text[text]
 
@@ -225,11 +225,11 @@ class ByLabel(dict[Label, Value]):
     def _text(key: object) -> object:
         return text_of(key)
 
-    def _own(self, key: object) -> object:
+    def _stored_key(self, key: object) -> object:
         if super().__contains__(key):
             return key
         if self._spelled is None or len(self._spelled) != len(self):
-            self._spelled = {self._text(own): own for own in self}
+            self._spelled = {self._text(stored): stored for stored in self}
         try:
             return self._spelled.get(self._text(key), key)
         except InputError:
@@ -237,17 +237,17 @@ class ByLabel(dict[Label, Value]):
 
     def __missing__(self, key: Label) -> Value:
         if key in self:
-            return self[self._own(key)]
+            return self[self._stored_key(key)]
         raise KeyError(key)
 
     def __contains__(self, key: object) -> bool:
-        return super().__contains__(self._own(key))
+        return super().__contains__(self._stored_key(key))
 
     def get(self, key: Label, default: object = None) -> object:  # type: ignore[override]
         return self[key] if key in self else default  # noqa: SIM401
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Mapping) or len(self) != len({*map(self._own, other)}):
+        if not isinstance(other, Mapping) or len(self) != len({*map(self._stored_key, other)}):
             return False
         return len(self) == len(other) and all(
             k in self and _same(self[k], other[k]) for k in other
@@ -257,11 +257,11 @@ class ByLabel(dict[Label, Value]):
         return not self == other
 
 
-def _same(own: object, other: object) -> bool:
+def _same(entry: object, other: object) -> bool:
     """A table has no hash, so its probabilities may equal any spelling of them."""
-    if not isinstance(own, RationalFunction):
-        return own == other
+    if not isinstance(entry, RationalFunction):
+        return entry == other
     try:
-        return same_value(own, other)
+        return same_value(entry, other)
     except InputError:
-        return own == other
+        return entry == other

@@ -74,15 +74,15 @@ class MDP(Frozen):
         with place("frontier"):
             cut = map(self.terminal.position, members(frontier, '["left"]'))
             self.frontier = Labels("state", map(self.terminal.__getitem__, cut))
-        found: list[object] = []
+        mentioned: list[object] = []
         for text, (_, table) in zip(listed.texts, tables):
             with place(f"transitions.{brief(text)}"):
-                found += (action for action, _ in entries(table, "{ action = { next = 1 } }"))
+                mentioned += (action for action, _ in entries(table, "{ action = { next = 1 } }"))
                 if not table:
                     raise InputError("there is no action; a state without any must be terminal")
         with place("actions"):
             every = (
-                distinct("action", found)
+                distinct("action", mentioned)
                 if actions is None
                 else members(actions, '["left", "right"]')
             )
@@ -92,7 +92,9 @@ class MDP(Frozen):
             rows.append((MappingProxyType({state: ONE}),) * len(self.actions))
         # The row of an action that a state lacks is empty.
         self.kernel: tuple[tuple[Distribution, ...], ...] = tuple(rows)
-        self.available = tuple(tuple(a for a, row in enumerate(own) if row) for own in rows)
+        self.available = tuple(
+            tuple(a for a, row in enumerate(of_state) if row) for of_state in rows
+        )
         self.parameters, self._listed = validator.box, len(listed)
         self._require_final()
         self._freeze()
@@ -133,8 +135,8 @@ class MDP(Frozen):
         It returns a table of next states, or None if the state lacks the action.
         """
         every, choices = members(states, "[0, 1]"), members(actions, "[0, 1]")
-        own = {text_of(state): state for state in every}
-        ends = Labels("state", (own.get(text_of(x), x) for x in members(terminal, "[0, 1]")))
+        by_text = {text_of(state): state for state in every}
+        ends = Labels("state", (by_text.get(text_of(x), x) for x in members(terminal, "[0, 1]")))
         moving, names = [x for x in every if x not in ends], Labels("action", choices)
         table = {
             label: {
@@ -167,7 +169,7 @@ class MDP(Frozen):
     @cached_property
     def has_own_actions(self) -> bool:
         """Whether some state lacks an action."""
-        return any(len(own) < len(self.actions) for own in self.available)
+        return any(len(actions) < len(self.actions) for actions in self.available)
 
     def actions_of(self, state: object) -> tuple[Label, ...]:
         """The actions that this state has."""

@@ -22,8 +22,8 @@ from symudrl.numbers.parsing import to_function
 from symudrl.runtime.budget import RAISE_IT, meter
 
 # A command in which None stands for every value.
-Pattern = tuple[int | None, ...]
-Rule = dict[str, object]
+Selector = tuple[int | None, ...]
+WrittenRule = dict[str, object]
 _ROW = '{ left = "1/4", right = "3/4" }'
 
 
@@ -121,7 +121,7 @@ class Answered(Protocol):
 
     axes: tuple[str, ...]
 
-    def as_policy(self) -> list[Rule]: ...
+    def as_policy(self) -> list[WrittenRule]: ...
 
 
 @dataclass(frozen=True)
@@ -155,16 +155,16 @@ class Policy:
         self, given: object, coordinates: Coordinates, box: Box, needed: Iterable[Triple] = ()
     ) -> None:
         self._coordinates, self._validator = coordinates, Validator(box)
-        self._rules: dict[Pattern, Distribution] = {}
+        self._rules: dict[Selector, Distribution] = {}
         self._function: Function | None = None
         self.excluded: list[RationalFunction] = []
         if isinstance(given, Function | FixedRows) or callable(given):
             needed = list(needed)
             self._function = self._asked(given, needed)
         elif not (given is None or (isinstance(given, str) and given.lower() == "uniform")):
-            for where, pattern, row in self._listed(given):
+            for where, selector, row in self._listed(given):
                 with place(where):
-                    self._add(pattern, row)
+                    self._add(selector, row)
         self._masks = sorted({tuple(x is not None for x in p) for p in self._rules}, key=sum)
         self._tells_apart = any(any(mask[1:]) for mask in self._masks)
         self._require_unambiguous()
@@ -203,8 +203,8 @@ class Policy:
                     if isinstance(rule, Mapping) and [*map(str.lower, rule)] == ["excluded"]:
                         self._exclude(*rule.values())
                         continue
-                    found = fields(rule, ["actions"], Command._fields)
-                yield f"rule {number}", [*map(found.get, Command._fields)], found["actions"]
+                    named = fields(rule, ["actions"], Command._fields)
+                yield f"rule {number}", [*map(named.get, Command._fields)], named["actions"]
         elif given and not any(map(_is_row, given.values())):
             yield "actions", (None, None, None), given
         else:
@@ -214,7 +214,8 @@ class Policy:
         for polynomial in map(to_function, members(polynomials, '["alpha", "1 - alpha"]')):
             self._validator.admit(polynomial)
             self._validator.box.require_declared(polynomial)
-            self.excluded += [polynomial] * bool(polynomial.names or polynomial.is_zero())
+            if polynomial.names or polynomial.is_zero():
+                self.excluded.append(polynomial)
         self.require_valid(RationalFunction.is_zero)
 
     def require_valid(self, vanishes: Callable[[RationalFunction], bool]) -> None:
@@ -227,13 +228,13 @@ class Policy:
             )
 
     def _add(self, given: object, row: object) -> None:
-        pattern = tuple(
+        selector = tuple(
             None if value is None else self._coordinates.position(axis, value)
             for axis, value in zip(Command._fields, three(given))
         )
-        if pattern in self._rules:
+        if selector in self._rules:
             raise InputError("an earlier rule is for the same commands")
-        self._rules[pattern] = self._checked(row)
+        self._rules[selector] = self._checked(row)
 
     def _checked(self, row: object, fixed: Iterable[Values] = ()) -> Distribution:
         actions = self._coordinates.actions
@@ -248,16 +249,16 @@ class Policy:
 
     def _require_unambiguous(self) -> None:
         """Where neither of two overlapping rules is more specific, a third must settle it."""
-        groups: dict[tuple[bool, ...], list[Pattern]] = {mask: [] for mask in self._masks}
-        for pattern in self._rules:
-            groups[tuple(x is not None for x in pattern)].append(pattern)
+        groups: dict[tuple[bool, ...], list[Selector]] = {mask: [] for mask in self._masks}
+        for selector in self._rules:
+            groups[tuple(x is not None for x in selector)].append(selector)
         for first, second in product(self._masks, repeat=2):
             shared = tuple(map(min, first, second))
             if first >= second or shared in (first, second):
                 continue
-            partners: dict[Pattern, list[Pattern]] = {}
-            for pattern in groups[second]:
-                partners.setdefault(_masked(pattern, shared), []).append(pattern)
+            partners: dict[Selector, list[Selector]] = {}
+            for selector in groups[second]:
+                partners.setdefault(_masked(selector, shared), []).append(selector)
             for one in groups[first]:
                 for other in partners.get(_masked(one, shared), ()):
                     both = tuple(y if x is None else x for x, y in zip(one, other))
@@ -296,39 +297,39 @@ class Policy:
         """Whether nothing but the default was given."""
         return not (self._function or self._rules)
 
-    def _where(self, pattern: Pattern) -> Rule:
-        pairs = zip(Command._fields, pattern)
+    def _where(self, selector: Selector) -> WrittenRule:
+        pairs = zip(Command._fields, selector)
         return {
             axis: x if axis == "horizon" else self._coordinates.text_of(axis, x)
             for axis, x in pairs
             if x is not None
         }
 
-    def rules(self, fixed: Values | None = None) -> list[Rule]:
+    def rules(self, fixed: Values | None = None) -> list[WrittenRule]:
         """The policy in the shape of a model file, with any values in. A function is tabulated."""
         rules, actions = self._rules, self._coordinates.actions.texts
         if self._function:
             rules = {triple: self.row(triple) for triple in self._coordinates.triples()}
         listed = [
-            self._where(pattern)
+            self._where(selector)
             | {"actions": {actions[a]: p for a, p in substituted(row, fixed or {}).items()}}
-            for pattern, row in rules.items()
+            for selector, row in rules.items()
         ]
         excluded = [polynomial.substitute(fixed or {}) for polynomial in self.excluded]
-        return listed + [Rule(excluded=excluded)] * bool(excluded)
+        return [*listed, {"excluded": excluded}] if excluded else listed
 
     def given(self) -> object:
-        """What builds this policy again, for the same or a larger task."""
+        """Return the `initial` that builds this policy again, for the same or a larger task."""
         return self._function or self.rules()
 
     def substituted(self, fixed: Values) -> object:
-        """What builds it with these parameters fixed."""
+        """Return the `initial` that builds this policy with these parameters fixed."""
         if function := self._function:
             return replace(function, fixed=(*function.fixed, fixed))
         return self.rules(fixed)
 
     def inherited(self, origins: Mapping[str, int]) -> object:
-        """What builds it for new states, each of which acts as the old state that is its origin."""
+        """Return the `initial` for new states, each of which acts as its origin among the old."""
         states = self._coordinates.states
         if function := self._function:
             named = {new: function.origin(_named(states, old)) for new, old in origins.items()}
@@ -336,10 +337,12 @@ class Policy:
         heirs: dict[object, list[str]] = {}
         for new, old in origins.items():
             heirs.setdefault(states.texts[old], []).append(new)
-        rules: list[Rule] = []
+        rules: list[WrittenRule] = []
         for rule in self.rules():
-            own = heirs.get(rule["state"], []) if "state" in rule else None
-            rules += [rule] if own is None else [rule | {"state": state} for state in own]
+            if "state" in rule:
+                rules += [rule | {"state": state} for state in heirs.get(rule["state"], [])]
+            else:
+                rules.append(rule)
         return rules
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -352,7 +355,7 @@ class Policy:
             actions, (row,) = self._coordinates.actions.texts, self._rules.values()
             return brief(", ".join(f"{actions[a]}: {p}" for a, p in row.items()))
         count = len(self._rules)
-        return f"a table of {count} rule{'s' * (count > 1)}" if count else "uniform"
+        return f"a table of {count} rule{'s' if count > 1 else ''}" if count else "uniform"
 
 
 @lru_cache(maxsize=256)
@@ -364,5 +367,5 @@ def _is_row(value: object) -> bool:
     return isinstance(value, Sized) and not isinstance(value, str)
 
 
-def _masked(pattern: Pattern, mask: tuple[bool, ...]) -> Pattern:
-    return tuple(x if kept else None for x, kept in zip(pattern, mask))
+def _masked(selector: Selector, mask: tuple[bool, ...]) -> Selector:
+    return tuple(x if kept else None for x, kept in zip(selector, mask))

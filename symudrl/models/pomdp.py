@@ -76,14 +76,12 @@ class POMDP(Frozen):
         self._freeze()
 
     def _outcomes(self, table: object) -> dict[tuple[int, int], object]:
-        found = {}
-        for target, seen in self.states.by_position(table, _JOINT).items():
+        outcomes = {}
+        for target, law in self.states.by_position(table, _JOINT).items():
             with place(brief(self.states[target])):
-                for observation, value in self.observations.by_position(
-                    seen, "{ seen = 1 }"
-                ).items():
-                    found[target, observation] = value
-        return found
+                for seen, value in self.observations.by_position(law, "{ seen = 1 }").items():
+                    outcomes[target, seen] = value
+        return outcomes
 
     def _rows(self, state: str, table: object) -> tuple[Outcomes, ...]:
         def name(outcome: tuple[int, int]) -> str:
@@ -100,13 +98,13 @@ class POMDP(Frozen):
         return tuple(rows)
 
     def _step_values(self, table: object) -> dict[tuple[int, int, int, int], RationalFunction]:
-        found = {}
+        rewards = {}
         for state, rows in self.states.by_position(table, "{ state = { action = … } }").items():
             for action, row in self.actions.by_position(rows, f"{{ action = {_JOINT} }}").items():
                 for outcome, value in self._outcomes(row).items():
                     if not (number := self._number(value)).is_zero():
-                        found[state, action, *outcome] = number
-        return found
+                        rewards[state, action, *outcome] = number
+        return rewards
 
     def _number(self, value: object) -> RationalFunction:
         function = to_function(value)
@@ -169,11 +167,9 @@ class POMDP(Frozen):
     @property
     def start(self) -> ByLabel[RationalFunction] | None:
         """The initial belief, or None if the model has none."""
-        return (
-            None
-            if self._start is None
-            else ByLabel((self.states[s], p) for s, p in self._start.items())
-        )
+        if self._start is None:
+            return None
+        return ByLabel((self.states[s], p) for s, p in self._start.items())
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -217,19 +213,17 @@ class POMDP(Frozen):
         }
 
     def _arguments(self) -> tuple[object, ...]:
-        given = (
-            self._as_given(self.transitions),
-            self.observations,
-            self.reward,
-            self.start,
-            self.parameters,
-        )
+        kernel = self._as_given(self.transitions)
+        return kernel, *self._settings(), self.changes
+
+    def _settings(self) -> tuple[object, ...]:
+        given = self.observations, self.reward, self.start, self.parameters
         return *given, self.step_rewards, self.discount
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, POMDP):
             return False
-        mine, theirs = ((x.states, x.actions, x.kernel, *x._arguments()[1:]) for x in (self, other))
+        mine, theirs = ((x.states, x.actions, x.kernel, *x._settings()) for x in (self, other))
         return mine == theirs
 
     def __hash__(self) -> int:

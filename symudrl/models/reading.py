@@ -38,15 +38,15 @@ def fields(
     table: object, required: Sequence[str], optional: Sequence[str] = ()
 ) -> dict[str, object]:
     """A table with fixed keys, in which letter case does not matter."""
-    found: dict[str, object] = {}
+    values: dict[str, object] = {}
     for key, value in entries(table, f"{{ {required[0]} = … }}"):
         name = str(key).strip().lower()
         if name not in required and name not in optional:
             raise unknown("key", str(key), [*required, *optional])
-        if name in found:
+        if name in values:
             raise InputError(f"the key {name!r} is given twice")
-        found[name] = value
+        values[name] = value
     for name in required:
-        if name not in found:
+        if name not in values:
             raise InputError(f"the key {name!r} is missing")
-    return found
+    return values

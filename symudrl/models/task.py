@@ -70,8 +70,10 @@ class Task(Frozen):
                 else Labels("goal", distinct("goal", image))
             )
         self.goal_of = tuple(map(self.goals.position, image))
-        own = mdp.available if mdp.has_own_actions else None
-        self.coordinates = Coordinates(self.states, self.horizon, self.goals, self.actions, own)
+        available = mdp.available if mdp.has_own_actions else None
+        self.coordinates = Coordinates(
+            self.states, self.horizon, self.goals, self.actions, available
+        )
         validator = Validator(mdp.parameters)
         with place("commands"):
             self._issued: Issued | None = None
@@ -104,8 +106,8 @@ class Task(Frozen):
             steps = self.mdp.known_steps[triple[0]]
             raise InputError(
                 f"{self.coordinates.text(triple)} goes past what was built: returns are known for "
-                f"{steps} step{'s' * (steps != 1)} from that state. Build the task with a longer "
-                "horizon"
+                f"{steps} step{'' if steps == 1 else 's'} from that state. Build the task with "
+                "a longer horizon"
             )
 
     @cached_property
@@ -161,7 +163,7 @@ class Task(Frozen):
                 f"the returns and their targets are for N = {self.horizon}; build the task again "
                 "with the other horizon"
             )
-        own = {
+        current = {
             "mdp": self.mdp,
             "horizon": self.horizon,
             "goals": self.goal_map,
@@ -170,9 +172,9 @@ class Task(Frozen):
             "returns": self.returns,
             "changes": self.changes,
         }
-        for key in parts.keys() - own.keys():
-            raise unknown("part of a task", key, own)
-        return Task(**own | parts)  # type: ignore[arg-type]
+        for key in parts.keys() - current.keys():
+            raise unknown("part of a task", key, current)
+        return Task(**current | parts)  # type: ignore[arg-type]
 
     def starting_from(self, policy: Policy, box: Box) -> Task:
         """The task with this π_0, and with a recursion's ranges for the parameters."""
@@ -208,7 +210,7 @@ class Task(Frozen):
     def __repr__(self) -> str:
         box = f", {self.parameters}" if self.parameters else ""
         longest = max(h for _, h, _ in self.starts) if self._issued else self.horizon
-        shorter = f" (no command is longer than {longest})" * (longest < self.horizon)
+        shorter = f" (no command is longer than {longest})" if longest < self.horizon else ""
         return (
             f"<Task: {len(self.states)} states, {len(self.actions)} actions, "
             f"{len(self.goals)} {self.goals.kind}s, horizon {self.horizon}{shorter}{box}>"

@@ -49,8 +49,8 @@ def with_noise(model: Model, kind: str = "actions", parameter: object = "alpha")
         if kind == "states" and (model.frontier or PAID in model.states):
             raise InputError(_HOLDS_REWARDS)
         # A jump leads to a state, which the history then remembers.
-        if kind == "states" and (found := remembered(model)):
-            return history_mdp(_noisy(found[0], kind, parameter), found[1])[0]
+        if kind == "states" and (origin := remembered(model)):
+            return history_mdp(_noisy(origin[0], kind, parameter), origin[1])[0]
         return _noisy(model, kind, parameter)
     if require_task(model).returns and kind == "states":
         raise InputError(_HOLDS_REWARDS)
@@ -87,15 +87,15 @@ def _noisy(mdp: MDP, kind: str, parameter: object) -> MDP:
 def history_mdp(mdp: MDP, length: int) -> tuple[MDP, list[int]]:
     """The MDP on histories of up to this length, and the last state of each."""
     histories: list[tuple[int, ...]] = [(state,) for state in range(len(mdp.states))]
-    remembered = 0
+    size = 0
     for history in histories:
         if len(history) < length:
             successors = mdp.successors[history[-1]]
             histories += [(*history, state) for state in successors]
-            remembered += len(successors) * (len(history) + 1)
-            require_within(remembered, MOST_REMEMBERED, "or more states within histories")
+            size += len(successors) * (len(history) + 1)
+            require_within(size, MOST_REMEMBERED, "or more states within histories")
     with place('histories join the labels of states with ">"'):
-        names = Labels("state", (History.of([mdp.states[s] for s in own]) for own in histories))
+        names = Labels("state", (History.of([mdp.states[s] for s in path]) for path in histories))
     text, last = dict(zip(histories, names.texts)), [history[-1] for history in histories]
     transitions = {
         name: {
@@ -106,8 +106,8 @@ def history_mdp(mdp: MDP, length: int) -> tuple[MDP, list[int]]:
         for name, history in zip(names, histories)
     }
     terminal, frontier = (
-        [name for name, state in zip(names, last) if mdp.states.texts[state] in own]
-        for own in (mdp.terminal, mdp.frontier)
+        [name for name, state in zip(names, last) if mdp.states.texts[state] in ends]
+        for ends in (mdp.terminal, mdp.frontier)
     )
     return MDP(transitions, terminal, mdp.parameters, frontier, mdp.actions), last
 
@@ -116,18 +116,18 @@ def remembered(mdp: MDP) -> tuple[MDP, int] | None:
     """The MDP and the length whose histories these are, if the labels say so."""
     histories = [tuple(text.split(">")) for text in mdp.states.texts]
     length = max(map(len, histories))
-    single = Labels("state", (x for x, own in zip(mdp.states, histories) if len(own) == 1))
-    if length == 1 or not all(state in single for own in histories for state in own):
+    single = Labels("state", (x for x, history in zip(mdp.states, histories) if len(history) == 1))
+    if length == 1 or not all(state in single for history in histories for state in history):
         return None
     table: dict[Label, object] = {}
-    for own, rows in zip(histories, mdp.kernel):
-        if any(histories[t][:-1] != own[1 - length :] for row in rows for t in row):
+    for history, rows in zip(histories, mdp.kernel):
+        if any(histories[t][:-1] != history[1 - length :] for row in rows for t in row):
             raise _not_histories()
         moves = (collected((histories[t][-1], p) for t, p in row.items()) for row in rows)
         by_action = {action: row for action, row in zip(mdp.actions, moves) if row}
-        if table.setdefault(single[single.position(own[-1])], by_action) != by_action:
+        if table.setdefault(single[single.position(history[-1])], by_action) != by_action:
             raise _not_histories()
-    terminal, frontier = ([x for x in single if x in own] for own in (mdp.terminal, mdp.frontier))
+    terminal, frontier = ([x for x in single if x in ends] for ends in (mdp.terminal, mdp.frontier))
     listed = {state: table[state] for state in single}
     return MDP(listed, terminal, mdp.parameters, frontier, mdp.actions), length
 

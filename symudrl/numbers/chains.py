@@ -1,4 +1,9 @@
-"""Expected totals of a finite chain that is discounted, or that ends with probability 1."""
+"""Expected totals of a finite chain that is discounted, or that ends with probability 1.
+
+The equation of one node k is solved for x_k and put into those of the nodes that lead to k, until
+none is left; the values then follow in the reverse order. For example, x = 1 + y/2 and y = x/2
+give x = 1 + x/4, so x = 4/3 and then y = 2/3.
+"""
 
 from __future__ import annotations
 
@@ -18,15 +23,15 @@ class Arithmetic(Protocol):
     def __truediv__(self, other: Self, /) -> Self: ...
 
 
-Number = TypeVar("Number", bound=Arithmetic)
+Weight = TypeVar("Weight", bound=Arithmetic)
 Node = TypeVar("Node", bound=Hashable)
 # The work of one operation on short numbers, with Python's share of it.
 OPERATION = 500
 
 
 def totals(
-    rows: Mapping[Node, Mapping[Node, Number]], rewards: Mapping[Node, Number], one: Number
-) -> dict[Node, Number]:
+    rows: Mapping[Node, Mapping[Node, Weight]], rewards: Mapping[Node, Weight], one: Weight
+) -> dict[Node, Weight]:
     """Solve x = rewards + rows · x over any field, or in balls, by eliminating nodes.
 
     The node whose removal adds the fewest edges goes first, so sparse chains stay sparse.
@@ -56,12 +61,12 @@ def totals(
             into[k].discard(k)
             value[k], out[k] = value[k] / leaving, {t: p / leaving for t, p in row.items()}
         for source in into[k]:
-            weight, own = out[source].pop(k), out[source]
+            weight, edges = out[source].pop(k), out[source]
             value[source] = value[source] + weight * value[k]
             for target, p in out[k].items():
-                own[target] = own[target] + weight * p if target in own else weight * p
+                edges[target] = edges[target] + weight * p if target in edges else weight * p
                 into[target].add(source)
-            heapq.heappush(pending, (len(into[source]) * len(own), source))
+            heapq.heappush(pending, (len(into[source]) * len(edges), source))
         for target in out[k]:
             into[target].discard(k)
             heapq.heappush(pending, (len(into[target]) * len(out[target]), target))
@@ -72,7 +77,7 @@ def totals(
     return dict(zip(nodes, value))
 
 
-def _charge(operations: int, operands: list[Number]) -> None:
+def _charge(operations: int, operands: list[Weight]) -> None:
     charge(OPERATION * operations)
     if bits := [x.height_bits() for x in operands if isinstance(x, fmpq)]:
         charge_fractions(2 * operations, max(bits))

@@ -1,4 +1,4 @@
-"""Refuse an iteration early, from the growth of its steps so far."""
+"""Refuse a job early, when the meter's readings for its first parts show that it cannot finish."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ Item = TypeVar("Item")
 
 @contextmanager
 def as_share(share: float) -> Iterator[None]:
-    """The work inside is known to be at most this share of what must still be done."""
+    """Cap the work inside, which is known to be at most this share of what must still be done."""
     running = meter()
     start, ceiling = running.spent, running.ceiling
     running.ceiling = min(
@@ -35,7 +35,7 @@ def as_share(share: float) -> Iterator[None]:
 
 
 def paced(items: Sequence[Item]) -> Iterable[Item]:
-    """The parts of one job. It is refused once those that are done show that it cannot finish."""
+    """Yield the parts of one job, and refuse it once those done show that it cannot finish."""
     return items if len(items) < 8 else _paced(items)
 
 
@@ -70,39 +70,39 @@ def _beyond_reach(job: str, times: float) -> TooLarge:
     )
 
 
-class Growth:
-    def __init__(self) -> None:
-        self._works: list[float] = []
+@contextmanager
+def next_iteration(works: list[float], number: int, left: int) -> Iterator[None]:
+    """Run one iteration, unless it grows too fast for `left` of them, itself included, to finish.
 
-    @contextmanager
-    def step(self, number: int, left: int) -> Iterator[None]:
-        """Run one step; `left` counts it and those that must follow."""
-        running = meter()
-        start, remaining = running.spent, running.remaining
-        before, last = [0.0, 0.0, *self._works][-2:]
-        if before > GRACE / 1000 and last > GRACE / 10 and last * last / before > remaining:
-            raise self._refusal(number, f"would take about {last / before:,.0f} times")
-        if len(self._works) > STEPS_TO_SETTLE and min(before, last) * left > MARGIN * remaining > 0:
-            raise _beyond_reach(f"{left:,} more steps", last * left / remaining)
-        if last and math.isfinite(remaining):
-            # A step that grows by more than this, with all later ones growing alike, cannot fit.
-            fits = last * (remaining / last) ** (1 / left) if remaining > 0 else 0
-            running.ceiling = start + max(fits, 2 * last, GRACE * running.budget)
-        elif left > 2:
-            running.ceiling = start + remaining / left + GRACE * running.budget
-        try:
-            yield
-        except TooLarge:
-            if not last or running.spent - start < 2 * last:
-                raise
-            growth = (running.spent - start) / last
-            raise self._refusal(number, f"takes over {growth:,.0f} times") from None
-        finally:
-            running.ceiling = math.inf
-        self._works.append(running.spent - start)
+    `works` holds what the meter read for each earlier iteration, and this one's is appended.
+    """
+    running = meter()
+    start, remaining = running.spent, running.remaining
+    before, last = [0.0, 0.0, *works][-2:]
+    if before > GRACE / 1000 and last > GRACE / 10 and last * last / before > remaining:
+        raise _exploding(number, f"would take about {last / before:,.0f} times")
+    if len(works) > STEPS_TO_SETTLE and min(before, last) * left > MARGIN * remaining > 0:
+        raise _beyond_reach(f"{left:,} more steps", last * left / remaining)
+    if last and math.isfinite(remaining):
+        # A step that grows by more than this, with all later ones growing alike, cannot fit.
+        fits = last * (remaining / last) ** (1 / left) if remaining > 0 else 0
+        running.ceiling = start + max(fits, 2 * last, GRACE * running.budget)
+    elif left > 2:
+        running.ceiling = start + remaining / left + GRACE * running.budget
+    try:
+        yield
+    except TooLarge:
+        if not last or running.spent - start < 2 * last:
+            raise
+        growth = (running.spent - start) / last
+        raise _exploding(number, f"takes over {growth:,.0f} times") from None
+    finally:
+        running.ceiling = math.inf
+    works.append(running.spent - start)
 
-    def _refusal(self, number: int, how: str) -> TooLarge:
-        return TooLarge(
-            f"the exact numbers explode: iteration {number} {how} the work of iteration "
-            f"{number - 1}. {ALTERNATIVES}"
-        )
+
+def _exploding(number: int, how: str) -> TooLarge:
+    return TooLarge(
+        f"the exact numbers explode: iteration {number} {how} the work of iteration "
+        f"{number - 1}. {ALTERNATIVES}"
+    )

@@ -31,7 +31,7 @@ MOST_BITS = 2**22
 HIGHEST_DEGREE = 1000
 DEEPEST_NESTING = 100
 
-Term = TypeVar("Term")
+Parsed = TypeVar("Parsed")
 
 _SUPERSCRIPTS = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
 _VULGAR = "¼-¾⅐-⅞"
@@ -122,7 +122,7 @@ def to_rational(value: object) -> fmpq:
 
 
 def to_count(value: object, what: str, least: int = 0) -> int:
-    """A whole number, however it is spelled."""
+    """Read a whole number of at least `least`, however it is spelled."""
     try:
         number = to_rational(value)
     except InputError:
@@ -229,26 +229,26 @@ class Token(NamedTuple):
     column: int
 
 
-class Parser(ABC, Generic[Term]):
+class Parser(ABC, Generic[Parsed]):
     """Recursive descent over: sum of products of signed powers of atoms.
 
     A subclass says what the terms are. `place` is the token at which an error was found.
     """
 
     def __init__(self, text: str) -> None:
-        found = _TOKEN.finditer(text.translate(_SIGNS))
-        tokens = [Token(m.lastgroup or "", m[0], m.start() + 1) for m in found]
+        matches = _TOKEN.finditer(text.translate(_SIGNS))
+        tokens = [Token(m.lastgroup or "", m[0], m.start() + 1) for m in matches]
         self.tokens = [Token("end", "", len(text) + 1), *reversed(tokens)]
         self.place, self._depth = self.tokens[-1], 0
 
     @abstractmethod
-    def constant(self, function: RationalFunction) -> Term: ...
+    def constant(self, function: RationalFunction) -> Parsed: ...
 
     @abstractmethod
-    def combine(self, sign: str, left: Term, right: Term) -> Term:
+    def combine(self, sign: str, left: Parsed, right: Parsed) -> Parsed:
         """`sign` is one of + - * / ^."""
 
-    def name(self, text: str) -> Term:
+    def name(self, text: str) -> Parsed:
         if self.tokens[-1].text == "(":
             raise InputError(
                 f"{brief(text)}(…) is a function call; only + - * / and whole powers are "
@@ -259,7 +259,7 @@ class Parser(ABC, Generic[Term]):
     def _take(self, *signs: str) -> Token | None:
         return self.tokens.pop() if self.tokens[-1].text in signs else None
 
-    def _combined(self, token: Token, sign: str, left: Term, right: Term) -> Term:
+    def _combined(self, token: Token, sign: str, left: Parsed, right: Parsed) -> Parsed:
         self.place = token
         return self.combine(sign, left, right)
 
@@ -270,19 +270,19 @@ class Parser(ABC, Generic[Term]):
         hint = "; write decimals with a point" if token.text == "," else ""
         return InputError(f"{brief(token.text)!r} is unexpected{hint}")
 
-    def expression(self) -> Term:
+    def expression(self) -> Parsed:
         result = self._sum()
         if self.tokens[-1].kind != "end":
             raise self._unexpected()
         return result
 
-    def _sum(self) -> Term:
+    def _sum(self) -> Parsed:
         result = self._product()
         while token := self._take("+", "-"):
             result = self._combined(token, token.text, result, self._product())
         return result
 
-    def _product(self) -> Term:
+    def _product(self) -> Parsed:
         result, sign = self._signed(), ""
         while True:
             self.place = token = self.tokens[-1]
@@ -296,7 +296,7 @@ class Parser(ABC, Generic[Term]):
                 return result
             result = self._combined(token, sign, result, self._signed())
 
-    def _signed(self) -> Term:
+    def _signed(self) -> Parsed:
         self._depth += 1
         if self._depth > DEEPEST_NESTING:
             raise TooLarge(f"the nesting is deeper than {DEEPEST_NESTING}")
@@ -315,7 +315,7 @@ class Parser(ABC, Generic[Term]):
         self._depth -= 1
         return result
 
-    def atom(self) -> Term:
+    def atom(self) -> Parsed:
         if self._take("("):
             result = self._sum()
             if not self._take(")"):
@@ -333,7 +333,7 @@ class Parser(ABC, Generic[Term]):
 
 
 def arithmetic(sign: str, left: RationalFunction, right: RationalFunction) -> RationalFunction:
-    """One of + - * / ^, within the limits on an expression."""
+    """Apply one of + - * / ^, within the limits on the size of an expression."""
     return _power(left, right) if sign == "^" else _apply(sign, left, right)
 
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from flint import fmpq_mpoly, fmpz, fmpz_mpoly, fmpz_mpoly_ctx, fmpz_poly
 
-Polynomial = TypeVar("Polynomial", fmpz_poly, fmpz_mpoly)
+FlintPolynomial = TypeVar("FlintPolynomial", fmpz_poly, fmpz_mpoly)
 
 
 def ring(names: Iterable[str]) -> fmpz_mpoly_ctx:
@@ -23,23 +23,23 @@ def _ring(names: frozenset[str]) -> fmpz_mpoly_ctx:
 
 
 def variables(polynomial: fmpz_mpoly) -> tuple[str, ...]:
-    """The names that really occur."""
+    """Return the names of the variables that occur, which may be fewer than the ring's."""
     pairs = zip(polynomial.context().names(), polynomial.degrees())
     return tuple(name for name, degree in pairs if degree > 0)
 
 
 def factors_of(polynomial: fmpz_mpoly) -> list[tuple[fmpz_mpoly, int]]:
-    """The irreducible ones, with positive leading coefficients, and their powers.
+    """Return the irreducible factors, with positive leading coefficients, and their powers.
 
     Over the integers, python-flint 0.9 overflows as it sorts factors with long coefficients.
     """
-    found = []
+    factors = []
     for factor, power in fmpq_mpoly(polynomial).factor()[1]:
         monic = factor / factor.leading_coefficient()
         scale = math.lcm(*(int(c.q) for c in monic.coeffs()))
         terms = {powers: (c * scale).p for powers, c in monic.terms()}
-        found.append((polynomial.context().from_dict(terms), int(power)))
-    return found
+        factors.append((polynomial.context().from_dict(terms), int(power)))
+    return factors
 
 
 def dense(polynomial: fmpz_mpoly) -> fmpz_poly:
@@ -55,13 +55,13 @@ def sparse(polynomial: fmpz_poly, name: str) -> fmpz_mpoly:
 
 
 def height(polynomial: fmpz_poly | fmpz_mpoly) -> int:
-    """Bits of the longest coefficient."""
+    """Return the number of bits of the longest coefficient."""
     if isinstance(polynomial, fmpz_poly):
         return polynomial.height_bits()
     return max(map(fmpz.bit_length, polynomial.coeffs()), default=0)
 
 
-def product_bits(left: Polynomial, right: Polynomial) -> int:
+def product_bits(left: FlintPolynomial, right: FlintPolynomial) -> int:
     """About how many bits left * right takes, without computing it."""
     if isinstance(left, fmpz_poly):
         return (len(left) + len(right)) * (left.height_bits() + right.height_bits())
@@ -71,7 +71,7 @@ def product_bits(left: Polynomial, right: Polynomial) -> int:
 
 
 def polynomial_text(polynomial: fmpz_mpoly) -> str:
-    """Python syntax, lowest terms first. FLINT prints integers of any length; `int` refuses to."""
+    """Write it in Python's syntax, lowest terms first, and with integers of any length."""
     names, terms = polynomial.context().names(), []
     for powers, coefficient in polynomial.terms():
         factors = [x if k == 1 else f"{x}**{k}" for x, k in zip(names, powers) if k]

@@ -28,7 +28,7 @@ def is_positive(value: Real) -> bool:
 
 
 def nearest_float(value: fmpq) -> float:
-    """For guessing and for drawing. It is NaN beyond the range of floats."""
+    """Round to a float, for guessing and for drawing. It is NaN beyond the range of floats."""
     try:
         return int(value.p) / int(value.q)
     except OverflowError:

@@ -13,11 +13,11 @@ from typing import Generic, Protocol, Self, TypeVar
 from symudrl.models.commands import Triple
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction
 from symudrl.udrl.algorithm import Algorithm
-from symudrl.udrl.rules import Coefficient, Operation, Power, Row, Term, Total
+from symudrl.udrl.rules import Coefficient, NamedRow, Operation, Power, Term, Total
 
 
-class Number(Protocol):
-    """False only if it is exactly zero."""
+class FieldElement(Protocol):
+    """A number of the reference. It is false only if it is exactly zero."""
 
     def __add__(self, other: Self, /) -> Self: ...
     def __sub__(self, other: Self, /) -> Self: ...
@@ -25,14 +25,15 @@ class Number(Protocol):
     def __truediv__(self, other: Self, /) -> Self: ...
 
 
-N = TypeVar("N", bound=Number)
+N = TypeVar("N", bound=FieldElement)
 Key = TypeVar("Key", bound=Hashable)
 
 
 class Reference(Generic[N]):
-    """`number` turns an input of the model into a number, and `larger` picks one of two.
+    """The recursion in any field, one command at a time.
 
-    `fixed` may give a policy that stands for every iterate.
+    `number` turns an input of the model into a number, and `larger` picks one of two. `fixed` may
+    give a policy that stands for every iterate.
     """
 
     def __init__(
@@ -60,7 +61,7 @@ class Reference(Generic[N]):
                 yield target, p
 
     def policy(self, n: int, command: Triple) -> list[N]:
-        """A probability for each action of the task."""
+        """Return π_n at the command, with a probability for each action of the task."""
         if self._fixed:
             return self._fixed(command)
         if (n, command) not in self._rows:
@@ -70,13 +71,16 @@ class Reference(Generic[N]):
         return self._rows[n, command]
 
     def _row(self, n: int, command: Triple) -> list[N]:
-        actions, own = range(len(self.task.actions)), self.task.mdp.available[command[0]]
+        actions, available = range(len(self.task.actions)), self.task.mdp.available[command[0]]
         if n == 0:
             given = self.algorithm.initial.row(command)
             return [self.number(given.get(action, ZERO)) for action in actions]
         weights = self._weights(self.algorithm.rule.term, n - 1, command)
-        epsilon, uniform = self.number(self.algorithm.epsilon), self._shares([self.one] * len(own))
-        pairs = zip(own, self._shares(weights), uniform)
+        epsilon, uniform = (
+            self.number(self.algorithm.epsilon),
+            self._shares([self.one] * len(available)),
+        )
+        pairs = zip(available, self._shares(weights), uniform)
         row = {action: (self.one - epsilon) * p + epsilon * u for action, p, u in pairs}
         return [row.get(action, self.zero) for action in actions]
 
@@ -85,12 +89,12 @@ class Reference(Generic[N]):
         return [x / total for x in weights] if total else self._shares([self.one] * len(weights))
 
     def _weights(self, term: Term, n: int, command: Triple) -> list[N]:
-        """For each of the state's own actions."""
-        own = self.task.mdp.available[command[0]]
+        """Evaluate a term of the rule under π_n, for each action that the state has."""
+        available = self.task.mdp.available[command[0]]
         match term:
-            case Row("update"):
-                return self._shares(self._weights(Row("counts"), n, command))
-            case Row(name):
+            case NamedRow("update"):
+                return self._shares(self._weights(NamedRow("counts"), n, command))
+            case NamedRow(name):
                 read: dict[str, Callable[[int], N]] = {
                     "policy": lambda action: self.policy(n, command)[action],
                     "counts": lambda action: self.numerator(n, command, action),
@@ -98,11 +102,11 @@ class Reference(Generic[N]):
                     "action_value": lambda action: self.value(n, command, action),
                     "value": lambda action: self.value(n, command),
                 }
-                return [*map(read[name], own)]
+                return [*map(read[name], available)]
             case Coefficient(function):
-                return [self.number(function)] * len(own)
+                return [self.number(function)] * len(available)
             case Total(operand):
-                return [sum(self._weights(operand, n, command), self.zero)] * len(own)
+                return [sum(self._weights(operand, n, command), self.zero)] * len(available)
             case Power(base, exponent):
                 powers = ([x] * exponent for x in self._weights(base, n, command))
                 return [reduce(lambda x, y: x * y, factors) for factors in powers]
@@ -166,8 +170,8 @@ class Reference(Generic[N]):
         return self._segments(n).get((self.algorithm.view.of(command)[0], action), self.zero)
 
     def denominator(self, n: int, command: Triple) -> N:
-        own = self.task.mdp.available[command[0]]
-        return sum((self.numerator(n, command, action) for action in own), self.zero)
+        available = self.task.mdp.available[command[0]]
+        return sum((self.numerator(n, command, action) for action in available), self.zero)
 
     def _value(self, n: int, command: Triple, first: int | None = None) -> N:
         state, horizon, goal = command
@@ -191,7 +195,7 @@ class Reference(Generic[N]):
         return self._optimal[command]
 
     def objective(self, n: int | None) -> N:
-        """J_n, or J* for None."""
+        """Return J_n, or the optimum J* if n is None."""
         total = self.zero
         for command, entry in self.task.starts.items():
             if p := self.number(entry):
@@ -206,7 +210,7 @@ Path = tuple[tuple[int, ...], tuple[int, ...], N]
 def paths(
     naive: Reference[N], n: int, command: Triple, first: int | None = None
 ) -> Iterator[Path[N]]:
-    """All that follow the command under π_n, or under π_n after a given first action."""
+    """Yield the paths that follow the command under π_n, after the action `first` if given."""
     start, horizon, goal = command
     pending: list[Path[N]] = [((start,), (), naive.one)]
     while pending:

@@ -14,7 +14,7 @@ from flint import fmpq
 from symudrl.errors import InputError, WrongKind, brief, brief_repr, unknown
 from symudrl.models.commands import Command, Coordinates, Triple
 from symudrl.models.labels import Label
-from symudrl.models.policy import Rule
+from symudrl.models.policy import WrittenRule
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.parsing import to_function
 from symudrl.numbers.systems.piecewise import Piecewise
@@ -24,7 +24,7 @@ from symudrl.results.enclosure import Enclosure
 from symudrl.runtime.budget import require_within
 from symudrl.runtime.escaping import escape_math
 from symudrl.runtime.layout import aligned
-from symudrl.udrl.rules import Rule as UpdateRule
+from symudrl.udrl.rules import Rule
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -43,7 +43,7 @@ RULE_FALLBACK_NOTE = "* the uniform fallback: every weight is 0 at this command"
 MOST_CELLS = 50_000_000
 
 
-def fallback_note(rule: UpdateRule) -> str:
+def fallback_note(rule: Rule) -> str:
     return FALLBACK_NOTE if rule.is_default else RULE_FALLBACK_NOTE
 
 
@@ -139,7 +139,7 @@ class Table(Labelled[Entry]):
         self.answers, self.marks, self.excluded = answers, marks, excluded
         self.fallback_note = fallback_note
 
-    def as_policy(self) -> list[Rule]:
+    def as_policy(self) -> list[WrittenRule]:
         """The rules that make this table the initial policy of a recursion."""
         if self.axes != (*Command._fields, "action"):
             raise InputError("expected a whole policy, as from run.policy(n).at(…)")
@@ -152,10 +152,12 @@ class Table(Labelled[Entry]):
             action = self.coordinates.actions.texts[position[3]]
             rows.setdefault(position[:3], {})[action] = answer
         rules = [
-            Rule(zip(self.axes, map(self.coordinates.text_of, self.axes, triple)), actions=row)
+            WrittenRule(
+                zip(self.axes, map(self.coordinates.text_of, self.axes, triple)), actions=row
+            )
             for triple, row in rows.items()
         ]
-        return [*rules, Rule(excluded=[*map(polynomial_of, self.excluded)])]
+        return [*rules, WrittenRule(excluded=[*map(polynomial_of, self.excluded)])]
 
     def to_numpy(self, dtype: DTypeLike = float) -> NDArray[Any]:
         """An array with one dimension for each of `axes`, ordered as `labels(axis)`.

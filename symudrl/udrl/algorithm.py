@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 from flint import fmpq
 
@@ -68,6 +69,7 @@ class View:
     keeps_values: bool = True
 
     def place(self, state: int, horizon: int) -> Hashable:
+        """Return how the state and the horizon of a command look."""
         return (
             self.state(state) if self.state else state,
             self.horizon(horizon) if self.horizon else horizon,
@@ -83,12 +85,12 @@ def without_horizon(task: Task, view: View) -> View:
 
 
 def return_to_go(task: Task, view: View) -> View:
-    """The environment's state, and the target less the reward so far; so for a whole history."""
+    """Show each state without its reward so far, and each goal as the return still to go."""
     if not task.returns:
         raise InputError("the goals are not returns; build the task with returns=…")
     returns, seen = [*map(to_rational, task.goals.texts)], list[Hashable]()
     actions: dict[Hashable, tuple[int, ...]] = {}
-    for text, goal, own in zip(task.states.texts, task.goal_of, task.mdp.available):
+    for text, goal, available in zip(task.states.texts, task.goal_of, task.mdp.available):
         pairs = [part.rpartition(",") for part in text.split(">")]
         if pairs[-1][2] != task.goals.texts[goal] or not pairs[-1][0]:
             raise InputError(f"the state {brief(text)!r} is not a pair of a state and its return")
@@ -96,7 +98,7 @@ def return_to_go(task: Task, view: View) -> View:
             # The ">" belongs to the state's own label.
             pairs = [text.rpartition(",")]
         seen.append(tuple((state, to_rational(total) - returns[goal]) for state, _, total in pairs))
-        if actions.setdefault(seen[-1], own) != own:
+        if actions.setdefault(seen[-1], available) != available:
             raise InputError(f"the state {brief(text)!r} has other actions under another return")
     return replace(
         view,
@@ -111,9 +113,10 @@ def _moves_alike(task: Task, seen: Sequence[Hashable], returns: Sequence[fmpq]) 
     known: dict[Hashable, object] = {}
     for state, rows in enumerate(task.mdp.kernel):
         if task.mdp.known_steps[state]:
-            own = returns[task.goal_of[state]]
+            so_far = returns[task.goal_of[state]]
             moves = [
-                {(seen[t], returns[task.goal_of[t]] - own): p for t, p in x.items()} for x in rows
+                {(seen[t], returns[task.goal_of[t]] - so_far): p for t, p in x.items()}
+                for x in rows
             ]
             if known.setdefault(seen[state], moves) != moves:
                 return False
@@ -175,14 +178,14 @@ class Algorithm:
 
     @property
     def bits_lost(self) -> float:
-        """In one step, at worst: a quotient of weights of degree d multiplies errors by 2d."""
+        """The bits that one step may lose: a quotient of degree d multiplies errors by 2d."""
         return math.log2(2 * self.rule.degree(self.task.horizon))
 
     def settings(self) -> dict[str, str]:
-        """Everything but the task and π_0, as text. A view and a rule are left out by default."""
-        found = {"segments": self.segments.name, "epsilon": str(self.epsilon)}
-        found |= dict.fromkeys(self.views, "yes")
-        return found if self.rule.is_default else found | {"rule": str(self.rule)}
+        """Write all but the task and π_0 as text, without a default view or rule."""
+        settings = {"segments": self.segments.name, "epsilon": str(self.epsilon)}
+        settings |= dict.fromkeys(self.views, "yes")
+        return settings if self.rule.is_default else settings | {"rule": str(self.rule)}
 
     def is_same_as(self, other: Algorithm) -> bool:
         """Whether the two have the same iterates because they are built alike."""
@@ -193,21 +196,25 @@ class Algorithm:
         )
 
     def inputs(self, elsewhere: bool = False) -> set[RationalFunction]:
-        """The entries with parameters that feed the step. Where one vanishes, a denominator may.
+        """Return the step's inputs that have parameters. Where one vanishes, a denominator may.
 
         `elsewhere` adds those that feed it only at commands that cannot occur.
         """
         task, elsewhere = self.task, elsewhere and self.rule.has_memory
         states = {state for states in task.layers.values() for state in states}
-        rows = [
-            row for k, own in enumerate(task.mdp.kernel) if elsewhere or k in states for row in own
-        ]
+        kernel = (rows for k, rows in enumerate(task.mdp.kernel) if elsewhere or k in states)
+        rows = [*chain.from_iterable(kernel)]
         if self.initial.names:
             commands = task.coordinates.triples() if elsewhere else task.occurring()
             rows += map(self.initial.row, commands)
-        found = {p for row in rows for p in row.values()} | {*task.starts.values()}
-        found |= {self.epsilon, ONE - self.epsilon, *self.rule.coefficients, *self.initial.excluded}
-        return {p for p in found if p.names}
+        entries = {p for row in rows for p in row.values()} | {*task.starts.values()}
+        entries |= {
+            self.epsilon,
+            ONE - self.epsilon,
+            *self.rule.coefficients,
+            *self.initial.excluded,
+        }
+        return {p for p in entries if p.names}
 
     def __reduce__(self) -> tuple[object, ...]:
         parts = self.task, self.segments, self.initial, self.epsilon, self.views, self.rule

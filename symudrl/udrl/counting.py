@@ -1,7 +1,20 @@
-"""Which entries of the step's products are the counts of which command. No number occurs here.
+"""Where in the step's tables the counts of each command stand. No probability occurs here.
 
-The step sums products into tables. A table has a row for each state and choice, and a column for
-each length and end goal. If a segment must end in the commanded goal, the goal is part of the row.
+The step adds up the products F_h · A_h (see step.py) in a table. Its entry in the row (s, a) and
+the column (l, e) is the expected number of segments that start in the state s with the action a,
+take l steps and end in the goal e. That is the count of a at the command (s, l, e). With two
+actions, two goals and the horizon 2, the rows of one state are:
+
+                 l = 1           l = 2
+              e = 0   e = 1   e = 0   e = 1
+    (s, a_0)    .       .       x       .         the cells x are the counts
+    (s, a_1)    .       .       x       .         at the command (s, 2, 0)
+
+So counting has three parts, which are planned once and serve every step and number system:
+
+1. `Pools` says which sums are wanted. Commands that look alike to the policy share one sum.
+2. `Tables` says in which rows and columns the segments of each member of a pool stand.
+3. `Counting` lists those cells, so that no others are computed, and how they add up to the pools.
 """
 
 from __future__ import annotations
@@ -9,20 +22,17 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate, chain, count, repeat
+from itertools import accumulate, chain, repeat
 
 from symudrl.models.commands import Triple
 from symudrl.numbers.systems.patterns import Cells, Pattern, Positions
 from symudrl.runtime.budget import require_within
-from symudrl.udrl.algorithm import Algorithm
+from symudrl.udrl.algorithm import Algorithm, Segments
 from symudrl.udrl.dynamics import CommandGraph, Commands, Stage
 
 MOST_COUNTS = 30_000_000
-# In place of an end goal: all of them together.
-EVERY_END = -1
-
-# The first row of each (state, goal); the goal is EVERY_END unless it is part of the row.
-Rows = dict[tuple[int, int], int]
+# In place of a goal: the sum over all goals. The marginal at (s, l) is the count at (s, l, this).
+ALL_GOALS = -1
 
 
 def _runs(starts: Iterable[int], sizes: Iterable[int]) -> Iterator[int]:
@@ -30,146 +40,191 @@ def _runs(starts: Iterable[int], sizes: Iterable[int]) -> Iterator[int]:
 
 
 class Pools:
-    """For a command, the commands that look like it and at which a segment can start."""
+    """The distinct sums that give the counts at some commands, and then their marginals.
 
-    def __init__(self, algorithm: Algorithm, graph: CommandGraph) -> None:
-        self._view, self._goals = algorithm.view, range(len(algorithm.task.goals))
-        self._places: dict[Hashable, list[tuple[int, int]]] = {}
-        self._seen: dict[int, dict[Hashable, int]] = {}
-        longest = {state: horizon for state, horizon, _ in graph.triples}
-        for state, most in longest.items():
-            for horizon in range(1, most + 1):
-                self._places.setdefault(self._view.place(state, horizon), []).append(
-                    (state, horizon)
-                )
-
-    def members(self, command: Triple) -> Iterator[Triple]:
-        (state, horizon, goal), sees = command, self._view.goal
-        for other, length in self._places.get(self._view.place(state, horizon), ()):
-            if not sees or goal == EVERY_END:
-                yield other, length, goal
-                continue
-            if other not in self._seen:
-                self._seen[other] = {sees(other, end): end for end in self._goals}
-            if (end := self._seen[other].get(sees(state, goal))) is not None:
-                yield other, length, end
-
-
-class Counting:
-    """The plan for the counts at some commands, and for their marginals if those are wanted."""
+    The counts of the command `members[i]` go to the pool `pool_of[i]`. The pool k has `sizes[k]`
+    choices. With the pools' choices laid end to end, `to_commands` picks those of the commands.
+    """
 
     def __init__(
         self, algorithm: Algorithm, graph: CommandGraph, wanted: Commands, marginals: bool
     ) -> None:
-        self.graph, self._segments = graph, algorithm.segments
-        stages, view = graph.stages, algorithm.view
-        self._lefts = [*filter(self._segments.may_end, range(len(stages)))]
-        # If a segment may end anywhere, a longer horizon only adds columns, and one table serves.
-        self._is_one_table = len(self._lefts) == len(stages)
-        self.tables = [stages] if self._is_one_table else [[stage] for stage in stages]
-        known = {stage: self._rows([stage]) for stage in set(stages) if not self._is_one_table}
-        self._rows_of = [known.get(table[0]) or self._rows(table) for table in self.tables]
-        self._patterns: dict[Stage, Pattern] = {}
-        # The marginals follow the counts. Commands with the same key share a pool.
-        asked, sizes = wanted.triples, wanted.rows.sizes
+        commands, sizes = wanted.triples, wanted.rows.sizes
+        self.to_commands: Sequence[int] = range(sum(sizes))
         if marginals:
-            asked, sizes = [*asked, *((s, h, EVERY_END) for s, h, _ in asked)], [*sizes] * 2
-        keys: Sequence[Hashable] = asked
+            commands = [*commands, *((s, h, ALL_GOALS) for s, h, _ in commands)]
+            sizes = [*sizes, *sizes]
+        view, looks = algorithm.view, list[Hashable](commands)
         if algorithm.views:
-            keys = [(view.place(*x[:2]),) if x[2] == EVERY_END else view.of(x) for x in asked]
-        # Each pool's commands, one pool after another, and the number of the pool of each.
-        members = asked
-        pools: Iterable[int] = count()
-        # From the pools' choices to the commands'.
-        self.spread: Sequence[int] = range(sum(sizes))
+            looks = [(view.place(*x[:2]),) if x[2] == ALL_GOALS else view.of(x) for x in commands]
         if marginals or algorithm.views:
-            size_of, members = dict(zip(keys, sizes)), [*dict(zip(keys, asked)).values()]
-            first = dict(zip(size_of, accumulate(size_of.values(), initial=0)))
-            self.spread = Positions(_runs(map(first.__getitem__, keys), sizes))
-            sizes = [*size_of.values()]
+            size_of = dict(zip(looks, sizes))
+            start_of = dict(zip(size_of, accumulate(size_of.values(), initial=0)))
+            self.to_commands = Positions(_runs(map(start_of.__getitem__, looks), sizes))
+            # From here on, one command stands for each pool.
+            commands, sizes = [*dict(zip(looks, commands)).values()], [*size_of.values()]
+        self.sizes, self.members = sizes, commands
+        self.pool_of: Sequence[int] = range(len(commands))
         if algorithm.views:
-            alike = [[*x] for x in map(Pools(algorithm, graph).members, members)]
-            members, pools = [*chain.from_iterable(alike)], Pattern([*map(len, alike)], ()).rows
-        ends = {goal for _, _, goal in members}
-        self._ends = {end: column for column, end in enumerate(sorted(ends))}
-        self.width = len(ends) if self._segments.any_goal else 1
-        widths = [self.width * bisect_left(self._lefts, h) for h in range(1, len(stages) + 1)]
-        self.operations = sum(5 * len(x.kernel) * (k + 2) // 4 for x, k in zip(stages, widths))
-        long = sum(len(stage.moves) * width for stage, width in zip(stages[1:], widths))
-        self.flow_share = len(graph.rows.columns) / max(long, len(graph.rows.columns))
-        require_within(widths[-1] * max(map(self._height, self._rows_of)), MOST_COUNTS, "counts")
-        self.cells = [Cells() for _ in self.tables]
-        # From the cells of all tables to the pools' choices.
-        self.pooling = self._pooling(zip(pools, members), sizes)
+            alike = [*_look_alikes(algorithm, graph, commands)]
+            self.members = [*chain.from_iterable(alike)]
+            self.pool_of = [pool for pool, members in enumerate(alike) for _ in members]
 
-    def _key(self, state: int, goal: int) -> tuple[int, int]:
-        return state, EVERY_END if self._segments.any_goal else goal
 
-    def _rows(self, stages: Sequence[Stage]) -> Rows:
-        keys = sorted({self._key(*command) for stage in set(stages) for command in stage.commands})
-        sizes = (len(self.graph.dynamics.choices(state)) for state, _ in keys)
-        return dict(zip(keys, accumulate(sizes, initial=0)))
+def _look_alikes(
+    algorithm: Algorithm, graph: CommandGraph, commands: Iterable[Triple]
+) -> Iterator[list[Triple]]:
+    """Yield, for each command, those that look like it and at which a segment can start."""
+    view, goals = algorithm.view, range(len(algorithm.task.goals))
+    longest = {state: horizon for state, horizon, _ in graph.triples}
+    starts: dict[Hashable, list[tuple[int, int]]] = {}
+    for state, most in longest.items():
+        for length in range(1, most + 1):
+            starts.setdefault(view.place(state, length), []).append((state, length))
 
-    def _height(self, rows: Rows) -> int:
-        (state, _), first = next(reversed(rows.items()))
-        return first + len(self.graph.dynamics.choices(state))
+    @cache
+    def goals_seen_from(state: int) -> dict[Hashable, int]:
+        return {view.of((state, 1, goal))[1]: goal for goal in goals}
 
-    def _blocks(self, length: int) -> list[tuple[int, int]]:
-        """The table and the first column of each block that counts segments of this length."""
-        lefts = self._lefts[: bisect_left(self._lefts, len(self.graph.stages) - length + 1)]
-        if self._is_one_table:
-            return [(0, (length - 1) * self.width)] if lefts else []
+    for state, horizon, goal in commands:
+        alike = starts.get(view.place(state, horizon), ())
+        if not view.goal or goal == ALL_GOALS:
+            yield [(start, length, goal) for start, length in alike]
+        else:
+            look = view.goal(state, goal)
+            ends = ((start, length, goals_seen_from(start).get(look)) for start, length in alike)
+            yield [(start, length, end) for start, length, end in ends if end is not None]
+
+
+class Tables:
+    """The rows and columns of the tables. `stages[t]` lists the stages that add to the table t.
+
+    A_h has a block of `width` columns for each length at which a segment may end, shortest first.
+    If a segment may end anywhere, block l is the length l at every h, so all stages add to one
+    table. Otherwise a block's length depends on h, and each stage has a table to itself.
+
+    If a segment may end in any goal, a block has a column for each of the wanted `ends`, and the
+    commanded goals share their rows. Otherwise a block is one column, and each goal has its rows.
+    """
+
+    def __init__(self, segments: Segments, graph: CommandGraph, ends: Iterable[int]) -> None:
+        self._graph, self.any_goal, stages = graph, segments.any_goal, graph.stages
+        self._goals = sorted({goal for _, goal in graph.layers})
+        # The numbers of steps that may be left of an episode when a segment ends.
+        self._lefts = [*filter(segments.may_end, range(len(stages)))]
+        self._is_single = len(self._lefts) == len(stages)
+        self.stages = [stages] if self._is_single else [[stage] for stage in stages]
+        self.column_of = {end: column for column, end in enumerate(sorted(ends))}
+        self.width = len(self.column_of) if self.any_goal else 1
+        rows_of = cache(self._rows)
+        # For each table, the first row of each (state, goal), and the number of rows.
+        self.first_rows, self.heights = zip(*(rows_of(frozenset(x)) for x in self.stages))
+        self._blocks: dict[int, list[tuple[int, int]]] = {}
+
+    def row_key(self, state: int, goal: int) -> tuple[int, int]:
+        return state, ALL_GOALS if self.any_goal else goal
+
+    def _rows(self, stages: frozenset[Stage]) -> tuple[dict[tuple[int, int], int], int]:
+        keys = sorted({self.row_key(*command) for stage in stages for command in stage.commands})
+        sizes = (len(self._graph.dynamics.choices(state)) for state, _ in keys)
+        *first_rows, height = accumulate(sizes, initial=0)
+        return dict(zip(keys, first_rows)), height
+
+    def columns(self, horizon: int) -> int:
+        """Return the number of columns of A_h."""
+        return self.width * bisect_left(self._lefts, horizon)
+
+    def _blocks_of(self, length: int) -> list[tuple[int, int]]:
+        """Return the table and the first column of each block of segments of this length."""
+        if self._is_single:
+            return [(0, (length - 1) * self.width)] if length <= len(self._graph.stages) else []
+        # A segment that leaves `left` steps starts at h = length + left. After its block stand
+        # those of the longer segments, which leave fewer.
         return [
-            (length + left - 1, (bisect_left(self._lefts, length + left) - 1 - k) * self.width)
-            for k, left in enumerate(lefts)
+            (length + left - 1, self.columns(length + left) - (longer + 1) * self.width)
+            for longer, left in enumerate(self._lefts)
+            if length + left <= len(self._graph.stages)
         ]
 
-    def _pooling(self, members: Iterable[tuple[int, Triple]], sizes: Sequence[int]) -> Pattern:
-        """Each member adds runs of cells to its pool: a cell for each choice, down one column."""
-        blocks, any_goal = cache(self._blocks), self._segments.any_goal
-        goals = sorted({goal for _, goal in self.graph.layers})
-        # Slices of one list share their integers.
-        numbers = [*range(max(map(self._height, self._rows_of)))]
-        pools, tables, starts = list[int](), list[int](), list[int]()
-        for pool, (state, length, end) in members:
-            size, column = sizes[pool], self._ends[end] if any_goal else 0
-            for table, first in blocks(length):
-                for goal in (EVERY_END,) if any_goal else goals if end == EVERY_END else (end,):
-                    if (row := self._rows_of[table].get((state, goal))) is not None:
-                        cells = self.cells[table]
-                        pools.append(pool)
-                        tables.append(table)
-                        starts.append(len(cells.rows))
-                        cells.rows += numbers[row : row + size]
-                        cells.columns += [first + column] * size
-        offsets = [*accumulate(map(len, self.cells), initial=0)]
-        if pools == [*range(len(sizes))] and tables == sorted(tables):
-            return Pattern([1] * offsets[-1], range(offsets[-1]))
-        runs: list[list[int]] = [[] for _ in sizes]
-        for pool, table, start in zip(pools, tables, starts):
-            runs[pool].append(offsets[table] + start)
-        return Pattern(
-            [*chain.from_iterable(map(repeat, map(len, runs), sizes))],
-            Positions(k + a for own, size in zip(runs, sizes) for a in range(size) for k in own),
-        )
+    def places(self, state: int, length: int, end: int) -> Iterator[tuple[int, int, int]]:
+        """Yield the table, first row and column of each run of cells that counts these segments."""
+        if self.any_goal:
+            goals, column = [ALL_GOALS], self.column_of[end]
+        else:
+            goals, column = self._goals if end == ALL_GOALS else [end], 0
+        if length not in self._blocks:
+            self._blocks[length] = self._blocks_of(length)
+        for table, first_column in self._blocks[length]:
+            for goal in goals:
+                if (row := self.first_rows[table].get((state, goal))) is not None:
+                    yield table, row, first_column + column
 
-    def by_row(self, table: int, stage: Stage) -> Pattern:
-        """The moves of a stage, by the row of the table to which they add."""
-        if stage not in self._patterns:
-            first, sizes = self._rows_of[table], stage.choices.sizes
-            starts = (first[self._key(*command)] for command in stage.commands)
-            rows = [*_runs(starts, sizes)]
-            of_moves, height = map(rows.__getitem__, stage.moves.rows), self._height(first)
-            pattern = Pattern.grouping(height, of_moves, stage.targets, stage.moves.weights)
-            self._patterns[stage] = pattern
-        return self._patterns[stage]
+
+class Counting:
+    """The plan for the counts at some commands, and for their marginals if those are wanted.
+
+    `cells[t]` lists the cells of the table t that are needed. With the cells of all tables laid
+    end to end, `pooling` adds them up to the pools' choices, from which `to_commands` picks.
+    """
+
+    def __init__(
+        self, algorithm: Algorithm, graph: CommandGraph, wanted: Commands, marginals: bool
+    ) -> None:
+        pools, stages = Pools(algorithm, graph, wanted, marginals), graph.stages
+        self.tables = Tables(algorithm.segments, graph, {end for _, _, end in pools.members})
+        self.graph, self.width, self.to_commands = graph, self.tables.width, pools.to_commands
+        columns = [self.tables.columns(horizon) for horizon in range(1, len(stages) + 1)]
+        require_within(columns[-1] * max(self.tables.heights), MOST_COUNTS, "counts")
+        # For the cost guard: about how many operations a step takes, and the flow's share of them.
+        self.operations = sum(5 * len(x.kernel) * (k + 2) // 4 for x, k in zip(stages, columns))
+        for_counts = sum(len(stage.moves) * k for stage, k in zip(stages[1:], columns))
+        self.flow_share = len(graph.rows.columns) / max(for_counts, len(graph.rows.columns))
+        self.cells = [Cells() for _ in self.tables.stages]
+        self.pooling = self._list_cells(pools)
+        self._moves: dict[Stage, Pattern] = {}
+
+    def _list_cells(self, pools: Pools) -> Pattern:
+        """Fill `cells` with a run for each place of each member, and return `pooling`."""
+        # Slices of one list share their integers, which saves memory.
+        row_numbers = [*range(max(self.tables.heights))]
+        # For each run: its pool, its table, and its start among the cells of that table.
+        run_pools, run_tables, run_starts = list[int](), list[int](), list[int]()
+        for pool, member in zip(pools.pool_of, pools.members):
+            for table, row, column in self.tables.places(*member):
+                cells, size = self.cells[table], pools.sizes[pool]
+                run_pools.append(pool)
+                run_tables.append(table)
+                run_starts.append(len(cells.rows))
+                cells.rows += row_numbers[row : row + size]
+                cells.columns += [column] * size
+        offsets = [*accumulate(map(len, self.cells), initial=0)]
+        if run_pools == [*range(len(pools.sizes))] and run_tables == sorted(run_tables):
+            # Each pool is one run, and the runs are in order, so there is nothing to add.
+            return Pattern([1] * offsets[-1], range(offsets[-1]))
+        runs: list[list[int]] = [[] for _ in pools.sizes]
+        for pool, table, start in zip(run_pools, run_tables, run_starts):
+            runs[pool].append(offsets[table] + start)
+        # The choice a of a pool is the sum of the cell a of each of its runs.
+        terms = (k + a for starts, n in zip(runs, pools.sizes) for a in range(n) for k in starts)
+        sizes = chain.from_iterable(map(repeat, map(len, runs), pools.sizes))
+        return Pattern([*sizes], Positions(terms))
+
+    def moves_by_row(self, table: int, stage: Stage) -> Pattern:
+        """Return the pattern of F_h: the stage's moves, by the table's row to which they add."""
+        if stage not in self._moves:
+            tables, moves = self.tables, stage.moves
+            starts = (tables.first_rows[table][tables.row_key(*x)] for x in stage.commands)
+            row_of_choice = [*_runs(starts, stage.choices.sizes)]
+            rows, height = map(row_of_choice.__getitem__, moves.rows), tables.heights[table]
+            self._moves[stage] = Pattern.grouping(height, rows, stage.targets, moves.weights)
+        return self._moves[stage]
 
     def ending(self, stage: Stage) -> list[list[int]]:
-        """For each command below a stage, the columns of a segment that ends in its state."""
-        goal_of = self.graph.dynamics.task.goal_of
-        if not self._segments.any_goal:
+        """List, for each command below a stage, the columns of a segment that ends in its state."""
+        goal_of, column_of = self.graph.dynamics.task.goal_of, self.tables.column_of
+        if not self.tables.any_goal:
             return [[0] if goal_of[state] == goal else [] for state, goal in stage.below]
         return [
-            [self._ends[end] for end in (EVERY_END, goal_of[state]) if end in self._ends]
+            [column_of[end] for end in (ALL_GOALS, goal_of[state]) if end in column_of]
             for state, _ in stage.below
         ]

@@ -27,10 +27,9 @@ class Choice(NamedTuple):
 
 
 def entries_of(task: Task) -> set[RationalFunction]:
-    """Those of the kernel and of the initial commands."""
-    return {p for own in task.mdp.kernel for row in own for p in row.values()}.union(
-        task.starts.values()
-    )
+    """Return the distinct probabilities in the kernel λ and in the initial commands μ̄."""
+    moves = {p for rows in task.mdp.kernel for row in rows for p in row.values()}
+    return moves.union(task.starts.values())
 
 
 class Dynamics:
@@ -48,14 +47,14 @@ class Dynamics:
 
     def choices(self, state: int) -> list[Choice]:
         if state not in self._choices:
-            own, rows = self.task.mdp.available[state], self.task.mdp.kernel[state]
+            available, rows = self.task.mdp.available[state], self.task.mdp.kernel[state]
             self._choices[state] = [
                 Choice(
                     tuple(actions),
                     {t: p for t, p in rows[actions[0]].items() if p not in self._vanishing},
-                    RationalFunction.constant(fmpq(len(actions), len(own))),
+                    RationalFunction.constant(fmpq(len(actions), len(available))),
                 )
-                for actions in (self._merge(state) if self._merge else ([a] for a in own))
+                for actions in (self._merge(state) if self._merge else ([a] for a in available))
             ]
         return self._choices[state]
 
@@ -87,7 +86,7 @@ class Commands:
 
     @cached_property
     def shares(self) -> tuple[list[RationalFunction], list[int]]:
-        """The entries that the uniform policy has, and which of them each choice has."""
+        """The distinct entries of the uniform policy, and the number of each choice's entry."""
         numbers: dict[RationalFunction, int] = {}
         by_state = {
             state: [numbers.setdefault(x.share, len(numbers)) for x in self.dynamics.choices(state)]
@@ -107,7 +106,7 @@ class _Layer(NamedTuple):
     @staticmethod
     def of(dynamics: Dynamics, states: Iterable[int]) -> _Layer:
         choices = [*map(dynamics.choices, states)]
-        rows = [choice.moves for own in choices for choice in own]
+        rows = [choice.moves for of_state in choices for choice in of_state]
         kernel, targets = [p for x in rows for p in x.values()], [t for x in rows for t in x]
         return _Layer([*map(len, choices)], [*map(len, rows)], kernel, targets)
 
@@ -173,7 +172,10 @@ class Stage:
 
 
 class CommandGraph(Commands):
-    """All that some policy reaches from the seeds, by rising horizon. `stages[h - 1]` is for h."""
+    """The commands that some policy reaches from the seeds, by rising horizon.
+
+    `stages[h - 1]` holds those with the horizon h.
+    """
 
     def __init__(self, dynamics: Dynamics, seeds: Iterable[Triple]) -> None:
         self.layers: Layers = reachable(seeds, dynamics.successors)
@@ -204,6 +206,6 @@ class CommandGraph(Commands):
 
     @cached_property
     def successes(self) -> list[int]:
-        """Of the commands with no step left, those that are in their goal."""
+        """The numbers of the commands with no step left whose state is in their goal."""
         goal_of = self.dynamics.task.goal_of
         return [k for k, (s, goal) in enumerate(self.stages[0].below) if goal_of[s] == goal]

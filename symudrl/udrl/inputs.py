@@ -14,7 +14,7 @@ from symudrl.udrl.dynamics import CommandGraph, Commands, Stage
 
 
 class Inputs(Generic[T]):
-    """For the rows of a policy on some commands."""
+    """The vectors that have an entry for each choice of some commands, as a policy has."""
 
     def __init__(self, system: System[T], commands: Commands) -> None:
         self.system, self.commands = system, commands
@@ -27,7 +27,7 @@ class Inputs(Generic[T]):
 
     @cached_property
     def uniform(self) -> Vector[T]:
-        return self.spread(ONE)
+        return self.uniform_times(ONE)
 
     def constant(self, function: RationalFunction) -> Vector[T]:
         return self._kept(
@@ -37,8 +37,8 @@ class Inputs(Generic[T]):
     def repeated(self, function: RationalFunction, times: int) -> Vector[T]:
         return self.system.take(self.system.vector([function]), [0] * times)
 
-    def spread(self, mass: RationalFunction) -> Vector[T]:
-        """This mass, shared equally among each state's actions."""
+    def uniform_times(self, mass: RationalFunction) -> Vector[T]:
+        """Return mass/|A| for each action, where A holds the actions of its state."""
         shares, places = self.commands.shares
         each = (mass * share for share in shares)
         return self._kept((mass,), lambda: self.system.take(self.system.vector(each), places))
@@ -60,7 +60,7 @@ class Inputs(Generic[T]):
 
 
 class GraphInputs(Inputs[T]):
-    """For the moves between the commands too."""
+    """The same for commands that hold all their successors, with λ and μ̄ as vectors too."""
 
     commands: CommandGraph
 
@@ -68,24 +68,26 @@ class GraphInputs(Inputs[T]):
         super().__init__(system, graph)
 
     def kernel(self, stage: Stage) -> Vector[T]:
-        """λ, for each move."""
+        """Return the probability λ of each move of the stage."""
         system = self.system
         return self._kept(stage, lambda: system.align(stage.by_goal, system.vector(stage.kernel)))
 
     def chain(self, policy: Vector[T]) -> list[Vector[T]]:
-        """πλ, for each edge of each stage. A first policy is often the same at every horizon."""
-        found: list[Vector[T]] = []
-        before = None
+        """Compute π_h λ for each edge of each stage."""
+        chains: list[Vector[T]] = []
+        previous = None
         for stage, part in zip(self.commands.stages, self.commands.parts):
-            if before == (before := (stage, policy[part])):
-                found.append(found[-1])
-            else:
-                found.append(self.system.apply(stage.along, self.kernel(stage), before[1]))
-        return found
+            rows = policy[part]
+            # A first policy is often the same at every horizon.
+            if previous != (stage, rows):
+                chain = self.system.apply(stage.along, self.kernel(stage), rows)
+            chains.append(chain)
+            previous = stage, rows
+        return chains
 
     @cached_property
     def issued(self) -> list[Vector[T]]:
-        """μ̄, for each stage."""
+        """For each stage, the probability μ̄ that an episode starts with each of its commands."""
         starts = self.commands.dynamics.starts
         horizons = {horizon for _, horizon, _ in starts}
         return [

@@ -9,7 +9,7 @@ from typing import Generic
 
 from symudrl.errors import Undecided
 from symudrl.models.commands import Triple
-from symudrl.numbers.growth import STEPS_TO_SETTLE, Growth, as_share
+from symudrl.numbers.growth import STEPS_TO_SETTLE, as_share, next_iteration
 from symudrl.numbers.systems.base import System, T, Vector
 from symudrl.runtime.budget import report_progress, require_within
 from symudrl.runtime.caches import Cache
@@ -24,7 +24,7 @@ MOST_CACHED_ENTRIES = 1_000_000
 
 
 class Orbit(Generic[T]):
-    """On the commands that can occur, or on others, which then follow the orbit `main`.
+    """The iterates on the commands that can occur, or on others, driven by the orbit `main`.
 
     Iterates are kept as soon as they are complete, so an interruption loses at most one. Threads
     that share an orbit must read it `exclusively`.
@@ -56,11 +56,11 @@ class Orbit(Generic[T]):
         return Step(self.algorithm, self.plan.counting(self.commands), self.inputs)
 
     def aside(self, commands: Commands) -> Orbit[T]:
-        """The same iterates on other commands."""
+        """Return the orbit of the same iterates on other commands."""
         return self._aside.keep(commands, lambda: Orbit(self.plan, self.system, commands, self))
 
     def covering(self, triples: Iterable[Triple]) -> Orbit[T]:
-        """The same iterates on commands among which are these, and all that the rule needs."""
+        """Return an orbit of the same iterates that holds these commands and what they need."""
         if self.commands.index.keys() >= (wanted := set(triples)):
             return self
         is_closed = self.algorithm.rule.uses_values
@@ -89,13 +89,13 @@ class Orbit(Generic[T]):
         if 0 not in self._fits:
             self._fits[0] = Fit(self.inputs.policy(self.algorithm.initial))
         start = max(n for n in self._fits if n <= target)
-        fit, growth = self._fits[start], Growth()
+        fit, works = self._fits[start], list[float]()
         for n in range(start + 1, target + 1):
             left, previous = target - n + 1, fit
             may_settle = self.system.is_exact and n - start <= STEPS_TO_SETTLE
             self.require_time_for(1 if may_settle else left)
             report_progress("iterating", n - 1, target)
-            with growth.step(n, left):
+            with next_iteration(works, n, left):
                 fit = self._keep(n, self._after(n - 1, previous))
             if self.system.is_exact and fit.policy == previous.policy and self._is_driven_alike(n):
                 self._fixed_from = n
@@ -130,9 +130,9 @@ class Orbit(Generic[T]):
 
     @exclusively()
     def cycle(self, triples: Sequence[Triple] = ()) -> tuple[int, int]:
-        """The first iterate that recurs, also at these commands, and its period.
+        """Return the first iterate that recurs, also at these commands, and its period.
 
-        For a finite number system.
+        The number system must be finite, as that of supports is.
         """
         orbits, seen = [self], dict[Hashable, int]()
         if self.algorithm.rule.has_memory and triples:
@@ -145,7 +145,7 @@ class Orbit(Generic[T]):
 
 
 class RestingOrbit(Orbit[T]):
-    """One that stays at a given policy, as the limit of an orbit does."""
+    """An orbit that stays at a given policy, as the limit of an orbit does."""
 
     def __init__(self, plan: Plan, system: System[T], policy: Vector[T]) -> None:
         super().__init__(plan, system)

@@ -17,7 +17,7 @@ MOST_KEPT = 8
 
 
 class Plan:
-    """For the points at which the same entries of the task vanish."""
+    """The commands and countings for all points at which the same entries of the task vanish."""
 
     def __init__(self, algorithm: Algorithm, dynamics: Dynamics) -> None:
         self.algorithm, self.dynamics = algorithm, dynamics
@@ -34,7 +34,7 @@ class Plan:
         return Commands(self.dynamics, sorted(triples))
 
     def operations(self, steps: int) -> int:
-        """About so many products give J after these steps. It is known before the counting."""
+        """Estimate the products that J takes after so many steps, without planning the counts."""
         graph, segments = self.dynamics.occurring, self.algorithm.segments
         goals = len({goal for _, goal in graph.layers}) if segments.any_goal else 1
         lengths = accumulate(map(segments.may_end, range(len(graph.stages))))
@@ -45,7 +45,7 @@ class Plan:
         return self._commands(frozenset(triples), False)
 
     def graph(self, triples: Iterable[Triple]) -> CommandGraph:
-        """Some commands among which are these, and all that they lead to."""
+        """Return a graph that holds these commands and all that they lead to."""
         if (wanted := frozenset(triples)) == self.dynamics.starts.keys():
             return self.dynamics.occurring
         graph = self._commands(wanted, True)
@@ -54,6 +54,8 @@ class Plan:
 
 
 class Plans:
+    """The plans of one algorithm. `at` finds the one for given values of the parameters."""
+
     def __init__(self, algorithm: Algorithm) -> None:
         self._algorithm = algorithm
         self._plan = lru_cache(MOST_KEPT)(self._new_plan)

@@ -45,7 +45,7 @@ HIGHEST_POWER = 1000
 
 
 @dataclass(frozen=True)
-class Row:
+class NamedRow:
     name: str
 
 
@@ -76,16 +76,16 @@ class Power:
     exponent: int
 
 
-Term = Row | Coefficient | Total | Operation | Power
+Term = NamedRow | Coefficient | Total | Operation | Power
 
 
 @dataclass(frozen=True)
 class Rule:
-    term: Term = Row("counts")
+    term: Term = NamedRow("counts")
 
     @cached_property
     def rows(self) -> frozenset[str]:
-        return frozenset(part.name for part in _parts(self.term) if isinstance(part, Row))
+        return frozenset(part.name for part in _parts(self.term) if isinstance(part, NamedRow))
 
     @cached_property
     def coefficients(self) -> list[RationalFunction]:
@@ -97,7 +97,7 @@ class Rule:
 
     @property
     def is_default(self) -> bool:
-        return self.term == Row("counts")
+        return self.term == NamedRow("counts")
 
     @property
     def divides(self) -> bool:
@@ -121,7 +121,7 @@ class Rule:
 
         def of(term: Term) -> int:
             match term:
-                case Row(name):
+                case NamedRow(name):
                     return {"policy": 1, "update": 2 * horizon}.get(name, horizon)
                 case Total(operand):
                     return of(operand)
@@ -164,23 +164,25 @@ def _substituted(term: Term, values: Values) -> Term:
 
 
 def text_of(term: Term, binding: int = 0) -> str:
-    """In brackets if it binds less tightly: a sum has 0, a product 1, a power 2, a name 3."""
+    """Write a term, in brackets if it binds less tightly than `binding`.
+
+    A sum has the tightness 0, a product 1, a power 2 and a name 3.
+    """
     match term:
-        case Row(name):
-            own, text = 3, name
+        case NamedRow(name):
+            tightness, text = 3, name
         case Coefficient(function):
             text = str(function)
-            own = 3 if text.isidentifier() or text.isdigit() else 0 if " " in text else 1
+            tightness = 3 if text.isidentifier() or text.isdigit() else 0 if " " in text else 1
         case Total(operand):
-            own, text = 3, f"sum({text_of(operand)})"
+            tightness, text = 3, f"sum({text_of(operand)})"
         case Power(base, exponent):
-            own, text = 2, f"{text_of(base, 3)}**{exponent}"
+            tightness, text = 2, f"{text_of(base, 3)}**{exponent}"
         case Operation(sign, left, right):
-            own = 0 if sign == "+" else 1
-            text = (" + " if sign == "+" else sign).join(
-                [text_of(left, own), text_of(right, own + 1)]
-            )
-    return f"({text})" if own < binding else text
+            tightness = 0 if sign == "+" else 1
+            symbol = " + " if sign == "+" else sign
+            text = text_of(left, tightness) + symbol + text_of(right, tightness + 1)
+    return f"({text})" if tightness < binding else text
 
 
 def with_new_parameters(box: Box, names: Sequence[str]) -> Box:
@@ -213,7 +215,7 @@ class _Terms(Parser[Term]):
             )
         is_declared = parameter_name(text) in self.declared
         if word in ROWS and not is_declared:
-            return Row(word)
+            return NamedRow(word)
         if text in ROWS:
             raise InputError(f"{text} is both a row and a parameter; rename the parameter")
         near = SYMBOLS.get(parameter_name(word)) or "".join(
@@ -247,23 +249,20 @@ class _Terms(Parser[Term]):
         return Operation(sign, self.weight(left), self.weight(right))
 
     def _power(self, base: Term, exponent: Term) -> Term:
-        is_number = isinstance(exponent, Coefficient) and not exponent.function.names
-        if (
-            not (isinstance(exponent, Coefficient) and is_number)
-            or exponent.function.rational().q > 1
-        ):
+        number = exponent.function if isinstance(exponent, Coefficient) else None
+        if number is None or number.names or number.rational().q > 1:
             raise InputError(f"the exponent {brief(text_of(exponent))} is not a whole number")
-        count = int(exponent.function.rational().p)
+        count = int(number.rational().p)
         if abs(count) * Rule(base).degree(1) > HIGHEST_POWER:
             raise TooLarge(f"a rule's powers may reach {HIGHEST_POWER:,}, and no more")
-        power = (
-            Coefficient(ONE) if not count else Power(base, abs(count)) if abs(count) > 1 else base
-        )
-        return power if count >= 0 else Operation("/", Coefficient(ONE), power)
+        if count == 0:
+            return Coefficient(ONE)
+        power = Power(base, abs(count)) if abs(count) > 1 else base
+        return power if count > 0 else Operation("/", Coefficient(ONE), power)
 
 
 def read_rule(given: object, box: Box) -> tuple[Rule, Box]:
-    """From text or a SymPy expression. A new name joins the box, with the range [0, 1]."""
+    """Read text or a SymPy expression. A new name joins the box, with the range [0, 1]."""
     if isinstance(given, Rule):
         given = str(given)
     elif type(given).__module__.startswith("sympy."):

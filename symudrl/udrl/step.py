@@ -1,7 +1,7 @@
 """The step from π_n to π_(n+1), for every algorithm and every number system.
 
-With w the visits, and R_h[(s,g), (l,e)] the chance that the l steps after the command (s,h,g) end
-in the goal e, the counts are those of Štrupl et al., Lemma 3:
+Let w_h be the chance that an episode visits each command (s, h, g), and R_h[(s,g), (l,e)] the
+chance that the l steps after it end in the goal e. The counts of Štrupl et al., Lemma 3, are then:
 
     w_h    = μ̄_h + w_(h+1) · (π_(h+1) λ)
     F_h    = w_h · π_h · λ                         the flow along each move
@@ -10,6 +10,10 @@ in the goal e, the counts are those of Štrupl et al., Lemma 3:
     counts = Σ_h F_h · A_h                         summed over the commanded goals
 
 The view pools them, the rule makes weights of them, and equation 4.1 normalises the weights.
+
+For example, let the horizon be 1, with one first state in which a_0 reaches the goal e with
+probability 3/4 and a_1 with 1/4. Under the uniform π_0 the counts at e are 3/8 and 1/8, so π_1
+plays a_0 with probability 3/4 when it is told to reach e.
 """
 
 from __future__ import annotations
@@ -27,12 +31,12 @@ from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.counting import Counting
 from symudrl.udrl.dynamics import Stage
 from symudrl.udrl.inputs import Endings, GraphInputs, Inputs
-from symudrl.udrl.rules import Coefficient, Operation, Power, Row, Term, Total, text_of
+from symudrl.udrl.rules import Coefficient, NamedRow, Operation, Power, Term, Total, text_of
 
 
 @dataclass(frozen=True)
 class Values(Generic[T]):
-    """V for each command of a graph, and Q for each choice."""
+    """V for each command of a graph, and Q for each choice (equation 2.1)."""
 
     values: Vector[T]
     action_values: Vector[T]
@@ -41,6 +45,7 @@ class Values(Generic[T]):
 def _induction(
     inputs: GraphInputs[T], choose: Callable[[Stage, slice, Vector[T]], Vector[T]]
 ) -> Values[T]:
+    """Compute Q_h = λ · V_(h−1) and V_h = choose(Q_h), from V_0 = 1 in the goal and else 0."""
     system, graph = inputs.system, inputs.commands
     won = set(graph.successes)
     values = [system.vector(ONE if k in won else ZERO for k in range(len(graph.stages[0].below)))]
@@ -53,20 +58,24 @@ def _induction(
 
 
 def policy_values(inputs: GraphInputs[T], policy: Vector[T]) -> Values[T]:
+    """Compute V and Q under a policy, where V_h = Σ_a π_h · Q_h."""
     system = inputs.system
     policy = system.align(inputs.commands.by_layer, policy)
     return _induction(inputs, lambda stage, part, q: system.apply(stage.choices, policy[part], q))
 
 
 def optimal_values(inputs: GraphInputs[T], field: Field[T]) -> Values[T]:
-    """V* and Q*."""
+    """Compute V* and Q*, where V*_h is the largest Q*_h of a command."""
     return _induction(
         inputs, lambda stage, _, q: [reduce(field.maximum, q[x]) for x in stage.choices.spans]
     )
 
 
 class Flow(Generic[T]):
-    """How trajectories move under a policy on the commands that can occur. Lists are by stage."""
+    """How episodes move under a policy on the commands that can occur.
+
+    `visits[h - 1]` is w_h, and `chain[h - 1]` is π_h λ.
+    """
 
     def __init__(self, inputs: GraphInputs[T], policy: Vector[T]) -> None:
         self.inputs, system, graph = inputs, inputs.system, inputs.commands
@@ -76,8 +85,9 @@ class Flow(Generic[T]):
         arrived: Vector[T] = inputs.repeated(ZERO, len(graph.stages[-1].commands))
         stages = [*zip(graph.stages, self.chain, inputs.issued)][::-1]
         for stage, chain, issued in lengthening(stages, [len(x.kernel) for x, _, _ in stages]):
-            self.visits.append(system.sums(issued, arrived))
-            arrived = system.apply(stage.arrivals, chain, self.visits[-1])
+            w = system.sums(issued, arrived)
+            arrived = system.apply(stage.arrivals, chain, w)
+            self.visits.append(w)
         self.visits.reverse()
         self._final = arrived
 
@@ -92,27 +102,28 @@ class Flow(Generic[T]):
         return policy_values(self.inputs, self.policy)
 
     def counts(self, algorithm: Algorithm, plan: Counting, endings: Endings[T]) -> Vector[T]:
-        """num (Lemma 3), pooled by the view, for each choice of the commands of the plan."""
+        """Compute num = Σ_h F_h · A_h (Lemma 3), pooled, for each choice of the plan's commands."""
         system, factors = self.inputs.system, self._factors(algorithm, plan, endings)
         tables = []
-        for k, (stages, cells) in enumerate(zip(plan.tables, plan.cells)):
-            terms = (Product(plan.by_row(k, x), *pair) for x, pair in zip(stages, factors))
+        for k, (stages, cells) in enumerate(zip(plan.tables.stages, plan.cells)):
+            terms = (Product(plan.moves_by_row(k, x), F, A) for x, (F, A) in zip(stages, factors))
             tables.append(system.sum_of_products(terms, cells))
-        return system.take(system.totals(plan.pooling, system.join(tables)), plan.spread)
+        return system.take(system.totals(plan.pooling, system.join(tables)), plan.to_commands)
 
     def _factors(
         self, algorithm: Algorithm, plan: Counting, endings: Endings[T]
     ) -> Iterator[tuple[Vector[T], Matrix[T]]]:
-        """F_h and A_h, for one h after another."""
+        """Yield F_h and A_h for h = 1, 2, …, so that only one R_h is held at a time."""
         inputs, system, graph = self.inputs, self.inputs.system, self.inputs.commands
-        reach: Matrix[T] = system.indicator([()] * len(graph.stages[0].below), 0)
-        for left, (stage, part) in enumerate(zip(graph.stages, graph.parts)):
-            visits = system.take(self.visits[left], stage.choices.rows)
-            chosen = system.take(system.products(visits, self.policy[part]), stage.moves.rows)
-            ends_here = algorithm.segments.may_end(left)
-            ahead = system.beside(endings[stage], reach, plan.width) if ends_here else reach
-            yield system.products(chosen, inputs.kernel(stage)), ahead
-            reach = system.product(Product(stage.edges, self.chain[left], ahead))
+        R: Matrix[T] = system.indicator([()] * len(graph.stages[0].below), 0)
+        for h, (stage, part) in enumerate(zip(graph.stages, graph.parts), 1):
+            w = system.take(self.visits[h - 1], stage.choices.rows)
+            w_pi = system.take(system.products(w, self.policy[part]), stage.moves.rows)
+            ends_here = algorithm.segments.may_end(h - 1)
+            A = system.beside(endings[stage], R, plan.width) if ends_here else R
+            F = system.products(w_pi, inputs.kernel(stage))
+            yield F, A
+            R = system.product(Product(stage.edges, self.chain[h - 1], A))
 
 
 @dataclass(frozen=True)
@@ -129,7 +140,10 @@ class Fit(Generic[T]):
 
 
 class Weights(Generic[T]):
-    """`rows` gives each named row but `update`. `singular` collects the divisors that are zero."""
+    """The weights that a rule gives, at all commands at once.
+
+    `rows` gives each named row but `update`. `singular` collects the divisors that are zero.
+    """
 
     def __init__(self, inputs: Inputs[T], rows: Callable[[str], Vector[T]]) -> None:
         self._inputs, self._rows = inputs, rows
@@ -144,11 +158,11 @@ class Weights(Generic[T]):
     def _computed(self, term: Term) -> Vector[T]:
         inputs, system, runs = self._inputs, self._inputs.system, self._inputs.commands.rows
         match term:
-            case Row("update"):
+            case NamedRow("update"):
                 shares, empty = system.normalise(runs, self._rows("counts"), inputs.uniform)
                 self.singular += [(len(self._known), command) for command in empty]
                 return shares
-            case Row(name):
+            case NamedRow(name):
                 return self._rows(name)
             case Coefficient(function):
                 return inputs.constant(function)
@@ -167,10 +181,10 @@ class Weights(Generic[T]):
         return self._quotient(term)
 
     def _quotient(self, term: Operation) -> Vector[T]:
-        """0/0 is 0."""
+        """Divide entry by entry, where 0/0 is 0 and any other division by 0 is an error."""
         system, commands = self._inputs.system, self._inputs.commands
         tops = self.of(term.left)
-        found, zeros = system.quotients(tops, self.of(term.right))
+        quotients, zeros = system.quotients(tops, self.of(term.right))
         for k in zeros:
             command = commands.rows.rows[k]
             if not system.is_zero(tops[k]):
@@ -182,18 +196,21 @@ class Weights(Generic[T]):
                     f"{coordinates.text(triple)}, action {action}"
                 )
         self.singular += [(len(self._known), commands.rows.rows[k]) for k in zeros]
-        return found
+        return quotients
 
 
 def update(algorithm: Algorithm, inputs: Inputs[T], rows: Callable[[str], Vector[T]]) -> Fit[T]:
-    """(1 − ε) · weights / Σ weights + ε / |A|; uniform where the sum is 0 (4.1, and section 8)."""
-    system, epsilon, weights = inputs.system, algorithm.epsilon, Weights(inputs, rows)
-    found = weights.of(algorithm.rule.term)
-    policy, fallback = system.normalise(inputs.commands.rows, found, inputs.uniform)
+    """Compute (1 − ε) · weights / Σ weights + ε/|A| (equation 4.1, and section 8).
+
+    Where all weights are 0, the row is uniform.
+    """
+    system, epsilon, evaluator = inputs.system, algorithm.epsilon, Weights(inputs, rows)
+    weights = evaluator.of(algorithm.rule.term)
+    policy, fallback = system.normalise(inputs.commands.rows, weights, inputs.uniform)
     if not system.is_zero(system.convert(epsilon)):
         kept = system.products(inputs.constant(ONE - epsilon), policy)
-        policy = system.sums(kept, inputs.spread(epsilon))
-    return Fit(policy, frozenset(fallback), frozenset(weights.singular))
+        policy = system.sums(kept, inputs.uniform_times(epsilon))
+    return Fit(policy, frozenset(fallback), frozenset(evaluator.singular))
 
 
 class Step(Generic[T]):
@@ -207,7 +224,7 @@ class Step(Generic[T]):
         return flow.counts(self.algorithm, self.plan, self._endings)
 
     def __call__(self, flow: Flow[T], policy: Vector[T]) -> Fit[T]:
-        """`policy` is π_n at these commands. It is read only if the rule has memory."""
+        """Compute π_(n+1). `policy` is π_n at these commands, read only if the rule has memory."""
         inputs, size = self.inputs, len(self.inputs.commands.rows.columns)
         rows: dict[str, Vector[T]] = {"policy": policy}
         if not self.algorithm.rule.rows.isdisjoint(["counts", "update", "marginal"]):
@@ -216,6 +233,6 @@ class Step(Generic[T]):
         if self.algorithm.rule.uses_values:
             assert isinstance(inputs, GraphInputs)
             values = flow.values if inputs is flow.inputs else policy_values(inputs, policy)
-            spread = inputs.system.take(values.values, inputs.commands.rows.rows)
-            rows |= {"action_value": values.action_values, "value": spread}
+            by_choice = inputs.system.take(values.values, inputs.commands.rows.rows)
+            rows |= {"action_value": values.action_values, "value": by_choice}
         return update(self.algorithm, inputs, rows.__getitem__)

@@ -82,8 +82,8 @@ def test_a_fault_in_the_engine_s_step_fails(tmp_path, monkeypatch):
     factors = Flow._factors
 
     def squared_flow(flow, *arguments):
-        for moves, ahead in factors(flow, *arguments):
-            yield flow.inputs.system.products(moves, moves), ahead
+        for F, A in factors(flow, *arguments):
+            yield flow.inputs.system.products(F, F), A
 
     exports = {"Sound": to_lean(load("bandit"), 1, alpha="1/10")}
     monkeypatch.setattr(Flow, "_factors", squared_flow)

@@ -9,6 +9,7 @@ from sympy import Rational
 
 from symudrl import MDP, InputError, Recursion, Task, TooLarge, alpha, load, save, with_history
 from symudrl.examples.catalogue import EXAMPLES
+from symudrl.models.pomdp import POMDP
 
 MODEL = """\
 horizon = 1
@@ -222,3 +223,8 @@ def test_entries_with_long_coefficients_are_checked():
     small = "1/((2^70*a + b + 1)*(3^50*a - b + 7))"
     rows = {"s": {"go": {"s": small, "t": f"1 - {small}"}}}
     assert MDP(rows, ["t"], {"a": [0, 1], "b": [0, 1]}).names == {"a", "b"}
+
+
+def test_a_copy_of_a_pomdp_keeps_what_its_importer_changed():
+    pomdp = POMDP({0: {"stay": {0: {"seen": 1}}}}, ["seen"], changes=["a row was rescaled"])
+    assert pickle.loads(pickle.dumps(pomdp)).changes == ("a row was rescaled",)

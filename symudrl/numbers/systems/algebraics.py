@@ -48,7 +48,7 @@ class Residue:
 
 
 class Algebraics(Field[Residue]):
-    """The one parameter that has no value stands for θ."""
+    """The field ℚ(θ), where θ is `point`, for which the one parameter without a value stands."""
 
     weight = 100
 
@@ -69,7 +69,7 @@ class Algebraics(Field[Residue]):
         return self.residue(fmpq_poly([value]))
 
     def ball(self, scalar: Residue, bits: int) -> arb:
-        """A ball around it, from θ to so many bits beyond those of its coefficients."""
+        """Enclose the scalar, with θ known to so many bits beyond those of its coefficients."""
         bits += scalar.polynomial.numer().height_bits()
         self.point.narrow(fmpq(1, 2) ** bits)
         with working_precision(bits + 64):
@@ -79,7 +79,7 @@ class Algebraics(Field[Residue]):
         return total
 
     def export(self, scalar: Residue) -> fmpq | Algebraic:
-        """As a fraction, or as a root of its own minimal polynomial."""
+        """Return the scalar as a fraction, or as a root of its minimal polynomial."""
         if scalar.polynomial.degree() < 1:
             return scalar.polynomial[0]
         degree = self._modulus.degree()

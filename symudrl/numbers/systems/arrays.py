@@ -24,7 +24,7 @@ class OutOfRange(Imprecise):
 
 
 class Array(ABC):
-    """Flat; a matrix is stored row by row. Only a true zero is ever zero.
+    """A flat array, in which a matrix is stored row by row. Only a true zero is ever zero.
 
     `unit` bounds the error that one rounding added, if this array is the result of an operation.
     """
@@ -37,7 +37,7 @@ class Array(ABC):
 
     @abstractmethod
     def number(self, position: int) -> tuple[int, int]:
-        """A mantissa and an exponent of 2."""
+        """Return an entry as a mantissa and an exponent of 2."""
 
     @abstractmethod
     def zeros(self) -> list[int]: ...
@@ -52,21 +52,21 @@ class Array(ABC):
 
     @abstractmethod
     def blank(self, size: int) -> Self:
-        """Zeros, of this precision."""
+        """Return so many zeros, of this precision."""
 
     @abstractmethod
     def vacancies(self) -> Self:
-        """1 where this is zero, and 0 elsewhere."""
+        """Return 1 where this array is zero, and 0 elsewhere."""
 
     # With one rounding.
 
     @abstractmethod
     def rounded(self, numbers: Sequence[fmpq]) -> Self:
-        """These numbers, at this precision."""
+        """Round these numbers to this array's precision."""
 
     @abstractmethod
     def coarsened(self, unit: int) -> Self:
-        """At the lowest precision whose unit is at most this one, if there is a lower."""
+        """Round to the lowest precision whose unit is at most this one, if there is a lower."""
 
     @abstractmethod
     def followed_by(self, others: Sequence[Self]) -> Self: ...
@@ -82,7 +82,7 @@ class Array(ABC):
 
     @abstractmethod
     def inverses(self) -> Self:
-        """Zeros stay."""
+        """Return 1/x for each entry x, and 0 for a zero."""
 
     # With one rounding for each entry in the longest row of the pattern.
 

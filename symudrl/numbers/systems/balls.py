@@ -34,7 +34,7 @@ def weight_of_balls(bits: int) -> float:
 
 
 class Balls(Field[arb]):
-    """Sparse products run as a few dense ones, and so in C."""
+    """Arb's balls. A sparse product runs as a few dense ones, and so in C."""
 
     zero, one = arb(0), arb(1)
     is_exact = False
@@ -95,12 +95,10 @@ class Balls(Field[arb]):
 
     def product(self, factors: Product[arb]) -> Matrix[arb]:
         pattern, _, matrix = factors
-        found = [row for block in pattern.row_blocks for row in self._dense([(block, factors)])]
+        rows = [row for block in pattern.row_blocks for row in self._dense([(block, factors)])]
         # A row that only zero rows feed stays short, and costs nothing later.
         fed = [matrix[column] for column in pattern.columns]
-        return (
-            found if all(fed) else [x if any(fed[k]) else () for x, k in zip(found, pattern.spans)]
-        )
+        return rows if all(fed) else [x if any(fed[k]) else () for x, k in zip(rows, pattern.spans)]
 
     def batch_total(self, batch: Sequence[Product[arb]], cells: Cells) -> Vector[arb]:
         stacks: dict[tuple[int, ...], list[tuple[Block, Product[arb]]]] = {}
@@ -109,8 +107,8 @@ class Balls(Field[arb]):
                 stacks.setdefault(block.rows, []).append((block, factors))
         total: dict[int, Sequence[arb]] = {}
         for rows, stack in stacks.items():
-            for row, own in zip(rows, self._dense(stack)):
-                short, long = sorted((total.get(row, ()), own), key=len)
+            for row, entries in zip(rows, self._dense(stack)):
+                short, long = sorted((total.get(row, ()), entries), key=len)
                 total[row] = [*map(add, short, long), *long[len(short) :]] if short else long
         return [
             row[column] if column < len(row) else self.zero
@@ -139,7 +137,7 @@ def _fill(matrix: arb_mat, cells: Iterable[tuple[int, int]], entries: Iterable[a
 
 
 def endpoints(ball: arb, bits: int) -> tuple[fmpq, fmpq]:
-    """Multiples of 2^-bits around a ball. Its own ends may have astronomical exponents."""
+    """Return multiples of 2^-bits around a ball, whose ends may have astronomical exponents."""
     if not ball.is_finite():
         raise Imprecise
     (middle, shift), (radius, radius_shift) = ball.mid().man_exp(), ball.rad().man_exp()

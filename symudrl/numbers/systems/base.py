@@ -62,7 +62,7 @@ class System(ABC, Generic[T]):
 
     @abstractmethod
     def embed(self, function: RationalFunction) -> T:
-        """The scalar for a function at which the values are already substituted."""
+        """Return the scalar for a function in which the values are already substituted."""
 
     def convert(self, function: RationalFunction) -> T:
         if function not in self._converted:
@@ -70,7 +70,7 @@ class System(ABC, Generic[T]):
         return self._converted[function]
 
     def is_zero(self, scalar: T) -> bool:
-        """Exactly zero. A ball that merely contains zero is not."""
+        """Tell whether it is exactly zero. A ball that merely contains zero is not."""
         return bool(operator.methodcaller("is_zero")(scalar))
 
     def dot(self, left: Vector[T], right: Vector[T]) -> T:
@@ -88,7 +88,7 @@ class System(ABC, Generic[T]):
         return quotient
 
     def shares(self, row: Vector[T]) -> Vector[T] | None:
-        """Non-negative entries divided by their sum; None if all are zero."""
+        """Divide non-negative entries by their sum, or return None if all are zero."""
         total = self.total(row)
         return None if self.is_zero(total) else [self.divide(entry, total) for entry in row]
 
@@ -114,42 +114,42 @@ class System(ABC, Generic[T]):
         return [*map(operator.mul, left, right)]
 
     def quotients(self, tops: Vector[T], bottoms: Vector[T]) -> tuple[Vector[T], list[int]]:
-        """With 0 where the bottom is zero, and the positions at which it is."""
+        """Divide entry by entry, with 0 where the bottom is zero, and list those positions."""
         zeros = self.zeros(bottoms)
         skipped = set(zeros)
-        found = [
+        quotients = [
             self.zero if k in skipped or self.is_zero(top) else self.divide(top, bottoms[k])
             for k, top in enumerate(paced(tops))
         ]
-        return found, zeros
+        return quotients, zeros
 
     def zeros(self, vector: Vector[T]) -> list[int]:
         return [k for k, entry in enumerate(vector) if self.is_zero(entry)]
 
     def totals(self, pattern: Pattern, vector: Vector[T]) -> Vector[T]:
-        """For each row of the pattern, the sum of the vector over its columns."""
+        """Sum the vector over the columns of each row of the pattern."""
         terms = self.take(vector, pattern.columns)
         if pattern.size_range == (1, 1):
             return terms
         return [self.total(terms[span]) for span in paced(pattern.spans)]
 
     def apply(self, pattern: Pattern, weights: Vector[T], vector: Vector[T]) -> Vector[T]:
-        """A sparse matrix times a vector."""
+        """Multiply the sparse matrix that has this pattern and these weights by a vector."""
         left, right = self.take(weights, pattern.weights), self.take(vector, pattern.columns)
         return [self.dot(left[span], right[span]) for span in paced(pattern.spans)]
 
     def normalise(
         self, rows: Pattern, weights: Vector[T], default: Vector[T]
     ) -> tuple[Vector[T], list[int]]:
-        """Each run of weights divided by its sum, or else the default; and the runs without one."""
-        found: list[T] = []
+        """Divide each run by its sum, and list the runs that sum to 0 and so get the default."""
+        shares: list[T] = []
         empty = []
         for k, span in enumerate(paced(rows.spans)):
             if (row := self.shares(weights[span])) is None:
                 row = default[span]
                 empty.append(k)
-            found += row
-        return found, empty
+            shares += row
+        return shares, empty
 
     def align(self, runs: Pattern, vector: Vector[T]) -> Vector[T]:
         """The same numbers, in the form in which those of a run are cheapest to add."""
@@ -164,44 +164,46 @@ class System(ABC, Generic[T]):
     def indicator(self, ones: Sequence[Sequence[int]], width: int) -> Matrix[T]:
         """The matrix that has 1 in these columns of each row."""
         rows = {
-            own: [self.one if k in own else self.zero for k in range(width if own else 0)]
-            for own in set(map(tuple, ones))
+            columns: [
+                self.one if k in columns else self.zero for k in range(width if columns else 0)
+            ]
+            for columns in set(map(tuple, ones))
         }
-        return [rows[tuple(own)] for own in ones]
+        return [rows[tuple(columns)] for columns in ones]
 
     def beside(self, left: Matrix[T], right: Matrix[T], width: int) -> Matrix[T]:
-        """One matrix, of this width, and then another."""
+        """Put the matrix `right` to the right of `left`, which has this width."""
         blank = [self.zero] * width
         return [[*(x or blank), *y] if y else x for x, y in zip(left, right)]
 
     def product(self, factors: Product[T]) -> Matrix[T]:
-        found: list[list[T]] = []
+        rows: list[list[T]] = []
         for span in paced(factors.pattern.spans):
             pairs = self._pairs(factors, span)
             weights = [weight for weight, _ in pairs]
             columns = zip_longest(*(row for _, row in pairs), fillvalue=self.zero)
-            found.append([self.dot(weights, column) for column in columns])
-        return found
+            rows.append([self.dot(weights, column) for column in columns])
+        return rows
 
     def sum_of_products(self, terms: Iterable[Product[T]], cells: Cells) -> Vector[T]:
-        """Some entries of the sum. The terms are read once, and need not fit in memory at once."""
-        found: Vector[T] | None = None
+        """Compute these cells of the sum. The terms are read once, and never all held at once."""
+        sums: Vector[T] | None = None
         for batch in _batches(terms):
             part = self.batch_total(batch, cells)
-            found = part if found is None else self.sums(found, part)
-        return [self.zero] * len(cells) if found is None else found
+            sums = part if sums is None else self.sums(sums, part)
+        return [self.zero] * len(cells) if sums is None else sums
 
     def batch_total(self, batch: Sequence[Product[T]], cells: Cells) -> Vector[T]:
-        found = [self.zero] * len(cells)
-        for row, own in paced([*cells.by_row.items()]):
+        sums = [self.zero] * len(cells)
+        for row, in_row in paced([*cells.by_row.items()]):
             pairs = [x for term in batch for x in self._pairs(term, term.pattern.spans[row])]
             pairs.sort(key=lambda pair: len(pair[1]))
             weights, rows = [weight for weight, _ in pairs], [x for _, x in pairs]
             widths = [*map(len, rows)]
-            for k in own:
+            for k in in_row:
                 first = bisect_right(widths, column := cells.columns[k])
-                found[k] = self.dot(weights[first:], [x[column] for x in rows[first:]])
-        return found
+                sums[k] = self.dot(weights[first:], [x[column] for x in rows[first:]])
+        return sums
 
     def _pairs(self, factors: Product[T], span: slice) -> list[tuple[T, Sequence[T]]]:
         pattern, weights, matrix = factors
@@ -237,3 +239,11 @@ def require_number(function: RationalFunction) -> fmpq:
         name = function.names[0]
         raise InputError(f'{name} needs a value, as in {name}="1/10" or --set {name}=1/10')
     return function.rational()
+
+
+def sum_in_pairs(terms: list[T]) -> T:
+    """Add one or more terms as a balanced tree, so that the operands are about equally long."""
+    while len(terms) > 1:
+        sums = [*map(operator.add, terms[::2], terms[1::2])]
+        terms = sums + terms[2 * len(sums) :]
+    return terms[0]

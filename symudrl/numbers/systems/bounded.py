@@ -100,7 +100,7 @@ class Blocks(Sequence[Sequence[arb]]):
         return [*chain.from_iterable(x[row * k : (row + 1) * k] for k, x in self.blocks)]
 
 
-def _own(vector: Vector[arb]) -> Bounded:
+def _bounded(vector: Vector[arb]) -> Bounded:
     return cast(Bounded, vector)
 
 
@@ -109,7 +109,10 @@ def _blocks(matrix: Matrix[arb]) -> list[tuple[int, Bounded]]:
 
 
 class Floating(System[arb]):
-    """In arrays like `empty`. Scalars are balls, so read them inside `working_precision`."""
+    """Vectors stored in arrays of the kind of `empty`.
+
+    Their entries leave as balls, so read them inside `working_precision`.
+    """
 
     zero, one = _ZERO, arb(1)
     is_exact = False
@@ -138,43 +141,43 @@ class Floating(System[arb]):
         return _rounded(self._empty.rounded(numbers), 0).take(places)
 
     def take(self, vector: Vector[arb], positions: Sequence[int]) -> Vector[arb]:
-        return _own(vector).take(positions)
+        return _bounded(vector).take(positions)
 
     def join(self, vectors: Iterable[Vector[arb]]) -> Vector[arb]:
-        first, *others = [*map(_own, vectors)] or [Bounded(self._empty, 0)]
+        first, *others = [*map(_bounded, vectors)] or [Bounded(self._empty, 0)]
         if not others:
             return first
         stored = first.stored.followed_by([x.stored for x in others])
         return _rounded(stored, max(x.error for x in (first, *others)))
 
     def sums(self, left: Vector[arb], right: Vector[arb]) -> Vector[arb]:
-        return _own(left).plus(_own(right))
+        return _bounded(left).plus(_bounded(right))
 
     def products(self, left: Vector[arb], right: Vector[arb]) -> Vector[arb]:
-        return _own(left).times(_own(right))
+        return _bounded(left).times(_bounded(right))
 
     def quotients(self, tops: Vector[arb], bottoms: Vector[arb]) -> tuple[Vector[arb], list[int]]:
-        return _own(tops).times(_own(bottoms).inverses()), self.zeros(bottoms)
+        return _bounded(tops).times(_bounded(bottoms).inverses()), self.zeros(bottoms)
 
     def zeros(self, vector: Vector[arb]) -> list[int]:
-        return _own(vector).stored.zeros()
+        return _bounded(vector).stored.zeros()
 
     def totals(self, pattern: Pattern, vector: Vector[arb]) -> Vector[arb]:
         if pattern.size_range == (1, 1):
             return self.take(vector, pattern.columns)
-        return self._one.product(pattern.unweighted, _own(vector), 1)
+        return self._one.product(pattern.unweighted, _bounded(vector), 1)
 
     def apply(self, pattern: Pattern, weights: Vector[arb], vector: Vector[arb]) -> Vector[arb]:
-        return _own(weights).product(pattern, _own(vector), 1)
+        return _bounded(weights).product(pattern, _bounded(vector), 1)
 
     def normalise(
         self, rows: Pattern, weights: Vector[arb], default: Vector[arb]
     ) -> tuple[Vector[arb], list[int]]:
-        totals = _own(self.totals(rows, weights))
-        shares = _own(weights).times(totals.inverses().take(rows.rows))
+        totals = _bounded(self.totals(rows, weights))
+        shares = _bounded(weights).times(totals.inverses().take(rows.rows))
         if empty := self.zeros(totals):
             vacant = Bounded(totals.stored.vacancies(), 0).take(rows.rows)
-            shares = shares.plus(vacant.times(_own(default)))
+            shares = shares.plus(vacant.times(_bounded(default)))
         # Each step loses bits, and later ones need not carry those.
         return _rounded(shares.stored.coarsened(shares.error >> GUARD_BITS), shares.error), empty
 
@@ -202,14 +205,14 @@ class Floating(System[arb]):
 
     def product(self, factors: Product[arb]) -> Matrix[arb]:
         pattern, weights, matrix = factors
-        blocks = [(k, _own(weights).product(pattern, x, k)) for k, x in _blocks(matrix)]
+        blocks = [(k, _bounded(weights).product(pattern, x, k)) for k, x in _blocks(matrix)]
         return Blocks(len(pattern), blocks)
 
     def sum_of_products(self, terms: Iterable[Product[arb]], cells: Cells) -> Vector[arb]:
         table: Array | None = None
         error = 0
         for pattern, given, matrix in terms:
-            weights, offset = _own(given), 0
+            weights, offset = _bounded(given), 0
             if table is None:
                 table = weights.stored.blank(len(pattern) * cells.width)
             # The blocks add to different columns, so their errors do not add up.

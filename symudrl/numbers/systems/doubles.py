@@ -75,7 +75,7 @@ def _require_range(low: int, high: int) -> tuple[int, int]:
 
 
 class Doubles(Array):
-    """Every positive entry is between 2^low and 2^high."""
+    """An array whose positive entries all lie between 2^low and 2^high."""
 
     __slots__ = ("entries", "high", "layouts", "low")
     # A whole unit of the last place, which holds in every rounding mode.
@@ -98,7 +98,7 @@ class Doubles(Array):
         self.low, self.high = math.frexp(least)[1] - 1, math.frexp(most)[1]
 
     def _range_of_products(self, other: Doubles, terms: int) -> tuple[int, int]:
-        """That of all partial sums of so many products."""
+        """Bound the exponents of all partial sums of so many products."""
         growth = terms.bit_length() + 1
         if max(-self.low - other.low, self.high + other.high + growth) > MOST_EXPONENT:
             self._measure()
@@ -119,8 +119,8 @@ class Doubles(Array):
         return int(math.ldexp(fraction, 53)), exponent - 53
 
     def zeros(self) -> list[int]:
-        found: list[int] = np.flatnonzero(self.entries == 0).tolist()
-        return found
+        positions: list[int] = np.flatnonzero(self.entries == 0).tolist()
+        return positions
 
     def cut(self, start: int, stop: int) -> Doubles:
         return self._new(self.entries[start:stop], self.low, self.high)
@@ -161,17 +161,17 @@ class Doubles(Array):
         return self._new(self.entries * other.entries, *bounds)
 
     def inverses(self) -> Doubles:
-        found = np.divide(1, self.entries, out=np.zeros(len(self)), where=self.entries > 0)
-        return self._new(found, -self.high, -self.low)
+        inverses = np.divide(1, self.entries, out=np.zeros(len(self)), where=self.entries > 0)
+        return self._new(inverses, -self.high, -self.low)
 
     def product(self, pattern: Pattern, matrix: Doubles, width: int) -> Doubles:
         bounds = self._range_of_products(matrix, pattern.size_range[1])
         right = matrix.entries.reshape(-1, width)
         if width >= DENSE_WIDTH and (parts := self.layouts[pattern]):
-            found = np.zeros((len(pattern), width))
+            sums = np.zeros((len(pattern), width))
             for rows, columns, places in parts:
-                found[rows] += self.entries.take(places) @ right.take(columns, 0)
-            return self._new(found, *bounds)
+                sums[rows] += self.entries.take(places) @ right.take(columns, 0)
+            return self._new(sums, *bounds)
         starts, columns, places = map(_indices, pattern.compressed)
         weights = (
             self.entries.take(places) if len(places) else self.entries[:1].repeat(len(columns))

@@ -2,6 +2,7 @@
 
 Sums of non-negative germs cannot cancel, so the recursion keeps every term that it starts with,
 and one term gives the exact limit. Differences do cancel; a germ knows how many terms are left.
+For example, the weights 3x + O(x²) and x + O(x²) have the shares 3/4 + O(x) and 1/4 + O(x).
 """
 
 from __future__ import annotations
@@ -38,10 +39,8 @@ class Approach:
 
     def expand(self, function: RationalFunction) -> list[dict[int, RationalFunction]]:
         """The coefficients of numerator and denominator, by power of the distance."""
-        distance, point = (
-            RationalFunction.variable(self.name),
-            RationalFunction.constant(self.point),
-        )
+        distance = RationalFunction.variable(self.name)
+        point = RationalFunction.constant(self.point)
         if self.point or self.side < 0:
             moved = point + distance if self.side > 0 else point - distance
             function = function.substitute({self.name: moved})
@@ -139,7 +138,7 @@ class Germ(Generic[C]):
         return self.germs.dot([self], [other])
 
     def __truediv__(self, other: Germ[C]) -> Germ[C]:
-        """For a divisor whose leading coefficient is known not to vanish."""
+        """Divide the series. The divisor's leading coefficient must be known not to vanish."""
         if self.is_zero():
             return self
         base, terms = self.germs.base, list[C]()
@@ -239,8 +238,8 @@ class InputGerms(Germs[C]):
         self, tops: Sequence[Germ[C]], bottoms: Sequence[Germ[C]]
     ) -> tuple[Sequence[Germ[C]], list[int]]:
         # The inputs are positive, and so is whatever the step makes of them.
-        found = [self.zero if y.is_zero() else x / y for x, y in zip(tops, bottoms)]
-        return found, self.zeros(bottoms)
+        quotients = [self.zero if y.is_zero() else x / y for x, y in zip(tops, bottoms)]
+        return quotients, self.zeros(bottoms)
 
 
 class NearbyFormulas(Field[RationalFunction]):
@@ -275,7 +274,7 @@ Leading = tuple[int, C]
 
 
 class LeadingTerms(System[Leading[C]]):
-    """The germs of one term, as pairs of the order and the coefficient."""
+    """Germs c·x^k of one term, as pairs (k, c). Without subtraction a limit needs no more."""
 
     def __init__(self, germs: InputGerms[C]) -> None:
         super().__init__(germs.values)
@@ -308,9 +307,9 @@ class LeadingTerms(System[Leading[C]]):
         return least, self._base.total([c for order, c in row if order == least])
 
     def divide(self, top: Leading[C], bottom: Leading[C]) -> Leading[C]:
-        return (
-            top if top is self.zero else (top[0] - bottom[0], self._base.divide(top[1], bottom[1]))
-        )
+        if top is self.zero:
+            return top
+        return top[0] - bottom[0], self._base.divide(top[1], bottom[1])
 
     def sums(self, left: Vector[Leading[C]], right: Vector[Leading[C]]) -> Vector[Leading[C]]:
         return [

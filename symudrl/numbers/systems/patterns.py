@@ -45,14 +45,14 @@ class Pattern:
 
     @staticmethod
     def of(rows: Sequence[Sequence[int]]) -> Pattern:
-        """Without weights, from the columns of each row."""
+        """Build a pattern without weights from the columns of each row."""
         return Pattern([*map(len, rows)], [*chain.from_iterable(rows)])
 
     @staticmethod
     def grouping(
         height: int, rows: Iterable[int], columns: Sequence[int], weights: Sequence[int] = ()
     ) -> Pattern:
-        """From the row, the column and the weight of each entry, in any order."""
+        """Build a pattern from the row, the column and the weight of each entry, in any order."""
         rows, sizes = [*rows], [0] * height
         for row in rows:
             sizes[row] += 1
@@ -94,9 +94,11 @@ class Pattern:
         """The dense part that holds these entries, which lie in these rows."""
         down = {row: i for i, row in enumerate(rows)}
         across: dict[int, int] = {}
-        local = [across.setdefault(self.columns[k], len(across)) for k in entries]
-        own = [down[self.rows[k]] for k in entries]
-        return Block(tuple(rows), [*across], own, local, [self.weights[k] for k in entries])
+        local_columns = [across.setdefault(self.columns[k], len(across)) for k in entries]
+        local_rows = [down[self.rows[k]] for k in entries]
+        return Block(
+            tuple(rows), [*across], local_rows, local_columns, [self.weights[k] for k in entries]
+        )
 
     @cached_property
     def row_blocks(self) -> list[Block]:
@@ -147,7 +149,7 @@ class Cells:
     @cached_property
     def by_row(self) -> dict[int, list[int]]:
         """The numbers of the cells in each row."""
-        found: dict[int, list[int]] = {}
+        numbers: dict[int, list[int]] = {}
         for k, row in enumerate(self.rows):
-            found.setdefault(row, []).append(k)
-        return found
+            numbers.setdefault(row, []).append(k)
+        return numbers

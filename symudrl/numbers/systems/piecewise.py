@@ -38,7 +38,7 @@ class Piecewise:
         return Piecewise(tuple(kept), tuple(points), name if points else "")
 
     def right_of(self, point: Algebraic) -> RationalFunction:
-        return self.pieces[sum(own <= point for own in self.breaks)]
+        return self.pieces[sum(cut <= point for cut in self.breaks)]
 
     def cells(self, name: str, box: Box) -> Iterator[tuple[Algebraic, Algebraic, RationalFunction]]:
         low, high = map(Algebraic.of, box[name])
@@ -99,7 +99,7 @@ def sign_cells(
 
 
 class Formulas(Field[Piecewise]):
-    """Remembers its divisors, at whose zeros a formula does not hold."""
+    """Piecewise formulas. `divisors` collects the divisors, at whose zeros they do not hold."""
 
     zero, one = Piecewise((ZERO,)), Piecewise((ONE,))
 

@@ -13,15 +13,15 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import reduce
 from itertools import accumulate, zip_longest
-from operator import add, or_
-from typing import NoReturn, TypeVar
+from operator import or_
+from typing import NoReturn
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly
 
 from symudrl.errors import InputError, WrongKind
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.parsing import to_count, to_rational
-from symudrl.numbers.systems.base import System, Vector
+from symudrl.numbers.systems.base import System, Vector, sum_in_pairs
 from symudrl.numbers.systems.patterns import Pattern
 from symudrl.runtime.budget import require_within
 
@@ -30,8 +30,6 @@ MOST_BYTES = 500_000_000
 # About so many short polynomials are kept for each variable.
 PER_VARIABLE = 20
 FEW_TERMS = 1000
-
-Term = TypeVar("Term", "Polynomial", fmpq_mpoly)
 
 
 class Form(IntEnum):
@@ -76,14 +74,14 @@ class Simplices:
         return Polynomial(self, self.context.constant(exact), self.unit, 0, form)
 
     def total(self, terms: Iterable[object]) -> Polynomial:
-        """Added in pairs, so that no long sum is copied for each term."""
+        """Add polynomials and numbers in pairs, so that no long sum is copied for each term."""
         parts = [*map(self.number, terms)]
         if len(parts) < 2:
             return parts[0] if parts else self.number(0)
         if any(x.bottom is not self.unit for x in parts):
-            return _in_pairs(parts)
+            return sum_in_pairs(parts)
         rows, form = reduce(or_, [x.rows for x in parts]), min([x.form for x in parts])
-        return Polynomial(self, _in_pairs([x.top for x in parts]), self.unit, rows, form)
+        return Polynomial(self, sum_in_pairs([x.top for x in parts]), self.unit, rows, form)
 
     def product(self, left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
         if left is self.unit or right is self.unit:
@@ -93,7 +91,10 @@ class Simplices:
         return left * right
 
     def reduced(self, polynomial: fmpq_mpoly, rows: int) -> fmpq_mpoly:
-        """With each row's first entry 1 less the others. It is 0 iff it vanishes on the space."""
+        """Replace each row's first entry by 1 less the others.
+
+        The result is 0 exactly if the polynomial vanishes on the whole space.
+        """
         degrees = () if _is_constant(polynomial) else polynomial.degrees()
         for row in members(rows):
             if _is_constant(polynomial):
@@ -113,19 +114,13 @@ class Simplices:
         return polynomial
 
 
-def _in_pairs(parts: list[Term]) -> Term:
-    while len(parts) > 1:
-        sums = [*map(add, parts[::2], parts[1::2])]
-        parts = sums + parts[2 * len(sums) :]
-    return parts[0]
-
-
 def _is_constant(polynomial: fmpq_mpoly) -> bool:
     # FLINT's own test reads every term.
     return len(polynomial) <= 1 and polynomial.is_constant()
 
 
 def members(bits: int) -> Iterator[int]:
+    """Yield the positions of the bits that are 1."""
     while bits:
         yield (lowest := bits & -bits).bit_length() - 1
         bits ^= lowest
@@ -216,7 +211,7 @@ class Polynomial:
 
     def __repr__(self) -> str:
         kind = "polynomial" if self.bottom.is_one() else "quotient"
-        return f"<{kind} of {len(self.top):,} term{'s' * (len(self.top) != 1)}>"
+        return f"<{kind} of {len(self.top):,} term{'' if len(self.top) == 1 else 's'}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -291,6 +286,6 @@ class Polynomials(System[Polynomial]):
 
 
 def value_at(polynomial: Polynomial, point: Sequence[fmpq]) -> fmpq | None:
-    """None where it is undefined."""
+    """Return the value at the point, or None if a divisor vanishes there."""
     bottom = polynomial.bottom(*point)
     return polynomial.top(*point) / bottom if bottom else None

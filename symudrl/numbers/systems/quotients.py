@@ -16,7 +16,7 @@ from flint import fmpz, fmpz_mpoly, fmpz_poly
 from symudrl.numbers.functions import GCD_COST, ONE, ZERO, RationalFunction, Values
 from symudrl.numbers.growth import paced
 from symudrl.numbers.polynomials import dense, product_bits, ring, sparse
-from symudrl.numbers.systems.base import Product, System, Vector
+from symudrl.numbers.systems.base import Product, System, Vector, sum_in_pairs
 from symudrl.numbers.systems.patterns import Cells, Pattern
 from symudrl.runtime.budget import SHORT_BITS, charge, charge_polynomials, require_within
 
@@ -195,21 +195,17 @@ class Quotients(System[Quotient]):
 
     def _joined(self, tops: dict[Denominator, Polynomial]) -> Quotient:
         terms = [Quotient(top, bottom) for bottom, top in tops.items()]
-        # Adding in pairs keeps the two factors of each product about equally long.
-        while len(terms) > 1:
-            paired = [x + y for x, y in zip(terms[::2], terms[1::2])]
-            terms = paired + terms[2 * len(paired) :]
-        return terms[0] if terms else self.zero
+        return sum_in_pairs(terms) if terms else self.zero
 
     def products(self, left: Vector[Quotient], right: Vector[Quotient]) -> Vector[Quotient]:
-        found = []
+        products = []
         for x, y in zip(paced(left), right):
             bottom = x.bottom.products.get(y.bottom) or x.bottom.times(y.bottom)
             if self._dense and not bottom.is_long and len(x.top) + len(y.top) < SHORT_DEGREE:
-                found.append(Quotient(x.top * y.top, bottom))
+                products.append(Quotient(x.top * y.top, bottom))
             else:
-                found.append(x * y)
-        return found
+                products.append(x * y)
+        return products
 
     def divide(self, top: Quotient, bottom: Quotient) -> Quotient:
         over = _times(top.top, bottom.bottom.polynomial)

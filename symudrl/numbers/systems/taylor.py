@@ -1,7 +1,7 @@
 """Taylor models p(t) + q(t)·e ± r in doubles, with every rounding error counted in r.
 
 p and q are polynomials, and the bounds hold for complex |t| ≤ 1 and ‖e‖₂ ≤ 1. A model may have no
-e. The proofs are in docs/intervals.md. Overflow gives a remainder that is not finite.
+e. The proofs are in docs/proofs/intervals.md. Overflow gives a remainder that is not finite.
 """
 
 from __future__ import annotations
@@ -80,9 +80,9 @@ class Models:
     def rounded(polynomials: Sequence[fmpq_poly], length: int) -> Models:
         terms, tails = np.zeros((len(polynomials), 1, length)), np.zeros(len(polynomials))
         for k, polynomial in enumerate(polynomials):
-            own = polynomial.coeffs()
-            terms[k, 0, : len(own)] = [*map(nearest_float, own[:length])]
-            tails[k] = nearest_float(sum(map(abs, own[length:]), fmpq(0)))
+            exact = polynomial.coeffs()
+            terms[k, 0, : len(exact)] = [*map(nearest_float, exact[:length])]
+            tails[k] = nearest_float(sum(map(abs, exact[length:]), fmpq(0)))
         return Models.of(terms, upward(tails + ROUNDING * np.abs(terms).sum((1, 2))))
 
     def __len__(self) -> int:
@@ -92,7 +92,7 @@ class Models:
         return Models(self.terms[rows], self.remainders[rows], self.sizes[rows])
 
     def __setitem__(self, rows: Indices | slice, other: Models) -> None:
-        """Into blank rows. The other models may have fewer symbols."""
+        """Copy models into blank rows. They may have fewer symbols than these."""
         self.terms[rows, : other.terms.shape[1]] = other.terms
         self.remainders[rows], self.sizes[rows] = other.remainders, other.sizes
 
@@ -144,13 +144,13 @@ class Models:
         return Models.of(terms, upward(errors))
 
     def reciprocals(self) -> Models:
-        """Raises Imprecise unless no value can be zero."""
+        """Enclose 1/x for each model x, or raise Imprecise if a value may be zero."""
         # A guess g, from the series. With |1 − xg| ≤ δ < 1, 1/x is within |g| δ / (1 − δ) of it.
-        own, terms = self.terms[:, 0], np.zeros_like(self.terms)
+        p, terms = self.terms[:, 0], np.zeros_like(self.terms)
         series = terms[:, 0]
-        series[:, 0] = 1 / own[:, 0]
+        series[:, 0] = 1 / p[:, 0]
         for k in range(1, self.length):
-            series[:, k] = -(own[:, k:0:-1] * series[:, :k]).sum(1) * series[:, 0]
+            series[:, k] = -(p[:, k:0:-1] * series[:, :k]).sum(1) * series[:, 0]
         times = _multiplier(series)
         terms[:, 1:] = -self.terms[:, 1:] @ times @ times
         guess = Models.of(terms, np.zeros(len(self)))
@@ -162,7 +162,7 @@ class Models:
         return Models(terms, upward(guess.magnitudes() * miss / (1 - miss)), guess.sizes)
 
     def bounds(self, low: fmpq, high: fmpq) -> tuple[fmpq, fmpq]:
-        """Of the first model, for real t from `low` to `high`, by its Bernstein coefficients."""
+        """Bound the first model for real t from `low` to `high` by its Bernstein coefficients."""
         radius, degree = exactly(self.radii()[0]), self.length - 1
         moved = fmpq_poly([*map(exactly, self.terms[0, 0])])(fmpq_poly([low, high - low]))
         row = [moved[k] / comb(degree, k) for k in range(self.length)]

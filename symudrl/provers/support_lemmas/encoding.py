@@ -114,8 +114,8 @@ class BitInputs(GraphInputs[Bit]):
         ends = zip(stage.moves.rows, stage.targets)
         return self._kept(stage, lambda: [entry(*origins[k], stage.below[t][0]) for k, t in ends])
 
-    def spread(self, mass: RationalFunction) -> Vector[Bit]:
-        return self.system.products(super().spread(mass), self._task.available)
+    def uniform_times(self, mass: RationalFunction) -> Vector[Bit]:
+        return self.system.products(super().uniform_times(mass), self._task.available)
 
 
 class BitEndings(Endings[Bit]):

@@ -202,9 +202,9 @@ class Theory:
 
     def _weights(self, term: rules.Term, kernel: Kernel, index: Index) -> Formula:
         match term:
-            case rules.Row("update"):
+            case rules.NamedRow("update"):
                 return _shares(Atom("numerator", kernel, index), EVERYTHING)
-            case rules.Row(name):
+            case rules.NamedRow(name):
                 return Atom("numerator" if name == "counts" else name, kernel, index)
             case rules.Coefficient(function):
                 return Not(EVERYTHING) if function.is_zero() else EVERYTHING
