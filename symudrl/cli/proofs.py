@@ -108,8 +108,7 @@ def _split_targets(options: argparse.Namespace) -> tuple[tuple[str, ...], list[t
 def _check(
     ledger: str, parallel: bool, options: argparse.Namespace, executor: Cluster | None
 ) -> int:
-    from symudrl.claims.in_lean import with_lean
-    from symudrl.claims.runner import Plan, save_witnesses
+    from symudrl.claims.runner import Plan, save_witnesses, with_lean
     from symudrl.display import outcomes as display, referee, reports
     from symudrl.display.terminal import console, progress_bar
     from symudrl.formats.documents import write_text
