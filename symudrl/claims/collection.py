@@ -102,7 +102,7 @@ def collect(ledger: str, targets: Sequence[str]) -> Selection:
     groups = {_group(claim).lower() for claim in claims}
     is_whole = all(prefix.lower().removesuffix("/") in groups for prefix in prefixes)
     papers = _outlines_of(claims, papers) if is_whole and is_outlined else []
-    # A file may add claims under the prefix of a paper whose in_files were not selected.
+    # A file may add claims under the prefix of a paper whose own were not selected.
     left_out = {_group(claim) for claim in {*in_ledger} - {*claims}}
     return Selection(claims, [paper for paper in papers if paper.prefix not in left_out])
 

@@ -60,7 +60,7 @@ class LostWorker(Undecided):
 class Workers:
     """Where jobs run: on an executor, in `jobs` processes, or here if `jobs` is 1.
 
-    With neither, there is a process for each core.
+    With neither, `finished` starts a process for each core.
 
     >>> list(in_order(Workers(jobs=1).finished(pow, enumerate([(2, 3), (3, 2)]))))
     [8, 9]
