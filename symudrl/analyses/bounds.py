@@ -297,7 +297,7 @@ def _base_kernel(symbolic: Task, task: Task, base: Task | Given, values: Values)
 def _setting(
     run: Recursion, point: Values, base: Task
 ) -> tuple[Setting | None, dict[int, str | None]]:
-    """The constants, and for each corollary a premise that fails at every δ."""
+    """Give the corollaries' constants, and for each a premise that fails at every δ, if any."""
     algorithm, at = run.algorithm, BasePoint(base, run.algorithm.segments, {})
     epsilon = algorithm.epsilon.substitute(point).rational()
     algorithm.initial.require_valid(lambda polynomial: polynomial.substitute(point).is_zero())

@@ -151,7 +151,7 @@ def _enclosed(run: Recursion, n: int) -> Enclosure:
 
 
 def differing_rays(run: Recursion, n: int, count: int, seed: object, digits: int | None) -> Rays:
-    """Disjoint enclosures decide. The limits that are reported are exact if they can be."""
+    """Try random rays until two enclosures are disjoint. Report exact limits if affordable."""
     if run.task.returns or PAID in run.task.states:
         raise InputError(
             "a ray to a random state would change the return, and belong to no environment; give "

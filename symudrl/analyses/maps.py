@@ -55,13 +55,13 @@ def h_root(b: fmpq, horizon: int, end: int) -> Real:
 
 
 def z_root(gamma: Real, epsilon: fmpq, share: fmpq) -> Real:
-    """x*(γ, ε, M), where `share` is M / |A|."""
+    """Compute the fixed point x*(γ, ε, M) of z, where `share` is M / |A|."""
     shifted = 1 - epsilon * (1 - share) - gamma
     return (shifted + square_root(shifted * shifted + 4 * gamma * epsilon * share)) / 2
 
 
 def z_gap(gamma: Real, epsilon: fmpq, share: fmpq) -> Real:
-    """c_M − x*, in a form that does not cancel when γ is tiny."""
+    """Compute c_M − x*, in a form that does not cancel when γ is tiny."""
     return (1 - epsilon) * gamma / (z_root(gamma, epsilon, share) + gamma)
 
 

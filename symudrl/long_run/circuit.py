@@ -232,16 +232,18 @@ class RecordedStep(Circuit):
 
 def positive_ratio(is_share: bool, top: BallOrFraction, other: BallOrFraction) -> BallOrFraction:
     """Compute top/(top + other) or top/other, if the denominator is certainly positive."""
-    if is_share and top > 0 and (total := 1 + other / top) > 0:
+    # Fractions have all the operations that are used here.
+    x, y = cast(arb, top), cast(arb, other)
+    if is_share and x > 0 and (total := 1 + y / x) > 0:
         # Each ball occurs once, which keeps the result narrow.
         return cast(BallOrFraction, 1 / total)
-    if not (bottom := top + other if is_share else other) > 0:
+    if not (bottom := x + y if is_share else y) > 0:
         raise Rejected("a denominator cannot be told from zero")
-    return cast(BallOrFraction, top / bottom)
+    return cast(BallOrFraction, x / bottom)
 
 
 def _fixed(nodes: Sequence[fmpq | Gate | None], node: int) -> fmpq | None:
-    """The value of an entry of the next policy that is a constant, or ε's mixture of one."""
+    """Give the value of a node that is a constant, or ε's mixture of one, and else None."""
     if node == NOTHING:
         return fmpq(0)
     if not isinstance(gate := nodes[node], Sum):

@@ -31,7 +31,7 @@ Successor = Callable[[int, int], int]
 
 @dataclass(frozen=True)
 class FlowBound:
-    """At most the liminf of J_n, and of V_n at the initial commands that meet the premises."""
+    """Lower bounds on liminf J_n, and on liminf V_n at the commands that meet the premises."""
 
     objective: fmpq
     values: Mapping[Triple, fmpq]
@@ -135,7 +135,10 @@ def _past_the_threshold(problem: Problem, roots: Mapping[Triple, tuple[fmpq, fmp
 
 
 def flow_bound(problem: Problem, successor: Successor | None = None) -> FlowBound:
-    """λ_0 is by default the nearest deterministic kernel. Raises Undecided if a premise fails."""
+    """Bound the long run near λ_0, by default the nearest deterministic kernel.
+
+    Raises Undecided, with the premise as its cause, if one fails.
+    """
     if premise := failed_premise(problem.algorithm):
         raise Undecided(premise)
     flow, starts = _Flow(problem, successor), problem.starts

@@ -40,7 +40,7 @@ def plan_at(algorithm: Algorithm, values: Values, merged: bool) -> Plan:
 
 
 class Problem:
-    """A policy has one entry for each *choice*: an action, or if `merged`, all with equal rows."""
+    """A recursion at a point. A *choice* is an action, or if `merged`, all with equal rows."""
 
     def __init__(self, algorithm: Algorithm, values: Values, merged: bool) -> None:
         self.algorithm, self.task, self.values = algorithm, algorithm.task, values
@@ -67,7 +67,7 @@ class Problem:
         return [choice.share.rational() for choice in self.plan.dynamics.choices(state)]
 
     def initial(self, command: Triple) -> list[list[fmpq]]:
-        """π_0 of each action, by choice."""
+        """Give π_0 of each action, grouped by choice."""
         row = self.algorithm.initial.row(command)
         return [
             [self._number(row.get(action, ZERO)) for action in actions]
@@ -103,7 +103,7 @@ class Problem:
     def extreme_values(
         self, triples: Iterable[Triple], limits: Callable[[Triple], Limits], greatest: bool
     ) -> tuple[dict[Triple, fmpq], dict[Triple, list[fmpq]]]:
-        """The greatest or least V, and Q by choice, over all policies within the limits."""
+        """Compute the greatest or least V, and Q by choice, over all policies within the limits."""
         values: dict[Triple, fmpq] = {}
         by_choice: dict[Triple, list[fmpq]] = {}
         for command in reversed(self._reachable(triples)):

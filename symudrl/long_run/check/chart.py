@@ -152,7 +152,7 @@ def as_map(functions: Sequence[Ratio]) -> RationalMap:
 
 
 def divided(functions: Sequence[Ratio], i: int, j: int) -> list[Ratio]:
-    """The same map, with x_i / x_j as its coordinate i."""
+    """Rewrite a map with x_i / x_j as its coordinate i."""
     if i == j or not 0 <= min(i, j) <= max(i, j) < len(functions):
         raise Rejected(f"{i}/{j} is no quotient of two of the {len(functions)} variables")
     old = [*functions[0].top.context().gens()]

@@ -87,7 +87,7 @@ def _floor(ball: arb) -> fmpz:
 
 
 def _split(rows: list[list[arb]], places: int) -> tuple[fmpz_mat, arb]:
-    """An integer matrix M, and η ≥ ‖J − M / 2^places‖ for every J within the balls."""
+    """Give an integer matrix M, and η ≥ ‖J − M / 2^places‖ for every J within the balls."""
     unit = arb(2) ** places
     if not all(x.is_finite() and abs(x) < unit for row in rows for x in row):
         raise Rejected("the derivatives are too large in the box")

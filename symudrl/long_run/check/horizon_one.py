@@ -33,17 +33,15 @@ class _Field(Protocol):
     def __truediv__(self, other: Self, /) -> Self: ...
 
 
-FieldElement = TypeVar("FieldElement", bound=_Field)
+Scalar = TypeVar("Scalar", bound=_Field)
 
 
-def _dot(
-    row: Sequence[fmpq], vector: Sequence[FieldElement], number: Callable[[fmpq], FieldElement]
-) -> FieldElement:
+def _dot(row: Sequence[fmpq], vector: Sequence[Scalar], number: Callable[[fmpq], Scalar]) -> Scalar:
     return sum((number(c) * x for c, x in zip(row, vector) if c), number(fmpq(0)))
 
 
 def _pivots(rows: Sequence[Sequence[fmpq]]) -> list[int]:
-    """Columns that are a basis of all."""
+    """Choose columns that are a basis of the column space."""
     reduced, rank = fmpq_mat([*map(list, rows)]).rref()
     return [next(k for k, x in enumerate(row) if x) for row in reduced.tolist()[:rank]]
 
@@ -68,23 +66,17 @@ class Likelihood:
         # The commands that learn come first, in this order.
         terms = [(self.commands[x] * (1 - problem.epsilon), c) for x, c in self._chances.items()]
         # The uniform part, from ε and the fallback, acts as one more goal for each choice.
-        uniform_weight = 1 - sum((weight for weight, _ in terms), fmpq(0))
+        mixed_in = 1 - sum((weight for weight, _ in terms), fmpq(0))
         for k in self.support:
-            terms.append(
-                (uniform_weight * self._uniform[k], [fmpq(int(j == k)) for j in self.support])
-            )
+            terms.append((mixed_in * self._uniform[k], [fmpq(int(j == k)) for j in self.support]))
         self.weights = [weight for weight, _ in terms if weight]
         self.rows = [row for weight, row in terms if weight]
 
-    def means(
-        self, m: Sequence[FieldElement], number: Callable[[fmpq], FieldElement]
-    ) -> list[FieldElement]:
+    def means(self, m: Sequence[Scalar], number: Callable[[fmpq], Scalar]) -> list[Scalar]:
         """Compute q_j = rows[j] · m."""
         return [_dot(row, m, number) for row in self.rows]
 
-    def gradient(
-        self, q: Sequence[FieldElement], number: Callable[[fmpq], FieldElement]
-    ) -> list[FieldElement]:
+    def gradient(self, q: Sequence[Scalar], number: Callable[[fmpq], Scalar]) -> list[Scalar]:
         """Compute the gradient of L, which is D_a = Σ_j weights[j] · rows[j][a] / q_j."""
         ratios = [number(weight) / x for weight, x in zip(self.weights, q)]
         return [_dot(column, ratios, number) for column in zip(*self.rows)]
@@ -92,16 +84,16 @@ class Likelihood:
     def solutions(
         self,
         used: Sequence[int],
-        q: Sequence[FieldElement],
-        others: Sequence[FieldElement],
-        number: Callable[[fmpq], FieldElement],
-    ) -> Iterator[list[FieldElement]]:
+        q: Sequence[Scalar],
+        others: Sequence[Scalar],
+        number: Callable[[fmpq], Scalar],
+    ) -> Iterator[list[Scalar]]:
         """For each basis among the `used` choices, the m with the means q and the sum 1.
 
         It is `others` at the rest of them, and 0 at choices that are not used.
         """
         rows = [*self.rows, [fmpq(1)] * len(self.support)]
-        sides: list[FieldElement] = [*q, number(fmpq(1))]
+        sides: list[Scalar] = [*q, number(fmpq(1))]
         kept = _pivots([[row[a] for row in rows] for a in used])
         require_within(math.comb(len(used), len(kept)), MOST_BASES, "bases")
         for basis in combinations(used, len(kept)):
@@ -115,11 +107,8 @@ class Likelihood:
             yield m
 
     def policy(
-        self,
-        m: Sequence[FieldElement],
-        q: Sequence[FieldElement],
-        number: Callable[[fmpq], FieldElement],
-    ) -> dict[Triple, list[FieldElement]]:
+        self, m: Sequence[Scalar], q: Sequence[Scalar], number: Callable[[fmpq], Scalar]
+    ) -> dict[Triple, list[Scalar]]:
         epsilon = self._problem.epsilon
         policy = {x: [*map(number, self._uniform)] for x in self.commands}
         for (command, chances), mean in zip(self._chances.items(), q):
@@ -161,7 +150,7 @@ class _Maximum:
         return [mean / root / root for mean, root in zip(self._means, roots)]
 
     def limit(self, late: Sequence[arb]) -> list[arb]:
-        """Balls around the limit of m_n, from balls around one of them."""
+        """Enclose the limit of m_n, given balls around one late m_n."""
         likelihood, q, zeros = self.likelihood, self.means(), [arb(0)] * len(late)
         used = [a for a, x in enumerate(likelihood.gradient(q, arb)) if not x < 1]
         corners = likelihood.solutions(used, q, zeros, arb)

@@ -16,7 +16,7 @@ from flint import arb, fmpq
 from symudrl.errors import Rejected, TooLarge, Undecided
 from symudrl.long_run.check.reduction import Reduction
 from symudrl.long_run.check.tail import InducedTail, ValueTables
-from symudrl.long_run.circuit import RecordedStep, Share, Sum, Variable
+from symudrl.long_run.circuit import Circuit, Share, Sum, Variable
 from symudrl.long_run.problem import Limits
 from symudrl.models.commands import Triple
 from symudrl.numbers.systems.balls import endpoints
@@ -26,9 +26,7 @@ from symudrl.runtime.precision import working_bits, working_precision
 BITS = 48
 
 
-def _corners(
-    circuit: RecordedStep, lows: list[fmpq], highs: list[fmpq]
-) -> tuple[list[arb], list[arb]]:
+def _corners(circuit: Circuit, lows: list[fmpq], highs: list[fmpq]) -> tuple[list[arb], list[arb]]:
     """For each node, a ball around a lower bound and one around an upper bound in the box.
 
     An upper bound that is not finite stands for none.
@@ -122,9 +120,7 @@ class Diagonal(InducedTail):
         self.rate = max((second / best for best, second in self._margins), default=fmpq(0))
         # Where best choices are one variable, they share the limit equally.
         self.ties = {
-            x
-            for x, choices in self._best.items()
-            if len({reduction.labels[x][k] for k in choices}) > 1
+            x for x, best in self._best.items() if len({reduction.labels[x][k] for k in best}) > 1
         }
         self._settled: dict[Triple, list[arb]] = {}
         self._settled_bits = 0
@@ -142,7 +138,7 @@ class Diagonal(InducedTail):
         return best, best
 
     def fractions(self) -> dict[Triple, list[fmpq]]:
-        """The limit, except at the `ties`, where this is an even split."""
+        """Give the limit of π_n, except at the `ties`, where this is an even split."""
         limit = {x: self.problem.uniform(x[0]) for x in self.problem.commands}
         for command, best in self._best.items():
             limit[command] = [fmpq(int(k in best), len(best)) for k in range(len(limit[command]))]
@@ -176,9 +172,7 @@ class Diagonal(InducedTail):
         )
 
     def _settles(self, policy: dict[Triple, list[arb]], bits: int) -> bool:
-        masses = {
-            x: sum((policy[x][k] for k in choices), arb(0)) for x, choices in self._best.items()
-        }
+        masses = {x: sum((policy[x][k] for k in best), arb(0)) for x, best in self._best.items()}
         odds = (
             sum((policy[x][k] for k in support if k not in self._best[x]), arb(0)) / masses[x]
             for x, support in self._supports.items()

@@ -42,7 +42,7 @@ def require_work(work: float, steps: int) -> None:
 
 
 def _labelled(policy: PolicyRows[object]) -> tuple[Labels, int]:
-    """Fractions stay, and other entries become variables, the same for equal ones."""
+    """Keep the fractions, and give equal other entries one variable. Count the variables."""
     numbers: dict[object, Variable] = {}
 
     def label(entry: object) -> Variable | fmpq:
@@ -58,7 +58,7 @@ def _support(policy: PolicyRows[object]) -> list[bool]:
 
 
 def _common(one: object, other: object) -> object:
-    """An entry that says only what holds of two policies."""
+    """Join the entries of two policies into one that says only what holds of both."""
     if isinstance(one, fmpq) and isinstance(other, fmpq) and one == other:
         return one
     # The node 1 is not the constant 1.
@@ -143,7 +143,7 @@ class Reduction:
         self._early = [*map(StepMap, circuits, patterns[1:])]
 
     def entry(self, number: Callable[[fmpq], BallOrFraction]) -> list[BallOrFraction]:
-        """The variables of iterate `start`."""
+        """Compute the variables of iterate `start`."""
         variables = [*map(number, self._first)]
         for early in self._early:
             variables = early(variables, number)

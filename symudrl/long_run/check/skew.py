@@ -43,7 +43,7 @@ class Face:
 
 
 def _largest(entries: Iterable[arb]) -> arb:
-    """An exact upper bound of the absolute values, or NaN, so a comparison is always decided."""
+    """Bound the absolute values by an exact number or NaN, so a comparison is always decided."""
     return reduce(arb.max, map(arb.abs_upper, entries), arb(0)).upper()
 
 
@@ -52,7 +52,7 @@ def _norm(rows: Iterable[Sequence[arb]]) -> arb:
 
 
 def _overshoot(slopes: Sequence[Sequence[arb]], block: Sequence[int], rate: fmpq) -> arb:
-    """K, such that any product of j matrices within this block has a norm of at most Kλ^j."""
+    """Find K such that any product of j matrices within this block has a norm ≤ Kλ^j."""
     power, overshoot = arb_mat([[slopes[i][j] / rate for j in block] for i in block]), arb(1)
     for doublings in range(1, MOST_DOUBLINGS):
         if (norm := _norm(power.tolist())) <= 1:

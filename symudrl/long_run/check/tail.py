@@ -18,10 +18,10 @@ ValueTables = tuple[dict[Triple, fmpq], dict[Triple, list[fmpq]]]
 
 
 class Tail(ABC):
-    """If `rate` is not None, π_n converges, with an error that is O(r^n) for every r > rate.
+    """What a checked proof shows about all late iterates. Its balls need `working_precision`.
 
-    So a rate of 1 says no more than that it converges.
-    Otherwise only its accumulation points are enclosed. Its balls need `working_precision`.
+    With a `rate`, π_n converges, with an error that is O(r^n) for every r > rate; so a rate of 1
+    says only that it converges. Without one, only its accumulation points are enclosed.
     """
 
     rate: fmpq | None
@@ -36,7 +36,7 @@ class Tail(ABC):
         """Balls around every accumulation point, by choice, on the commands that can occur."""
 
     def objective(self) -> tuple[fmpq, fmpq] | tuple[arb, arb]:
-        """Two numbers or balls, at most liminf J_n and at least limsup J_n."""
+        """Give a lower bound on liminf J_n and an upper bound on limsup J_n."""
         circuit = self.reduction.step.circuit
         if circuit.objective is None:
             return fmpq(0), fmpq(0)

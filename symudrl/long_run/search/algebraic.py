@@ -16,7 +16,7 @@ GUARD_BITS = 48
 
 
 def _relation(numbers: Sequence[arb]) -> list[fmpz] | None:
-    """Small integers, not all zero, by which the numbers add up to nothing."""
+    """Guess small integers c, not all zero, with Σ c_k · numbers[k] = 0."""
     bits, size = working_bits() - GUARD_BITS, len(numbers)
     scaled = [(x * arb(2) ** bits).mid().floor().unique_fmpz() or 0 for x in numbers]
     lattice = fmpz_mat([[*(int(j == k) for j in range(size)), x] for k, x in enumerate(scaled)])
@@ -42,7 +42,7 @@ def _in_terms_of(number: arb, powers: Sequence[arb]) -> fmpq_poly | None:
 
 
 def number_field(numbers: Sequence[arb], degree: int) -> tuple[Algebraic, list[fmpq_poly]] | None:
-    """θ of at most this degree, and each number as a polynomial in it.
+    """Guess an algebraic θ of at most this degree, and each number as a polynomial in θ.
 
     The numbers are known to about the working precision.
     """

@@ -92,7 +92,7 @@ class Probe:
         raise Undecided(NOT_SMOOTH)
 
     def _quotient(self, denominator: fmpq_mpoly) -> tuple[int, int] | None:
-        """A step towards its largest monomial in the dying variables dividing the others."""
+        """Pick (i, j) so that the largest dying monomial comes closer to dividing the others."""
         dying, point = set(self.dying), self.point
         monomials = {tuple(k for k in factors(x) if k in dying) for x in denominator.monoms()}
         if () in monomials:
@@ -114,7 +114,7 @@ class Probe:
 
     @working_precision(BITS)
     def face(self, chart: Chart, radius: int) -> Face:
-        """Neutral variables show by standing still, from a point of the face near the limit."""
+        """Guess the face. The neutral variables are those that stand still on it near the limit."""
         dying, draw = self.dying, random.Random(0).random
         limit = [arb(0) if k in dying else x.mid() for k, x in enumerate(self.point)]
         jacobian = FloatMap(chart.step).jacobian(np.array([*map(float, limit)]))

@@ -129,7 +129,7 @@ class Passages:
 
     @cached_property
     def _loss(self) -> float:
-        """The bits that a step of balls loses, over the first few."""
+        """The bits that a step of balls loses, as measured on the first few steps."""
         balls = deque(self.reduction.orbit(24, 512 + 16 * self.reduction.start), maxlen=17)
         before, after = (min(map(arb.rel_accuracy_bits, balls[k]), default=0) for k in (0, -1))
         return min(max(0.1, (before - after) / 16) * 1.12, self._worst_loss)
@@ -139,7 +139,7 @@ class Passages:
         return Passage(steps, int((steps + self.reduction.start) * loss) + bits + 64)
 
     def cheapest(self, steps: int, bits: int, cautious: bool = False) -> Passage:
-        """With caution it is balls, if they can be had: no orbit is too unstable for them."""
+        """Choose balls or midpoints. Caution prefers balls, for which no orbit is too unstable."""
         balls = self.of_balls(steps, bits, cautious)
         midpoints = Passage(steps, bits + SPARE_BITS * (2 if cautious else 1), True)
         if cautious and self._is_within_budget(balls):

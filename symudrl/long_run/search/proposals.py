@@ -54,6 +54,7 @@ def _twice(reduction: Reduction, guess: Callable[[bool], Proof]) -> Checked:
 
 def prove_limit(reduction: Reduction) -> Checked:
     """Give the first proof that the checker accepts, or raise why the last attempt failed."""
+    # Floats may overflow or divide by zero, and the guesses look for that themselves.
     with np.errstate(all="ignore"):
         return _first_proof(reduction)
 

@@ -47,7 +47,7 @@ class Disc:
         self.w = Models.rounded([(factor or fmpq_poly([1]))(self._alpha)], self.length)
 
     def place(self, alpha: fmpq) -> fmpq:
-        """The t of a value of the parameter."""
+        """Give the t at which the parameter is `alpha`."""
         return (alpha - self.centre) / self.radius if self.radius else fmpq(0)
 
     def _split(self, polynomial: fmpq_poly) -> tuple[int, fmpq_poly]:
@@ -76,7 +76,7 @@ class Disc:
 
 
 class FunctionRecorder(Recorder):
-    """Inputs share a node only if they are the same function. So do gates, by induction."""
+    """A recorder whose inputs are functions. Only equal functions share a node."""
 
     is_exact = False
 

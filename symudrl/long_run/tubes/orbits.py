@@ -36,7 +36,7 @@ class NotTrapped(Imprecise):
 
 
 class Section(NamedTuple):
-    """Holds an iterate: variable i of the form is w^orders[i] times a value of model i."""
+    """An enclosure of an iterate: variable i of the form is w^orders[i] times model i."""
 
     form: Form
     orders: Orders
@@ -61,7 +61,7 @@ def _tube(centre: Models, shape: Floats) -> Models:
 
 
 def wrapped(models: Models) -> Models:
-    """A tube around these models: remainders join the symbols, where they can cancel."""
+    """Put a tube around these models: remainders join the symbols, where they can cancel."""
     parts, scales = _parts(models), _scales(models)
     shape = search.around(parts, scales)
     if not ellipsoids.covers(shape, parts, scales):
