@@ -96,10 +96,7 @@ def by_step(given: object, name: str) -> list[object]:
 
 
 def by_part(given: object, name: str) -> list[object] | None:
-    """Read a tuple as Minari keeps a Tuple space, with an array or a list for each part.
-
-    Return None if it cannot be read so.
-    """
+    """Read a tuple with an array for each part, as Minari keeps a Tuple space, or return None."""
     if not isinstance(given, tuple) or not given:
         return None
     if not all(isinstance(part, list) or getattr(part, "ndim", 0) for part in given):
@@ -109,7 +106,7 @@ def by_part(given: object, name: str) -> list[object] | None:
 
 
 def numbers(given: object) -> list[fmpq]:
-    """All that it may mean: "1,000" and "1.000" are 1 or 1000."""
+    """Return every number that a cell may mean: "1,000" and "1.000" are 1 or 1000."""
     readings = [given]
     if isinstance(given, str):
         text = _ACCOUNTING.sub(r"-\1\2", given.translate(_FULL_WIDTH).strip())
@@ -117,11 +114,11 @@ def numbers(given: object) -> list[fmpq]:
         if grouped := _GROUPED.fullmatch(text):
             texts.append(text.replace(grouped[1], "").replace(",", "."))
         readings = [*filter(_NUMBER.fullmatch, texts)]
-    found = []
+    values = []
     for reading in readings:
         with suppress(InputError):
-            found.append(decimal_of(reading))
-    return found
+            values.append(decimal_of(reading))
+    return values
 
 
 def is_absent(cell: object) -> bool:
@@ -137,7 +134,7 @@ def truth(given: object) -> bool:
     raise InputError(f"expected true or false, not {brief_repr(given)}")
 
 
-def plain_text(text: str) -> str:
+def normal_spelling(text: str) -> str:
     """Return the text without letter case, brackets, quotes, spacing or a number's spelling."""
     if re.fullmatch(r"\[[^,]*\]", text):
         # NumPy prints no commas.
@@ -149,17 +146,17 @@ def plain_text(text: str) -> str:
 
 
 class Vocabulary:
-    """Finds a label's text: as it is, or else if it can be only one label in another spelling."""
+    """It finds a label as it is spelled, or else the only one that has another spelling of it."""
 
     def __init__(self, kind: str, texts: Iterable[str]) -> None:
         self._kind, self._texts = kind, dict.fromkeys(texts)
-        self._found: dict[str, str] = {}
+        self._resolved: dict[str, str] = {}
 
     @cached_property
-    def _by_plain(self) -> dict[str, list[str]]:
+    def _by_spelling(self) -> dict[str, list[str]]:
         table: dict[str, list[str]] = {}
         for text in self._texts:
-            table.setdefault(plain_text(text), []).append(text)
+            table.setdefault(normal_spelling(text), []).append(text)
         return table
 
     def text(self, given: object) -> str:
@@ -169,17 +166,17 @@ class Vocabulary:
             raise InputError(f"the {self._kind} is missing")
         if (text := text_of(given)) in self._texts:
             return text
-        if text not in self._found:
-            readings = {plain_text(text)}
+        if text not in self._resolved:
+            readings = {normal_spelling(text)}
             # Brackets make a tuple of "(1,5)", and no number.
             readings.update(map(str, numbers(given) if text[0] != "(" or "," not in text else ()))
-            found = sorted(own for x in readings for own in self._by_plain.get(x, ()))
-            if not found:
+            matches = sorted(label for x in readings for label in self._by_spelling.get(x, ()))
+            if not matches:
                 raise unknown(self._kind, text, self._texts)
-            if len(found) > 1:
+            if len(matches) > 1:
                 raise InputError(
-                    f"the {self._kind} {brief_repr(text)} may be {brief_repr(found[0])} or "
-                    f"{brief_repr(found[1])}; spell it as the model does"
+                    f"the {self._kind} {brief_repr(text)} may be {brief_repr(matches[0])} or "
+                    f"{brief_repr(matches[1])}; spell it as the model does"
                 )
-            self._found[text] = found[0]
-        return self._found[text]
+            self._resolved[text] = matches[0]
+        return self._resolved[text]

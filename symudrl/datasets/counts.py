@@ -1,4 +1,9 @@
-"""Count the segments of walks, and pool them by a view. Only distinct segments are kept."""
+"""Count the segments of walks, and pool them by a view. Only distinct segments are kept.
+
+A segment is coded as (goal·|S| + state)·|A| + action, from its first state and action and the goal
+at its end. The walk s₀, a₀, s₁, a₁, s₂ has the codes of (g(s₁), s₀, a₀) and (g(s₂), s₁, a₁) at
+length 1, and of (g(s₂), s₀, a₀) at length 2. Each length has its own tally of codes.
+"""
 
 from __future__ import annotations
 
@@ -30,19 +35,12 @@ def require_few(steps: int, task: Task) -> None:
 
 
 class Tally:
-    """How often each whole number was seen."""
+    """It holds the distinct codes in rising order, and how often each was seen."""
 
     def __init__(self, codes: Integers, counts: Integers) -> None:
         order = np.argsort(codes, kind="stable")
         firsts = np.flatnonzero(np.diff(codes[order], prepend=-1))
         self.codes, self.counts = codes[order[firsts]], np.add.reduceat(counts[order], firsts)
-
-    @staticmethod
-    def of(codes: Integers) -> Tally:
-        return Tally(*np.unique(codes, return_counts=True))
-
-    def __add__(self, other: Tally) -> Tally:
-        return Tally(np.append(self.codes, other.codes), np.append(self.counts, other.counts))
 
     def at(self, codes: Integers) -> Integers:
         if not len(self.codes):
@@ -60,11 +58,13 @@ def _coded(task: Task, goals: Integers, states: Integers, actions: Integers) -> 
 
 
 def _add(tallies: dict[int, Tally], key: int, new: Tally) -> None:
-    tallies[key] = tallies[key] + new if key in tallies else new
+    if old := tallies.get(key):
+        new = Tally(np.append(old.codes, new.codes), np.append(old.counts, new.counts))
+    tallies[key] = new
 
 
 class _Batch:
-    """Some walks, end to end."""
+    """It holds walks end to end in flat lists, which is faster than keeping each walk."""
 
     def __init__(self) -> None:
         self.starts, self.actions, self.entered = list[int](), list[int](), list[int]()
@@ -79,7 +79,7 @@ class _Batch:
         self.goals.append(walk.goal)
 
     def segments(self, task: Task, kind: Segments) -> Iterator[tuple[int, Integers]]:
-        """For each length, the code of (end goal, state, action) of each segment that counts."""
+        """Yield each length, with the codes of the segments of that length that count."""
         lengths, steps = _integers(self.lengths), np.arange(len(self.actions))
         last = np.repeat(np.cumsum(lengths) - 1, lengths)
         to_go = np.repeat(_integers(self.horizons) - lengths, lengths) + last - steps + 1
@@ -93,10 +93,10 @@ class _Batch:
         falling = to_go[order]
         sizes = np.searchsorted(-falling, -np.arange(1, longest + 1), side="right")
         for length, size in enumerate(sizes.tolist(), 1):
-            own = order[:size][may_end[falling[:size] - length]]
-            ends = achieved[np.minimum(own + (length - 1), last[own])]
-            codes = _coded(task, ends, starts[own], actions[own])
-            yield length, codes if kind.any_goal else codes[ends == commanded[own]]
+            firsts = order[:size][may_end[falling[:size] - length]]
+            ends = achieved[np.minimum(firsts + (length - 1), last[firsts])]
+            codes = _coded(task, ends, starts[firsts], actions[firsts])
+            yield length, codes if kind.any_goal else codes[ends == commanded[firsts]]
 
 
 def _batches(walks: Iterable[Walk]) -> Iterator[_Batch]:
@@ -110,13 +110,13 @@ def _batches(walks: Iterable[Walk]) -> Iterator[_Batch]:
 
 
 def _numbered(look: Callable[[int], Hashable] | None, size: int) -> Integers:
-    """For each position, a number that those which look alike share."""
+    """Return for each position a number, which those that look alike share."""
     known: dict[Hashable, int] = {}
     return _integers([known.setdefault(look(k), k) if look else k for k in range(size)])
 
 
 class Counts:
-    """The number of segments that look like a command, by their first action.
+    """It holds the number of segments that look like a command, by their first action.
 
     There is a tally for each horizon that the view tells apart, so none is sorted with the others.
     """
@@ -133,7 +133,7 @@ class Counts:
             self.steps += len(batch.actions)
             require_few(max(self.steps, self.episodes), task)
             for length, codes in batch.segments(task, kind):
-                _add(by_length, length, Tally.of(codes))
+                _add(by_length, length, Tally(*np.unique(codes, return_counts=True)))
             distinct = sum(len(x.codes) for x in by_length.values())
             require_within(distinct, MOST_DISTINCT, "or more distinct segments")
             report_progress("counting", self.steps, max(expected, self.steps))
@@ -148,7 +148,7 @@ class Counts:
             _add(self._counts, int(self._horizons[length]), pooled)
 
     def _pooled(self, codes: Integers) -> Integers:
-        """The codes with the state and the goal as the view shows them."""
+        """Return the codes with the state and the goal as the view shows them."""
         size, width = len(self._task.states), len(self._task.actions)
         pairs, actions = np.divmod(codes, width)
         goals, states = np.divmod(pairs, size)
@@ -167,18 +167,18 @@ class Counts:
         return self._marginals[horizon]
 
     def of(self, commands: Sequence[Triple], every_end: bool = False) -> list[int]:
-        """For each action that each command's state has, in order."""
-        own = [self._task.mdp.available[state] for state, _, _ in commands]
+        """Return a count for each command and action. With `every_end`, any goal matches."""
+        available = [self._task.mdp.available[state] for state, _, _ in commands]
         triples = np.array(commands, dtype=np.int64).reshape(-1, 3)
-        states, lengths, goals = np.repeat(triples, _integers([*map(len, own)]), axis=0).T
-        actions = _integers([action for row in own for action in row])
+        states, lengths, goals = np.repeat(triples, _integers([*map(len, available)]), axis=0).T
+        actions = _integers([action for row in available for action in row])
         codes = self._pooled(_coded(self._task, goals, states, actions))
         order = np.argsort(horizons := self._horizons[lengths])
         distinct, firsts = np.unique(horizons[order], return_index=True)
-        found = np.zeros_like(codes)
+        counts = np.zeros_like(codes)
         for horizon, places in zip(distinct.tolist(), np.split(order, firsts[1:])):
             if horizon in self._counts and every_end:
-                found[places] = self._marginal(horizon).at(codes[places] % self._choices)
+                counts[places] = self._marginal(horizon).at(codes[places] % self._choices)
             elif horizon in self._counts:
-                found[places] = self._counts[horizon].at(codes[places])
-        return [*found.tolist()]
+                counts[places] = self._counts[horizon].at(codes[places])
+        return [*counts.tolist()]

@@ -20,7 +20,7 @@ from symudrl.datasets.tables import (
     TERMINATED,
     TRUNCATED,
     NumberedCells,
-    Table,
+    StepTable,
     positions_of,
 )
 from symudrl.errors import InputError, SymudrlError, brief, brief_repr, place
@@ -30,12 +30,11 @@ from symudrl.models.task import Task
 UNRECORDED = object()
 # Past the horizon, an episode is handed on in pieces of so many rows, to bound the memory.
 ROWS_IN_A_PIECE = 10_000
-_NO_LINE = -1
 
 
 @dataclass(slots=True)
 class Episode:
-    """What is listed is as it was given. `horizon` and `goal` are its command, if that is known."""
+    """Its values are as they were given. `horizon` and `goal` are its command, if it has one."""
 
     name: object
     observations: list[object]
@@ -60,7 +59,7 @@ class Episode:
         line = f" ({self.unit} {self.lines[min(step, len(self.lines) - 1)]})" if self.lines else ""
         return f"episode {brief(self.name)}, step {self.skipped + step}{line}"
 
-    def command(self, horizon: object, goal: object, goals: Container[str]) -> None:
+    def set_command(self, horizon: object, goal: object, goals: Container[str]) -> None:
         """Set what is given of the command. A goal such as "none" counts if it is among `goals`."""
         if horizon is not None and not is_absent(horizon):
             self.horizon = horizon
@@ -78,7 +77,7 @@ class Episode:
             self.respelled = [(k, start) for k, (start, entered) in pairs if start != entered]
 
 
-def table_episodes(table: Table, task: Task, only: str | None = None) -> Iterator[Episode]:
+def table_episodes(table: StepTable, task: Task, only: str | None = None) -> Iterator[Episode]:
     """Yield the table's episodes. If it is an entry of a list, `only` names its one episode."""
     with place(table.header_place):
         positions = positions_of(table.names)
@@ -90,35 +89,43 @@ def table_episodes(table: Table, task: Task, only: str | None = None) -> Iterato
 
 
 class _Gatherer:
-    """It gathers consecutive rows. Most cells repeat, so each is read once."""
+    """It gathers consecutive rows into episodes, and refuses a table that may be parted otherwise.
+
+    An episode ends where its id changes. Without ids, it ends at a flag or at a row that has a
+    state and no action.
+    """
 
     def __init__(
-        self, table: Table, positions: dict[str, int], task: Task, only: str | None
+        self, table: StepTable, positions: dict[str, int], task: Task, only: str | None
     ) -> None:
-        self._table, self._has, self._unit, self._task = table, positions, table.unit, task
-        self._is_one_episode = only is not None
+        self._table, self._columns, self._unit, self._task = table, positions, table.unit, task
+        self._has_ids, self._is_one_episode = "episode" in positions, only is not None
         marks_limits = not positions.keys().isdisjoint(["episode", "step", "truncated", "done"])
         self._hides_time_limits = not (marks_limits or self._is_one_episode)
+        # Most cells repeat, so each is read once.
         self._follows = lru_cache(100_000)(_follows)
         self._is_absent = lru_cache(1000)(is_absent)
         # These are the episode that is being gathered, and the ids of those before it.
         self._name, self._finished = only or "0", set[str]()
         # These lines hold its flag, its last state alone, and a header just above the next row.
-        self._flag_line = self._state_line = self._header_line = _NO_LINE
-        # These lines were the latest to end an episode with an action, and with a state alone.
-        self._action_end_line = self._state_end_line = _NO_LINE
-        # These lines were the latest to continue an episode with its id, and without.
-        self._id_line = self._no_id_line = _NO_LINE
+        self._flag_line: int | None = None
+        self._state_line: int | None = None
+        self._header_line: int | None = None
+        # The latest line to end an episode with an action (True), and with a state alone (False).
+        self._last_lines: dict[bool, int] = {}
+        # The latest line to continue an episode with its id (True), and without it (False).
+        self._id_lines: dict[bool, int] = {}
 
     def episodes(self) -> Iterator[Episode]:
-        lacks_next, is_flagged = "next_state" not in self._has, lru_cache(1000)(self._is_flagged)
+        lacks_next = "next_state" not in self._columns
+        is_flagged = lru_cache(1000)(self._is_flagged)
         most, skipped = self._task.horizon + ROWS_IN_A_PIECE, 0
         gathered: list[NumberedCells] = []
         # Most rows repeat the id above and flags that are not set, and need no closer look.
         id_above: object = ""
         not_terminated = not_truncated = not_done = id_above
         may_be_over = True
-        for row in self._table.rows(self._has):
+        for row in self._table.rows(self._columns):
             line, cells = row
             if not cells:
                 self._header_line, may_be_over = line, True
@@ -132,7 +139,7 @@ class _Gatherer:
                     yield self._episode(gathered, skipped)
                     gathered, skipped = [], 0
                     self._begin(line, name or str(int(self._name) + 1))
-                self._header_line, may_be_over = _NO_LINE, self._flag_line != _NO_LINE
+                self._header_line, may_be_over = None, self._flag_line is not None
             if len(gathered) == most:
                 yield self._episode(gathered, skipped, is_whole=False)
                 gathered, skipped = gathered[-1:], skipped + most - 1
@@ -161,10 +168,10 @@ class _Gatherer:
         line, cells = row
         closing_line = self._state_line
         # Only the row of the last state may follow a flag.
-        if closing_line == _NO_LINE and ("next_state" in self._has or not is_absent(cells[ACTION])):
+        if closing_line is None and ("next_state" in self._columns or not is_absent(cells[ACTION])):
             closing_line = self._flag_line
-        is_closed = closing_line != _NO_LINE
-        if name not in (None, self._name) or (is_closed and "episode" not in self._has):
+        is_closed = closing_line is not None
+        if name not in (None, self._name) or (is_closed and not self._has_ids):
             if self._is_one_episode:
                 raise self._error(
                     line, "a second episode begins; give each apart, or the table without a list"
@@ -172,13 +179,13 @@ class _Gatherer:
             return True
         if is_closed:
             raise self._goes_on(line, f"{self._unit} {closing_line} closed it")
-        if self._header_line != _NO_LINE and not self._follows(above[1][STEP], cells[STEP]):
+        if self._header_line is not None and not self._follows(above[1][STEP], cells[STEP]):
             raise self._goes_on(line, f"the header on line {self._header_line} began a new log")
         return False
 
     def _begin(self, line: int, name: str | None) -> None:
-        self._name, self._flag_line, self._state_line = name or self._name, _NO_LINE, _NO_LINE
-        if "episode" not in self._has:
+        self._name, self._flag_line, self._state_line = name or self._name, None, None
+        if not self._has_ids:
             return
         if name is None:
             raise self._error(line, "the first row has no episode id; give each episode one")
@@ -194,7 +201,7 @@ class _Gatherer:
         return InputError(f"{self._unit} {line}: {cause}")
 
     def _goes_on(self, line: int, why: str) -> InputError:
-        advice = "and no rows after its end" if "episode" in self._has else "in a column episode"
+        advice = "and no rows after its end" if self._has_ids else "in a column episode"
         return self._error(
             line,
             f"episode {brief(self._name)} goes on after {why}; give each episode its own id, "
@@ -206,9 +213,9 @@ class _Gatherer:
         is_set = False
         for column, flag in zip(FLAGS, flags):
             try:
-                is_set |= not ("episode" in self._has and is_absent(flag)) and truth(flag)
+                is_set |= not (self._has_ids and is_absent(flag)) and truth(flag)
             except InputError as error:
-                error.cause += f", in the column {brief(self._table.names[self._has[column]])}"
+                error.cause += f", in the column {brief(self._table.names[self._columns[column]])}"
                 if isinstance(flag, tuple):
                     error.cause += "; if each row is an episode, give a list of the rows"
                 raise
@@ -217,28 +224,28 @@ class _Gatherer:
     def _episode(self, rows: list[NumberedCells], skipped: int, is_whole: bool = True) -> Episode:
         lines, cells = zip(*rows)
         ids, steps, states, actions, rewards, entered, ends, _, _, horizons, goals = zip(*cells)
-        if "episode" in self._has and len(rows) > 1:
+        if self._has_ids and len(rows) > 1:
             self._require_ids_alike(ids[1:], lines[1:])
-        if "step" in self._has and len(rows) > 1:
+        if "step" in self._columns and len(rows) > 1:
             self._require_in_order(steps, lines)
         episode = Episode(self._name, [*states], [*actions], lines=lines, unit=self._unit)
-        if "next_state" in self._has:
+        if "next_state" in self._columns:
             episode.enter(entered)
         elif is_whole and self._has_last_action(lines[-1], actions[-1], rewards[-1]):
             episode.observations.append(UNRECORDED)
         else:
             episode.actions.pop()
         count = len(episode.actions)
-        episode.rewards = [*rewards[:count]] if "reward" in self._has else None
-        if "terminated" in self._has:
+        episode.rewards = [*rewards[:count]] if "reward" in self._columns else None
+        if "terminated" in self._columns:
             episode.terminations = [*ends[:count]]
             # A last row that has a state alone may carry the flag of the step that entered it.
             if is_whole and 0 < count < len(rows) and self._is_flagged(ends[-1:]):
                 episode.terminations[-1] = True
-        episode.command(horizons[0], goals[0], self._task.goals.texts)
+        episode.set_command(horizons[0], goals[0], self._task.goals.texts)
         episode.skipped = skipped
         # A last row with a state alone shows a time limit too.
-        episode.may_be_several = self._hides_time_limits and self._state_line == _NO_LINE
+        episode.may_be_several = self._hides_time_limits and self._state_line is None
         return episode
 
     def _has_last_action(self, line: int, action: object, reward: object) -> bool:
@@ -246,16 +253,12 @@ class _Gatherer:
         has_action = not self._is_absent(action)
         if has_action and RLDS_LAST in self._table.names:
             raise self._error(line, RLDS_REFUSAL)
-        if has_action:
-            self._action_end_line = line
-        else:
-            self._state_end_line = line
-        is_mixed = _NO_LINE not in (self._action_end_line, self._state_end_line)
+        self._last_lines[has_action] = line
         advice = "add the column next_state, or give each episode a last row with a state alone"
         # Without flags, or beside rows that have a state alone, the action may be mere padding.
-        if is_mixed or (has_action and self._has.keys().isdisjoint(FLAGS)):
+        if len(self._last_lines) == 2 or (has_action and self._columns.keys().isdisjoint(FLAGS)):
             raise self._error(
-                self._action_end_line,
+                self._last_lines[True],
                 f"an episode ends with an action, so its last state is unknown; {advice}",
             )
         if not has_action and str(action).strip() in self._task.actions.texts:
@@ -269,17 +272,14 @@ class _Gatherer:
         return has_action
 
     def _require_ids_alike(self, ids: Sequence[object], lines: Sequence[int]) -> None:
-        """The rows that continue an episode must all repeat its id, or all leave it out."""
+        """Require the rows that continue an episode all to repeat its id, or all to omit it."""
         for given in set(ids):
-            if is_absent(given):
-                self._no_id_line = lines[ids.index(given)]
-            else:
-                self._id_line = lines[ids.index(given)]
-        if _NO_LINE not in (self._id_line, self._no_id_line):
+            self._id_lines[not is_absent(given)] = lines[ids.index(given)]
+        if len(self._id_lines) == 2:
             raise self._error(
-                self._no_id_line,
-                f"the episode id is missing, though {self._unit} {self._id_line} repeats one; "
-                "write it on every row, or on first rows alone",
+                self._id_lines[False],
+                f"the episode id is missing, though {self._unit} {self._id_lines[True]} repeats "
+                "one; write it on every row, or on first rows alone",
             )
 
     def _require_in_order(self, steps: Sequence[object], lines: Sequence[int]) -> None:
@@ -293,4 +293,5 @@ class _Gatherer:
 
 
 def _follows(before: object, after: object) -> bool:
+    """Tell whether the second step number can be read as the first plus 1."""
     return any(x + 1 in numbers(after) for x in numbers(before))

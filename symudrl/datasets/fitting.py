@@ -27,7 +27,7 @@ from symudrl.udrl.dynamics import Commands, Dynamics
 from symudrl.udrl.inputs import Inputs
 from symudrl.udrl.step import update
 
-PolicyRow = dict[str, RationalFunction]
+ByAction = dict[str, RationalFunction]
 
 
 def _counted(algorithm: Algorithm, data: object, repairs: Repairs) -> Counts:
@@ -49,7 +49,7 @@ def _counted(algorithm: Algorithm, data: object, repairs: Repairs) -> Counts:
 
 
 def _require_numbers(algorithm: Algorithm) -> None:
-    """A weight that is a function would need its zeros excluded, row by row."""
+    """Refuse weights that have parameters, whose zeros would need excluding row by row."""
     rule = algorithm.rule
     names = rule.names | (algorithm.initial.names if rule.has_memory else set())
     if names := names | (algorithm.task.names if rule.uses_values else set()):
@@ -61,7 +61,7 @@ def _require_numbers(algorithm: Algorithm) -> None:
 
 
 class FittedRows(FixedRows):
-    """The rule's rows are computed as they are asked for.
+    """It computes the rows of the fitted policy as they are asked for.
 
     The rule sees the counts divided by the number of episodes, since the recursion's numerator is
     an expected count in one episode.
@@ -70,11 +70,11 @@ class FittedRows(FixedRows):
     def __init__(self, iterates: Iterates, counts: Counts) -> None:
         self._iterates, self._counts = iterates, counts
         self._task, self._rule = iterates.algorithm.task, iterates.algorithm.rule
-        self._dynamics, self._rows = Dynamics(self._task), dict[Triple, PolicyRow]()
-        self._distinct: dict[tuple[object, ...], PolicyRow] = {}
+        self._dynamics, self._rows = Dynamics(self._task), dict[Triple, ByAction]()
+        self._distinct: dict[tuple[object, ...], ByAction] = {}
         self._fit([*self._task.occurring()])
 
-    def row(self, state: Named, horizon: int, goal: Named) -> PolicyRow:
+    def row(self, state: Named, horizon: int, goal: Named) -> ByAction:
         command = s, _, g = self._task.coordinates.triple((state.text, horizon, goal.text))
         if command not in self._rows:
             # A quotient may fail at a command that nobody asked for.
@@ -87,18 +87,18 @@ class FittedRows(FixedRows):
 
         def rows(name: str) -> list[fmpq]:
             if name in ("counts", "marginal"):
-                found = self._counts.of(triples, every_end=name == "marginal")
-                shares = {count: fmpq(count, self._counts.episodes) for count in set(found)}
-                return [*map(shares.__getitem__, found)]
+                counts = self._counts.of(triples, every_end=name == "marginal")
+                shares = {count: fmpq(count, self._counts.episodes) for count in set(counts)}
+                return [*map(shares.__getitem__, counts)]
             positions = [(*x, a) for x in triples for a in task.mdp.available[x[0]]]
             return exact({}).leaves(Source(self._iterates, name, 0), positions)
 
         policy = update(self._iterates.algorithm, Inputs(Rationals({}), commands), rows).policy
         for triple, span in zip(triples, commands.rows.spans):
-            own, entries = task.mdp.available[triple[0]], policy[span]
+            actions, entries = task.mdp.available[triple[0]], policy[span]
             # Hashing a fraction is slow, and printing it is not.
-            if (key := (own, *map(str, entries))) not in self._distinct:
-                pairs = zip(own, map(RationalFunction.constant, entries))
+            if (key := (actions, *map(str, entries))) not in self._distinct:
+                pairs = zip(actions, map(RationalFunction.constant, entries))
                 self._distinct[key] = {task.actions.texts[action]: p for action, p in pairs}
             self._rows[triple] = self._distinct[key]
 

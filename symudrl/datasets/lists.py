@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from functools import lru_cache
-from itertools import product
+from itertools import product, starmap
 from typing import TypeGuard
 
 from symudrl.datasets.cells import by_part, by_step, cells_of, has_keys, plain, truth
@@ -47,7 +47,7 @@ _STRICT_KEYS = frozenset(FIELDS.values()) - {"dones", "episode", "step"}
 Fields = dict[str, tuple[str, object]]
 
 
-def _getter(given: object, key: str) -> object:
+def _field_of(given: object, key: str) -> object:
     # Testing for a dict is much faster than for a Mapping.
     return given.get(key) if isinstance(given, (dict, Mapping)) else getattr(given, key, None)
 
@@ -63,7 +63,7 @@ def known_steps(data: object) -> int:
     """Return the number of steps, as far as it is known without reading any."""
     if (total := getattr(data, "total_steps", None)) is not None:
         return int(total)
-    each = (_getter(x, "actions") for x in data) if isinstance(data, list | tuple) else ()
+    each = (_field_of(x, "actions") for x in data) if isinstance(data, list | tuple) else ()
     return sum(len(x) for x in each if _is_listed(x))
 
 
@@ -79,10 +79,10 @@ def _entries(given: object) -> Mapping[object, object]:
     if has_keys(given):
         return given
     # A row of a DataFrame has keys, and a NumPy record has names.
-    own = given.keys() if hasattr(given, "keys") else getattr(given, "__dict__", ())
-    own = getattr(getattr(given, "dtype", None), "names", None) or own
+    declared = given.keys() if hasattr(given, "keys") else getattr(given, "__dict__", ())
+    declared = getattr(getattr(given, "dtype", None), "names", None) or declared
     kind: type = type(given)
-    names = (name for name in (*_attributes(kind), *map(str, own)) if not name.startswith("_"))
+    names = (name for name in (*_attributes(kind), *map(str, declared)) if not name.startswith("_"))
     values = ((name, getattr(given, name, None)) for name in names)
     return {name: value for name, value in values if value is not None and not callable(value)}
 
@@ -97,7 +97,7 @@ def _fields_of_keys(keys: tuple[object, ...]) -> list[tuple[str, str | None]]:
     ]
 
 
-def _may_be(field: str, value: object) -> bool:
+def _is_field(field: str, value: object) -> bool:
     """Tell the field from a namesake, such as the summary `reward=3` or `terminal=["end"]`."""
     if field not in FLAGS:
         return field in _COMMAND or _is_listed(value)
@@ -114,7 +114,7 @@ def _fields(entries: Mapping[object, object], unread: dict[str, None]) -> Fields
     for key, field in _fields_of_keys(tuple(entries.keys())):
         if (value := entries[key]) is None:
             continue
-        if not (field and (key in _STRICT_KEYS or _may_be(field, value))):
+        if not (field and (key in _STRICT_KEYS or _is_field(field, value))):
             unread[key] = None
         elif field in fields:
             raise InputError(f"{fields[field][0]!r} and {key!r} both name the {field}")
@@ -124,7 +124,7 @@ def _fields(entries: Mapping[object, object], unread: dict[str, None]) -> Fields
 
 
 def _require_last(flags: list[object], key: str) -> None:
-    """A flag before the last step shows episodes that were joined."""
+    """Refuse a flag before the last step, which shows episodes that were joined."""
     # Texts such as "False" need reading, and false values do not.
     with suppress(ValueError):  # An array has no truth value.
         if not any(flags[:-1]):
@@ -176,18 +176,22 @@ def _reading(
     return episode
 
 
-def _label_readings(key: str, values: object, is_minari: bool) -> list[list[object]]:
-    """A tuple of arrays may have one for each part of a label, or one for each step."""
-    if (from_parts := by_part(values, key)) is None:
-        return [by_step(values, key)]
-    return [from_parts] if is_minari else [from_parts, by_step(values, key)]
-
-
-def _tuple_readings(name: object, fields: Fields, is_minari: bool) -> list[Episode]:
+def _readings(name: object, fields: Fields, is_minari: bool) -> list[Episode]:
     """Return each episode that the fields can mean, going by their lengths."""
+    states, actions = fields["state"][1], fields["action"][1]
+    if not (isinstance(states, tuple) or isinstance(actions, tuple) or "next_state" in fields):
+        listed = by_step(states, "observations"), by_step(actions, "actions")
+        return [_reading(name, fields, *listed)]
+
+    def choices(key: str, values: object) -> list[list[object]]:
+        if (from_parts := by_part(values, key)) is None:
+            return [by_step(values, key)]
+        # A dataset of Minari's has a tuple only for a Tuple space.
+        return [from_parts] if is_minari else [from_parts, by_step(values, key)]
+
     labels = (fields[field] for field in ("state", "action", "next_state") if field in fields)
     readings, errors = [], []
-    for lists in product(*(_label_readings(key, values, is_minari) for key, values in labels)):
+    for lists in product(*starmap(choices, labels)):
         try:
             readings.append(_reading(name, fields, *lists))
         except InputError as error:
@@ -219,20 +223,20 @@ def _episodes(given: object, name: object, task: Task, unread: dict[str, None]) 
         table = columnar_table(given)
         unread.update(dict.fromkeys(unread_of(table.names)))
         return [*table_episodes(table, task, str(name))]
-    entries = _entries(given)
-    is_minari = type(given).__module__.startswith("minari.")
-    fields = _fields(entries, {} if is_minari else unread)
+    entries, module = _entries(given), type(given).__module__
+    fields = _fields(entries, {} if module.startswith("minari.") else unread)
     _require_lists(given, entries, fields)
     horizon = fields.pop("horizon")[1] if "horizon" in fields else None
     goal = fields.pop("goal")[1] if "goal" in fields else None
-    episode = _listed_episode(given, name, fields)
+    episode, *others = _readings(name, fields, module.startswith("minari.dataset"))
+    episode.other_readings = others
     if episode.observations[-1] is UNRECORDED and RLDS_LAST in entries:
         raise InputError(RLDS_REFUSAL)
     for field in "episode", "step":
         if field in fields and not _is_checked_as_column(*fields[field], episode, task):
             unread[fields[field][0]] = None
     for reading in episode, *episode.other_readings:
-        reading.command(horizon, goal, task.goals.texts)
+        reading.set_command(horizon, goal, task.goals.texts)
     return [episode]
 
 
@@ -249,19 +253,6 @@ def _is_checked_as_column(key: str, values: object, episode: Episode, task: Task
     return bool([*table_episodes(table, task, "0")])
 
 
-def _listed_episode(given: object, name: object, fields: Fields) -> Episode:
-    observations, actions = fields["state"][1], fields["action"][1]
-    if isinstance(observations, tuple) or isinstance(actions, tuple) or "next_state" in fields:
-        # A dataset of Minari's has a tuple only for a Tuple space.
-        is_minari = type(given).__module__.startswith("minari.dataset")
-        episode, *others = _tuple_readings(name, fields, is_minari)
-        episode.other_readings = others
-        return episode
-    return _reading(
-        name, fields, by_step(observations, "observations"), by_step(actions, "actions")
-    )
-
-
 def listed_episodes(data: object, task: Task, unread: dict[str, None]) -> Iterator[Episode]:
     """Yield the episodes one at a time. Each is known by its `id`, or else by its index."""
     if getattr(data, "observations", None) is not None:
@@ -271,7 +262,7 @@ def listed_episodes(data: object, task: Task, unread: dict[str, None]) -> Iterat
             f"expected a list of episodes, a table of steps or a file, not {brief_repr(data)}"
         )
     for index, given in enumerate(data):
-        identifier = _getter(given, "id")
+        identifier = _field_of(given, "id")
         name = index if identifier is None or hasattr(identifier, "iloc") else identifier
         try:
             pieces = _episodes(given, name, task, unread)

@@ -55,7 +55,7 @@ def offline(
     ignore_horizon: bool = False,
     return_to_go: bool | None = None,
 ) -> Offline:
-    """What a decision transformer learns from `data`, or from infinitely many episodes.
+    """Return what a decision transformer learns from `data`, or from infinitely many episodes.
 
     `data` is a list of episodes, a Minari dataset, or a table with a row for each step: a
     DataFrame, a mapping of arrays, or a CSV, .npz or Parquet file. An episode is a mapping or an
@@ -113,11 +113,11 @@ class Offline:
         goal: object = None,
         action: object = None,
     ) -> Quantity | QuantityTable:
-        """The fitted policy at these coordinates, or a table over those that are left out."""
+        """Return the fitted policy at these coordinates, or a table over those left out."""
         return self.run.policy(self.n, state, horizon, goal, action)
 
     def objective(self) -> Quantity:
-        """The probability that the fitted policy reaches the commanded goal."""
+        """Return the probability that the fitted policy reaches the commanded goal."""
         return self.run.objective(self.n)
 
     @overload
@@ -125,7 +125,7 @@ class Offline:
     @overload
     def expected_return(self, target: object = None) -> QuantityTable: ...
     def expected_return(self, target: object = None) -> Quantity | QuantityTable:
-        """The mean sum of rewards when the return `target` is commanded; by default, a table."""
+        """Return the mean sum of rewards when `target` is commanded; by default, a table."""
         return self.run.expected_return(self.n, target)
 
     def __repr__(self) -> str:
@@ -141,12 +141,12 @@ class OfflineOnData(Offline):
         self.episodes, self.steps = counts.episodes, counts.steps
 
     def counts(self, state: object, horizon: object, goal: object) -> ByLabel[int]:
-        """How many of the data's segments match the command, by their first action."""
-        found = self._counts.of([self.task.coordinates.triple((state, horizon, goal))])
-        return ByLabel(zip(self.task.mdp.actions_of(state), found))
+        """Count the data's segments that match the command, by their first action."""
+        counts = self._counts.of([self.task.coordinates.triple((state, horizon, goal))])
+        return ByLabel(zip(self.task.mdp.actions_of(state), counts))
 
     def unseen(self) -> CommandSet:
-        """The commands that can occur before an episode ends, and that no segment matches."""
+        """Return the commands that can occur before an episode ends, and match no segment."""
         task = self.task
         ended = set(map(task.states.position, task.mdp.terminal.texts))
         commands = [x for x in task.occurring() if x[0] not in ended]

@@ -1,6 +1,6 @@
 """Tables with a row for each step: DataFrames, mappings, and CSV, .npz and Parquet files.
 
-Each kind becomes a `Table`, whose rows have their cells in the order of COLUMNS.
+Each kind becomes a `StepTable`, whose rows have their cells in the order of COLUMNS.
 """
 
 from __future__ import annotations
@@ -78,7 +78,7 @@ NumberedCells = tuple[int, tuple[object, ...]]
 
 
 @dataclass(frozen=True)
-class Table:
+class StepTable:
     """`rows` reads up to `size` rows, given each column's position. Messages call one a `unit`."""
 
     names: Sequence[str]
@@ -186,7 +186,7 @@ def _column_rows(
         yield from _batch_rows(first, batch)
 
 
-def columnar_table(data: Mapping[object, object]) -> Table:
+def columnar_table(data: Mapping[object, object]) -> StepTable:
     """Return the table of a DataFrame, or of anything else whose keys give its columns."""
     if hasattr(data, "reset_index") and hasattr(data, "index"):
         # A DataFrame may hold the episode and the step in its index.
@@ -197,7 +197,7 @@ def columnar_table(data: Mapping[object, object]) -> Table:
     markers = (key for key in keys if column_of(str(key)) in (*EPISODE_MARKERS, "step"))
     sizes = (length_of(data[key], brief(key)) for key in markers)
     size = len(data) if hasattr(data, "iloc") else next(sizes, 0)
-    return Table([*map(str, keys)], size, partial(_column_rows, data, keys, size))
+    return StepTable([*map(str, keys)], size, partial(_column_rows, data, keys, size))
 
 
 def _arrow_cells(array: Array) -> list[object]:
@@ -222,7 +222,7 @@ def _require_small(file: ParquetFile, names: list[str]) -> None:
     require_within(size, MOST_ARRAY_BYTES, "bytes when it is unpacked")
 
 
-def _ranges(file: ParquetFile) -> dict[str, range]:
+def _range_index(file: ParquetFile) -> dict[str, range]:
     """Return the named RangeIndex, which pandas keeps in the metadata and not as a column."""
     schema = file.schema_arrow
     with suppress(AttributeError, KeyError, OverflowError, TypeError, ValueError):
@@ -234,7 +234,7 @@ def _ranges(file: ParquetFile) -> dict[str, range]:
 
 
 def _parquet_rows(file: ParquetFile, positions: dict[str, int]) -> Iterator[NumberedCells]:
-    stored, ranges = file.schema_arrow.names, [*_ranges(file).values()]
+    stored, ranges = file.schema_arrow.names, _range_index(file).values()
     names = {column: stored[k] for column, k in positions.items() if k < len(stored)}
     _require_small(file, [*names.values()])
     first = 0
@@ -250,26 +250,26 @@ def _parquet_rows(file: ParquetFile, positions: dict[str, int]) -> Iterator[Numb
 
 
 @contextmanager
-def _parquet_table(path: Path) -> Iterator[Table]:
+def _parquet_table(path: Path) -> Iterator[StepTable]:
     parquet = require_extra("pyarrow.parquet", "parquet")
     with opened(path) as source:
         metadata = parquet.read_metadata(source)
         leaves = range(metadata.num_columns)
         file = parquet.ParquetFile(source, metadata=metadata, read_dictionary=leaves)
-        names = [*file.schema_arrow.names, *_ranges(file)]
-        yield Table(names, metadata.num_rows, partial(_parquet_rows, file))
+        names = [*file.schema_arrow.names, *_range_index(file)]
+        yield StepTable(names, metadata.num_rows, partial(_parquet_rows, file))
 
 
 def _count_lines(path: Path) -> int:
     """Count the lines quickly, so that a file that is too long is refused before it is read."""
-    count = 0
+    lines = 0
     for block in blocks(path, MOST_CSV_BYTES):
         ends = block.count(b"\n") or block.count(b"\r")
         if not ends and len(block) == BLOCK:
             raise InputError(f"a line is longer than {BLOCK:,} bytes")
-        count += ends
-        require_within(count, MOST_STEPS, "or more steps")
-    return count
+        lines += ends
+        require_within(lines, MOST_STEPS, "or more steps")
+    return lines
 
 
 def _csv_header(lines: Iterable[str]) -> tuple[int, str, list[str]]:
@@ -302,7 +302,7 @@ def _csv_rows(
         width -= 1
     picked = itemgetter(*(positions.get(column, width) for column in COLUMNS))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    key = positions["state"]
+    state = positions["state"]
     # Ids such as "#2" are data if every row has one, and else the row may be commented out.
     hash_line, has_plain_row = 0, False
     try:
@@ -315,7 +315,7 @@ def _csv_rows(
                     )
                 cells = cells[:width] + [""] * (width - len(cells))
             # An empty row, a comment, or the header of a second file that was appended.
-            if not cells[key].strip() or cells[key] == header[key] or cells[0][:1] in "#`":
+            if not cells[state].strip() or cells[state] == header[state] or cells[0][:1] in "#`":
                 is_comment = cells[0].startswith(("# ", "```")) or (
                     cells[0][:1] == "#" and not cells[positions["action"]].strip()
                 )
@@ -340,21 +340,16 @@ def _csv_rows(
 
 
 @contextmanager
-def _csv_table(path: Path) -> Iterator[Table]:
+def _csv_table(path: Path) -> Iterator[StepTable]:
     size = _count_lines(path)
     with opened(path) as file, io.TextIOWrapper(file, encoding="utf-8-sig", newline="") as lines:
         first, separator, header = _csv_header(lines)
-        yield Table(
-            header,
-            size,
-            partial(_csv_rows, lines, first, separator, header),
-            "line",
-            f"line {first}",
-        )
+        rows = partial(_csv_rows, lines, first, separator, header)
+        yield StepTable(header, size, rows, "line", f"line {first}")
 
 
 @contextmanager
-def table_of(data: object) -> Iterator[Table | None]:
+def table_of(data: object) -> Iterator[StepTable | None]:
     """Open the data as a table of steps, or give None if they are a list of episodes."""
     if not isinstance(data, Path):
         yield columnar_table(data) if has_keys(data) else None

@@ -6,17 +6,18 @@ last few states, and whether the episode is over; the kernel tells which one a s
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import islice, repeat
 from typing import NamedTuple
 
 from flint import fmpq
 
-from symudrl.datasets.cells import Vocabulary, numbers, plain, plain_text, truth
+from symudrl.datasets.cells import Vocabulary, normal_spelling, numbers, plain, truth
 from symudrl.datasets.episodes import UNRECORDED, Episode
 from symudrl.errors import InputError, SymudrlError, brief, brief_repr
 from symudrl.formats.repairs import Repairs
+from symudrl.models.commands import reached
 from symudrl.models.environment import PAID
 from symudrl.models.labels import History, Label, as_given, hashable, text_of
 from symudrl.models.task import Task
@@ -28,7 +29,7 @@ MOST_REMEMBERED = 1_000_000
 
 
 class Walk(NamedTuple):
-    """By position. After its last state, the goal stays as it is until `horizon` steps are over."""
+    """An episode by positions. After its last state, its goal stays until `horizon` is over."""
 
     states: list[int]
     actions: list[int]
@@ -36,20 +37,67 @@ class Walk(NamedTuple):
     goal: int
 
 
-def _last(label: Label) -> Label:
+def _latest_state(label: Label) -> Label:
     return as_given(label.states[-1] if isinstance(label, History) else label)
 
 
 def has_pairs(task: Task) -> bool:
-    """Whether each state is a state of the environment with the reward so far."""
+    """Tell whether each state is a state of the environment with the reward so far."""
     return task.returns and all(
         isinstance(pair, tuple) and len(pair) == 2 and text_of(pair[1]) == task.goals.texts[goal]
-        for pair, goal in zip(map(_last, task.states), task.goal_of)
+        for pair, goal in zip(map(_latest_state, task.states), task.goal_of)
     )
 
 
+class _UnmarkedLimits:
+    """It refuses a table that marks no time limits, if one may have begun a new episode.
+
+    A limit can have struck only just before a step that is in a start state.
+    """
+
+    def __init__(self, horizon: int, is_start: Callable[[object], bool]) -> None:
+        self._horizon, self._is_start = horizon, lru_cache(100_000)(is_start)
+        # The first step that a limit at the horizon would precede, and whether any such step is
+        # in a state in which no episode starts.
+        self._first_restart, self._outlasts_surely = "", False
+        # For each step number, this tells whether some episode is in no start state there.
+        self._is_elsewhere = bytearray()
+
+    def mark_steps_elsewhere(self, episode: Episode) -> None:
+        if episode.may_be_several:
+            marks, starts = self._is_elsewhere, episode.observations[:-1]
+            marks.extend(bytes(max(episode.skipped + len(starts) - len(marks), 0)))
+            for k, given in enumerate(starts, episode.skipped):
+                if not (marks[k] or self._is_start(given)):
+                    marks[k] = True
+
+    def mark_past_horizon(self, episode: Episode, first: int) -> None:
+        if episode.may_be_several:
+            first = first or -episode.skipped % self._horizon
+            for k in range(first, len(episode.actions), self._horizon):
+                self._first_restart = self._first_restart or episode.place(k)
+                self._outlasts_surely |= not self._is_start(episode.observations[k])
+
+    def require_none(self, last: Episode | None) -> None:
+        if self._first_restart and not self._outlasts_surely:
+            raise InputError(
+                f"{self._first_restart}: the episode may go on past the horizon here, or a time "
+                "limit may have begun another; add the column episode, or truncated"
+            )
+        if not (last and last.may_be_several and last.terminations) or truth(last.terminations[-1]):
+            return
+        # The table stops unfinished, perhaps just where a limit that fits all of it would.
+        marks, length = self._is_elsewhere, last.skipped + len(last.actions)
+        for limit in range(min(length, len(marks) - 1), 0, -1):
+            if length % limit == 0 and not any(marks[limit::limit]):
+                raise InputError(
+                    f"the last episode does not end, and a time limit of {limit:,} steps fits the "
+                    "table as well as longer episodes do; add the column episode, or truncated"
+                )
+
+
 class Walker:
-    """`needs_goals` says that segments depend on the goal that was commanded."""
+    """It turns episodes into walks. With `needs_goals`, each must have its commanded goal."""
 
     def __init__(self, task: Task, needs_goals: bool, repairs: Repairs) -> None:
         if PAID in task.states:
@@ -58,23 +106,23 @@ class Walker:
                 "build it with returns=… or goal=…"
             )
         self._task, self._mdp, self._repairs = task, task.mdp, repairs
-        are_pairs, labels = has_pairs(task), [*map(_last, task.states)]
-        self._seen = [text_of(x[0] if are_pairs and isinstance(x, tuple) else x) for x in labels]
+        are_pairs, labels = has_pairs(task), [*map(_latest_state, task.states)]
+        self._observed = [
+            text_of(x[0] if are_pairs and isinstance(x, tuple) else x) for x in labels
+        ]
         self._totals = [*map(to_rational, task.goals.texts)] if task.returns else []
-        self._terminal, self._frontier = (
-            set(map(task.states.position, own.texts))
-            for own in (task.mdp.terminal, task.mdp.frontier)
-        )
+        self._terminal = set(map(task.states.position, task.mdp.terminal.texts))
+        self._frontier = set(map(task.states.position, task.mdp.frontier.texts))
         self._beginnings: dict[str, int] = {}
         # For each observation, a state whose row the kernel holds.
         self._expanded: dict[str, int] = {}
         # A state comes before its ended copy.
         for k, label in sorted(enumerate(task.states), key=lambda x: x[0] in self._terminal):
             if not (isinstance(label, History) or (are_pairs and self._total(k))):
-                self._beginnings.setdefault(self._seen[k], k)
+                self._beginnings.setdefault(self._observed[k], k)
             if k not in self._frontier:
-                self._expanded.setdefault(self._seen[k], k)
-        self._states = Vocabulary("state", self._seen)
+                self._expanded.setdefault(self._observed[k], k)
+        self._states = Vocabulary("state", self._observed)
         self._actions = Vocabulary("action", task.actions.texts)
         self._goals = Vocabulary("goal", task.goals.texts)
         self._commanded = {goal for _, _, goal in task.starts} if needs_goals else {0}
@@ -87,13 +135,8 @@ class Walker:
         self._is_true, self._count = cache(truth), cache(to_count)
         self._check = lru_cache(MOST_REMEMBERED)(self._check_step)
         self.cut = self.truncated = self.ended = self.completed = 0
-        # Where time limits are not marked: the first step that one at the horizon would precede,
-        # and whether any such step is in a state in which no episode starts.
-        self._first_restart, self._outlasts_surely = "", False
-        self._starts = {self._seen[state] for state, _, _ in task.starts}
-        self._is_start = lru_cache(100_000)(lambda given: self._name(given) in self._starts)
-        # For each step number, this tells whether some such episode is in no start state there.
-        self._is_elsewhere = bytearray()
+        starts = {self._observed[state] for state, _, _ in task.starts}
+        self._limits = _UnmarkedLimits(self._longest, lambda given: self._name(given) in starts)
 
     def _total(self, state: int) -> fmpq:
         return self._totals[self._task.goal_of[state]]
@@ -104,12 +147,12 @@ class Walker:
         for episode in episodes:
             if episode.skipped:
                 self._check_rest(episode, 0)
-                self._mark_steps_elsewhere(episode)
+                self._limits.mark_steps_elsewhere(episode)
                 continue
             if episode.other_readings:
                 episode = self._fitting_reading(episode)
             states, actions, horizon, goal = self._walk(episode)
-            self._mark_steps_elsewhere(episode)
+            self._limits.mark_steps_elsewhere(episode)
             if len(episode.actions) > horizon:
                 self.cut += 1
             elif episode.observations[-1] is UNRECORDED:
@@ -120,33 +163,7 @@ class Walker:
                 horizon = len(actions)
                 self.truncated += horizon not in self._horizons
             yield Walk(states, actions, horizon, goal)
-        if self._first_restart and not self._outlasts_surely:
-            raise InputError(
-                f"{self._first_restart}: the episode may go on past the horizon here, or a time "
-                "limit may have begun another; add the column episode, or truncated"
-            )
-        if episode and episode.may_be_several:
-            self._require_no_time_limit(episode)
-
-    def _mark_steps_elsewhere(self, episode: Episode) -> None:
-        if episode.may_be_several:
-            marks, starts = self._is_elsewhere, episode.observations[:-1]
-            marks.extend(bytes(max(episode.skipped + len(starts) - len(marks), 0)))
-            for k, given in enumerate(starts, episode.skipped):
-                if not (marks[k] or self._is_start(given)):
-                    marks[k] = True
-
-    def _require_no_time_limit(self, last: Episode) -> None:
-        """Refuse a table that stops unfinished just where a limit that fits all of it would."""
-        if not last.terminations or self._is_true(last.terminations[-1]):
-            return
-        marks, length = self._is_elsewhere, last.skipped + len(last.actions)
-        for limit in range(min(length, len(marks) - 1), 0, -1):
-            if length % limit == 0 and not any(marks[limit::limit]):
-                raise InputError(
-                    f"the last episode does not end, and a time limit of {limit:,} steps fits the "
-                    "table as well as longer episodes do; add the column episode, or truncated"
-                )
+        self._limits.require_none(episode)
 
     def _fitting_reading(self, episode: Episode) -> Episode:
         """Return the one way to read an episode's tuples of arrays that the task allows."""
@@ -171,7 +188,10 @@ class Walker:
         states: list[int] = []
         actions: list[int] = []
         try:
-            horizon = self._longest if episode.horizon is None else self._horizon(episode)
+            horizon = self._longest
+            if episode.horizon is not None:
+                given = self._count(hashable(episode.horizon), "the horizon", 1)
+                horizon = min(given, self._task.horizon)
             self._follow(episode, horizon, states, actions)
             goal = self._goal(episode)
         except SymudrlError as error:
@@ -201,10 +221,7 @@ class Walker:
             except SymudrlError as error:
                 error.places.insert(0, episode.place(k))
                 raise
-        if episode.may_be_several:
-            for k in range(first or -episode.skipped % self._longest, count, self._longest):
-                self._first_restart = self._first_restart or episode.place(k)
-                self._outlasts_surely |= not self._is_start(observations[k])
+        self._limits.mark_past_horizon(episode, first)
 
     def _name(self, given: object) -> str:
         """Return a state's text. A task that is built only up to its horizon may lack the state."""
@@ -213,28 +230,24 @@ class Walker:
         except InputError:
             if not self._frontier:
                 raise
-            return plain_text(text_of(plain(given)))
+            return normal_spelling(text_of(plain(given)))
 
     def _check_step(self, given: object, *step: object) -> None:
         """Check a step as the environment takes it, whatever the reward and the history so far."""
         if (state := self._expanded.get(self._name(given))) is not None:
             self._targets(state, *map(plain, step))
 
-    def _horizon(self, episode: Episode) -> int:
-        return min(self._count(hashable(episode.horizon), "the horizon", 1), self._task.horizon)
-
     def _follow(self, episode: Episode, most: int, states: list[int], actions: list[int]) -> None:
-        """The lists grow as it goes, so they tell where an error was."""
+        """Append up to `most` steps to the lists, whose lengths then tell where an error was."""
         rewards = episode.rewards if self._totals else None
         if self._totals and rewards is None:
             raise InputError("the goals are returns, so the data need rewards")
         states.append(state := self._begin(plain(episode.observations[0])))
         ends, moves = episode.terminations, self._moves
         if ends is None:
-            # Where it matters, only the last step can have ended the episode.
-            ends = [False] * (len(episode.actions) - 1) + [
-                None if len(episode.actions) < most else False
-            ]
+            # Only the last step can have ended the episode. None says that this is not known.
+            ends = [False] * (len(episode.actions) - 1)
+            ends.append(None if len(episode.actions) < most else False)
         entered = episode.observations[1 : most + 1]
         for step in zip(episode.actions, entered, rewards or repeat(None), ends):
             try:
@@ -258,7 +271,7 @@ class Walker:
         self, state: int, chosen: object, entered: object, reward: object, flag: object
     ) -> tuple[int, list[int]]:
         """Return the action of a step, and the states that it can have entered."""
-        task, here = self._task, brief(self._seen[state])
+        task, here = self._task, brief(self._observed[state])
         action = task.actions.position(self._actions.text(chosen))
         if state in self._frontier:
             raise InputError(
@@ -268,7 +281,7 @@ class Walker:
         targets = row = [*self._mdp.kernel[state][action]]
         if entered is not UNRECORDED:
             seen, name = self._states.text(entered), brief(task.actions.texts[action])
-            if not (targets := [t for t in row if self._seen[t] == seen]):
+            if not (targets := [t for t in row if self._observed[t] == seen]):
                 raise InputError(
                     f"the kernel forbids the step from {here} by {name} to {brief(seen)}; it leads "
                     f"to {self._listed(row, ', ')}"
@@ -298,7 +311,7 @@ class Walker:
         if len(targets) == 1:
             return action, targets[0]
         seen = self._listed(targets)
-        if len({self._seen[t] for t in targets}) > 1:
+        if len({self._observed[t] for t in targets}) > 1:
             raise InputError(
                 f"the next state is not recorded, and may be {seen}; add next_state or "
                 "next_observations, as the last state tells what the episode achieved"
@@ -314,44 +327,42 @@ class Walker:
         return action, targets[0]
 
     def _listed(self, states: list[int], separator: str = " or ") -> str:
-        return brief(separator.join(dict.fromkeys(self._seen[state] for state in states)))
+        return brief(separator.join(dict.fromkeys(self._observed[state] for state in states)))
 
     def _is_over(self, state: int) -> bool:
         return state in self._terminal and state not in self._frontier
 
     def _paying(self, given: object, rewards: dict[int, fmpq]) -> list[int]:
-        """Those of the states that are entered with this reward."""
+        """Return those of the states that are entered with this reward."""
         if not (readings := numbers(given)):
             raise InputError(f"expected a number for the reward, not {brief_repr(given)}")
         possible = sorted(set(rewards.values()))
-        found = [r for r in possible if r in readings]
-        if not found:
-            found = [
+        paid = [r for r in possible if r in readings]
+        if not paid:
+            paid = [
                 r for r in possible if any(abs(r - x) <= abs(r) * REWARD_ERROR for x in readings)
             ]
-            if len(found) == 1:
-                self._repairs.note(f"the reward {brief(given)} is read as {found[0]}")
-        if not found:
+            if len(paid) == 1:
+                self._repairs.note(f"the reward {brief(given)} is read as {paid[0]}")
+        if not paid:
             listed = brief(" or ".join(map(str, possible)))
             raise InputError(f"this step pays {listed}, not {brief(given)}")
-        if len(found) > 1:
+        if len(paid) > 1:
             raise InputError(
-                f"the reward {brief(given)} may be {found[0]} or {found[1]}; write it in full, "
+                f"the reward {brief(given)} may be {paid[0]} or {paid[1]}; write it in full, "
                 "with no comma"
             )
-        return [state for state, reward in rewards.items() if reward == found[0]]
+        return [state for state, reward in rewards.items() if reward == paid[0]]
 
     def _is_at_rest(self, state: int) -> bool:
-        """Whether the episode is over here, or can never leave: so its goal stays as it is."""
-        goal_of, found, pending = self._task.goal_of, {state}, [state]
-        while pending:
-            if (other := pending.pop()) in self._frontier or goal_of[other] != goal_of[state]:
-                return False
-            if state not in self._terminal and self._seen[other] != self._seen[state]:
-                return False
-            pending += (new := set(self._mdp.successors[other]) - found)
-            found |= new
-        return True
+        """Tell whether the episode is over here, or can never leave, so that its goal stays."""
+        goal_of, successors = self._task.goal_of, self._mdp.successors
+
+        def stays(other: int) -> bool:
+            is_alike = state in self._terminal or self._observed[other] == self._observed[state]
+            return is_alike and goal_of[other] == goal_of[state] and other not in self._frontier
+
+        return all(map(stays, reached([state], lambda x: successors[x] if stays(x) else ())))
 
     def _goal(self, episode: Episode) -> int:
         if self._needs_goals and episode.goal is not None:
@@ -361,7 +372,7 @@ class Walker:
         return next(iter(self._commanded))
 
     def _require_joined(self, episode: Episode, count: int) -> None:
-        """Each of the first `count` steps must start in the state that the one before entered."""
+        """Require each of the first `count` steps to start where the one before it ended."""
         for step, given in episode.respelled:
             if step >= count:
                 return
@@ -377,14 +388,12 @@ class Walker:
 
     def note_lengths(self) -> None:
         """Say what was made of the episodes whose length is not a commanded horizon."""
-        note, longest = self._repairs.note, self._longest
-        if self.cut:
-            note(f"episodes that outlast the horizon are cut there: {self.cut:,}")
-        if self.completed:
-            note(f"episodes without a last state get the only one that fits: {self.completed:,}")
-        if self.truncated:
-            note(
-                f"episodes that stop early without ending count as shorter ones: {self.truncated:,}"
-            )
-        if self.ended and len(self._horizons) > 1:
-            note(f"episodes that end early rest until step {longest}: {self.ended:,}")
+        ended = self.ended if len(self._horizons) > 1 else 0
+        for count, fate in (
+            (self.cut, "that outlast the horizon are cut there"),
+            (self.completed, "without a last state get the only one that fits"),
+            (self.truncated, "that stop early without ending count as shorter ones"),
+            (ended, f"that end early rest until step {self._longest}"),
+        ):
+            if count:
+                self._repairs.note(f"episodes {fate}: {count:,}")

@@ -25,7 +25,7 @@ WALL, TARGET = (1, 2), (0, 2)
 
 
 def _one_step(goals: list[int], *rows: str, names: str = "α") -> Task:
-    """Only state 0 is ever left, so the paper gives no other rows. Here those states absorb."""
+    """Return a task that leaves only state 0. The paper has no other rows; here they absorb."""
     transitions = {0: {a: dict(enumerate(row.split(","))) for a, row in enumerate(rows)}}
     mdp = MDP(transitions, [1, 2], dict.fromkeys(names, (0, 1)))
     return Task(mdp, 1, commands=[(0, 1, goal) for goal in goals])
@@ -100,7 +100,7 @@ def tiger(accuracy: object = "17/20") -> POMDP:
 
 
 def unlearnable(good: str) -> POMDP:
-    """Example 1 under the hypothesis that the action `good` leads to the rewarding state."""
+    """Return Kosoy's Example 1, if the action `good` leads to the rewarding state."""
     rows = {action: {"s+" if action == good else "s-": {"nothing": 1}} for action in ("a-", "a+")}
     return POMDP(dict.fromkeys(["s0", "s-", "s+"], rows), ["nothing"], {"s0": "1/2", "s+": 1}, "s0")
 

@@ -31,9 +31,8 @@ _SUM = rf"-?{_TERM}(?: [-+] {_TERM})*+"
 _QUOTIENT = re.compile(rf"(\({_SUM}\)|-?{_TERM})/(\({_SUM}\)|[0-9]+)|{_SUM}", re.ASCII)
 
 # Answers as they are computed, before they become SymPy's. A series may be its terms by power.
-Number = fmpq | RationalFunction | Enclosure
-Answer = Number | Algebraic | Infinite | Piecewise | Expansion | Table | dict[int, Number]
-Document = dict[str, object]
+Scalar = fmpq | RationalFunction | Enclosure
+Answer = Scalar | Algebraic | Infinite | Piecewise | Expansion | Table | dict[int, Scalar]
 
 
 def is_formula(answer: object) -> bool:
@@ -42,7 +41,8 @@ def is_formula(answer: object) -> bool:
     return isinstance(answer, RationalFunction) and bool(answer.names)
 
 
-def fields_of(answer: object) -> Document:
+def fields_of(answer: object) -> dict[str, object]:
+    """Return the JSON fields of an answer, such as {"value": "9/19"}."""
     if isinstance(answer, Enclosure):
         return dict(zip(["lower", "upper"], answer.decimals))
     if isinstance(answer, Table):
@@ -53,14 +53,18 @@ def fields_of(answer: object) -> Document:
             | ({"fallback": True} if used else {})
             for key, x, used in zip(keys, answer.answers, answer.marks)
         ]
-        whole: Document = {"entries": listed, "axes": [*answer.axes], "quantity": answer.title}
+        whole: dict[str, object] = {
+            "entries": listed,
+            "axes": [*answer.axes],
+            "quantity": answer.title,
+        }
         is_known = answer.excluded is not None and any(map(is_formula, answer.answers))
         if answer.fallback_note != FALLBACK_NOTE:
             whole["note"] = answer.fallback_note
         return whole | ({"excluded": answer.excluded} if answer.excluded or is_known else {})
     if isinstance(answer, Mapping):
         return {"terms": [{"power": str(k), **fields_of(c)} for k, c in answer.items()]}
-    more: Document = {}
+    more: dict[str, object] = {}
     if isinstance(answer, Expansion):
         where = answer.approach.name, answer.approach.point, answer.order
         more = fields_of(answer.coefficients)
@@ -75,29 +79,29 @@ def fields_of(answer: object) -> Document:
 
 
 def answer_of(given: object) -> Answer:
-    """The inverse of `fields_of`. Other keys describe the question, and are passed over."""
-    found = {str(key).strip().lower(): x for key, x in entries(given, '{ "value": "9/19" }')}
+    """Invert `fields_of`. Other keys describe the question, and are passed over."""
+    document = {str(key).strip().lower(): x for key, x in entries(given, '{ "value": "9/19" }')}
 
     def part(key: str) -> object:
-        if key not in found:
+        if key not in document:
             raise InputError(f"the key {key!r} is missing")
-        return found[key]
+        return document[key]
 
-    if "entries" in found:
-        listed, title = members(found["entries"], "[…]"), found.get("quantity") or ""
-        table = _table(part("axes"), listed, title, found.get("excluded"))
-        table.fallback_note = str(found.get("note", FALLBACK_NOTE))
+    if "entries" in document:
+        listed, title = members(document["entries"], "[…]"), document.get("quantity") or ""
+        table = _table(part("axes"), listed, title, document.get("excluded"))
+        table.fallback_note = str(document.get("note", FALLBACK_NOTE))
         return table
-    if "lower" in found or "upper" in found:
+    if "lower" in document or "upper" in document:
         return enclosure_of(part("lower"), part("upper"))
-    if "terms" in found:
-        terms = {_power(term): _coefficient(term) for term in members(found["terms"], "[…]")}
-        if "order" not in found:
+    if "terms" in document:
+        terms = {_power(term): _coefficient(term) for term in members(document["terms"], "[…]")}
+        if "order" not in document:
             return terms
         approach = Approach(parameter_name(part("parameter")), number_of(part("point")), 1)
-        return Expansion(approach, terms, _power({"power": found["order"]}))
-    if "pieces" in found:
-        pieces = tuple(map(_function, members(found["pieces"], "[…]")))
+        return Expansion(approach, terms, _power({"power": document["order"]}))
+    if "pieces" in document:
+        pieces = tuple(map(_function, members(document["pieces"], "[…]")))
         breaks = tuple(map(_root, members(part("breaks"), "[…]")))
         if len(pieces) != len(breaks) + 1 or list(breaks) != sorted(set(breaks)):
             raise InputError("expected rising breaks, one between each two pieces")
@@ -107,14 +111,14 @@ def answer_of(given: object) -> Answer:
     if named := re.fullmatch(r"CRootOf\(([^,]+), ([0-9]+)\)", text):
         root = _root({"polynomial": named[1], "root": named[2]})
         return root.low if root.is_rational else root
-    function = _function(found["value"])
+    function = _function(document["value"])
     return function if function.names else function.rational()
 
 
-def _coefficient(term: object) -> Number:
-    if not isinstance(found := answer_of(term), fmpq | RationalFunction | Enclosure):
-        raise InputError(f"expected a number or a formula as a term, not {brief(found)}")
-    return found
+def _coefficient(term: object) -> Scalar:
+    if not isinstance(answer := answer_of(term), fmpq | RationalFunction | Enclosure):
+        raise InputError(f"expected a number or a formula as a term, not {brief(answer)}")
+    return answer
 
 
 def _polynomial(text: str, names: list[str]) -> fmpz_mpoly:
@@ -134,16 +138,15 @@ def _polynomial(text: str, names: list[str]) -> fmpz_mpoly:
 
 
 def _function(text: object) -> RationalFunction:
-    """Results are expanded polynomials, far longer than a model's expressions may be."""
-    if not (isinstance(text, str) and (found := _QUOTIENT.fullmatch(text))):
+    """Read a quotient of expanded polynomials, which may be longer than a model's expressions."""
+    if not (isinstance(text, str) and (match := _QUOTIENT.fullmatch(text))):
         return to_function(text)
     names = sorted(set(re.findall(r"[A-Za-z_]\w*", text)))
     if len(names) > 20 or names != [*map(parameter_name, names)]:
         return to_function(text)
     try:
-        return RationalFunction(
-            *(_polynomial(x, names) for x in (found[1] or text, found[2] or "1"))
-        )
+        numerator, denominator = match[1] or text, match[2] or "1"
+        return RationalFunction(_polynomial(numerator, names), _polynomial(denominator, names))
     except ZeroDivisionError:
         raise InputError(f"{brief(text)} divides by zero") from None
 
@@ -163,16 +166,16 @@ def _power(term: object) -> int:
 def enclosure_of(*ends: object) -> Enclosure:
     low, high = map(number_of, ends)
     places = max(len(str(end).strip().partition(".")[2]) for end in ends)
-    if low > high or (found := Enclosure(low, high, places)).ends != (low, high):
+    if low > high or (enclosure := Enclosure(low, high, places)).ends != (low, high):
         raise InputError("expected decimals, with lower ≤ upper")
-    return found
+    return enclosure
 
 
 def _root(given: object) -> Algebraic:
-    found = dict(entries(given, '{ "polynomial": "2*x - 1", "root": "0" }'))
-    function = _function(found.get("polynomial"))
+    document = dict(entries(given, '{ "polynomial": "2*x - 1", "root": "0" }'))
+    function = _function(document.get("polynomial"))
     polynomial = dense(function.numerator) if function.names == ("x",) else fmpz_poly([1])
-    roots, index = all_real_roots(polynomial), to_count(found.get("root"), "the root's index")
+    roots, index = all_real_roots(polynomial), to_count(document.get("root"), "the root's index")
     if index >= len(roots):
         raise InputError(f"{brief(function)} has no real root number {index}")
     return roots[index]

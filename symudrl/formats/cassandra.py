@@ -1,4 +1,7 @@
-"""Cassandra's `.pomdp` and `.mdp` files. Without observations, the next state is observed."""
+"""Cassandra's `.pomdp` and `.mdp` files. Without observations, the next state is observed.
+
+The text is parsed into statements, which then fill the tables T, O and R in the file's order.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +9,7 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from functools import cache
 from itertools import product
+from math import prod
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from flint import fmpq
@@ -43,24 +47,25 @@ NAMING = ("states", "actions", "observations")
 # A field and what follows need no space between them in `*-1`, `0-1` and `left+1`.
 _JOINED = re.compile(r"(\*|\d+(?=[-+])|[A-Za-z][\w-]*(?=\+))(.+)")
 
-Row = dict[int, fmpq]
+Distribution = dict[int, fmpq]
+# The action, state, next state and observation.
 Step = tuple[int, int, int, int]
 # By state, action, next state and observation.
 ByStep = dict[Hashable, dict[Hashable, dict[Hashable, dict[Hashable, fmpq]]]]
 
 
-class Word(NamedTuple):
+class _Word(NamedTuple):
     text: str
     line: int
 
 
-class Statement(NamedTuple):
+class _Statement(NamedTuple):
     """`T: a : s 0.5 0.5` has the keyword "t", the fields a and s, and two words."""
 
     keyword: str
     line: int
-    fields: list[Word]
-    words: list[Word]
+    fields: list[_Word]
+    words: list[_Word]
 
 
 @cache
@@ -70,44 +75,44 @@ def _parser() -> lark.Lark:
     return Lark(GRAMMAR, parser="lalr", keep_all_tokens=True)
 
 
-def statements(text: str) -> list[Statement]:
-    """With one word for each number, however the file spaces its signs and colons."""
+def _statements(text: str) -> list[_Statement]:
+    """Return the statements with one word for each number, however signs and colons are spaced."""
     listed = list(_as_written(text))
     names = {word.text for x in listed if x.keyword in NAMING for word in x.words}
     is_mdp = all(x.keyword != "observations" for x in listed)
-    return [_regular(x, names, 4 if x.keyword == "r" and not is_mdp else 3) for x in listed]
+    return [_normalised(x, names, 4 if x.keyword == "r" and not is_mdp else 3) for x in listed]
 
 
-def _regular(statement: Statement, names: Set[str], entry_fields: int) -> Statement:
+def _normalised(statement: _Statement, names: Set[str], entry_fields: int) -> _Statement:
     keyword, line, fields, words = statement
     if keyword == "discount" or (keyword == "start" and any(x.text not in names for x in words)):
-        return Statement(keyword, line, fields, _numbers(words))
+        return _Statement(keyword, line, fields, _split_at_signs(words))
     if not fields:
         return statement
     *first, last = fields
     if last.text not in names and (joined := _JOINED.fullmatch(last.text)):
-        last, words = Word(joined[1], last.line), [Word(joined[2], last.line), *words]
+        last, words = _Word(joined[1], last.line), [_Word(joined[2], last.line), *words]
     # POMDPFiles.jl puts a colon before the number of a single entry.
     may_be_number = len(first) >= entry_fields and not (words and last.text in names)
-    if may_be_number and len(number := _numbers([last, *words])) == 1:
-        return Statement(keyword, line, first, number)
-    return Statement(keyword, line, [*first, last], _numbers(words))
+    if may_be_number and len(number := _split_at_signs([last, *words])) == 1:
+        return _Statement(keyword, line, first, number)
+    return _Statement(keyword, line, [*first, last], _split_at_signs(words))
 
 
-def _numbers(words: Iterable[Word]) -> list[Word]:
+def _split_at_signs(words: Iterable[_Word]) -> list[_Word]:
     """A sign begins a number: `- 1` is one number, and `1-1` is two."""
-    found: list[Word] = []
+    numbers: list[_Word] = []
     for word in words:
-        if found and found[-1].text in ("+", "-") and word.text[0] in ".0123456789":
-            word = Word(found.pop().text + word.text, word.line)
+        if numbers and numbers[-1].text in ("+", "-") and word.text[0] in ".0123456789":
+            word = _Word(numbers.pop().text + word.text, word.line)
         if "-" in word.text or "+" in word.text:
-            found += [Word(x, word.line) for x in re.split(r"(?<=[\d.])(?=[-+])", word.text)]
+            numbers += [_Word(x, word.line) for x in re.split(r"(?<=[\d.])(?=[-+])", word.text)]
         else:
-            found.append(word)
-    return found
+            numbers.append(word)
+    return numbers
 
 
-def _as_written(text: str) -> Iterator[Statement]:
+def _as_written(text: str) -> Iterator[_Statement]:
     from lark import UnexpectedInput
 
     try:
@@ -123,39 +128,43 @@ def _as_written(text: str) -> Iterator[Statement]:
     for node in cast("list[lark.Tree[lark.Token]]", tree.children):
         head, *rest = cast("list[lark.Token]", node.children)
         count = 2 * [*map(str, rest)].count(":") + 1 if node.data == "table" else 0
-        fields = [Word(str(token), token.line or 0) for token in rest[:count:2]]
-        words = [Word(text, token.line or 0) for token in rest[count:] for text in token.split()]
+        fields = [_Word(str(token), token.line or 0) for token in rest[:count:2]]
+        words = [_Word(text, token.line or 0) for token in rest[count:] for text in token.split()]
         keyword = " ".join(re.sub(r"#.*", "", head[:-1]).lower().split())
-        yield Statement(keyword, head.line or 0, fields, words)
+        yield _Statement(keyword, head.line or 0, fields, words)
 
 
 def _is_whole(text: str) -> bool:
     return text.isascii() and text.isdigit() and len(text) < 18
 
 
-def _texts(statement: Statement) -> list[str]:
+def _texts(statement: _Statement) -> list[str]:
     return [word.text for word in statement.words]
+
+
+def _uniform(keys: Sequence[int]) -> Distribution:
+    return dict.fromkeys(keys, fmpq(1, len(keys)))
 
 
 class _Reader:
     def __init__(self, text: str) -> None:
         self.repairs, self.written = Repairs(), 0
-        self.listed = statements(text)
+        self.listed = _statements(text)
         self.headers = self._headers()
         self.states, self.actions = self._labels("state"), self._labels("action")
         self.is_mdp = "observations" not in self.headers
         self.observations = self.states if self.is_mdp else self._labels("observation")
         require_within(len(self.states) * len(self.actions), MOST_ENTRIES / 10, "rows")
         self.start = self._start(self.headers.get("start"))
-        self.rows: dict[str, dict[tuple[int, int], Row]] = {"t": {}, "o": {}}
+        self.rows: dict[str, dict[tuple[int, int], Distribution]] = {"t": {}, "o": {}}
         self.lines: dict[tuple[str, int, int], int] = {}
         # A pattern, with None for *, to the order of its rule and its reward.
         self.rewards: dict[tuple[int | None, ...], tuple[int, fmpq]] = {}
         self.sign = self._sign()
 
-    def _headers(self) -> dict[str, Statement]:
-        """Any may be repeated. A later discount wins, and so does `values:` before the tables."""
-        headers: dict[str, Statement] = {}
+    def _headers(self) -> dict[str, _Statement]:
+        """Return the headers. A later discount wins, and so does `values:` before the tables."""
+        headers: dict[str, _Statement] = {}
         is_preamble = True
         for statement in self.listed:
             if statement.fields:
@@ -189,7 +198,7 @@ class _Reader:
                     raise InputError(f"the name {brief(name)!r} could be read as an index or as *")
             return Labels(kind, map(spelled, names))
 
-    def single(self, key: str) -> Word | None:
+    def single(self, key: str) -> _Word | None:
         if statement := self.headers.get(key):
             if len(statement.words) != 1:
                 raise InputError(f"line {statement.line}: {key} takes one value")
@@ -203,14 +212,14 @@ class _Reader:
                 raise unknown("kind of values", word.text, ["reward", "cost"])
         return SIGNS[word.text.lower()] if word else 1
 
-    def number(self, word: Word) -> fmpq:
+    def number(self, word: _Word) -> fmpq:
         try:
             return self.repairs.number(word.text)
         except InputError as error:
             error.places.insert(0, f"line {word.line}")
             raise
 
-    def index(self, labels: Labels, word: Word) -> int | None:
+    def index(self, labels: Labels, word: _Word) -> int | None:
         if word.text == "*":
             return None
         with place(f"line {word.line}"):
@@ -222,20 +231,17 @@ class _Reader:
                 )
             return int(word.text)
 
-    def _uniform(self, keys: Sequence[int]) -> Row:
-        return dict.fromkeys(keys, fmpq(1, len(keys)))
-
-    def _start(self, statement: Statement | None) -> Row:
+    def _start(self, statement: _Statement | None) -> Distribution:
         everywhere = range(len(self.states))
         if statement is None:
-            return self._uniform(everywhere)
+            return _uniform(everywhere)
         words, where = statement.words, f"line {statement.line}: start"
         if statement.keyword == "start":
             texts = _texts(statement)
             are_names = set(texts) <= set(_texts(self.headers["states"]))
             if [text.lower() for text in texts] == ["uniform"]:
                 if not are_names:
-                    return self._uniform(everywhere)
+                    return _uniform(everywhere)
                 self.repairs.note(f"{where}: {texts[0]} is read as the state of that name")
             is_index = len(texts) == 1 < len(self.states) or texts == ["0"]
             if all(map(_NUMBER.fullmatch, texts)) and not is_index:
@@ -244,33 +250,28 @@ class _Reader:
                         f"{where} could list states or probabilities; write start include: for "
                         "states, or fractions for probabilities"
                     )
-                return self.repairs.row(
-                    dict(enumerate(self._numbers(statement, len(self.states)))), where
-                )
+                numbers = self._numbers(statement, len(self.states))
+                return self.repairs.row(dict(enumerate(numbers)), where)
         named = {self.index(self.states, word) for word in words}
-        chosen = [
-            s
-            for s in everywhere
-            if (s in named or None in named) != statement.keyword.endswith("exclude")
-        ]
+        excludes = statement.keyword.endswith("exclude")
+        chosen = [s for s in everywhere if (s in named or None in named) != excludes]
         if not chosen:
             raise InputError(f"{where} leaves no state")
-        return self._uniform(chosen)
+        return _uniform(chosen)
 
-    def _numbers(self, statement: Statement, count: int) -> list[fmpq]:
+    def _numbers(self, statement: _Statement, count: int) -> list[fmpq]:
         numbers = [self.number(word) for word in statement.words[: count + 1]]
         if len(statement.words) != count:
-            raise InputError(
-                f"line {statement.line}: expected {count:,} number{'s' * (count > 1)} here, "
-                f"not {len(statement.words):,}"
-            )
+            expected = f"{count:,} numbers" if count > 1 else f"{count} number"
+            given = len(statement.words)
+            raise InputError(f"line {statement.line}: expected {expected} here, not {given:,}")
         return numbers
 
-    def _block(self, statement: Statement, height: int, width: int) -> list[Row]:
-        """The rows that follow a statement of T or O."""
+    def _block(self, statement: _Statement, height: int, width: int) -> list[Distribution]:
+        """Return the rows that follow a statement of T or O."""
         keyword = statement.words[0].text.lower() if len(statement.words) == 1 else ""
         if keyword == "uniform":
-            return [self._uniform(range(width))] * height
+            return [_uniform(range(width))] * height
         if keyword == "identity" and height == width and len(statement.fields) == 1:
             return [{k: fmpq(1)} for k in range(height)]
         if keyword == "reset" and statement.keyword == "t":
@@ -281,12 +282,12 @@ class _Reader:
             for i in range(height)
         ]
 
-    def _each(self, labels: Labels, word: Word | None) -> Sequence[int]:
+    def _each(self, labels: Labels, word: _Word | None) -> Sequence[int]:
         index = word and self.index(labels, word)
         return range(len(labels)) if index is None else [index]
 
-    def probabilities(self, statement: Statement) -> None:
-        """A later entry overwrites an earlier one, so rows are checked only at the end."""
+    def probabilities(self, statement: _Statement) -> None:
+        """Write into T or O. Later entries overwrite, so rows are checked only at the end."""
         kind, fields = statement.keyword, statement.fields
         if len(fields) > 3 or (kind == "o" and self.is_mdp):
             cause = "has too many fields" if len(fields) > 3 else "needs a line observations:"
@@ -296,9 +297,8 @@ class _Reader:
         if len(fields) == 3:
             entries = dict.fromkeys(self._each(columns, fields[2]), self._numbers(statement, 1)[0])
         else:
-            block = self._block(
-                statement, len(self.states) if len(fields) == 1 else 1, len(columns)
-            )
+            height = len(self.states) if len(fields) == 1 else 1
+            block = self._block(statement, height, len(columns))
         for action, state in product(self._each(self.actions, fields[0]), sources):
             line = statement.line
             if len(fields) == 3 and (fields[2].text != "*" or any(entries.values())):
@@ -306,15 +306,16 @@ class _Reader:
                 row.update(entries)
                 self.written += len(entries)
             else:
-                row = {} if len(fields) == 3 else block[state if len(fields) == 1 else 0]
+                k = state if len(fields) == 1 else 0
+                row = {} if len(fields) == 3 else block[k]
                 if len(statement.words) > 1:
-                    line = statement.words[state * len(columns) if len(fields) == 1 else 0].line
+                    line = statement.words[k * len(columns)].line
                 self.rows[kind][action, state] = dict(row)
                 self.written += len(row) + 1
             self.lines[kind, action, state] = line
             require_within(self.written, MOST_ENTRIES, "or more entries")
 
-    def reward(self, statement: Statement, order: int) -> None:
+    def reward(self, statement: _Statement, order: int) -> None:
         axes = [self.actions, self.states, self.states, self.observations]
         if self.is_mdp and len(statement.fields) < 4:
             axes.pop()
@@ -324,11 +325,10 @@ class _Reader:
             )
         given = [self.index(labels, word) for labels, word in zip(axes, statement.fields)]
         rest = [range(len(labels)) for labels in axes[len(given) :]]
-        count = 1 if not rest else len(rest[0]) * (len(rest[-1]) if len(rest) > 1 else 1)
-        for cell, value in zip(product(*rest), self._numbers(statement, count)):
+        for cell, value in zip(product(*rest), self._numbers(statement, prod(map(len, rest)))):
             self.rewards[(*given, *cell, None)[:4]] = order, self.sign * value
 
-    def checked(self, kind: str) -> dict[tuple[int, int], Row]:
+    def checked(self, kind: str) -> dict[tuple[int, int], Distribution]:
         rows = {}
         for action, state in product(range(len(self.actions)), range(len(self.states))):
             names = self.actions.texts[action], self.states.texts[state]
@@ -349,19 +349,18 @@ class _Reader:
                     yield (action, state, target, seen), p * q
 
     def paid(self, steps: Sequence[Step]) -> list[fmpq]:
+        """Return the reward of each step, which the last rule that matches it gives."""
         masks = {tuple(x is not None for x in pattern) for pattern in self.rewards}
         nothing = -1, fmpq(0)
 
         def last(step: Step) -> fmpq:
             patterns = (tuple(x if kept else None for x, kept in zip(step, mask)) for mask in masks)
-            return max(
-                (self.rewards.get(pattern, nothing) for pattern in patterns), default=nothing
-            )[1]
+            return max((self.rewards.get(x, nothing) for x in patterns), default=nothing)[1]
 
         return [*map(last, steps)]
 
     def on_states(self, steps: Sequence[Step], paid: Sequence[fmpq]) -> list[fmpq] | None:
-        """The reward as one on states, if it depends only on the state left or the one entered."""
+        """Return a reward on states, if it depends only on the state left or the one entered."""
         if not self.rewards:
             return None
         left, entered = (_by_state(steps, paid, axis) for axis in (1, 2))
@@ -370,28 +369,28 @@ class _Reader:
             entered = None if left else self._never_entered(entered)
         # Where both readings fit, the file's own wording says which is meant.
         names_left = any(pattern[1] is not None for pattern in self.rewards)
-        found = (left or entered) if names_left else (entered or left)
+        reading = (left or entered) if names_left else (entered or left)
         if left and entered and left != entered:
-            which = "left" if found is left else "entered"
+            which = "left" if reading is left else "entered"
             self.repairs.note(f"the reward fits two readings; it is on the state that is {which}")
-        return [found[state] for state in range(len(self.states))] if found else None
+        return [reading[state] for state in range(len(self.states))] if reading else None
 
     def _never_entered(self, known: dict[int, fmpq]) -> dict[int, fmpq] | None:
-        """Such a state gets what the file would pay for entering it."""
-        found, actions = dict(known), range(len(self.actions))
+        """Give each state that is never entered what the file would pay for entering it."""
+        rewards, actions = dict(known), range(len(self.actions))
         for state in set(range(len(self.states))) - known.keys():
             # Only lines with a wildcard for the state that is left match -1.
             arrivals = [(a, -1, state, o) for a in actions for o in self._seen(a, state)]
             if len(values := set(self.paid(arrivals))) > 1:
                 return None
-            found[state] = values.pop()
+            rewards[state] = values.pop()
         self.repairs.note("a state that is never entered has the reward that entering would pay")
-        return found
+        return rewards
 
     def _seen(self, action: int, state: int) -> list[int]:
-        return (
-            [state] if self.is_mdp else [o for o, p in self.rows["o"][action, state].items() if p]
-        )
+        if self.is_mdp:
+            return [state]
+        return [o for o, p in self.rows["o"][action, state].items() if p]
 
     def nested(self, steps: Sequence[Step], values: Sequence[fmpq]) -> ByStep:
         table: ByStep = {}
@@ -403,9 +402,9 @@ class _Reader:
 
 
 def _by_state(steps: Sequence[Step], paid: Sequence[fmpq], axis: int) -> dict[int, fmpq] | None:
-    found: dict[int, fmpq] = {}
-    fits = all(found.setdefault(step[axis], value) == value for step, value in zip(steps, paid))
-    return found if fits else None
+    rewards: dict[int, fmpq] = {}
+    fits = all(rewards.setdefault(step[axis], value) == value for step, value in zip(steps, paid))
+    return rewards if fits else None
 
 
 def read_pomdp(text: str) -> POMDP:

@@ -38,7 +38,7 @@ def read_text(path: Path) -> str:
 
 
 def require_writable(path: Path) -> None:
-    """A rename ignores the mode of the file that it replaces, and root ignores every mode."""
+    """Refuse a read-only file. A rename would ignore its mode, and root ignores every mode."""
     try:
         mode = path.stat().st_mode
     except FileNotFoundError:
@@ -53,7 +53,7 @@ def require_writable(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft that then replaces the file in one step, so a failure leaves the old one whole."""
+    """Give a draft that then replaces the file at once, so a failure leaves the old one whole."""
     require_writable(path)
     try:
         target = path.resolve()
@@ -72,7 +72,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_csv(path: Path, *parts: Iterable[Sequence[str]]) -> None:
-    """Users' text in the rows must have been through `escape_cell`."""
+    """Write the rows, in which users' text must have been through `escape_cell`."""
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(chain(*parts))
 
@@ -93,7 +93,7 @@ def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return table
 
 
-class Number(str):
+class _NumberText(str):
     """A number as the file spells it."""
 
     def __repr__(self) -> str:
@@ -106,20 +106,20 @@ def parse(text: str, suffix: str) -> object:
             return json.loads(
                 text,
                 object_pairs_hook=_unique,
-                parse_float=Number,
-                parse_int=Number,
-                parse_constant=Number,
+                parse_float=_NumberText,
+                parse_int=_NumberText,
+                parse_constant=_NumberText,
             )
         if _DEEP_KEY.search(text):
             raise RecursionError
-        return tomllib.loads(text, parse_float=Number)
+        return tomllib.loads(text, parse_float=_NumberText)
     except RecursionError:
         raise TooLarge("the nesting is too deep; a model needs four levels") from None
     except json.JSONDecodeError as error:
         raise _syntax_error("JSON", error.msg, text, error.lineno, error.colno) from None
     except tomllib.TOMLDecodeError as error:
-        if found := re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error), re.DOTALL):
-            raise _syntax_error("TOML", found[1], text, int(found[2]), int(found[3])) from None
+        if match := re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error), re.DOTALL):
+            raise _syntax_error("TOML", match[1], text, int(match[2]), int(match[3])) from None
         raise InputError(f"not valid TOML: {brief(error, 200)}") from None
     except InputError:
         raise

@@ -34,13 +34,13 @@ def digest(*parts: object) -> str:
 
 
 def checksum(document: Mapping[str, object]) -> str:
-    """Of all but its own key. It shows any edit, and no change of layout or order."""
+    """Return a digest of all but the key "checksum". A change of layout or order keeps it."""
     rest = {key: value for key, value in document.items() if key != "checksum"}
     return digest(json.dumps(rest, sort_keys=True))
 
 
 def described(task: Task) -> dict[str, object]:
-    """All of a task that its numbers depend on, however it was written down."""
+    """Return all of a task that its numbers depend on, however it was written down."""
     document = to_document(task)
     document.pop("frontier", None)
     if task.written_commands:

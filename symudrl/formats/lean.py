@@ -35,7 +35,7 @@ def require_replaceable(path: Path) -> None:
 
 
 def to_lean(run: Recursion | Task, n: object = 0, values: Given = None, /, **named: object) -> str:
-    """A file for Lean with the task, the tables of π_0, …, π_n, and the theorem J_n = p/q.
+    """Return a file for Lean with the task, the tables of π_0, …, π_n, and the theorem J_n = p/q.
 
     `run` is a recursion or a task. Every parameter needs a value, by name or in `values`.
     `proofs-check --lean FILE.lean` has Lean's kernel compute each step again from the definitions
@@ -75,7 +75,7 @@ def _require_defined_in_lean(algorithm: Algorithm) -> None:
 
 
 def _terms(task: Task, n: int) -> int:
-    """Each step has an entry for each command and action, which sums over all commands."""
+    """Count the terms: each step sums over all commands, for each command and action."""
     states, actions, goals = len(task.states), len(task.actions), len(task.goals)
     return max(n, 1) * (states * goals * task.horizon) ** 2 * actions
 
@@ -117,7 +117,7 @@ def _iterate_lines(run: Recursion, k: int, fixed: Values) -> Iterator[str]:
 
 
 def _table(entries: Sequence[fmpq], shape: Sequence[int], depth: int = 3) -> str:
-    """Nested lists, with each innermost one on a line of its own."""
+    """Return nested lists, with each innermost one on a line of its own."""
     if len(shape) == 1:
         return f"[{', '.join(map(_fraction, entries))}]"
     size = len(entries) // shape[0]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, NotRequired, TypedDict, cast, overload
+from typing import Any, Literal, cast, overload
 
 from symudrl.errors import InputError, brief_repr, place, unknown
 from symudrl.examples.catalogue import EXAMPLES
@@ -19,34 +19,11 @@ from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given
 from symudrl.runtime.budget import metered
 
-
-class _TaskFile(TypedDict):
-    """The keys of a file, as the constructors take them. It is they that check each part."""
-
-    horizon: object
-    transitions: Mapping[Label, object]
-    actions: NotRequired[object]
-    terminal: NotRequired[object]
-    frontier: NotRequired[Iterable[object]]
-    parameters: NotRequired[Given]
-    goals: NotRequired[object]
-    commands: NotRequired[object]
-    initial: NotRequired[object]
-    returns: NotRequired[bool]
-
-
-class _POMDPFile(TypedDict):
-    transitions: Mapping[Label, object]
-    observations: object
-    parameters: NotRequired[Given]
-    reward: NotRequired[object]
-    start: NotRequired[object]
-    step_rewards: NotRequired[object]
-    discount: NotRequired[object]
-
-
-# Each begins with its two required keys.
-OPTIONAL, HIDDEN_OPTIONAL = ([*x.__annotations__][2:] for x in (_TaskFile, _POMDPFile))
+# The optional keys of a file. The constructors check what each holds.
+TASK_KEYS = (
+    "actions", "terminal", "frontier", "parameters", "goals", "commands", "initial", "returns",
+)  # fmt: skip
+POMDP_KEYS = ("parameters", "reward", "start", "step_rewards", "discount")
 
 TaskName = Literal[
     "boundary-a", "boundary-c", "boundary-rays", "deterministic-a", "deterministic-c", "cycle",
@@ -63,7 +40,7 @@ def load(model: POMDPName) -> POMDP: ...
 @overload
 def load(model: str | os.PathLike[str]) -> Task | Any: ...
 def load(model: str | os.PathLike[str]) -> Task | POMDP:
-    """A Task or a POMDP: built in, or from a TOML, JSON or Cassandra file.
+    """Return a Task or a POMDP: built in, or from a TOML, JSON or Cassandra file.
 
     `model` is a file, or one of the names that `symudrl examples` lists.
 
@@ -84,7 +61,9 @@ def load(model: str | os.PathLike[str]) -> Task | POMDP:
             return cassandra.read_pomdp(documents.read_text(path))
         if path.suffix.lower() not in documents.SUFFIXES and path.is_file():
             raise InputError("the name must end in .toml, .json, .pomdp or .mdp")
-        return from_document(documents.read(path))
+        document = documents.read(path)
+        keys = [str(key).strip().lower() for key, _ in entries(document, "{ … }")]
+        return _pomdp_of(document) if "observations" in keys else _task_of(document)
 
 
 def save(task: Task | POMDP, path: str | os.PathLike[str]) -> None:
@@ -97,60 +76,59 @@ def save(task: Task | POMDP, path: str | os.PathLike[str]) -> None:
     documents.write_text(Path(path), text)
 
 
-def from_document(document: object) -> Task | POMDP:
-    if any(str(key).strip().lower() == "observations" for key, _ in entries(document, "{ … }")):
-        hidden = cast(
-            _POMDPFile, fields(document, ["transitions", "observations"], HIDDEN_OPTIONAL)
-        )
-        with place("transitions"):
-            hidden["transitions"] = _spelled_keys(hidden["transitions"], spelled)
-        with place("observations"):
-            if isinstance(seen := hidden["observations"], list):
-                hidden["observations"] = [*map(spelled, seen)]
-        return POMDP(**hidden)
-    found = cast(_TaskFile, fields(document, ["horizon", "transitions"], OPTIONAL))
+def _pomdp_of(document: object) -> POMDP:
+    parts = fields(document, ["transitions", "observations"], POMDP_KEYS)
+    with place("transitions"):
+        transitions = _spelled_keys(parts.pop("transitions"), spelled)
+    with place("observations"):
+        if isinstance(observations := parts.pop("observations"), list):
+            observations = [*map(spelled, observations)]
+    return POMDP(transitions, observations, changes=(), **parts)
+
+
+def _task_of(document: object) -> Task:
+    parts = fields(document, ["horizon", "transitions"], TASK_KEYS)
     with place("terminal"):
-        given = found.get("terminal")
+        given = parts.get("terminal")
         ends = [] if given is None else members(given, '["left", "right"]')
     with place("transitions"):
-        listed = [
-            x for x, _ in entries(found["transitions"], "{ state = { action = { next = 1 } } }")
-        ]
-        state = _speller({*map(text_of, [*listed, *ends])}, found.get("returns") is True)
-        transitions, terminal = _spelled_keys(found["transitions"], state), [*map(state, ends)]
-    if isinstance(goals := found.get("goals"), Mapping):
+        rows = entries(parts["transitions"], "{ state = { action = { next = 1 } } }")
+        texts = {*map(text_of, [*dict(rows), *ends])}
+        state = _speller(texts, parts.get("returns") is True)
+        transitions, terminal = _spelled_keys(parts["transitions"], state), [*map(state, ends)]
+    if isinstance(goals := parts.get("goals"), Mapping):
         with place("goals"):
             goals = {state: spelled(goal) for state, goal in goals.items()}
     with place("actions"):
-        given = found.get("actions")
+        given = parts.get("actions")
         actions = None if given is None else [*map(spelled, members(given, '["left", "right"]'))]
-    mdp = MDP(transitions, terminal, found.get("parameters"), found.get("frontier") or (), actions)
-    commands, initial = found.get("commands"), found.get("initial")
-    task = Task(mdp, found["horizon"], goals, commands, initial, found.get("returns", False))
-    if task.returns and "frontier" not in found and (frontier := _evident_frontier(task)):
+    frontier = cast(Iterable[object], parts.get("frontier") or ())
+    mdp = MDP(transitions, terminal, cast(Given, parts.get("parameters")), frontier, actions)
+    commands, initial = parts.get("commands"), parts.get("initial")
+    returns = cast(bool, parts.get("returns", False))
+    task = Task(mdp, parts["horizon"], goals, commands, initial, returns)
+    if task.returns and "frontier" not in parts and (frontier := _evident_frontier(task)):
         return task.replace(mdp=MDP(transitions, terminal, mdp.parameters, frontier, actions))
     return task
 
 
 def _speller(texts: set[str], has_returns: bool) -> Callable[[object], Label]:
-    """How a state is spelled, where these are all the states: it may be a history, or a pair."""
+    """Return a reader of the states with these texts, any of which may be a history or a pair."""
 
     def state(given: object) -> Label:
         text = text_of(given)
         if ">" in text and texts.issuperset(parts := text.split(">")):
             return History.of([*map(state, parts)])
-        own, _, total = text.rpartition(",")
-        if has_returns and own and total and text_of([own, total]) == text:
-            return spelled(own), spelled(total)
+        observed, _, total = text.rpartition(",")
+        if has_returns and observed and total and text_of([observed, total]) == text:
+            return spelled(observed), spelled(total)
         return spelled(text)
 
     return state
 
 
-def _spelled_keys(
-    table: Mapping[Label, object], state: Callable[[object], Label]
-) -> Mapping[Label, object]:
-    """The states and the actions as the numbers and tuples that they spell."""
+def _spelled_keys(table: object, state: Callable[[object], Label]) -> Mapping[Label, object]:
+    """Return the table with its states and actions as the numbers and tuples that they spell."""
 
     def by_action(rows: object) -> object:
         if not isinstance(rows, Mapping):
@@ -158,12 +136,12 @@ def _spelled_keys(
         return dict(zip(Labels("action", map(spelled, rows)), rows.values()))
 
     if not isinstance(table, Mapping):
-        return table
+        return cast(Mapping[Label, object], table)  # The constructor refuses it.
     return dict(zip(Labels("state", map(state, table)), map(by_action, table.values())))
 
 
 def _evident_frontier(task: Task) -> list[Label]:
-    """Terminal pairs that no command leaves, of a state that goes on under another return."""
+    """Return the terminal pairs that no command leaves, whose state goes on at another return."""
     pairs = [(x, text.rpartition(",")[0]) for x, text in zip(task.states, task.states.texts)]
     going = {state for x, state in pairs if state and x not in task.mdp.terminal}
     left = {state for state, _, _ in task.occurring()}
@@ -174,25 +152,16 @@ def _evident_frontier(task: Task) -> list[Label]:
     ]
 
 
-def _hidden_document(model: POMDP) -> dict[str, object]:
-    keys = (
-        "discount",
-        "observations",
-        "parameters",
-        "start",
-        "reward",
-        "transitions",
-        "step_rewards",
-    )
+def _pomdp_document(model: POMDP) -> dict[str, object]:
+    keys = ("observations", "parameters", "start", "reward", "transitions", "step_rewards")
     document = {key: getattr(model, key) for key in keys} | {"observations": [*model.observations]}
-    return _plain_table(
-        {k: v for k, v in document.items() if v or (k == "discount" and v is not None)}
-    )
+    discount = {} if model.discount is None else {"discount": model.discount}
+    return _plain_table(discount | {key: value for key, value in document.items() if value})
 
 
 def to_document(task: Task | POMDP) -> dict[str, object]:
     if isinstance(task, POMDP):
-        return _hidden_document(task)
+        return _pomdp_document(task)
     states, goals = task.states.texts, task.goals.texts
     commands = (task.written_commands or {}).items()
     document = {
@@ -223,5 +192,5 @@ def _plain(value: object) -> object:
 
 
 def read_initial(path: Path) -> object:
-    """The rules in a file that holds `initial` alone."""
+    """Return the rules in a file that holds `initial` alone."""
     return fields(documents.read(path), ["initial"])["initial"]

@@ -39,7 +39,7 @@ Moves = dict[int, RationalFunction]
 
 
 def to_prism(run: Recursion | Task, n: object = 0, values: Given = None, /, **named: object) -> str:
-    """π_n's chain on the commands (s, h, g). Its `P=? [F "success"]` is J_n, exactly.
+    """Return π_n's chain on the commands (s, h, g). Its `P=? [F "success"]` is J_n, exactly.
 
     `run` is a recursion or a task. Gives the text of a PRISM model, which Storm reads too.
     Parameters get values by name or in `values`, and the others become undefined constants.
@@ -60,10 +60,7 @@ def to_prism(run: Recursion | Task, n: object = 0, values: Given = None, /, **na
         *(f"// s={k}: {state!a}" for k, state in enumerate(task.states.texts)),
         *(f"// g={k}: {goal!a}" for k, goal in enumerate(task.goals.texts)),
         "dtmc",
-        *(
-            "const double {}; // in [{}, {}]".format(spelled[name], *run.parameters[name])
-            for name in free
-        ),
+        *("const double {}; // in [{}, {}]".format(spelled[x], *run.parameters[x]) for x in free),
         "module chain",
         f"  s : [0..{start}] init {start};",
         f"  h : [0..{task.horizon}] init 0;",
@@ -85,13 +82,18 @@ def to_prism(run: Recursion | Task, n: object = 0, values: Given = None, /, **na
 
 
 def _spellings(names: Sequence[str]) -> dict[str, str]:
+    """Return a name for each parameter that PRISM and Storm accept."""
     spelled: dict[str, str] = {}
     for name in names:
         # Storm keeps two leading underscores for itself, and sees `endmodule` within any name.
-        own = re.sub(r"^(?=__)", "p", name).replace("endmodule", "end_module")
-        while own in RESERVED or own in spelled.values() or (own != name and own in names):
-            own += "_"
-        spelled[name] = own
+        spelling = re.sub(r"^(?=__)", "p", name).replace("endmodule", "end_module")
+        while (
+            spelling in RESERVED
+            or spelling in spelled.values()
+            or (spelling != name and spelling in names)
+        ):
+            spelling += "_"
+        spelled[name] = spelling
     return spelled
 
 
@@ -106,7 +108,7 @@ def _chain(run: Recursion, n: int, fixed: Values) -> dict[Triple, Moves]:
     def row(state: int, policy: tuple[RationalFunction, ...]) -> Moves:
         if (state, policy) not in known:
             pairs = zip(policy, task.mdp.kernel[state])
-            moves = ((t, x * p.substitute(fixed)) for x, own in pairs for t, p in own.items())
+            moves = ((t, x * p.substitute(fixed)) for x, to in pairs for t, p in to.items())
             known[state, policy] = collected(moves)
         return known[state, policy]
 
@@ -114,7 +116,7 @@ def _chain(run: Recursion, n: int, fixed: Values) -> dict[Triple, Moves]:
 
 
 def _runs(rows: Mapping[Triple, Moves]) -> Iterator[tuple[int, int, int, int, Moves]]:
-    """Horizons in a row with the same transitions share one command."""
+    """Yield (state, goal, first horizon, last horizon, moves) for horizons that move alike."""
     for (state, goal, row), group in groupby(rows, lambda x: (x[0], x[2], rows[x])):
         horizons = [horizon for _, horizon, _ in group]
         yield state, goal, horizons[0], horizons[-1], row
@@ -136,8 +138,8 @@ def _text(function: RationalFunction, spelled: Mapping[str, str]) -> str:
         for powers, coefficient in given.terms():
             named = [(spelled[x], k) for x, k in zip(given.context().names(), powers) if k]
             factors = [x if k == 1 else f"pow({x},{k})" for x, k in named]
-            text += "-+"[coefficient > 0] + "*".join([literal(coefficient), *factors])
-        return f"({re.sub(r'^[+]', '', text)})"
+            text += ("+" if coefficient > 0 else "-") + "*".join([literal(coefficient), *factors])
+        return f"({text.removeprefix('+')})"
 
     top = polynomial(function.numerator)
     is_whole = function.denominator.is_one() and not places

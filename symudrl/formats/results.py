@@ -12,7 +12,7 @@ from flint import fmpq, fmpz, fmpz_poly
 
 from symudrl.errors import InputError, brief, brief_repr, place
 from symudrl.formats import documents
-from symudrl.formats.answers import Answer, Number, answer_of, fields_of, is_formula
+from symudrl.formats.answers import Answer, Scalar, answer_of, fields_of, is_formula
 from symudrl.models.labels import Label, text_of
 from symudrl.models.reading import entries, members
 from symudrl.numbers.functions import RationalFunction
@@ -55,6 +55,7 @@ def save_result(
 
 
 def _excluded(answer: object, given: Iterable[object] | None) -> Sequence[str] | None:
+    """Return the excluded points as equations, or None if those of a formula are not known."""
     if given is None:
         return answer.excluded if isinstance(answer, Table) else None if is_formula(answer) else []
     names = sorted(to_sympy(answer).free_symbols, key=str) if is_formula(answer) else []
@@ -72,7 +73,7 @@ def _excluded(answer: object, given: Iterable[object] | None) -> Sequence[str] |
 def write(
     answer: object, path: Path, excluded: Sequence[str] | None, question: Mapping[str, object]
 ) -> None:
-    """`question` describes the answer in JSON."""
+    """Write the answer by the file's ending. In JSON, the fields of `question` describe it."""
     suffix = documents.suffix_of(path, SUFFIXES)
     if suffix == ".csv":
         documents.write_csv(path, _cells(answer, excluded))
@@ -86,7 +87,7 @@ def write(
 def load_result(
     path: str | os.PathLike[str],
 ) -> Exact | Enclosure | Table | dict[int, Exact | Enclosure]:
-    """What `save_result` wrote as JSON, or what a question printed with `--json`.
+    """Read what `save_result` wrote as JSON, or what a question printed with `--json`.
 
     Gives what the question gave: a SymPy expression, an `Enclosure`, a `Table`, or the enclosed
     terms of a series by power.
@@ -110,7 +111,7 @@ def load_result(
 
 
 def to_latex(result: object, excluded: Iterable[object] | None = None) -> str:
-    """A table as a `tabular`, and a single answer as inline mathematics.
+    """Return a table as a `tabular`, and a single answer as inline mathematics.
 
     `excluded` is as for `save_result`.
     """
@@ -131,9 +132,6 @@ def _latex(answer: object, excluded: Sequence[str] | None) -> str:
 
 
 def _cells(answer: object, excluded: Sequence[str] | None) -> Iterable[list[str]]:
-    def numbers(x: object) -> list[str]:
-        return [*x.decimals] if isinstance(x, Enclosure) else [escape_cell(str(x))]
-
     axes: Sequence[str] = ()
     rows: list[tuple[tuple[Label, ...], object]] = [((), answer)]
     if isinstance(answer, dict):
@@ -143,21 +141,25 @@ def _cells(answer: object, excluded: Sequence[str] | None) -> Iterable[list[str]
         rows = [(key if len(axes) > 1 else (key,), x) for key, x in zip(answer, answer.answers)]
     marks = answer.marks if isinstance(answer, Table) and any(answer.marks) else []
     is_enclosed = any(isinstance(x, Enclosure) for _, x in rows)
-    where = ["not given"] if excluded is None else ["; ".join(excluded)] * bool(excluded)
-    columns = ["lower", "upper"] if is_enclosed else ["value"]
-    yield [*axes, *columns, *["fallback"] * bool(marks), *["excluded"] * len(where)]
+    header = [*axes, "lower", "upper"] if is_enclosed else [*axes, "value"]
+    if marks:
+        header.append("fallback")
+    exclusion = []
+    if excluded is None or excluded:
+        header.append("excluded")
+        exclusion = ["not given" if excluded is None else escape_cell("; ".join(excluded))]
+    yield header
     for k, (key, x) in enumerate(rows):
-        cells = numbers(x) * (2 if is_enclosed and not isinstance(x, Enclosure) else 1)
-        used = [str(marks[k]).lower()] if marks else []
-        yield [
-            *(escape_cell(text_of(label)) for label in key),
-            *cells,
-            *used,
-            *map(escape_cell, where),
-        ]
+        cells = [*x.decimals] if isinstance(x, Enclosure) else [escape_cell(str(x))]
+        if is_enclosed and not isinstance(x, Enclosure):
+            cells *= 2
+        if marks:
+            cells.append(str(marks[k]).lower())
+        yield [*(escape_cell(text_of(label)) for label in key), *cells, *exclusion]
 
 
 def _from_sympy(result: object) -> Answer:
+    """Return a result, as users hold it, in the form in which it was computed."""
     import sympy
 
     if isinstance(result, Enclosure | Expansion | Infinite | Piecewise | RationalFunction | Table):
@@ -180,10 +182,10 @@ def _from_sympy(result: object) -> Answer:
         raise _no_result(result) from None
 
 
-def _term(coefficient: object) -> Number:
-    if not isinstance(found := _from_sympy(coefficient), fmpq | RationalFunction | Enclosure):
+def _term(coefficient: object) -> Scalar:
+    if not isinstance(answer := _from_sympy(coefficient), fmpq | RationalFunction | Enclosure):
         raise _no_result(coefficient)
-    return found
+    return answer
 
 
 def _no_result(given: object) -> InputError:

@@ -40,7 +40,7 @@ class Reading(TypedDict, total=False):
 
 
 class Arguments(Reading, Commands, total=False):
-    """Those that make a task."""
+    """The arguments of `from_arrays` that make a task."""
 
 
 @overload
@@ -66,7 +66,7 @@ def from_arrays(
     parameters: Given = None,
     **commands: Unpack[Commands],
 ) -> Task | Environment:
-    """The task of a kernel whose `axes` are "state", "action" and "next", in some order.
+    """Return the task of a kernel whose `axes` are "state", "action" and "next", in some order.
 
     `reward_axes` names those of `rewards`, which may be fewer. `start` is a state, a vector or a
     table. `states` and `actions` give labels in place of indices. `available[state][action]` is
@@ -94,7 +94,7 @@ def from_arrays(
         for name, size in paid.sizes.items():
             if size != kernel.sizes[name]:
                 raise InputError(f"the axis {name} has {size} entries, not {kernel.sizes[name]}")
-    require_within(kernel.entries.count, MOST_TRANSITIONS, "transitions")
+    require_within(kernel.entries.nonzeros, MOST_TRANSITIONS, "transitions")
     require_within(kernel.sizes["state"] * kernel.sizes["action"], MOST_TRANSITIONS, "rows")
     states = _labels("state", states, kernel.sizes["state"])
     actions = _labels("action", actions, kernel.sizes["action"])
@@ -102,13 +102,13 @@ def from_arrays(
     with place("terminal"):
         ends = _terminal(terminal, states)
     with place("available"):
-        own = _available(available, len(states), len(actions))
+        offered = _available(available, len(states), len(actions))
     outcomes: Outcomes = {
-        state: {actions[a]: [] for a in own[k]} for k, state in enumerate(states) if k not in ends
+        x: {actions[a]: [] for a in offered[s]} for s, x in enumerate(states) if s not in ends
     }
     moving: dict[object, None] = {}
     for s, a, t in kernel.support():
-        if a not in own[s]:
+        if a not in offered[s]:
             continue
         if s not in ends:
             outcomes[states[s]][actions[a]].append((kernel[s, a, t], states[t], paid[s, a, t]))
@@ -119,15 +119,13 @@ def from_arrays(
     with place("start"):
         begin = _start(start, states, list(outcomes), repairs)
     absorbing = [states[k] for k in sorted(ends)]
-    found = environment_of(
-        repairs, outcomes, begin, absorbing, parameters=parameters, actions=actions
-    )
+    environment = environment_of(repairs, outcomes, begin, absorbing, parameters, actions=actions)
     if (marked := _marked(commands.get("goal"), len(states))) is not None:
         commands["goal"] = [states[k] for k in marked]
-    return finished(found, horizon, commands)
+    return finished(environment, horizon, commands)
 
 
-def _names(axes: object) -> list[str]:
+def _axis_names(axes: object) -> list[str]:
     words = re.findall(r"[^\s,]+", axes) if isinstance(axes, str) else members(axes, str(AXES))
     names = [re.sub(r"^next[-_ ]?state$", "next", str(word).strip().lower()) for word in words]
     for name in names:
@@ -142,7 +140,7 @@ class _Arranged:
     """An array that is indexed in the order of AXES, and is constant along those that it lacks."""
 
     def __init__(self, given: object, axes: object) -> None:
-        names, self.entries = _names(axes), tensor(given)
+        names, self.entries = _axis_names(axes), tensor(given)
         if len(shape := self.entries.shape) != len(names) or 0 in shape:
             raise InputError(f"an array of shape {shape} does not have the axes {listing(names)}")
         self.sizes, self._order = dict(zip(names, shape)), [*map(AXES.index, names)]
@@ -151,7 +149,7 @@ class _Arranged:
         return sorted(map(itemgetter(*map(self._order.index, range(3))), self.entries.support()))
 
     def __getitem__(self, index: Index) -> object:
-        return self.entries[tuple(index[k] for k in self._order)]
+        return self.entries.entry(tuple(index[k] for k in self._order))
 
 
 def _labels(kind: str, given: object, count: int) -> Labels:
@@ -172,7 +170,7 @@ def _available(given: object, states: int, actions: int) -> Sequence[Sequence[in
 
 
 def _marked(given: object, count: int) -> list[int] | None:
-    """Where a mask of truth values is true; None for anything else."""
+    """Return where a mask of truth values is true, or None if this is no such mask."""
     mask = given.tolist() if hasattr(given, "tolist") else given
     if not isinstance(mask, list) or len(mask) != count:
         return None
@@ -207,11 +205,11 @@ def _start(
     # A sparse matrix holds a vector as one row or one column.
     if vector.shape not in [(n := len(states),), (1, n), (n, 1)]:
         raise InputError(f"expected {n} probabilities, not {' by '.join(map(str, vector.shape))}")
-    return {states[sum(index)]: vector[index] for index in sorted(vector.support())}
+    return {states[sum(index)]: vector.entry(index) for index in sorted(vector.support())}
 
 
 def read_arrays(path: Path) -> dict[str, object]:
-    """The arguments of `from_arrays` that a file holds. Pickled objects are never loaded."""
+    """Return the arguments of `from_arrays` that a file holds. Nothing is unpickled."""
     import numpy as np
 
     if zipfile.is_zipfile(path):

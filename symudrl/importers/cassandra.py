@@ -9,7 +9,13 @@ from typing import SupportsIndex, Unpack, overload
 from symudrl.errors import InputError, brief_repr
 from symudrl.formats.model_files import load
 from symudrl.formats.repairs import ImportChange, Repairs
-from symudrl.importers.environments import Commands, Outcomes, environment_of, finished
+from symudrl.importers.environments import (
+    Commands,
+    Outcomes,
+    environment_of,
+    finished,
+    reveal_state,
+)
 from symudrl.models.environment import Environment
 from symudrl.models.labels import Label
 from symudrl.models.pomdp import POMDP
@@ -45,7 +51,7 @@ def from_cassandra(
     drop_observations: bool = False,
     **commands: Unpack[Commands],
 ) -> Task | Environment:
-    """The task of a `.mdp` or `.pomdp` file, or of a POMDP, from its own start.
+    """Return the task of a `.mdp` or `.pomdp` file, or of a POMDP, from its own start.
 
     A policy of a task sees the state, so observations that hide it must be dropped on request.
     `horizon`, and `goal`, `returns` or `discount`, are as for `Environment.task`. Without a
@@ -56,12 +62,7 @@ def from_cassandra(
     for change in model.changes:
         repairs.note(change)
     if any(model.observations[seen] != model.states[t] for (_, _, t, seen), _ in model.steps()):
-        if not drop_observations:
-            raise InputError(
-                "this is a POMDP, and a task's policy sees the state; to let it, ask for "
-                "drop_observations=True or --drop-observations"
-            )
-        repairs.note("the observations are dropped, and the policy sees the state")
+        reveal_state(drop_observations, repairs)
     if model.discount not in (None, 1) and commands.get("discount") is None:
         repairs.note(f"the discount {model.discount} is not used")
     on_states = None if model.step_rewards else model.reward
@@ -75,5 +76,5 @@ def from_cassandra(
         repairs.note("no start is given, so it is uniform")
     else:
         start = dict(model.start.items())
-    found = environment_of(repairs, outcomes, start, parameters=model.parameters)
-    return finished(found, horizon, commands)
+    environment = environment_of(repairs, outcomes, start, parameters=model.parameters)
+    return finished(environment, horizon, commands)

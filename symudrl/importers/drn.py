@@ -17,7 +17,14 @@ from flint import fmpq
 from symudrl.errors import InputError, brief, brief_repr, place, unknown
 from symudrl.formats.documents import read_text
 from symudrl.formats.repairs import Repairs
-from symudrl.importers.environments import Commands, Outcomes, environment_of, finished, listing
+from symudrl.importers.environments import (
+    Commands,
+    Outcomes,
+    environment_of,
+    finished,
+    listing,
+    reveal_state,
+)
 from symudrl.models.conditions import Namesakes
 from symudrl.models.environment import MOST_TRANSITIONS, Environment
 from symudrl.models.goal_sets import GoalSet, chosen, is_one_state
@@ -37,6 +44,7 @@ _DECIMAL = re.compile(r"[-+]?[0-9]{0,20}\.[0-9]{1,30}([eE][-+]?[0-9]{1,2})?")
 _VARIABLE = re.compile(r"(!?)\s*([^\W\d]\w*)(?:\s*=\s*(-?[0-9]{1,99}(?:/[1-9][0-9]{0,99})?))?")
 MOST_LINES = 4_000_000
 NO_NAME = "__nolabel__"
+NO_INTERVALS = "an interval is no probability; write a parameter, and give it that range"
 KEYS = (
     "type", "value_type", "parameters", "placeholders", "reward_models", "nr_states", "nr_choices",
     "model",
@@ -60,7 +68,7 @@ class Reading(TypedDict, total=False):
 
 
 class Arguments(Reading, Commands, total=False):
-    """Those that make a task."""
+    """The arguments of `from_drn` that make a task."""
 
 
 @overload
@@ -81,7 +89,7 @@ def from_drn(
     drop_observations: bool = False,
     **commands: Unpack[Commands],
 ) -> Task | Environment:
-    """The task of an MDP or a Markov chain in Storm's DRN format, with parameters or without.
+    """Return the task of an MDP or a Markov chain in Storm's DRN format, parametric or not.
 
     A file whose name ends in .gz, .xz or .bz2 is unpacked.
 
@@ -94,19 +102,18 @@ def from_drn(
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected a file, not {brief_repr(path)}")
     with place(str(path)):
-        file = _File(str(path), parse(read_text(Path(path))), start, parameters, drop_observations)
-        is_paid = horizon is None or any(
-            commands.get(x) is not None for x in ("returns", "discount")
-        )
+        file = _File(str(path), _parse(read_text(Path(path))), start, parameters, drop_observations)
+        has_rewards = any(commands.get(key) is not None for key in ("returns", "discount"))
+        is_paid = horizon is None or has_rewards
         parts, commands["goal"] = file.read(commands.get("goal"), reward, is_paid)
-        found = environment_of(*parts, kind=_Labelled if horizon is None else Environment)
-        if isinstance(found, _Labelled):
-            found.file = file
-        return finished(found, horizon, commands)
+        environment = environment_of(*parts, kind=_Labelled if horizon is None else Environment)
+        if isinstance(environment, _Labelled):
+            environment.file = file
+        return finished(environment, horizon, commands)
 
 
 @dataclass(slots=True)
-class Action:
+class _Action:
     line: int
     name: str
     rewards: list[str]
@@ -115,25 +122,25 @@ class Action:
 
 
 @dataclass(slots=True)
-class State:
+class _State:
     line: int
     rewards: list[str]
     labels: list[str]
     valuation: str = ""
-    actions: list[Action] = field(default_factory=list)
+    actions: list[_Action] = field(default_factory=list)
 
 
 @dataclass
-class Document:
+class _Document:
     kind: str
     is_rounded: bool
     parameters: list[str]
     placeholders: dict[str, str]
     reward_names: list[str]
-    states: dict[int, State]
+    states: dict[int, _State]
 
 
-def parse(text: str) -> Document:
+def _parse(text: str) -> _Document:
     require_within(text.count("\n"), MOST_LINES, "lines")
     lines = text.split("\n")
     header, first = _header(lines)
@@ -148,7 +155,7 @@ def parse(text: str) -> Document:
             "and steps to count"
         )
     if "interval" in values:
-        raise _intervals()
+        raise InputError(NO_INTERVALS)
     states = _states(lines, first)
     sizes = len(states), sum(len(state.actions) for state in states.values())
     for key, size in zip(["nr_states", "nr_choices"], sizes):
@@ -164,29 +171,25 @@ def parse(text: str) -> Document:
     parameters = " ".join(header.get("parameters", ())).replace(",", " ").split()
     names = _reward_names(" ".join(header.get("reward_models", ())), states)
     is_rounded = values == "double" or not (values or parameters)
-    return Document(kind, is_rounded, parameters, placeholders, names, states)
-
-
-def _intervals() -> InputError:
-    return InputError("an interval is no probability; write a parameter, and give it that range")
+    return _Document(kind, is_rounded, parameters, placeholders, names, states)
 
 
 def _header(lines: list[str]) -> tuple[dict[str, list[str]], int]:
-    """The lines under each key, and the number of the line `@model`."""
+    """Return the lines under each key, and the number of the line `@model`."""
     header: dict[str, list[str]] = {}
-    own: list[str] = []
+    section: list[str] = []
     for number, line in enumerate(lines, 1):
-        if found := _KEY.fullmatch(line.strip()):
-            if (key := found[1].lower()) not in KEYS:
+        if match := _KEY.fullmatch(line.strip()):
+            if (key := match[1].lower()) not in KEYS:
                 raise InputError(f"line {number}: {unknown('key', key, KEYS)}")
             if key == "model":
                 return header, number
             if key in header:
                 raise InputError(f"line {number}: @{key} is given twice")
-            own = header[key] = []
-            line = found[2].strip()
+            section = header[key] = []
+            line = match[2].strip()
         if (kept := line.partition("//")[0]).strip():
-            own.append(kept)
+            section.append(kept)
     raise InputError("there is no line @model, so this is not a whole DRN file")
 
 
@@ -202,28 +205,27 @@ def _action_name(words: str) -> str:
     return "" if name.lower() == NO_NAME else name
 
 
-def _states(lines: list[str], first: int) -> dict[int, State]:
-    states: dict[int, State] = {}
-    state: State | None = None
-    action: Action | None = None
+def _states(lines: list[str], first: int) -> dict[int, _State]:
+    states: dict[int, _State] = {}
+    state: _State | None = None
+    action: _Action | None = None
     for number, whole in enumerate(lines[first:], first + 1):
         line, _, comment = whole.partition("//")
         target, colon, value = (line := line.strip()).partition(":")
         if action and colon and (target := target.rstrip()).isdecimal() and len(target) < 19:
             if "[" in value:
-                raise InputError(f"line {number}: {_intervals()}")
+                raise InputError(f"line {number}: {NO_INTERVALS}")
             action.moves.append((number, int(target), value.strip()))
-        elif state and (found := _ACTION.fullmatch(line)):
-            name = _action_name(f"{found[1]} {found[3] or ''}".strip())
-            state.actions.append(action := Action(number, name, _listed(found[2])))
-        elif (found := _STATE.fullmatch(line)) and len(found[1]) < 19:
-            labels = [x or y for x, y in _LABEL.findall(found[5])]
-            if int(found[1]) in states or any(
-                y[:1] in "[{" for _, y in _LABEL.findall(found[5]) if y
-            ):
-                cause = "is listed twice" if int(found[1]) in states else "has a stray bracket"
-                raise InputError(f"line {number}: state {found[1]} {cause}")
-            state = states[int(found[1])] = State(number, _listed(found[3]), labels)
+        elif state and (match := _ACTION.fullmatch(line)):
+            name = _action_name(f"{match[1]} {match[3] or ''}".strip())
+            state.actions.append(action := _Action(number, name, _listed(match[2])))
+        elif (match := _STATE.fullmatch(line)) and len(match[1]) < 19:
+            index, words = int(match[1]), _LABEL.findall(match[5])
+            if index in states or any(bare.startswith(("[", "{")) for _, bare in words):
+                cause = "is listed twice" if index in states else "has a stray bracket"
+                raise InputError(f"line {number}: state {match[1]} {cause}")
+            labels = [quoted or bare for quoted, bare in words]
+            state = states[index] = _State(number, _listed(match[3]), labels)
             action = None
         elif line:
             wanted = "`1 : 0.5`" if action else "`action 0`" if state else "`state 0 init`"
@@ -235,7 +237,7 @@ def _states(lines: list[str], first: int) -> dict[int, State]:
     return dict(sorted(states.items()))
 
 
-def _require_whole(states: dict[int, State]) -> None:
+def _require_whole(states: dict[int, _State]) -> None:
     for index, state in states.items():
         if not state.actions:
             raise InputError(f"line {state.line}: state {index} has no action")
@@ -247,9 +249,9 @@ def _require_whole(states: dict[int, State]) -> None:
                     raise InputError(f"line {line}: there is no state {target}")
 
 
-def _reward_names(text: str, states: dict[int, State]) -> list[str]:
+def _reward_names(text: str, states: dict[int, _State]) -> list[str]:
     """Storm ends each name with a space, so a model without a name is a space alone."""
-    parts: list[State | Action] = [*states.values()]
+    parts: list[_State | _Action] = [*states.values()]
     parts += (action for state in states.values() for action in state.actions)
     paying = [part for part in parts if part.rewards]
     count = len(paying[0].rewards) if paying else len(text.split())
@@ -267,7 +269,7 @@ def _reward_names(text: str, states: dict[int, State]) -> list[str]:
 @dataclass(frozen=True)
 class _File:
     path: str
-    document: Document
+    document: _Document
     start: object
     parameters: Given
     drop_observations: bool
@@ -275,16 +277,11 @@ class _File:
     def read(
         self, goal: object, reward: object, is_paid: bool
     ) -> tuple[tuple[Repairs, Outcomes, Mapping[Label, object], list[Label], Box], object]:
-        """The parts of the environment in which the goal absorbs, and the goal in its terms."""
+        """Return the arguments of `environment_of`, with the goal absorbing, and that goal."""
         document, repairs = self.document, Repairs()
         if document.kind == "POMDP":
-            if not self.drop_observations:
-                raise InputError(
-                    "this is a POMDP, and a task's policy sees the state; to let it, ask for "
-                    "drop_observations=True or --drop-observations"
-                )
-            repairs.note("the observations are dropped, and the policy sees the state")
-        states, names = Labels("state", document.states), _names(document)
+            reveal_state(self.drop_observations, repairs)
+        states, names = Labels("state", document.states), _goal_names(document)
         ends: list[Label] = []
         if goal is not None:
             with place("goal"):
@@ -332,25 +329,25 @@ class _Labelled(Environment):
             return environment_of(*parts).task(horizon, goal=goal)
 
 
-def _names(document: Document) -> dict[str, list[object]]:
-    """Each variable's value at each state, and whether the state has each label."""
+def _goal_names(document: _Document) -> dict[str, list[object]]:
+    """Return the value of each variable and label at each state, for a condition to use."""
     states = [*document.states.values()]
     labels = dict.fromkeys(label for state in states for label in state.labels)
     valuations = [
         {
-            found[2]: spelled(found[3]) if found[3] else not found[1]
+            match[2]: spelled(match[3]) if match[3] else not match[1]
             for part in state.valuation.strip().strip("[]").split("&")
-            if (found := _VARIABLE.fullmatch(part.strip()))
+            if (match := _VARIABLE.fullmatch(part.strip()))
         }
         for state in states
     ]
-    variables = {name: value for own in valuations for name, value in own.items()}
+    variables = {name: value for valuation in valuations for name, value in valuation.items()}
     require_within((len(labels) + len(variables)) * len(states), 50 * MOST_TRANSITIONS, "labels")
     columns: dict[str, list[object]] = {}
     for name, value in variables.items() if all(state.valuation for state in states) else ():
         # Some versions of Storm leave out the name of a truth value that is true.
-        if isinstance(value, bool) or all(name in own for own in valuations):
-            columns[name] = [own.get(name, True) for own in valuations]
+        if isinstance(value, bool) or all(name in valuation for valuation in valuations):
+            columns[name] = [valuation.get(name, True) for valuation in valuations]
     for label in labels:
         has: list[object] = [label in state.labels for state in states]
         values = columns.get(label, [*document.states] if label == "state" else has)
@@ -373,16 +370,16 @@ def _reward_model(names: list[str], given: object) -> int | None:
 
 
 class _Numbers:
-    """The file's numbers and expressions. Most repeat, so each is read once."""
+    """It reads the file's numbers and expressions. Most repeat, so each is read once."""
 
-    def __init__(self, document: Document, repairs: Repairs) -> None:
+    def __init__(self, document: _Document, repairs: Repairs) -> None:
         self._document, self._repairs = document, repairs
         self.declared, self.used = [*map(parameter_name, document.parameters)], set[str]()
         self._known: dict[str, tuple[RationalFunction, RationalFunction]] = {}
         self._rows: dict[tuple[str, ...], list[RationalFunction]] = {}
 
     def _read(self, text: str, line: int) -> tuple[RationalFunction, RationalFunction]:
-        """As it is printed, and as it was before Storm rounded it, if that shows."""
+        """Return the number as it is printed, and as it was before Storm rounded it."""
         if text not in self._known:
             with place(f"line {line}"):
                 if text.startswith("$") and text not in self._document.placeholders:
@@ -400,9 +397,8 @@ class _Numbers:
         decimal = Decimal(text)
         if (digits := len("".join(map(str, decimal.as_tuple().digits)).rstrip("0"))) < DIGITS - 2:
             return None
-        simple = Fraction(decimal).limit_denominator(
-            LARGEST_DENOMINATOR // (1 + abs(int(decimal))) or 1
-        )
+        largest = LARGEST_DENOMINATOR // (1 + abs(int(decimal)))
+        simple = Fraction(decimal).limit_denominator(max(largest, 1))
         if Context(max(digits, DIGITS)).divide(simple.numerator, simple.denominator) == decimal:
             return simple
         self._repairs.note(
@@ -416,7 +412,7 @@ class _Numbers:
             self._repairs.note(f"{text} is read as {meant}")
         return meant
 
-    def row(self, action: Action) -> list[RationalFunction]:
+    def row(self, action: _Action) -> list[RationalFunction]:
         if (texts := tuple(text for _, _, text in action.moves)) not in self._rows:
             printed, meant = zip(*(self._read(text, line) for line, _, text in action.moves))
             # Where only the printed numbers sum to 1, they are what was meant.
@@ -425,7 +421,7 @@ class _Numbers:
             self.used.update(name for function in printed for name in function.names)
         return self._rows[texts]
 
-    def reward(self, part: State | Action, column: int | None) -> fmpq:
+    def reward(self, part: _State | _Action, column: int | None) -> fmpq:
         if column is None or not part.rewards:
             return fmpq(0)
         if (printed := self._read(part.rewards[column], part.line)[0]).names:
@@ -437,7 +433,7 @@ class _Numbers:
 
 
 def _outcomes(
-    document: Document, ends: set[Label], numbers: _Numbers, column: int | None, repairs: Repairs
+    document: _Document, ends: set[Label], numbers: _Numbers, column: int | None, repairs: Repairs
 ) -> Outcomes:
     every = [action for state in document.states.values() for action in state.actions]
     require_within(sum(len(action.moves) for action in every), MOST_TRANSITIONS, "transitions")
@@ -447,17 +443,19 @@ def _outcomes(
     moving, renamed, spell = [], [], cache(spelled)
     for index, state in document.states.items():
         if index in ends:
-            moving += [index] * any(t != index for x in state.actions for _, t, _ in x.moves)
+            if any(t != index for x in state.actions for _, t, _ in x.moves):
+                moving.append(index)
             continue
-        own = outcomes[index] = {}
+        by_action = outcomes[index] = {}
         for k, action in enumerate(state.actions):
             with place(f"line {action.line}"):
                 name = spell(action.name) if action.name else k
-            renamed += [index] * (name in own)
-            while name in own:
+            while name in by_action:
+                renamed.append(index)
                 name = f"{name}#{k}"
             reward = numbers.reward(state, column) + numbers.reward(action, column)
-            own[name] = [(p, t, reward) for p, (_, t, _) in zip(numbers.row(action), action.moves)]
+            moves = zip(numbers.row(action), action.moves)
+            by_action[name] = [(p, t, reward) for p, (_, t, _) in moves]
     if moving:
         repairs.note(f"the goal is made absorbing, in {listing(moving)}")
     if renamed:
@@ -468,7 +466,7 @@ def _outcomes(
 
 def _start(
     given: object,
-    document: Document,
+    document: _Document,
     states: Labels,
     names: Mapping[str, list[object]],
     repairs: Repairs,

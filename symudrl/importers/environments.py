@@ -55,6 +55,8 @@ def environment_of(
     actions: Iterable[Label] | None = None,
     kind: type[Environment] = Environment,
 ) -> Environment:
+    """Return the exact environment of these outcomes, and warn of all changes in `repairs`."""
+
     def row(state: Label, action: Label) -> list[tuple[RationalFunction, Label, fmpq]]:
         where = f"state {brief(state)}, action {brief(action)}"
         with place(where):
@@ -69,7 +71,7 @@ def environment_of(
 
 
 def finished(environment: Environment, horizon: object, commands: Commands) -> Task | Environment:
-    """An importer's answer: the task, or without a horizon the environment."""
+    """Return the task, or without a horizon the environment."""
     if horizon is not None:
         return environment.task(horizon, **commands)
     for name in (name for name, given in commands.items() if given is not None):
@@ -79,4 +81,13 @@ def finished(environment: Environment, horizon: object, commands: Commands) -> T
 
 def listing(items: Iterable[object]) -> str:
     texts = [brief(item) for item in items]
-    return ", ".join(texts[:8]) + f" and {len(texts) - 8:,} more" * (len(texts) > 8)
+    return ", ".join(texts[:8]) + (f" and {len(texts) - 8:,} more" if len(texts) > 8 else "")
+
+
+def reveal_state(drop_observations: bool, repairs: Repairs) -> None:
+    if not drop_observations:
+        raise InputError(
+            "this is a POMDP, and a task's policy sees the state; to let it, ask for "
+            "drop_observations=True or --drop-observations"
+        )
+    repairs.note("the observations are dropped, and the policy sees the state")

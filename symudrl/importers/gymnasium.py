@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Protocol, SupportsIndex, Unpack, cast, overload
 
 from symudrl.errors import InputError, brief, place, require_extra, unknown
@@ -32,7 +32,7 @@ TABLE_ALONE = (
 
 
 # P[state][action] lists (probability, next state, reward, terminated).
-Table = dict[int, dict[int, list[tuple[object, int, object, bool]]]]
+Transitions = dict[int, dict[int, list[tuple[object, int, object, bool]]]]
 
 
 class Tabular(Protocol):
@@ -43,16 +43,15 @@ class Tabular(Protocol):
 
 
 def make(name: str, arguments: Mapping[str, object]) -> object:
-    """Only a registered name: Gymnasium would import the module that any other names."""
+    """Make a registered environment. Gymnasium would import a module that another name names."""
     gymnasium = require_extra("gymnasium", "gym")
     known = {key.casefold(): key for key in gymnasium.registry}
     if (key := known.get(name.strip().casefold())) is None:
         raise unknown("environment", name, gymnasium.registry)
     try:
         creator = gymnasium.registry[key].entry_point
-        creator = (
-            creator if callable(creator) else gymnasium.envs.registration.load_env_creator(creator)
-        )
+        if not callable(creator):
+            creator = gymnasium.envs.registration.load_env_creator(creator)
         for option, known_as in inspect.signature(creator).parameters.items():
             # Any text would count as true.
             if isinstance(known_as.default, bool) and arguments.get(option, True) not in (0, 1):
@@ -78,7 +77,7 @@ def from_gymnasium(
 def from_gymnasium(
     env: object, *, horizon: object = None, start: object = None, **commands: Unpack[Commands]
 ) -> Task | Environment:
-    """The task of a toy-text environment, of its registered name, or of a table `P` alone.
+    """Return the task of a toy-text environment, of its registered name, or of a table `P`.
 
     `start` is a state, a vector or a table of probabilities; by default it is the environment's.
     `goal`, `returns` or `discount` is as for `Environment.task`. A state's actions are those that
@@ -97,7 +96,11 @@ def from_gymnasium(
         given = start if core is None or start is not None else core.initial_state_distrib
         begin = _start(given, states, space, is_indexed)
     ended = {t for rows in table.values() for row in rows.values() for _, t, _, end in row if end}
-    going = _reached_while_going(table, begin)
+
+    def onward(state: int) -> set[int]:
+        return {t for row in table.get(state, {}).values() for _, t, _, end in row if not end}
+
+    going = reached(begin, onward)
     # A state that is entered both ways needs a copy in which the episode is over.
     copies = {state: Ended(state) for state in sorted(ended & going)}
     terminal = sorted(ended - going)
@@ -121,8 +124,8 @@ def from_gymnasium(
     # Where states list different actions, the first state's do not tell the order of them all.
     kinds = {frozenset(table[state]) for state in table if state in outcomes}
     order = sorted(frozenset().union(*kinds)) if len(kinds) > 1 else None
-    found = environment_of(repairs, outcomes, begin, [*terminal, *goals], None, goals, order)
-    return finished(found, horizon, commands)
+    environment = environment_of(repairs, outcomes, begin, [*terminal, *goals], None, goals, order)
+    return finished(environment, horizon, commands)
 
 
 def _unwrapped(env: object, horizon: object, repairs: Repairs) -> Tabular:
@@ -138,11 +141,9 @@ def _unwrapped(env: object, horizon: object, repairs: Repairs) -> Tabular:
             "not this environment; make it with fickle_passenger=False"
         )
     # No number of trial steps could show that other code follows the table.
+    trusted = "gymnasium.core", *FAITHFUL_MODULES
     for name in ("step", "reset"):
-        if hasattr(core, name) and _module_of(core, name) not in (
-            "gymnasium.core",
-            *FAITHFUL_MODULES,
-        ):
+        if hasattr(core, name) and _module_of(core, name) not in trusted:
             raise InputError(
                 f"{type(core).__name__} has its own `{name}`, which may not follow the table `P` "
                 f"and its start; {TABLE_ALONE}"
@@ -155,9 +156,8 @@ def _unwrapped(env: object, horizon: object, repairs: Repairs) -> Tabular:
     while env is not core:
         kind = type(env)
         modules = kind.__module__, _module_of(env, "step"), _module_of(env, "reset")
-        if kind.__name__ not in FAITHFUL_WRAPPERS or not all(
-            x.startswith("gymnasium.") for x in modules
-        ):
+        is_original = all(module.startswith("gymnasium.") for module in modules)
+        if kind.__name__ not in FAITHFUL_WRAPPERS or not is_original:
             raise InputError(
                 f"the wrapper {kind.__name__} may change what the table `P` says; pass "
                 "env.unwrapped if you mean the environment without it"
@@ -172,15 +172,15 @@ def _unwrapped(env: object, horizon: object, repairs: Repairs) -> Tabular:
 
 
 def _module_of(env: object, name: str) -> str:
-    """Where the code of the method is written. `functools.wraps` would copy a `__module__`."""
+    """Return where the method's code is written. `functools.wraps` would copy a `__module__`."""
     method = getattr(env, name, None)
     if not (inspect.ismethod(method) and method.__self__ is env):
         return ""
     return str(getattr(method.__func__, "__globals__", {}).get("__name__", ""))
 
 
-def _members(env: object, name: str) -> range | None:
-    """Those of a `Discrete` space."""
+def _discrete_space(env: object, name: str) -> range | None:
+    """Return the members of a `Discrete` space, or None for any other."""
     space = getattr(env, name, None)
     if (count := getattr(space, "n", None)) is None:
         return None
@@ -189,8 +189,8 @@ def _members(env: object, name: str) -> range | None:
 
 
 def _require_spaces(env: object, states: Collection[int], actions: Collection[int]) -> range | None:
-    """The table must agree with the spaces that are declared. Gives that of the states."""
-    space, allowed = _members(env, "observation_space"), _members(env, "action_space")
+    """Require the table to agree with the declared spaces, and return that of the states."""
+    space, allowed = _discrete_space(env, "observation_space"), _discrete_space(env, "action_space")
     if space is not None and (outside := sorted(x for x in states if x not in space)):
         raise InputError(
             f"the observation space runs from {space.start} to {space.stop - 1}, but the table "
@@ -216,10 +216,10 @@ def _start(
     given: object, states: Collection[int], space: range | None, is_indexed: bool
 ) -> dict[int, object]:
     if isinstance(given, Mapping) and not has_axes(given):
-        found = {_whole(state): p for state, p in given.items()}
-        if len(found) < len(given):
+        by_state = {_whole(state): p for state, p in given.items()}
+        if len(by_state) < len(given):
             raise InputError("a state is listed twice")
-        return {state: p for state, p in found.items() if p != 0}
+        return {state: p for state, p in by_state.items() if p != 0}
     if not has_axes(given):
         return {_whole(given): 1}
     if len((vector := tensor(given)).shape) != 1:
@@ -232,14 +232,15 @@ def _start(
             f"the states run from {first} to {space.stop - 1}, so expected {len(space)} "
             f"probabilities, not {vector.shape[0]}; or give a dictionary by state"
         )
-    return {first + k: vector[k,] for (k,) in sorted(vector.support())}
+    return {first + k: vector.entry((k,)) for (k,) in sorted(vector.support())}
 
 
-def _possible(given: object, repairs: Repairs) -> Table:
+def _possible(given: object, repairs: Repairs) -> Transitions:
     # Any other shape raises just below.
-    table = cast(Table, given)
+    """Return the table in Python's integers, without the transitions of probability 0."""
+    table = cast(Transitions, given)
     try:
-        found = {
+        possible = {
             _whole(state): {
                 _whole(action): [(p, _whole(t), r, bool(end)) for p, t, r, end in row if p]
                 for action, row in rows.items()
@@ -251,16 +252,9 @@ def _possible(given: object, repairs: Repairs) -> Table:
             "expected P[state][action] to list (probability, next state, reward, terminated), with "
             "whole numbers for states and actions; for other labels, use Environment"
         ) from None
-    rows = [row for by_action in found.values() for row in by_action.values()]
+    rows = [row for by_action in possible.values() for row in by_action.values()]
     if zeros := sum(len(row) for x in table.values() for row in x.values()) - sum(map(len, rows)):
         repairs.note(f"{zeros:,} transitions of probability 0 are left out")
     if repeats := sum(len({t for _, t, _, _ in row}) < len(row) for row in rows):
         repairs.note(f"{repeats:,} rows repeat a successor, whose probabilities are added")
-    return found
-
-
-def _reached_while_going(table: Table, start: Iterable[int]) -> set[int]:
-    def onward(state: int) -> set[int]:
-        return {t for row in table.get(state, {}).values() for _, t, _, end in row if not end}
-
-    return reached(start, onward)
+    return possible
