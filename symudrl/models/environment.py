@@ -68,16 +68,13 @@ class Environment:
         states = self.mdp.states
         for state in filter(self.mdp.terminal.__contains__, listed):
             raise InputError(f"{brief(text_of(state))!r} is terminal, so it may not have outcomes")
+        by_text = ({text_of(a): row for a, row in rows.items()} for rows in listed.values())
         self.outcomes: list[list[Outcomes]] = [
             [
-                collected(
-                    ((states.position(t), reward), p) for p, t, reward in by_action.get(a, ())
-                )
+                collected(((states.position(t), reward), p) for p, t, reward in rows.get(a, ()))
                 for a in self.mdp.actions.texts
             ]
-            for by_action in (
-                {text_of(a): row for a, row in rows.items()} for rows in listed.values()
-            )
+            for rows in by_text
         ]
         with place("start"):
             table = states.by_position(start if isinstance(start, Mapping) else {start: 1}, "")

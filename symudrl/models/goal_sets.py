@@ -47,9 +47,7 @@ def chosen(goal: object, states: Labels, names: Mapping[str, Column] | None = No
     if not inside:
         raise InputError("no state is in it")
     copies = ((k, x.state) for k, x in enumerate(states) if isinstance(x, Ended))
-    return inside | {
-        k for k, state in copies if state in states and states.position(state) in inside
-    }
+    return inside | {k for k, x in copies if x in states and states.position(x) in inside}
 
 
 def _listed(given: Sequence[object], states: Labels, names: Mapping[str, Column]) -> set[int]:

@@ -92,9 +92,7 @@ class MDP(Frozen):
             rows.append((MappingProxyType({state: ONE}),) * len(self.actions))
         # The row of an action that a state lacks is empty.
         self.kernel: tuple[tuple[Distribution, ...], ...] = tuple(rows)
-        self.available = tuple(
-            tuple(a for a, row in enumerate(of_state) if row) for of_state in rows
-        )
+        self.available = tuple(tuple(a for a, row in enumerate(x) if row) for x in rows)
         self.parameters, self._listed = validator.box, len(listed)
         self._require_final()
         self._freeze()

@@ -76,10 +76,8 @@ class Reference(Generic[N]):
             given = self.algorithm.initial.row(command)
             return [self.number(given.get(action, ZERO)) for action in actions]
         weights = self._weights(self.algorithm.rule.term, n - 1, command)
-        epsilon, uniform = (
-            self.number(self.algorithm.epsilon),
-            self._shares([self.one] * len(available)),
-        )
+        epsilon = self.number(self.algorithm.epsilon)
+        uniform = self._shares([self.one] * len(available))
         pairs = zip(available, self._shares(weights), uniform)
         row = {action: (self.one - epsilon) * p + epsilon * u for action, p, u in pairs}
         return [row.get(action, self.zero) for action in actions]

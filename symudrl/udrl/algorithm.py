@@ -113,11 +113,9 @@ def _moves_alike(task: Task, seen: Sequence[Hashable], returns: Sequence[fmpq]) 
     known: dict[Hashable, object] = {}
     for state, rows in enumerate(task.mdp.kernel):
         if task.mdp.known_steps[state]:
-            so_far = returns[task.goal_of[state]]
-            moves = [
-                {(seen[t], returns[task.goal_of[t]] - so_far): p for t, p in x.items()}
-                for x in rows
-            ]
+            base = returns[task.goal_of[state]]
+            gains = {t: returns[task.goal_of[t]] - base for row in rows for t in row}
+            moves = [{(seen[t], gains[t]): p for t, p in row.items()} for row in rows]
             if known.setdefault(seen[state], moves) != moves:
                 return False
     return True
@@ -207,13 +205,8 @@ class Algorithm:
         if self.initial.names:
             commands = task.coordinates.triples() if elsewhere else task.occurring()
             rows += map(self.initial.row, commands)
-        entries = {p for row in rows for p in row.values()} | {*task.starts.values()}
-        entries |= {
-            self.epsilon,
-            ONE - self.epsilon,
-            *self.rule.coefficients,
-            *self.initial.excluded,
-        }
+        entries = {p for row in rows for p in row.values()} | {self.epsilon, ONE - self.epsilon}
+        entries |= {*task.starts.values(), *self.rule.coefficients, *self.initial.excluded}
         return {p for p in entries if p.names}
 
     def __reduce__(self) -> tuple[object, ...]:

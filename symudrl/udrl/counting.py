@@ -119,7 +119,6 @@ class Tables:
         rows_of = cache(self._rows)
         # For each table, the first row of each (state, goal), and the number of rows.
         self.first_rows, self.heights = zip(*(rows_of(frozenset(x)) for x in self.stages))
-        self._blocks: dict[int, list[tuple[int, int]]] = {}
 
     def row_key(self, state: int, goal: int) -> tuple[int, int]:
         return state, ALL_GOALS if self.any_goal else goal
@@ -146,18 +145,18 @@ class Tables:
             if length + left <= len(self._graph.stages)
         ]
 
-    def places(self, state: int, length: int, end: int) -> Iterator[tuple[int, int, int]]:
-        """Yield the table, first row and column of each run of cells that counts these segments."""
-        if self.any_goal:
-            goals, column = [ALL_GOALS], self.column_of[end]
-        else:
-            goals, column = self._goals if end == ALL_GOALS else [end], 0
-        if length not in self._blocks:
-            self._blocks[length] = self._blocks_of(length)
-        for table, first_column in self._blocks[length]:
-            for goal in goals:
-                if (row := self.first_rows[table].get((state, goal))) is not None:
-                    yield table, row, first_column + column
+    def places(self, pools: Pools) -> Iterator[tuple[int, int, int, int]]:
+        """Yield the pool, table, first row and column of each run of cells that a member has."""
+        blocks_of, goals, column = cache(self._blocks_of), [ALL_GOALS], 0
+        for pool, (state, length, end) in zip(pools.pool_of, pools.members):
+            if self.any_goal:
+                column = self.column_of[end]
+            else:
+                goals = self._goals if end == ALL_GOALS else [end]
+            for table, first_column in blocks_of(length):
+                for goal in goals:
+                    if (row := self.first_rows[table].get((state, goal))) is not None:
+                        yield pool, table, row, first_column + column
 
 
 class Counting:
@@ -189,14 +188,13 @@ class Counting:
         row_numbers = [*range(max(self.tables.heights))]
         # For each run: its pool, its table, and its start among the cells of that table.
         run_pools, run_tables, run_starts = list[int](), list[int](), list[int]()
-        for pool, member in zip(pools.pool_of, pools.members):
-            for table, row, column in self.tables.places(*member):
-                cells, size = self.cells[table], pools.sizes[pool]
-                run_pools.append(pool)
-                run_tables.append(table)
-                run_starts.append(len(cells.rows))
-                cells.rows += row_numbers[row : row + size]
-                cells.columns += [column] * size
+        for pool, table, row, column in self.tables.places(pools):
+            cells, size = self.cells[table], pools.sizes[pool]
+            run_pools.append(pool)
+            run_tables.append(table)
+            run_starts.append(len(cells.rows))
+            cells.rows += row_numbers[row : row + size]
+            cells.columns += [column] * size
         offsets = [*accumulate(map(len, self.cells), initial=0)]
         if run_pools == [*range(len(pools.sizes))] and run_tables == sorted(run_tables):
             # Each pool is one run, and the runs are in order, so there is nothing to add.

@@ -163,12 +163,9 @@ class System(ABC, Generic[T]):
 
     def indicator(self, ones: Sequence[Sequence[int]], width: int) -> Matrix[T]:
         """The matrix that has 1 in these columns of each row."""
-        rows = {
-            columns: [
-                self.one if k in columns else self.zero for k in range(width if columns else 0)
-            ]
-            for columns in set(map(tuple, ones))
-        }
+        rows: dict[tuple[int, ...], list[T]] = {(): []}
+        for columns in set(map(tuple, ones)) - {()}:
+            rows[columns] = [self.one if k in columns else self.zero for k in range(width)]
         return [rows[tuple(columns)] for columns in ones]
 
     def beside(self, left: Matrix[T], right: Matrix[T], width: int) -> Matrix[T]:

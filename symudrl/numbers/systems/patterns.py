@@ -92,13 +92,11 @@ class Pattern:
 
     def block(self, entries: Sequence[int], rows: Sequence[int]) -> Block:
         """The dense part that holds these entries, which lie in these rows."""
-        down = {row: i for i, row in enumerate(rows)}
-        across: dict[int, int] = {}
-        local_columns = [across.setdefault(self.columns[k], len(across)) for k in entries]
-        local_rows = [down[self.rows[k]] for k in entries]
-        return Block(
-            tuple(rows), [*across], local_rows, local_columns, [self.weights[k] for k in entries]
-        )
+        local_rows, local_columns = {row: i for i, row in enumerate(rows)}, dict[int, int]()
+        down = [local_rows[self.rows[k]] for k in entries]
+        across = [local_columns.setdefault(self.columns[k], len(local_columns)) for k in entries]
+        weights = [self.weights[k] for k in entries]
+        return Block(tuple(rows), [*local_columns], down, across, weights)
 
     @cached_property
     def row_blocks(self) -> list[Block]:
