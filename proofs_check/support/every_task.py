@@ -1,6 +1,6 @@
 """Proofs for every task up to a shape, each with the step that is left on paper.
 
-docs/identities.md gives those steps in full.
+docs/proofs/identities.md gives those steps in full.
 """
 
 from __future__ import annotations
@@ -14,10 +14,10 @@ EVERY_TASK = "every task and policy up to 4 states, 3 actions and N = 3, with ev
 
 
 def with_paper(evidence: Evidence, step: str) -> Evidence:
-    """Name the step, if there is one, that a proof leaves to docs/identities.md."""
+    """Name the step, if there is one, that a proof leaves to docs/proofs/identities.md."""
     if not (step and evidence.verdict.holds):
         return evidence
-    on_paper = f"{' '.join(step.split())} (docs/identities.md)"
+    on_paper = f"{' '.join(step.split())} (docs/proofs/identities.md)"
     return replace(evidence, details={**evidence.details, "on_paper": on_paper})
 
 

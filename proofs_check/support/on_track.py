@@ -1,7 +1,7 @@
 """The invariant behind the support lemmas of Štrupl et al., and their proofs for every task.
 
 A choice is on track if λ_0 can reach its command, and can meet the goal after its action. The
-invariant is that π_n keeps every such choice. docs/supports.md has the steps that are on paper.
+invariant is that π_n keeps every such choice. docs/proofs/supports.md has the steps on paper.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ UP_TO_A_SHAPE_AND_N = f"every n, on {UP_TO_A_SHAPE}"
 
 
 def _paper(step: str, section: str) -> str:
-    return f'{step} ("{section}" in docs/supports.md).'
+    return f'{step} ("{section}" in docs/proofs/supports.md).'
 
 
 NEAR = _paper("A kernel at a distance below 2 from λ_0 keeps its support", "Near kernels")

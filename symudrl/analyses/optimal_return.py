@@ -1,6 +1,6 @@
 """The greatest expected return, as J* of a task that is no larger than the environment.
 
-So every question and every number system serves it. docs/algorithms.md proves the reduction.
+So every question and every number system serves it. docs/proofs/optimal-return.md has the proof.
 """
 
 from __future__ import annotations

@@ -2,7 +2,7 @@
 
 The long run has no germ in general. But along a path to a deterministic kernel, the flow bound
 shows that liminf J_n and limsup J_n are J* + O(distance), which is a germ with one term. See
-docs/open-problem.md.
+docs/proofs/open-problem.md.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""A lower bound on liminf J_n close to a deterministic kernel. See docs/open-problem.md."""
+"""A lower bound on liminf J_n close to a deterministic kernel. See docs/proofs/open-problem.md."""
 
 from __future__ import annotations
 

@@ -37,7 +37,7 @@ CHECKERS_WORD = "(shown exactly, and rechecked only in intervals)"
 def long_run_trust(expression: Expression) -> list[str]:
     """List what both implementations rest on in the long run, whose limit has a certificate."""
     is_long_run = any(map(has_long_run, (expression, *expression.inner())))
-    return [FLINT, written_proof("long-run-proofs")] if is_long_run else []
+    return [FLINT, written_proof("long-run")] if is_long_run else []
 
 
 def relations_in(statement: object) -> list[Relation]:

@@ -125,7 +125,7 @@ class _Goal:
         scope = Scope(ranges, values, tuple(premise.text for premise in self.premises))
         expression = Expression([x.difference for x in (*self.relations, *self.premises)])
         if any(relation.every_n for relation in self.relations):
-            trusts += (written_proof("proving"),)
+            trusts += (written_proof("boxes"),)
         return verdicts.proof(
             ", ".join(filter(None, [str(self), str(scope), f"by {method}."])),
             method=method,
@@ -291,4 +291,4 @@ def _on_a_box(goal: _Goal, idle: Mapping[str, Span]) -> Evidence:
         rest = as_values({name: span.sample().low for name, span in idle.items()})
         return replace(failure, idle=rest).refutation("a search of the box")
     solvers = [Z3] if prover.inequalities.has_asked_z3 else []
-    return goal.proof(", and by ".join(sorted(prover.methods)), *solvers, written_proof("proving"))
+    return goal.proof(", and by ".join(sorted(prover.methods)), *solvers, written_proof("boxes"))

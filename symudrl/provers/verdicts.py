@@ -50,7 +50,7 @@ FROM_SAMPLES_TO_A_PROOF = (
 
 def written_proof(page: str) -> str:
     """Name the argument in a page of the manual as something that a verdict trusts."""
-    return f"the argument in docs/{page}.md"
+    return f"the argument in docs/proofs/{page}.md"
 
 
 class Recheck(NamedTuple):

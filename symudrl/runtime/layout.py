@@ -1,11 +1,12 @@
-"""Lay out a table, as plain columns or in LaTeX."""
+"""Lay out a table, as plain columns, in LaTeX or in HTML."""
 
 from __future__ import annotations
 
+import html
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from symudrl.runtime.escaping import escape_latex
+from symudrl.runtime.escaping import escape_latex, printable
 
 
 def aligned(
@@ -41,3 +42,15 @@ def latex_table(
         return "\n".join([*top, *body, *below, r"\end{longtable}"])
     top = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", head, r"\hline"]
     return "\n".join([*top, *body, r"\hline", *below, "\\end{tabular}\n"])
+
+
+def html_card(heading: str, fields: Mapping[str, object]) -> str:
+    """Return what a notebook shows for an object: a heading, and a row for each field with text."""
+
+    def cell(tag: str, content: object) -> str:
+        return f'<{tag} style="text-align: left">{html.escape(printable(str(content)))}</{tag}>'
+
+    rows = [f"<tr>{cell('th', name)}{cell('td', x)}</tr>" for name, x in fields.items() if str(x)]
+    # These classes keep MathJax from reading a label between dollar signs as mathematics.
+    table = '<table class="tex2jax_ignore mathjax_ignore">'
+    return f"{table}{cell('caption', heading)}{''.join(rows)}</table>"

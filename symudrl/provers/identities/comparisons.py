@@ -147,7 +147,7 @@ class Tally:
         return verdicts.proof(
             f"{claimed}: {', and '.join(f'{what} by {how}' for how, what in methods.items())}.",
             method=" and ".join(methods),
-            trusts=[FLINT, written_proof("proofs/identities"), *trusts],
+            trusts=[FLINT, written_proof("identities"), *trusts],
             scope=scope,
             rechecks=self._rechecks,
         )

@@ -219,7 +219,7 @@ def _decide(
     return verdicts.proof(
         text,
         method="z3",
-        trusts=[Z3, SYMPY, written_proof("proofs/identities")],
+        trusts=[Z3, SYMPY, written_proof("identities")],
         scope=scope,
         rechecks=rechecks,
     )

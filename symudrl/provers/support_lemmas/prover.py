@@ -148,7 +148,7 @@ def _decide(proofs: Sequence[Induction], shape: Shape, every_size: bool) -> Evid
     return verdicts.proof(
         text,
         method=method,
-        trusts=[Z3, written_proof("proofs/supports")],
+        trusts=[Z3, written_proof("supports")],
         scope=scope,
         rechecks=(
             x.naive.recheck(goal) for proof, x in examples for goal, _ in proof.first_iterates()
