@@ -37,6 +37,7 @@ from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure, digit_count
 from symudrl.results.exact import ExactRational
 from symudrl.runtime.budget import metered
+from symudrl.runtime.layout import html_card
 
 
 @dataclass(frozen=True)
@@ -196,11 +197,14 @@ class Bound:
         value = self.numbers[name]
         return [to_sympy(x) for x in value] if isinstance(value, list) else to_sympy(value)
 
-    def __repr__(self) -> str:
+    def _conclusion(self) -> str:
         if not self.applies:
-            return f"<{self.name} does not apply: it needs {self.failed_premise}>"
+            return f"does not apply: it needs {self.failed_premise}"
         key, what = ("policy", "min pi_n(O)") if self.number else ("objective", "J_n")
-        return f"<{self.name}: liminf of {what} >= {brief(self.numbers[key])}>"
+        return f"liminf of {what} >= {brief(self.numbers[key])}"
+
+    def __repr__(self) -> str:
+        return f"<{self.name}{':' if self.applies else ''} {self._conclusion()}>"
 
 
 class Bounds(dict[int, Bound]):
@@ -215,6 +219,10 @@ class Bounds(dict[int, Bound]):
         """The flow bound on the objective, for this very kernel, whatever `delta` is."""
         with metered():
             return self._flow()
+
+    def _repr_html_(self) -> str:
+        fields = {bound.name: bound._conclusion() for bound in self.values()}
+        return html_card(f"Bounds at δ = {brief(self.delta)}", fields)
 
 
 def bounds(

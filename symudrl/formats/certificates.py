@@ -35,6 +35,7 @@ from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure, digit_count
 from symudrl.results.exact import ExactRational
 from symudrl.runtime.budget import metered
+from symudrl.runtime.layout import html_card
 from symudrl.runtime.precision import exclusively, working_precision
 from symudrl.udrl.algorithm import VIEWS
 from symudrl.udrl.rules import Rule
@@ -79,6 +80,11 @@ class Certificate:
     def __repr__(self) -> str:
         said = summary(self.method, self.rate, self.steps, self.each_action)
         return f"<Certificate: lim J_n is in {self.objective}; {said}>"
+
+    def _repr_html_(self) -> str:
+        point = ", ".join(f"{name} = {value}" for name, value in self.values.items())
+        said = summary(self.method, self.rate, self.steps, self.each_action)
+        return html_card("Certificate", {"At": point, "lim J_n": self.objective, "Proof": said})
 
 
 def summary(method: str, rate: object, steps: int, each_action: bool) -> str:

@@ -8,7 +8,7 @@ from types import MappingProxyType
 
 from flint import fmpq
 
-from symudrl.errors import InputError, brief_repr, place, unknown
+from symudrl.errors import InputError, brief, brief_repr, place, unknown
 from symudrl.models.commands import (
     ByCommand,
     Coordinates,
@@ -29,6 +29,7 @@ from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.parsing import to_count, to_rational
+from symudrl.runtime.layout import html_card
 
 
 class DerivedGoals(ByLabel[Label]):
@@ -215,6 +216,12 @@ class Task(Frozen):
             f"<Task: {len(self.states)} states, {len(self.actions)} actions, "
             f"{len(self.goals)} {self.goals.kind}s, horizon {self.horizon}{shorter}{box}>"
         )
+
+    def _repr_html_(self) -> str:
+        labels = {"States": self.states, "Actions": self.actions, "Goals": self.goals}
+        fields = {f"{k} ({len(x):,})": brief(", ".join(x.texts)) for k, x in labels.items()}
+        ranges = self.parameters or ""
+        return html_card("Task", {**fields, "Horizon": self.horizon, "Parameters": ranges})
 
 
 def require_task(task: object) -> Task:

@@ -16,6 +16,7 @@ from symudrl.formats.model_files import save, to_document
 from symudrl.models.task import Task
 from symudrl.provers.scopes import Scope
 from symudrl.provers.statements import read_statement
+from symudrl.runtime.layout import html_card
 from symudrl.udrl.algorithm import VIEWS
 
 if TYPE_CHECKING:
@@ -116,9 +117,18 @@ class Evidence:
     def __bool__(self) -> NoReturn:
         raise TypeError("evidence is neither true nor false; look at its verdict")
 
-    def __repr__(self) -> str:
+    def _marked_verdict(self) -> str:
         marks = {" (asserted)": self.is_asserted, " (cross-check)": self.is_cross_check}
-        return f"{self.verdict}{''.join(x for x, is_set in marks.items() if is_set)}: {self.text}"
+        return f"{self.verdict}{''.join(x for x, is_set in marks.items() if is_set)}"
+
+    def __repr__(self) -> str:
+        return f"{self._marked_verdict()}: {self.text}"
+
+    def _repr_html_(self) -> str:
+        fields = {"Finding": self.text, "Trusts": "; ".join(self.trusts)}
+        if self.verdict is Verdict.CHECKED:
+            fields["Next"] = self.details.get("next_step", "")
+        return html_card(self._marked_verdict(), fields)
 
 
 def weakest(verdicts: Iterable[Verdict]) -> Verdict:

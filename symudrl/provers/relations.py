@@ -265,7 +265,7 @@ def _on_a_span(goal: _Goal, workers: Workers) -> Evidence:
             method = (
                 BY_PIECES if len(too_long) == len(at_fixed_n) else f"{BY_FORMULA} and {BY_PIECES}"
             )
-            pages = map(written_proof, ["intervals", "error-bounds"])
+            pages = written_proof("intervals"), written_proof("error-bounds")
             return goal.proof(_method(goal.relations, method), *pages)
         if isinstance(still_open := _by_formula(too_long, values, name, span, 1), Evidence):
             return still_open
