@@ -3,11 +3,11 @@ from .analyses.continuity import continuity as continuity
 from .analyses.maps import f_map as f_map, h_map as h_map, z_map as z_map
 from .analyses.optimal_return import optimal_return as optimal_return
 from .claims.collection import claims_of as claims_of
-from .claims.instances import Family as Family, Instance as Instance
 from .claims.ledger import Claim as Claim, claim as claim
 from .claims.outline import Flaw as Flaw, Item as Item, Paper as Paper
 from .claims.printed import printed as printed
 from .claims.search.counterexamples import sample as sample, search as search
+from .claims.search.instances import Family as Family, Instance as Instance
 from .cli.proofs import check_claims as check_claims
 from .datasets.offline import offline as offline
 from .display.labels import Math as Math

@@ -18,7 +18,7 @@ from matplotlib.transforms import ScaledTranslation
 from symudrl.display.curves import Box, Trace
 from symudrl.display.labels import require_colour, setting
 from symudrl.errors import place
-from symudrl.numbers.reals import nearest_float
+from symudrl.numbers.floats import nearest_float
 
 
 class Style(TypedDict, total=False):

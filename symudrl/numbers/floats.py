@@ -137,3 +137,11 @@ def _rounded_from(value: object, printed: fmpq) -> fmpq | None:
     narrow = np.float16 if precision is HALF else np.float32
     simple = printed if printed.q == 1 else _nearest(printed, precision)
     return simple if narrow(int(simple.p) / int(simple.q)) == value else None
+
+
+def nearest_float(value: fmpq) -> float:
+    """Round to a float, for guessing and for drawing. It is NaN beyond the range of floats."""
+    try:
+        return int(value.p) / int(value.q)
+    except OverflowError:
+        return float("nan")

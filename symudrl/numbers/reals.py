@@ -25,11 +25,3 @@ def is_positive(value: Real) -> bool:
     if value > 0 or value <= 0:
         return bool(value > 0)
     raise Imprecise
-
-
-def nearest_float(value: fmpq) -> float:
-    """Round to a float, for guessing and for drawing. It is NaN beyond the range of floats."""
-    try:
-        return int(value.p) / int(value.q)
-    except OverflowError:
-        return float("nan")

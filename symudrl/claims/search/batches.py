@@ -21,7 +21,7 @@ from uuid import UUID, uuid4
 
 import cloudpickle
 
-from symudrl.claims.instances import Family
+from symudrl.claims.search.instances import Family
 from symudrl.claims.search.trials import Draw, Held, Statement, Trial, one_by_one
 from symudrl.errors import InputError, brief
 from symudrl.sweeps.journal import Journal, journal

@@ -13,9 +13,9 @@ from contextvars import ContextVar
 from dataclasses import replace
 from fractions import Fraction
 
-from symudrl.claims.instances import Family, Instance, Unmet
 from symudrl.claims.search import trials
 from symudrl.claims.search.batches import in_batches
+from symudrl.claims.search.instances import Family, Instance, Unmet
 from symudrl.claims.search.sketches import Sketch
 from symudrl.claims.search.trials import Statement
 from symudrl.errors import InputError, Refusal

@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from symudrl.claims.instances import Family, Instance, Unmet
+from symudrl.claims.search.instances import Family, Instance, Unmet
 from symudrl.claims.search.sketches import Sketch
 from symudrl.errors import Refusal, SymudrlError, place
 from symudrl.evaluation.expression import Expression

@@ -13,8 +13,8 @@ from symudrl.errors import Undecided
 from symudrl.long_run.check.chart import Chart
 from symudrl.long_run.check.contraction import MOST_VARIABLES, Ellipsoid
 from symudrl.long_run.search.floats import FloatMap, Floats, Newton, Passages, Unsettled
+from symudrl.numbers.floats import nearest_float
 from symudrl.numbers.parsing import to_rational
-from symudrl.numbers.reals import nearest_float
 from symudrl.runtime.budget import RAISE_IT, report_progress, require_within
 
 STEPS_TO_REPEAT = 40

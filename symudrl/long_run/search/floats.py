@@ -17,7 +17,7 @@ from symudrl.long_run.check.passage import Passage
 from symudrl.long_run.check.reduction import MOST_WORK, RationalMap, Reduction
 from symudrl.long_run.circuit import Share, Sum
 from symudrl.long_run.levels import levels
-from symudrl.numbers.reals import nearest_float
+from symudrl.numbers.floats import nearest_float
 from symudrl.numbers.systems.balls import endpoints
 from symudrl.runtime.budget import meter
 from symudrl.runtime.precision import working_precision

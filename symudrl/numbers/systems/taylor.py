@@ -15,7 +15,7 @@ import numpy as np
 from flint import fmpq, fmpq_poly
 from numpy.typing import NDArray
 
-from symudrl.numbers.reals import nearest_float
+from symudrl.numbers.floats import nearest_float
 from symudrl.numbers.systems.base import Imprecise
 
 Floats = NDArray[np.float64]

@@ -16,9 +16,9 @@ from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.forms import ranges
 from symudrl.evaluation.requests import Enclose, Undefined
 from symudrl.numbers.assignments import Given, assignment
+from symudrl.numbers.floats import nearest_float
 from symudrl.numbers.functions import Values
 from symudrl.numbers.parsing import to_rational
-from symudrl.numbers.reals import nearest_float
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.provers.intervals.enclosures import OPERATION, Attempts, Enclosed, Enclosures

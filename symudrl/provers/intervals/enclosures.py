@@ -26,9 +26,9 @@ from symudrl.long_run.tubes.circuits import Disc
 from symudrl.long_run.tubes.orbits import NotTrapped, Section, sections
 from symudrl.long_run.tubes.recording import Recording
 from symudrl.models.commands import Triple
+from symudrl.numbers.floats import nearest_float
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.polynomials import dense
-from symudrl.numbers.reals import nearest_float
 from symudrl.numbers.roots import Algebraic, real_roots
 from symudrl.numbers.signs import ANY_SIGN, sign
 from symudrl.numbers.systems.base import Imprecise
