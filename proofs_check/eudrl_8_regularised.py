@@ -240,9 +240,9 @@ def ladder_as_printed() -> Iterator[Evidence]:
         beta, kappa, premises = delta, [], []
         for command in sorted(run.critical_states(), key=lambda command: command.horizon):
             optimal = Rational(len(run.optimal_actions(*command)), 2)
-            own = delta / ((half**2 - beta) * alpha)
-            premises += [Lt(*sides, evaluate=False) for sides in [(0, own), (own + half, 1)]]
-            kappa.append(2 * (1 - half * (1 - optimal) - fixed_point(own, half, optimal)))
+            gamma = delta / ((half**2 - beta) * alpha)
+            premises += [Lt(*sides, evaluate=False) for sides in [(0, gamma), (gamma + half, 1)]]
+            kappa.append(2 * (1 - half * (1 - optimal) - fixed_point(gamma, half, optimal)))
             beta += delta + kappa[-1]
         label = f"With {name}, κ_1 ≈ {kappa[0].n(4)} and κ_2 ≈ {kappa[1].n(4)}, so κ_1 ≤ κ_2"
         yield prove_scalar(Le(kappa[0], kappa[1], evaluate=False), premises, label=label)

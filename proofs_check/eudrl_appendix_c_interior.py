@@ -46,8 +46,8 @@ def constant_denominators(kernel: str) -> Evidence:
 def constant_support(base: str = "positive") -> Iterator[Evidence]:
     def relations(i: Instance) -> Iterator[Relation]:
         for x, value in Recursion(i.base.task, initial="uniform").denominator(0).at().items():
-            own = i.run.denominator(0, *x)
-            yield (own > 0 if value > 0 else own == 0).for_every_n()
+            den = i.run.denominator(0, *x)
+            yield (den > 0 if value > 0 else den == 0).for_every_n()
 
     yield constant_denominators(base)
     yield cross_check(search(relations, GENERAL.but(base=base), instances=40))

@@ -63,10 +63,10 @@ def limit_claim(number: int, model: str, *limits: str) -> None:
     ) -> Iterator[Evidence]:
         run = example(model, "1/10")
         for noise, limit in points:
-            found = certify(run, alpha=noise, digits=22, each_action=True)
-            if found.rate is None:
-                raise Undecided(f"{found.method} shows that J_n converges, but not that π_n does")
-            said = f"By {found.method} at the rate {found.rate}, lim J_n is in {found.objective}"
+            proof = certify(run, alpha=noise, digits=22, each_action=True)
+            if proof.rate is None:
+                raise Undecided(f"{proof.method} shows that J_n converges, but not that π_n does")
+            said = f"By {proof.method} at the rate {proof.rate}, lim J_n is in {proof.objective}"
             yield prove((abs(run.objective(oo) - limit) < PLACE).named(said), alpha=noise)
 
 

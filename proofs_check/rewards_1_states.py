@@ -52,13 +52,13 @@ from symudrl.instrumental import (
 )
 def unlearnable(prior: str = "1/2") -> Iterator[Evidence]:
     hypotheses = [load("unlearnable-plus"), load("unlearnable-minus")]
-    found, gamma = perception(hypotheses, [prior, 1 - Fraction(prior)]), symbols("gamma")
+    values, gamma = perception(hypotheses, [prior, 1 - Fraction(prior)]), symbols("gamma")
     sides = [
-        equal(found.perceived, 1 / (2 * (1 - gamma))),
-        equal(found.true, Rational(1, 2) + gamma / (1 - gamma)),
+        equal(values.perceived, 1 / (2 * (1 - gamma))),
+        equal(values.true, Rational(1, 2) + gamma / (1 - gamma)),
     ]
     yield prove_scalar(sides, [gamma >= 0, gamma < 1], label="Both values")
-    yield prove(same(found.limit, "1/2", "(1 − γ) times their difference tends to 1/2"))
+    yield prove(same(values.limit, "1/2", "(1 − γ) times their difference tends to 1/2"))
     yield prove(
         [same(len(decide(x).histories), 1, "Only the constant is observable") for x in hypotheses]
     )

@@ -82,8 +82,10 @@ class Terms:
         phase, truth, k, state, _, length = moment
         if phase != "start" or k is None or length is None:
             return 0
-        best, own = (self.followed(truth, policy, 1, self.values[truth]) for policy in (truth, k))
-        lost = self.followed(truth, k, length, {s: best[s] - own[s] for s in best})
+        best, chosen = (
+            self.followed(truth, policy, 1, self.values[truth]) for policy in (truth, k)
+        )
+        lost = self.followed(truth, k, length, {s: best[s] - chosen[s] for s in best})
         return self.gamma ** (length + 1) * lost[str(state)]
 
     def interludes(self, moment: Moment[Hashable]) -> Exact | int:
@@ -320,7 +322,7 @@ def sampled_sums(new_only: bool = True, scale: str = "1") -> Evidence:
         total = sum(
             gamma ** (n + 1) * (chance if new_only else 1)
             for symbol in set(symbols)
-            for n, chance in unsampled([n for n, own in enumerate(symbols) if own == symbol])
+            for n, chance in unsampled([n for n, drawn in enumerate(symbols) if drawn == symbol])
         )
         most = sum(gamma**k for k in range(len(set(symbols))))
         return at_most(total, sampled_bound(most * Fraction(scale)), "The inequality")

@@ -62,13 +62,13 @@ class Run:
         return confidence_set(self.functions, self.data[: self.starts[episode]], Fraction(low, 16))
 
     def total(self, of_width: Callable[[Fraction], Fraction], shrinking: bool) -> Fraction:
-        found = Fraction(0)
+        weighted_sum = Fraction(0)
         for k, (start, end) in enumerate(pairwise(self.starts)):
             kept = self.confident(k) if shrinking else range(len(self.functions))
             for x, _ in self.data[start:end]:
                 values = [self.functions[f][x] for f in kept]
-                found += self.discount**k * of_width(max(values) - min(values))
-        return found
+                weighted_sum += self.discount**k * of_width(max(values) - min(values))
+        return weighted_sum
 
     def is_wide(self, width: Fraction) -> Fraction:
         return Fraction(width > self.theta)
@@ -95,7 +95,9 @@ def independent_sequences(cube: int = 3) -> Evidence:
     units = [[[int(j == k) for j in range(n)] for k in range(n)] for n in (1, 2, 3)]
     corners = [[*corner] for corner in product((0, 1), repeat=3)]
     classes = zip([*units, corners], [0, 1, 2, cube])
-    return prove([same(independent_length(own), n, f"The length is {n}") for own, n in classes])
+    return prove(
+        [same(independent_length(members), n, f"The length is {n}") for members, n in classes]
+    )
 
 
 @claim(

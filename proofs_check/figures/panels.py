@@ -32,8 +32,8 @@ def _lines(
     x: Callable[[Row], Exact],
 ) -> Plot:
     for _, line in groupby(sorted(rows, key=key), key):
-        own = list(line)
-        plot.add_points(label(own[0]), [(x(row), row.enclosure) for row in own], "curve")
+        points = list(line)
+        plot.add_points(label(points[0]), [(x(row), row.enclosure) for row in points], "curve")
     return plot
 
 
@@ -70,11 +70,11 @@ def corollary_points(
     run: Recursion, number: int, deltas: Iterable[object], key: str = "policy"
 ) -> list[tuple[Fraction, Exact | Enclosure]]:
     """Wherever it applies, which is up to some δ."""
-    found = {
+    by_delta = {
         2 * x: bounds(run, alpha=x, base={"alpha": 0}, digits=DIGITS)[number]
         for x in halves(deltas)
     }
-    return [(delta, x[key]) for delta, x in found.items() if x.applies]
+    return [(delta, x[key]) for delta, x in by_delta.items() if x.applies]
 
 
 def add_corollary(

@@ -48,7 +48,7 @@ class Sweeper:
     ) -> list[Row]:
         """A long run that is not proved is left out. Nothing else may be missing."""
         file = self.folder / f"{name}.jsonl"
-        found = [
+        swept = [
             *sweep(
                 run,
                 file,
@@ -62,6 +62,6 @@ class Sweeper:
                 alpha=halves(deltas),
             )
         ]
-        for row in (x for x in found if x.refusal and x.n != oo):
+        for row in (x for x in swept if x.refusal and x.n != oo):
             raise Undecided(row.refusal)
-        return [row for row in found if not row.refusal]
+        return [row for row in swept if not row.refusal]

@@ -40,16 +40,16 @@ class Unknowns:
         return self.histories(*range(self.depth))
 
     def sizes(self, experiments: bool) -> dict[Hashable, int]:
-        found: dict[Hashable, int] = {"weight": 2}
+        sizes: dict[Hashable, int] = {"weight": 2}
         for k, history in product((0, 1), reversed([*self.histories(*range(self.depth + 1))])):
             goes_on = len(history) < self.depth
             if experiments:
-                found["payoff", k, history] = 2
-                found["experiment", k, history] = 1 + len(self.actions) * goes_on
+                sizes["payoff", k, history] = 2
+                sizes["experiment", k, history] = 1 + len(self.actions) * goes_on
             elif goes_on:
-                found |= {("state", k, history, a): len(self.observations) for a in self.actions}
-                found["policy", k, history] = len(self.actions)
-        return found
+                sizes |= {("state", k, history, a): len(self.observations) for a in self.actions}
+                sizes["policy", k, history] = len(self.actions)
+        return sizes
 
     @property
     def weight(self) -> Polynomial:
@@ -117,12 +117,16 @@ def for_every_state(
         blank = Unknowns(range(actions), range(observations), steps, {})
         shape = Shape(actions=actions, observations=observations, depth=steps)
 
-        def on_rows(rows: Mapping[Hashable, Sequence[Polynomial]], own: Unknowns = blank) -> object:
-            return statement(replace(own, rows=rows))
+        def on_rows(
+            rows: Mapping[Hashable, Sequence[Polynomial]], sized: Unknowns = blank
+        ) -> object:
+            return statement(replace(sized, rows=rows))
 
         label = f"With (actions, observations, depth) = {actions, observations, steps}"
-        found = prove_polynomial(on_rows, blank.sizes(experiments), label=label)
-        if found.verdict is not Verdict.PROVED:
-            return found
-    text = f"{found.text} So it does at each smaller size."
-    return with_paper(reaching(replace(found, verdict=Verdict.BOUNDED, text=text), shape), on_paper)
+        evidence = prove_polynomial(on_rows, blank.sizes(experiments), label=label)
+        if evidence.verdict is not Verdict.PROVED:
+            return evidence
+    text = f"{evidence.text} So it does at each smaller size."
+    return with_paper(
+        reaching(replace(evidence, verdict=Verdict.BOUNDED, text=text), shape), on_paper
+    )

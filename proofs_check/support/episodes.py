@@ -25,12 +25,12 @@ def summed(t: PolynomialTask, terms: Iterable[tuple[Key, Polynomial]]) -> dict[K
     groups = defaultdict(list)
     for key, term in terms:
         groups[key].append(term)
-    return defaultdict(lambda: t.total([]), {key: t.total(own) for key, own in groups.items()})
+    return defaultdict(lambda: t.total([]), {key: t.total(group) for key, group in groups.items()})
 
 
 def stories(t: PolynomialTask, start: Triple) -> list[tuple[Story, Polynomial]]:
     """Every episode with this initial command, and its probability."""
-    found: list[tuple[Story, Polynomial]] = [(start[:1], t.issued(*start))]
+    episodes: list[tuple[Story, Polynomial]] = [(start[:1], t.issued(*start))]
     for left in range(start[1], 0, -1):
         moves = {
             s: [
@@ -39,8 +39,8 @@ def stories(t: PolynomialTask, start: Triple) -> list[tuple[Story, Polynomial]]:
             ]
             for s in t.states
         }
-        found = [(told + move, p * q) for told, p in found for move, q in moves[told[-1]]]
-    return found
+        episodes = [(told + move, p * q) for told, p in episodes for move, q in moves[told[-1]]]
+    return episodes
 
 
 def segment_law(t: PolynomialTask) -> dict[tuple[Triple, Story], Polynomial]:
@@ -66,7 +66,7 @@ class Walks:
             (x, u): [t.policy(*x, a) * t.kernel(x[0], a, u) for a in t.actions(x[0])]
             for x, u in product(t.commands, t.states)
         }
-        self.steps = {key: t.total(own) for key, own in self.moves.items()}
+        self.steps = {key: t.total(by_action) for key, by_action in self.moves.items()}
         self._ends: dict[tuple[Triple, int], dict[int, Polynomial]] = {}
 
     def ends(self, x: Triple, length: int) -> dict[int, Polynomial]:

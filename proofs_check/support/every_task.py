@@ -33,8 +33,8 @@ def by_identities(statement: Callable[[PolynomialTask], object], on_paper: str =
 
 def with_one_goal(statement: Callable[[PolynomialTask], object], on_paper: str = "") -> Evidence:
     """For a statement about the episodes of one commanded goal, which never asks where they end."""
-    found = prove_identity(statement, goals=1)
+    evidence = prove_identity(statement, goals=1)
     step = "the goal only selects the policy's rows, so one goal stands for every goal map"
-    if shape := found.scope.shape:
-        found = reaching(found, shape._replace(goals=0))
-    return with_paper(found, "; ".join(filter(None, [on_paper, step])))
+    if shape := evidence.scope.shape:
+        evidence = reaching(evidence, shape._replace(goals=0))
+    return with_paper(evidence, "; ".join(filter(None, [on_paper, step])))

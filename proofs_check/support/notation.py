@@ -92,11 +92,11 @@ def most_mass(instance: Instance, x: Command) -> Fraction:
 @lru_cache(maxsize=300)
 def numerators(instance: Instance, segments: str) -> dict[Command, list[Hashable]]:
     """supp num(·, x) at (λ_0, π_0), for each x in supp den."""
-    found: dict[Command, list[Hashable]] = {}
+    actions: dict[Command, list[Hashable]] = {}
     for key, value in Recursion(instance.base.task, segments).numerator(0).at().items():
         if value > 0:
-            found.setdefault(Command(*key[:3]), []).append(key[3])
-    return found
+            actions.setdefault(Command(*key[:3]), []).append(key[3])
+    return actions
 
 
 def row_distance(instance: Instance, state: Hashable, action: Hashable) -> Quantity:

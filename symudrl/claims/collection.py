@@ -69,7 +69,7 @@ def is_file(target: str) -> bool:
 
 
 def matches(claim: Claim, prefix: str) -> bool:
-    """A prefix does not end inside a number: lemma-2 is not a prefix of lemma-22."""
+    """Say whether the id starts with the prefix and not mid-number: lemma-2 is not lemma-22."""
     return re.match(re.escape(prefix) + r"(?!(?<=\d)\d)", claim.id, re.IGNORECASE) is not None
 
 

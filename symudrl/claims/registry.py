@@ -47,7 +47,7 @@ def register(claim: object, check: object) -> None:
 
 @contextmanager
 def recording() -> Iterator[list[object]]:
-    """At its end, the list holds the claims of a file that was run inside without an import."""
+    """Give a list that, on exit, holds the claims made by a file that was run, not imported."""
     outer, made = _running(), list[object]()
     start = len(outer)
     try:

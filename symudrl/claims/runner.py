@@ -48,7 +48,7 @@ class Plan:
     def check(self, claim: Claim, executor: Cluster | None = None) -> Outcome:
         def run() -> Outcome:
             counterexamples.effort.set(self.effort)
-            # --jobs spreads the claims, so a search within one starts no processes of its own.
+            # --jobs shares out the claims, so a search within one starts no processes of its own.
             counterexamples.workers.set((executor, None if executor else 1))
             saving = self.queries and saving_queries(self.queries / _file_name(claim.id))
             with metered(self.budget), redirect_stdout(sys.stderr), saving or nullcontext():
@@ -102,7 +102,7 @@ class Plan:
 
 @contextmanager
 def _collecting_rarely() -> Iterator[None]:
-    """Claims build large graphs that live long, which the default would walk again and again."""
+    """Collect garbage less often, since claims build large graphs that live long."""
     youngest, *older = gc.get_threshold()
     gc.set_threshold(youngest and max(youngest, ALLOCATIONS_PER_COLLECTION), *older)
     try:
@@ -142,7 +142,7 @@ def with_lean(
 ) -> Iterator[Outcome]:
     """Yield the claims' outcomes after Lean's check, and then one for each theorem of the files.
 
-    Each file comes after the project that it may import.
+    `files` holds pairs of a Lake project and a file that may import it.
     """
     proofs = [claim.lean for claim in claims if claim.lean]
     for project, file in dict.fromkeys([*((x.project, x.file) for x in proofs), *files]):

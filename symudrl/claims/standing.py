@@ -1,4 +1,4 @@
-"""How each item of a paper stands after a run: as its weakest part does, and no better."""
+"""The verdict on each item of a paper after a run, which is the weakest of its claims' verdicts."""
 
 from __future__ import annotations
 
@@ -73,7 +73,7 @@ class Standing:
 
     @property
     def verdict(self) -> Verdict | None:
-        """The weakest, once repaired. There is none without a claim, or if a check raised."""
+        """The weakest verdict of the repaired parts, or None if there is none or one raised."""
         parts = self._stated if self.is_proved_in_lean else self.repaired
         verdicts = [part.verdict for part in parts if part.verdict is not None]
         return weakest(verdicts) if verdicts and len(verdicts) == len(parts) else None
@@ -100,7 +100,7 @@ class Standing:
 
     @property
     def reach(self) -> str:
-        """How far the verdict goes."""
+        """A phrase for what the verdict covers, such as "60 samples" or "the printed numbers"."""
         verdict = self.verdict
         pieces = [piece for piece in self.evidence if piece.verdict is verdict]
         scopes = _distinct(part.scope for part in self.repaired if part.verdict is verdict)

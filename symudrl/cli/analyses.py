@@ -58,15 +58,15 @@ def bounds(options: argparse.Namespace) -> None:
             quantities = {"objective": run.objective(n)}
             if len(mass):
                 quantities["policy"] = mass.min()
-            boxes: dict[str, Enclosure | Refusal] = {}
+            enclosures: dict[str, Enclosure | Refusal] = {}
             for name, quantity in quantities.items():
                 try:
-                    boxes[name] = quantity.enclose(point, digits=digits)
+                    enclosures[name] = quantity.enclose(point, digits=digits)
                 except Refusal as refusal:
                     if n != FOREVER:
                         raise
-                    boxes[name] = refusal
-            return boxes
+                    enclosures[name] = refusal
+            return enclosures
 
         last = iteration(options.n)
         iterates = [last] if options.no_long_run or last == FOREVER else [last, FOREVER]
@@ -120,8 +120,8 @@ def continuity(options: argparse.Namespace) -> None:
         if options.witnesses and run.parameters:
             raise InputError("--witnesses saves the rays that --search finds")
         path = options.parameter, options.point, options.side
-        limits = {"digits": options.digits, "rays": options.rays, "seed": options.seed}
-        finding = examine(run, options.n, *path, values=values, **limits)
+        effort = {"digits": options.digits, "rays": options.rays, "seed": options.seed}
+        finding = examine(run, options.n, *path, values=values, **effort)
     if isinstance(finding, Rays) and options.witnesses:
         Path(options.witnesses).mkdir(parents=True, exist_ok=True)
         for number, ray in enumerate(finding.rays, 1):

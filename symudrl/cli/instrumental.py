@@ -1,4 +1,4 @@
-"""`symudrl instrumental` and `symudrl distance`."""
+"""`symudrl instrumental` and `distance`, which ask what can be observed of a POMDP's state."""
 
 from __future__ import annotations
 

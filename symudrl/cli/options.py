@@ -158,7 +158,7 @@ def quantity_of(options: argparse.Namespace, run: Recursion, n: object) -> Quant
 
 
 def require_distinct_files(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
-    """No output may replace an input, or another output."""
+    """Refuse an output that cannot be written, or would replace an input or another output."""
     taken = {Path(name).resolve() for name in inputs if name}
     for name in filter(None, outputs):
         if (path := Path(name).resolve()) in taken:

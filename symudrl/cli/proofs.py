@@ -93,7 +93,7 @@ def _default_jobs(targets: Sequence[str], claims: int) -> int:
 
 
 def _split_targets(options: argparse.Namespace) -> tuple[tuple[str, ...], list[tuple[Path, Path]]]:
-    """Part the targets that select claims from the files for Lean, each after its project."""
+    """Return the targets that select claims, and a pair (project, file) for each Lean file."""
     from symudrl.errors import InputError
 
     files = [target for target in options.targets if target.lower().endswith(".lean")]

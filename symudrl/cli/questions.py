@@ -15,6 +15,7 @@ from symudrl.display.terminal import console, print_settings, progress_bar
 from symudrl.errors import InputError, Undecided
 from symudrl.evaluation import long_run
 from symudrl.evaluation.evaluators import relevant
+from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.exclusions import excluded_texts
 from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.limits import Limit, Series
@@ -92,7 +93,7 @@ def _bounded_if_undecided(
     try:
         yield
     except Undecided as refusal:
-        if options.json and any(source.n == long_run.FOREVER for source in expression.sources):
+        if options.json and has_long_run(expression):
             report: dict[str, str] = {"undecided": str(refusal)}
             if len(expression.roots) == 1:
                 with suppress(Undecided):
@@ -108,7 +109,7 @@ def _how_proved(
     """Give the method and the rate of a long run's proof, and save its certificate if asked."""
     point = relevant(point_of(expression, given), run.iterates)
     for source, nodes in expression.sources.items():
-        if source.n == long_run.FOREVER:
+        if source.n == FOREVER:
             convergence = long_run.proof_for(source, [node.position for node in nodes], point)
             tail, method = convergence.tail, convergence.proof.method
             if options.certificate:

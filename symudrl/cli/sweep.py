@@ -1,4 +1,4 @@
-"""`symudrl sweep`."""
+"""`symudrl sweep`, which reads the axes of a grid and encloses a quantity at each point."""
 
 from __future__ import annotations
 
@@ -44,11 +44,11 @@ def _iterates(text: str) -> list[int | str]:
     """Read a list such as "1,2,10..20"."""
     iterates: list[int | str] = []
     for first, dots, last in (part.partition("..") for part in text.split(",")):
-        run: Sequence[int | str] = (
+        stretch: Sequence[int | str] = (
             range(to_count(first, "n"), to_count(last, "n") + 1) if dots else [first]
         )
-        require_within(len(iterates) + len(run), MOST_ITERATES, "iterates")
-        iterates += run
+        require_within(len(iterates) + len(stretch), MOST_ITERATES, "iterates")
+        iterates += stretch
     return iterates
 
 

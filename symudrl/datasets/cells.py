@@ -146,7 +146,7 @@ def normal_spelling(text: str) -> str:
 
 
 class Vocabulary:
-    """It finds a label as it is spelled, or else the only one that has another spelling of it."""
+    """It matches a cell to a label: exactly, or else as the only one with that normal spelling."""
 
     def __init__(self, kind: str, texts: Iterable[str]) -> None:
         self._kind, self._texts = kind, dict.fromkeys(texts)

@@ -34,7 +34,7 @@ ROWS_IN_A_PIECE = 10_000
 
 @dataclass(slots=True)
 class Episode:
-    """Its values are as they were given. `horizon` and `goal` are its command, if it has one."""
+    """An episode with its values as they were given, and its `horizon` and `goal` if it has any."""
 
     name: object
     observations: list[object]

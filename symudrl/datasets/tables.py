@@ -79,12 +79,12 @@ NumberedCells = tuple[int, tuple[object, ...]]
 
 @dataclass(frozen=True)
 class StepTable:
-    """`rows` reads up to `size` rows, given each column's position. Messages call one a `unit`."""
+    """A table of at most `size` steps. `rows` reads them, given the position of each column."""
 
     names: Sequence[str]
     size: int
     rows: Callable[[dict[str, int]], Iterator[NumberedCells]]
-    unit: str = "row"
+    unit: str = "row"  # What a message calls one.
     header_place: str = "the header"
 
 
@@ -209,7 +209,6 @@ def _arrow_cells(array: Array) -> list[object]:
 
 
 def _require_small(file: ParquetFile, names: list[str]) -> None:
-    """Refuse the columns if they are too large when they are unpacked."""
     # Arrow aborts the process if it is asked about a damaged column, while a scan raises an error.
     file.scan_contents(names)
     size = 0

@@ -29,7 +29,7 @@ MOST_REMEMBERED = 1_000_000
 
 
 class Walk(NamedTuple):
-    """An episode by positions. After its last state, its goal stays until `horizon` is over."""
+    """An episode as indices in the task. If it ends before `horizon`, its last goal is kept."""
 
     states: list[int]
     actions: list[int]

@@ -62,8 +62,8 @@ def bounds_json(bounds: Bounds, certified: Certified) -> dict[str, object]:
         "bounds": [_bound_json(bound) for bound in bounds.values()],
         "flow": _bound_json(bounds.flow),
         "certified": [
-            {"iterate": n, **{key: _fields(box) for key, box in boxes.items()}}
-            for n, boxes in certified.items()
+            {"iterate": n, **{key: _fields(value) for key, value in values.items()}}
+            for n, values in certified.items()
         ],
     }
 
@@ -87,8 +87,8 @@ def _cell(value: object) -> str:
 def show_bounds(out: Console, bounds: Bounds, certified: Certified) -> None:
     out.print(f"distance from the deterministic kernel: delta = {bounds.delta}", style="bold")
     rows = [
-        [f"certified, n = {name}", *(_cell(boxes.get(key, "")) for key in COLUMNS)]
-        for name, boxes in certified.items()
+        [f"certified, n = {name}", *(_cell(values.get(key, "")) for key in COLUMNS)]
+        for name, values in certified.items()
     ]
     listed = [*bounds.values(), bounds.flow]
     for bound in (x for x in listed if x.applies):
@@ -103,6 +103,6 @@ def show_bounds(out: Console, bounds: Bounds, certified: Certified) -> None:
         sentences += [] if reach is None else [f"applies for delta < {_at_least(reach)}"]
         if sentences:
             out.print(f"{bound.name} {'; it '.join(sentences)}.")
-    cells = (x for boxes in certified.values() for x in boxes.values())
+    cells = (x for values in certified.values() for x in values.values())
     for reason in dict.fromkeys(str(x) for x in cells if isinstance(x, Refusal)):
         out.print(f"At n = oo, {reason}.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,6 +10,7 @@ from flint import fmpq
 
 from symudrl.errors import InputError, Undecided, brief, place
 from symudrl.evaluation.evaluators import OnlyEnclosed, free_names
+from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.exclusions import vanishing_points
 from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.limits import Limit
@@ -39,7 +39,7 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Trace:
-    """Traces with one label share a colour. A "limit" is drawn open, and a "value" filled."""
+    """Points drawn as one of KINDS: a "limit" open, a "value" filled. One label has one colour."""
 
     label: str
     kind: str
@@ -64,10 +64,6 @@ def boxes(band: Band) -> list[Box]:
         if span.low.high < span.high.low:
             visible.append(Box(span.low.high, span.high.low, y))
     return sorted(visible, key=lambda box: box.left)
-
-
-def is_long_run(expression: Expression) -> bool:
-    return any(source.n == math.inf for source in expression.sources)
 
 
 def enclosed(value: object, digits: int) -> Enclosure:
@@ -139,7 +135,7 @@ def _asked(request: Request[object], expression: Expression) -> Enclosure | None
     except (Undefined, OnlyEnclosed):
         return None
     except Undecided:
-        if is_long_run(expression):
+        if has_long_run(expression):
             return None
         raise
     return answer if isinstance(answer, Enclosure) else None

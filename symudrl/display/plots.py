@@ -8,7 +8,6 @@ from concurrent.futures import Executor
 from functools import partial
 from importlib.util import find_spec
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from flint import fmpq
 
@@ -18,6 +17,7 @@ from symudrl.display.curves import Point, Trace
 from symudrl.display.labels import Math, in_terms_of_n, setting
 from symudrl.display.panels import Panel, checked_colour, colours_by_label, label_text
 from symudrl.errors import InputError, brief_repr, unknown
+from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.models.labels import text_of
 from symudrl.models.reading import members
 from symudrl.models.task import Task
@@ -33,9 +33,6 @@ from symudrl.results.enclosure import digit_count
 from symudrl.results.regions import Span
 from symudrl.runtime.budget import metered, require_within
 from symudrl.sweeps.workers import Cluster, Workers
-
-if TYPE_CHECKING:
-    pass
 
 DIGITS = 8
 BAND = "1/200"
@@ -119,7 +116,6 @@ class Plot(Panel):
         return self._paint(before, color)
 
     def _paint(self, start: int, color: object) -> Plot:
-        """Colour the traces from `start` on."""
         self._colours |= colours_by_label(color, self.traces[start:])
         return self
 
@@ -151,7 +147,7 @@ class Plot(Panel):
     def _add_band(self, label: str, quantity: Quantity, width: object, workers: Workers) -> None:
         """Prove a band along the axis, and at the values, of what was added last."""
         expression = quantity.expression()
-        if width is False or (width is None and not curves.is_long_run(expression)):
+        if width is False or (width is None and not has_long_run(expression)):
             return
         from symudrl.provers.intervals.bands import band_of
 
@@ -178,11 +174,11 @@ class Plot(Panel):
             raise InputError("there is no iterate")
         self._use_axis("n", [*map(fmpq, iterates)], given)
         # The latest first, as its orbit serves the others.
-        boxes = {k: _quantity(function(k)).enclose(given, digits=digits) for k in iterates[::-1]}
+        by_n = {k: _quantity(function(k)).enclose(given, digits=digits) for k in iterates[::-1]}
         first, last = (_quantity(function(k)).text for k in (iterates[0], iterates[-1]))
         name = in_terms_of_n(last, iterates[-1], first, iterates[0])
         label = self._distinct(name) if label is None else label
-        self.add_points(label, sorted(boxes.items()), "curve")
+        self.add_points(label, sorted(by_n.items()), "curve")
         # The axis takes a sequence's name only while all have that name.
         if not self._sequences:
             self.y_label = self.y_label or name

@@ -1,4 +1,4 @@
-"""The summary for a referee. The papers' outlines give its order, and the outcomes all it says."""
+"""The summary for a referee: each item of a paper in order, with its verdict and its errata."""
 
 from __future__ import annotations
 

@@ -28,7 +28,7 @@ GLANCE = 0.005
 
 
 def is_small(expression: Expression, values: Values) -> bool:
-    """Say whether exact values at this point are cheap."""
+    """Say whether exact values at this point take at most the share GLANCE of the budget."""
     try:
         with metered(GLANCE * meter().budget):
             expression.evaluate(exact(values))
@@ -50,15 +50,15 @@ def signs_at(expression: Expression, values: Values) -> Sequence[int | None]:
 
 
 def _signs(expression: Expression, values: Values) -> list[int]:
-    """Balls separate a difference from zero; only exact numbers show that it is zero."""
+    """Try cheap exact values, then enclosures, and then exact values, which alone can show a 0."""
     is_long_run = has_long_run(expression)
     if not is_long_run:
         with suppress(TooLarge), metered(GLANCE * meter().budget):
             return _exact_signs(expression, values)
     # Doubles reach six digits, and most sides differ by more.
     for digits in (20, 100, 500) if is_long_run else (6, 20, 100, 500):
-        boxes = Enclose([values], digits).answer(expression).values
-        signs = [{sign(end) for end in box.ends} for box in boxes]
+        enclosures = Enclose([values], digits).answer(expression).values
+        signs = [{sign(end) for end in enclosure.ends} for enclosure in enclosures]
         if all(len(possible) == 1 for possible in signs):
             return [possible.pop() for possible in signs]
         if is_long_run and digits == 20:

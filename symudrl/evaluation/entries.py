@@ -37,7 +37,7 @@ def commands_of(positions: Iterable[Position]) -> list[Triple]:
 
 
 class PolicyRow(NamedTuple, Generic[T]):
-    """`singular` numbers the divisions of the rule whose divisor was zero here."""
+    """The row π_n(· | command). `singular` numbers the rule's divisions that were by zero here."""
 
     entries: Vector[T]
     is_fallback: bool
@@ -56,7 +56,7 @@ def _by_action(
 
 
 class Induction(Generic[T]):
-    """V and Q, as far as they are asked for. `solve` gives them on a graph of commands."""
+    """V and Q by backward induction, which `solve` runs on the commands that are asked for."""
 
     def __init__(
         self, plan: Plan, system: System[T], solve: Callable[[CommandGraph], ValueTables[T]]

@@ -1,4 +1,4 @@
-"""For each kind of question: the system that runs orbits, and the field that combines leaves."""
+"""Evaluators, which run orbits in one number system and do the arithmetic on leaves in a field."""
 
 from __future__ import annotations
 
@@ -124,7 +124,7 @@ def supports(values: Values, point: Algebraic | None = None) -> FieldEvaluator[S
 
 
 class BallEvaluator(FieldEvaluator[arb]):
-    """With `accumulating`, a long run that may not converge gives wide balls, and no refusal."""
+    """Runs orbits in balls. With `accumulating`, a leaf at n = ∞ spans its liminf and limsup."""
 
     name = "balls"
 

@@ -52,7 +52,8 @@ class Iterates:
 class Source(NamedTuple):
     """A family of leaves, such as the values under π_n.
 
-    `n` is None for optimal values, and infinite for the long run.
+    `kind` names a method of `Recursion`: objective, policy, value, action_value, visits, numerator
+    or denominator. `n` is None for optimal values, and infinite for the long run.
     """
 
     iterates: Iterates
@@ -69,7 +70,7 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True, eq=False, slots=True, repr=False)
 class Node:
-    """`names` are the parameters on which its value may depend."""
+    """A part of an expression. Its value may depend on the `names`, whose ranges are in `box`."""
 
     box: Box
     names: frozenset[str]
@@ -120,7 +121,7 @@ class Answered(Node):
 
 @dataclass(frozen=True, eq=False, slots=True, repr=False)
 class Binary(Node):
-    """`sign` is +, -, *, / or max."""
+    """An operation on two nodes, whose `sign` is +, -, *, / or max."""
 
     sign: str
     left: Node

@@ -16,7 +16,7 @@ _ZERO, _ONE = fmpq(0), fmpq(1)
 
 
 class Range(NamedTuple):
-    """`row` and `actions` are set for a sum of distinct entries of one row of a policy."""
+    """Bounds on a node. A sum of distinct entries of one `row` of π_n lists their `actions`."""
 
     low: Bound = None
     high: Bound = None

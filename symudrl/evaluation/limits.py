@@ -7,7 +7,6 @@ the coefficients are balls at first, and exact only if balls cannot tell a term 
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -15,11 +14,8 @@ from flint import arb, fmpq
 
 from symudrl.errors import InputError, TooLarge, Undecided, brief, brief_repr, place
 from symudrl.evaluation import precision
-from symudrl.evaluation.evaluators import (
-    FormulaEvaluator,
-    OnlyEnclosed,
-    free_names,
-)
+from symudrl.evaluation.evaluators import FormulaEvaluator, OnlyEnclosed, free_names
+from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.expression import Expression, Question
 from symudrl.evaluation.germs import COMMON_LIMIT, NoCommonLimit, germs
 from symudrl.evaluation.requests import (
@@ -56,7 +52,7 @@ _FIRST_TERM = "of the long run's series only the first term is known; ask `enclo
 
 @dataclass(frozen=True)
 class Path:
-    """One parameter moves; the others have values, follow it, or stay free in their box."""
+    """The way to a limit: one parameter moves, and the others have `values` or stay `free`."""
 
     approach: Approach
     values: Values
@@ -116,7 +112,7 @@ class Nearby:
     def path(self, expression: Expression) -> Path:
         box = expression.box
         values = read_values(box, *self.given)
-        name = self._mover(expression, values)
+        name = self._moving_name(expression, values)
         point = self.point
         if name in values:
             if point is not None:
@@ -133,7 +129,7 @@ class Nearby:
         free = [x for x in free_names(expression.names, values) if x != name]
         return Path(approach, values, Box({x: box[x] for x in free}))
 
-    def _mover(self, expression: Expression, values: Values) -> str:
+    def _moving_name(self, expression: Expression, values: Values) -> str:
         box = expression.box
         if self.parameter is not None:
             return box.name(self.parameter)
@@ -166,7 +162,7 @@ class Limit(Nearby):
             constant = At(self.given) if self.digits is None else Enclose(self.given, self.digits)
             return constant.answer(expression)
         answers = self._near(expression, 1, _limit)
-        if any(source.n == math.inf for source in expression.sources):
+        if has_long_run(expression):
             answers = replace(answers, question=f"{answers.question}: {COMMON_LIMIT}")
         if self.digits is None:
             return answers
@@ -194,7 +190,7 @@ class Series(Nearby):
 
 
 def _require_inside(value: RationalFunction, name: str, approach: Approach, box: Box) -> None:
-    """A parameter that follows the moving one must be in its range close to the point."""
+    """Require a parameter's value to lie in its range, at least close to the point approached."""
     low, high = box[name]
     if value.names != (approach.name,):
         require_between(value, low, high, box)

@@ -86,6 +86,7 @@ def leaves(
     values: Values,
     accumulating: bool,
 ) -> list[arb]:
+    """Enclose leaves at n = ∞ by the first that works: induction, lim π_n, or an invariant box."""
     convergence = proof_for(source, positions, values)
     if (ends := induced_ends(convergence, source.kind, positions, accumulating)) is None:
         try:
@@ -160,6 +161,7 @@ def at_rest(
 
 @working_precision(64)
 def not_shown(convergence: Convergence) -> Undecided:
+    """Return the refusal that says why convergence is not proved, with bounds on J_n."""
     low, high = convergence.tail.objective()
     assert isinstance(low, fmpq) and isinstance(high, fmpq)
     bounds = Enclosure(max(low, convergence.flow.objective), high, 6)

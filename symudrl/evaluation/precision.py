@@ -42,7 +42,7 @@ IS_COMPILED = is_compiled()
 
 
 class TooWide(Imprecise):
-    """A finite ball that lacks this many bits."""
+    """A ball is finite, but lacks `missing` bits for the digits that were asked for."""
 
     def __init__(self, missing: int) -> None:
         self.missing = missing

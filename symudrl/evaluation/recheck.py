@@ -38,7 +38,7 @@ class Disagreement(RuntimeError):
 
 
 class Naive(Generic[N]):
-    """Both the evaluator and its field. `point` gives each parameter as a number of that field."""
+    """An evaluator on `symudrl.reference`. `point` gives each parameter as a number of type N."""
 
     def __init__(
         self, integer: Callable[[int], N], point: Mapping[str, N], larger: Callable[[N, N], N]
@@ -153,7 +153,7 @@ def interval_sign(expression: Expression, values: Values, bits: int) -> int:
 
     class WithLimits(Naive[Interval]):
         def limit_policy(self, source: Source) -> Callable[[Triple], list[Interval]]:
-            """The limit of π_n is the checker's. What follows from it is computed again."""
+            """Take lim π_n from its proof, so that only what follows from it is rechecked."""
             source, task = source._replace(kind="policy"), source.iterates.algorithm.task
 
             def rows(commands: list[Triple]) -> dict[Triple, list[Interval]]:
@@ -161,9 +161,9 @@ def interval_sign(expression: Expression, values: Values, bits: int) -> int:
                 entries = Expression(
                     [leaf(source, (*x, a)) for x in commands for a in actions], expression.box
                 )
-                boxes = iter(Enclose([values], bits // 4).answer(entries).values)
+                limits = iter(Enclose([values], bits // 4).answer(entries).values)
                 return {
-                    x: [Interval(context.mpf(next(boxes).to_mpmath())) for _ in actions]
+                    x: [Interval(context.mpf(next(limits).to_mpmath())) for _ in actions]
                     for x in commands
                 }
 

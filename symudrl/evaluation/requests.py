@@ -1,4 +1,4 @@
-"""The questions that are asked at a point or on the whole box."""
+"""The requests `at`, `enclose`, `accumulation` and `formula`, each of which picks an evaluator."""
 
 from __future__ import annotations
 
@@ -97,7 +97,7 @@ class At:
     given: Given
 
     def answer(self, expression: Expression) -> Answers[fmpq | Algebraic]:
-        """Only the long run can be irrational."""
+        """Compute exact values at a point. They are fractions, except perhaps at n = ∞."""
         values = point_of(expression, self.given)
         with defined(where := values_text(values)):
             if has_long_run(expression):
@@ -113,29 +113,31 @@ class Enclose:
     digits: object
 
     def answer(self, expression: Expression) -> Answers[Enclosure]:
+        """Compute in balls at rising precision, and exactly if a divisor may still be zero."""
         values, digits = point_of(expression, self.given), precision.digit_count(self.digits)
         bits, failed = precision.bits_needed(expression, digits), set[str]()
         for attempt in precision.attempts(bits, doublings=DOUBLINGS):
             evaluator = precision.cheapest(expression, values, attempt.bits, failed)
             with attempt.running(evaluator.bits), defined(where := values_text(values)):
                 try:
-                    boxes = [precision.enclosure(x, digits) for x in expression.evaluate(evaluator)]
-                    return Answers(narrowed(boxes, expression), evaluator, where)
+                    balls = expression.evaluate(evaluator)
+                    bounds = [precision.enclosure(ball, digits) for ball in balls]
+                    return Answers(narrowed(bounds, expression), evaluator, where)
                 except OutOfRange:
                     failed.add(evaluator.name)
         try:
             exactly = At(self.given).answer(expression)
-            boxes = [_around(number, digits) for number in exactly.values]
+            bounds = [_enclosed(number, digits) for number in exactly.values]
         except (TooLarge, NoExactForm):
             raise Undecided(
                 "a divisor could not be told from zero, and its exact value is out of reach"
             ) from None
-        return Answers(boxes, exactly.evaluator, exactly.question)
+        return Answers(bounds, exactly.evaluator, exactly.question)
 
 
 @dataclass(frozen=True)
 class Accumulation:
-    """Bounds on liminf and limsup. They are as wide as they must be."""
+    """A request for an interval that holds liminf and limsup, whether or not they are equal."""
 
     given: Given
     digits: object
@@ -151,8 +153,8 @@ class Accumulation:
                 ends = [endpoints(ball, bits) for ball in expression.evaluate(evaluator)]
         except (Imprecise, ZeroDivisionError):
             raise Undecided("a divisor may tend to zero, so there are no bounds") from None
-        boxes = narrowed([Enclosure(*x, digits + 1) for x in ends], expression)
-        return Answers(boxes, evaluator, values_text(values))
+        bounds = narrowed([Enclosure(*x, digits + 1) for x in ends], expression)
+        return Answers(bounds, evaluator, values_text(values))
 
 
 def narrowed(answers: Sequence[Kind], expression: Expression) -> list[Kind | Enclosure]:
@@ -163,7 +165,7 @@ def narrowed(answers: Sequence[Kind], expression: Expression) -> list[Kind | Enc
     ]
 
 
-def _around(number: fmpq | Algebraic, digits: int) -> Enclosure:
+def _enclosed(number: fmpq | Algebraic, digits: int) -> Enclosure:
     if isinstance(number, fmpq):
         return precision.enclosure(number, digits)
     number.narrow(fmpq(1, 10) ** (digits + 1))

@@ -50,8 +50,8 @@ def fields_of(answer: object) -> dict[str, object]:
         listed = [
             dict(zip(answer.axes, map(text_of, key)))
             | fields_of(x)
-            | ({"fallback": True} if used else {})
-            for key, x, used in zip(keys, answer.answers, answer.marks)
+            | ({"fallback": True} if is_fallback else {})
+            for key, x, is_fallback in zip(keys, answer.answers, answer.marks)
         ]
         whole: dict[str, object] = {
             "entries": listed,

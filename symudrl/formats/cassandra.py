@@ -100,7 +100,7 @@ def _normalised(statement: _Statement, names: Set[str], entry_fields: int) -> _S
 
 
 def _split_at_signs(words: Iterable[_Word]) -> list[_Word]:
-    """A sign begins a number: `- 1` is one number, and `1-1` is two."""
+    """Return one word for each number, which a sign begins: `- 1` is one, and `1-1` is two."""
     numbers: list[_Word] = []
     for word in words:
         if numbers and numbers[-1].text in ("+", "-") and word.text[0] in ".0123456789":

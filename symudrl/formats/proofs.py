@@ -1,4 +1,4 @@
-"""The keys of a certificate that hold its proof. Nothing is judged here but their form."""
+"""Write and read the keys of a certificate that hold its proof. Only their form is checked here."""
 
 from __future__ import annotations
 

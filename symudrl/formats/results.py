@@ -220,7 +220,6 @@ def _piecewise(expression: Expr) -> Piecewise:
     (symbol,) = {condition.lhs for condition in conditions}
     if last != True or any(condition.rel_op != "<=" for condition in conditions):  # noqa: E712
         raise ValueError
-
     pieces = tuple(to_function(_function(piece)) for piece, _ in expression.args)
     return Piecewise(pieces, tuple(_point(x.rhs) for x in conditions), parameter_name(symbol.name))
 

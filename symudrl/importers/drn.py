@@ -250,7 +250,7 @@ def _require_whole(states: dict[int, _State]) -> None:
 
 
 def _reward_names(text: str, states: dict[int, _State]) -> list[str]:
-    """Storm ends each name with a space, so a model without a name is a space alone."""
+    """Return the reward models' names. Storm ends each with a space, even an empty one."""
     parts: list[_State | _Action] = [*states.values()]
     parts += (action for state in states.values() for action in state.actions)
     paying = [part for part in parts if part.rewards]

@@ -236,9 +236,8 @@ def _start(
 
 
 def _possible(given: object, repairs: Repairs) -> Transitions:
-    # Any other shape raises just below.
     """Return the table in Python's integers, without the transitions of probability 0."""
-    table = cast(Transitions, given)
+    table = cast(Transitions, given)  # Any other shape raises just below.
     try:
         possible = {
             _whole(state): {

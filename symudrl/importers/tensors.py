@@ -20,7 +20,7 @@ MOST_AXES = 8
 
 
 class Tensor(NamedTuple):
-    """`support` yields the indices of the entries that are not 0, of which there are `nonzeros`."""
+    """An array of any kind. `support` yields the indices of its `nonzeros` nonzero entries."""
 
     shape: Index
     nonzeros: int

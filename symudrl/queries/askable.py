@@ -1,4 +1,4 @@
-"""The questions, shared by single quantities and by tables of them."""
+"""The methods `at`, `enclose`, `formula`, `limit` and `series` of quantities and their tables."""
 
 from __future__ import annotations
 

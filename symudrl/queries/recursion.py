@@ -153,7 +153,7 @@ class Recursion:
 
     @property
     def segments(self) -> str:
-        """ "all", "trailing" or "diagonal"."""
+        """Which segments are counted: "all", "trailing" or "diagonal"."""
         return self.algorithm.segments.name
 
     @property

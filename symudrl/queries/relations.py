@@ -79,7 +79,7 @@ class Relation:
             return Region(cell for cell, sign in chart if self.admits(sign))
 
     def for_every_n(self) -> Relation:
-        """The same of all later iterates too. It must compare a quantity with 0."""
+        """The relation that this holds at all later iterates too. It must compare with 0."""
         return replace(self, every_n=True)
 
     def named(self, text: str) -> Relation:

@@ -94,7 +94,7 @@ class QuantityTable(
         return minimum(self.values()).named(self._name("min"))
 
     def __reduce__(self) -> tuple[object, ...]:
-        """The entries are listed, as the functions that make them on demand do not pickle."""
+        """Pickle the entries as a list, as the functions that make them do not pickle."""
         quantities = dict(zip(self.positions, self.values()))
         nodes = {position: x.node for position, x in quantities.items()}
         lookups = quantities.keys, nodes.__getitem__, quantities.__getitem__

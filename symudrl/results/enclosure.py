@@ -111,7 +111,7 @@ class Enclosure:
         return Enclosure(low, high, digit_count(places))
 
     def _with(self, operation: Callable[[fmpq, fmpq], fmpq], other: object) -> Enclosure:
-        """The operation is monotone in each operand, so its extremes are at the corners."""
+        """Enclose the operation's values at the ends, as it is monotone in each operand."""
         return self._hull([operation(*x) for x in product(self.ends, self._ends_of(other))], other)
 
     def __add__(self, other: object) -> Enclosure:
@@ -175,7 +175,7 @@ class Enclosure:
         return self._compared(operator.ge, other)
 
     def _rounded(self, rounding: Callable[[Fraction], Rounded]) -> Rounded:
-        """A monotone function on which the ends agree has that value between them."""
+        """Round both ends and require them to agree, as the true value then rounds alike."""
         low, high = (rounding(Fraction(int(x.p), int(x.q))) for x in self.ends)
         if low != high:
             raise Undecided(f"the ends of {brief(self)} round differently; {MORE_DIGITS}")
@@ -202,7 +202,7 @@ class Enclosure:
     __trunc__ = __int__
 
     def __float__(self) -> float:
-        """The shortest decimal inside, so that no digit is made up."""
+        """Return the shortest decimal inside, so that no digit is made up."""
         low, high = self.ends
         if (high - low) * 10**FLOAT_DIGITS > max(fmpq(1), abs(low)):
             raise Undecided(
@@ -218,7 +218,7 @@ class Enclosure:
         return int(shortest.p) / int(shortest.q)
 
     def __format__(self, spec: str) -> str:
-        """One number if both ends are written alike, and else the whole interval."""
+        """Write one number if both ends are written alike, and else the whole interval."""
         if not spec.endswith(tuple("eEfFgG%")):
             return format(repr(self), spec)
         low, high = (format(Decimal(end), spec) for end in self.decimals)

@@ -65,7 +65,7 @@ class ExactRational(Exact, Protocol):
 
 
 def refuse_sympy(value: object, advice: str) -> NoReturn:
-    """For `_sympy_`, without which SymPy would take the float of `value` for the value itself.
+    """Refuse the conversion to SymPy, which would otherwise put a float in place of `value`.
 
     On this error SymPy's operators leave the operation to `value`.
     """

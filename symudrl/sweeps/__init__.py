@@ -1,1 +1,1 @@
-"""Work that is spread over processes or a cluster, and survives being killed."""
+"""Work that is shared among processes or a cluster, and resumes after it is killed."""

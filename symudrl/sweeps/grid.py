@@ -180,8 +180,8 @@ def _enclosed(pickled: bytes, point: Point, digits: int) -> list[dict[str, str]]
     for k in sorted(range(len(expressions)), key=latest, reverse=True):
         try:
             with metered():
-                (box,) = Enclose([point], digits).answer(expressions[k]).values
-            results[k] = dict(zip(["lower", "upper"], box.decimals))
+                (enclosure,) = Enclose([point], digits).answer(expressions[k]).values
+            results[k] = dict(zip(["lower", "upper"], enclosure.decimals))
         except (Refusal, Undefined) as error:
             results[k] = {"refusal": str(error)}
         except InputError as error:

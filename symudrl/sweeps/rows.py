@@ -140,10 +140,8 @@ def _latex_cells(row: Row) -> list[str]:
 def _latex(rows: Sequence[Row]) -> str:
     """Return the rows as a table, without the columns that are empty."""
     names = [f"${letter(name)}$" for name in rows[0].values]
-    header, body = (
-        ["initial", *names, "$n$", "quantity", "value", "refusal"],
-        [*map(_latex_cells, rows)],
-    )
+    header = ["initial", *names, "$n$", "quantity", "value", "refusal"]
+    body = [*map(_latex_cells, rows)]
     kept = [k for k in range(len(header)) if any(cells[k] for cells in body)]
     columns = "".join("p{5cm}" if header[k] == "refusal" else "l" for k in kept)
     first, *rest = ([cells[k] for k in kept] for cells in [header, *body])

@@ -186,7 +186,7 @@ def processes(count: int, import_main: bool = False) -> Iterator[Executor]:
     others = set(threading.enumerate())
     context = loky.backend.get_context("loky_init_main" if import_main else "loky")
     pool = loky.ProcessPoolExecutor(
-        count, context=context, initializer=_follow, initargs=(os.getpid(),), env=ONE_THREAD
+        count, context=context, initializer=_tie_to_parent, initargs=(os.getpid(),), env=ONE_THREAD
     )
     try:
         yield pool
@@ -198,7 +198,7 @@ def processes(count: int, import_main: bool = False) -> Iterator[Executor]:
                 thread.join(1)
 
 
-def _follow(parent: int) -> None:
+def _tie_to_parent(parent: int) -> None:
     """In a worker: leave Ctrl-C to the parent, and do not outlive one that was killed."""
 
     def watch() -> None:

@@ -143,7 +143,7 @@ def _refutation(statement: Statement, family: Family, sketch: Sketch, number: in
 
 
 def _confirm_base(instance: Instance) -> None:
-    """A statement's premises rest on the critical states and optimal actions, so recheck those."""
+    """Recheck the critical states and optimal actions of λ_0, on which the premises rest."""
     uniform = Recursion(instance.base.task, initial="uniform")
 
     def naive(table: QuantityTable) -> dict[tuple[Label, ...], Fraction]:

@@ -63,8 +63,8 @@ def draw(
     issued = {rng.choice([x for x in triples if x[1] == horizon])}
     issued |= set(rng.choices(triples, k=rng.randint(0, 3)))
     commands = tuple((triple, rng.randint(1, 3)) for triple in sorted(issued))
-    first = tuple((x, _weights(rng, actions, initial)) for x in triples if initial != "uniform")
-    return Sketch(rows, goals, horizon, commands, first, "all", Fraction(0), Fraction(0))
+    policy = tuple((x, _weights(rng, actions, initial)) for x in triples if initial != "uniform")
+    return Sketch(rows, goals, horizon, commands, policy, "all", Fraction(0), Fraction(0))
 
 
 def _without(items: Sequence[Item], index: int) -> tuple[Item, ...]:
@@ -81,11 +81,13 @@ def _valid(sketch: Sketch) -> Sketch:
     def kept(pairs: ByCommand[Item]) -> ByCommand[Item]:
         return tuple(x for x in pairs if x[0][1] <= sketch.horizon and x[0][2] in sketch.goals)
 
-    first = tuple(pair for pair in kept(sketch.initial) if any(pair[1]))
-    return replace(sketch, commands=kept(sketch.commands), initial=first)
+    policy = tuple(pair for pair in kept(sketch.initial) if any(pair[1]))
+    return replace(sketch, commands=kept(sketch.commands), initial=policy)
 
 
 def _without_state(sketch: Sketch, gone: int, heir: int) -> Sketch:
+    """Remove the state `gone`, and send the transitions that entered it to `heir`."""
+
     def merged(weights: Weights) -> Weights:
         return _without([w + weights[gone] * (k == heir) for k, w in enumerate(weights)], gone)
 
@@ -123,8 +125,8 @@ def _changes(sketch: Sketch) -> Iterator[Sketch]:
     yield from (_without_state(sketch, s, t) for s in states for t in states if s != t)
     for action in actions if len(actions) > 1 else ():
         rows = tuple(_without(of_state, action) for of_state in sketch.rows)
-        first = tuple((x, _without(weights, action)) for x, weights in sketch.initial)
-        yield replace(sketch, rows=rows, initial=first)
+        policy = tuple((x, _without(weights, action)) for x, weights in sketch.initial)
+        yield replace(sketch, rows=rows, initial=policy)
     for k in range(len(sketch.commands)):
         yield replace(sketch, commands=_without(sketch.commands, k))
     yield replace(sketch, commands=tuple((triple, 1) for triple, _ in sketch.commands))

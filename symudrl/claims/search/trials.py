@@ -1,4 +1,4 @@
-"""A statement on one seeded instance after another."""
+"""Try a statement on one seeded instance after another, and record how each trial ends."""
 
 from __future__ import annotations
 
@@ -67,8 +67,8 @@ def distinct(family: Family, seed: object, draws: int) -> Iterator[Draw]:
     seen: set[bytes] = set()
     for index in range(draws):
         sketch = family.sketch(seed, index)
-        if (mark := hashlib.shake_128(repr(sketch).encode()).digest(12)) not in seen:
-            seen.add(mark)
+        if (key := hashlib.shake_128(repr(sketch).encode()).digest(12)) not in seen:
+            seen.add(key)
             yield index, sketch
 
 
