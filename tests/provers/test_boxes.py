@@ -25,6 +25,7 @@ from symudrl import (
 )
 from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.recheck import in_fractions
+from symudrl.numbers import bernstein
 from symudrl.numbers.box import Box
 from symudrl.numbers.parsing import to_function
 from symudrl.numbers.signs import may_vanish
@@ -146,6 +147,29 @@ def test_subdivision_obeys_the_budget():
     assert not may_vanish(bowl, Box(SQUARE))
     with metered(1e-4):
         assert may_vanish(bowl, Box(SQUARE))
+
+
+def test_a_large_budget_does_not_prolong_the_choice_of_faces(monkeypatch):
+    halves, calls = bernstein.Patch.halves, []
+    monkeypatch.setattr(bernstein, "MOST_OPERATIONS", 20_000)
+    monkeypatch.setattr(bernstein.Patch, "halves", lambda *x: calls.append(x) or halves(*x))
+    valley = Quantity.of((3 * a - b - Rational(1, 7)) ** 2 + (a * b + 1) / 10**14)
+    for relation in valley > 0, 1 / valley >= -1:
+        counts = []
+        for budget in 1, 10:
+            calls.clear()
+            assert prove(relation, budget=budget).verdict is PROVED
+            counts.append(len(calls))
+        assert counts[0] == counts[1] > 0
+
+
+def test_a_small_budget_pays_only_for_a_short_subdivision(monkeypatch):
+    def silent(*_):
+        raise Undecided("no answer")
+
+    monkeypatch.setattr(Query, "solve", silent)
+    bowl = Quantity.of((2 * a - 1) ** 2 + (3 * b - 1) ** 2 + a * b + Rational(1, 10))
+    assert prove(bowl - 1 > -1, on=dict.fromkeys("ab", "(0, 1)"), budget=0.02).verdict is PROVED
 
 
 def test_factors_may_have_long_coefficients():

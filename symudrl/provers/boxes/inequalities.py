@@ -284,7 +284,8 @@ class Inequalities:
         side, odd, even, _ = self.factored(goal.function.whole)
         may_vanish = 0 in goal.signs
         for factor in odd if may_vanish else odd + even:
-            self._work.spend(SUBDIVISION_WORK)
+            # A small budget also cuts the subdivision short.
+            self._work.spend(SUBDIVISION_WORK * min(1, meter().budget))
             central = sign_at_centre(factor, self.box)
             if not central or not self._stays_positive(factor * central, may_vanish):
                 return False

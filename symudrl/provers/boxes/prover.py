@@ -46,7 +46,7 @@ from symudrl.provers.failures import Failure, first_failure, sign_at, where_text
 from symudrl.provers.supports import support_expression
 from symudrl.queries.relations import SIGNS, Relation
 from symudrl.results.regions import Span
-from symudrl.runtime.budget import WORK, Exhausted, Meter, metered, report_progress
+from symudrl.runtime.budget import WORK, Exhausted, Meter, meter, metered, report_progress
 
 # A proof may take as much work as three ordinary requests.
 MOST_WORK = 3 * WORK
@@ -128,9 +128,12 @@ class BoxProver:
         return None
 
     def _is_about_supports(self, relation: Relation) -> bool:
+        # Where formulas can take over, a large budget must not prolong this look.
+        budget = meter().budget if relation.every_n else min(1, meter().budget)
         try:
-            support_expression([relation], self._values, self._box)
-        except (InputError, Undecided):
+            with metered(budget):
+                support_expression([relation], self._values, self._box)
+        except (InputError, Refusal):
             if relation.every_n:
                 raise
             return False
