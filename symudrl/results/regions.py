@@ -89,7 +89,11 @@ class Span:
             raise InputError(f'expected an interval such as "(0, 1/2]", not {shown}')
         low, high = map(to_rational, ends)
         span = Span(Algebraic.of(low), Algebraic.of(high), *closed)
-        if not whole[0] <= low < high <= whole[1]:
+        if low >= high:
+            raise InputError(
+                f"expected an interval that rises, not from {brief(low)} to {brief(high)}"
+            )
+        if low < whole[0] or high > whole[1]:
             raise InputError(
                 f"expected an interval within [{whole[0]}, {whole[1]}], not from {brief(low)} to "
                 f"{brief(high)}"

@@ -44,10 +44,18 @@ def test_a_scalar_range_has_the_ends_that_it_names(on, verdict):
 def test_a_scalar_proof_states_its_ranges():
     evidence = prove_scalar(x * y > 0, premises=y > 0, on={"x": "(0, 7]"})
     assert evidence.scope.ranges == {"x": "(0, 7]", "y": "ℝ"}
+    assert evidence.text.endswith("that meet the premises, with x in (0, 7], by z3.")
 
 
 @pytest.mark.parametrize(
-    ("on", "cause"), [({"z": (0, 1)}, "unknown name"), ((0, 1), "one unknown"), ({"x": 3}, "inter")]
+    ("on", "cause"),
+    [
+        ({"z": (0, 1)}, "unknown name"),
+        ((0, 1), "one unknown"),
+        ({"x": 3}, "inter"),
+        ({"x": (-1, 2), x: (1, 2)}, "two ranges"),
+        ({"x": (1, 0)}, "rises"),
+    ],
 )
 def test_a_range_that_fits_no_unknown_is_refused(on, cause):
     with pytest.raises(InputError, match=cause):
@@ -70,6 +78,8 @@ def test_a_row_takes_premises_and_ranges_and_states_them(narrowing):
         ({"premises": EPSILON > 1}, "contradict"),
         ({"on": {"epsilon": (0, 2)}}, "within"),
         ({"on": {"eps": (0, 1)}}, "did you mean"),
+        ({"on": "(0, 1]"}, "name each unknown"),
+        ({"premises": symbols("c_1") > 0}, "no unknown c_1"),
     ],
 )
 def test_a_row_refuses_premises_and_ranges_that_make_no_sense(narrowing, cause):

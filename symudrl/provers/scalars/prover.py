@@ -69,6 +69,8 @@ def read_ranges(on: object, unknowns: set[Symbol], whole: tuple[fmpq, fmpq]) -> 
         for name, ends in (on if isinstance(on, Mapping) else dict.fromkeys(named, on)).items():
             if str(name) not in named:
                 raise unknown("name", str(name), named)
+            if named[str(name)] in ranges:
+                raise InputError(f"{brief(name)} has two ranges")
             if ends is not None:
                 ranges[named[str(name)]] = Span.read(ends, whole)
     return ranges
@@ -97,6 +99,8 @@ def _decide(
             )
     names, premises = [*map(str, solver.example)], tuple(map(text_of, solver.premises))
     reach = f", for all {', '.join(names)} that meet the premises" if names else ""
+    if ranges:
+        reach += ", with " + " and ".join(f"{x} in {span}" for x, span in ranges.items())
     return verdicts.proof(
         f"{subject}{reach}, by z3.",
         method="z3",

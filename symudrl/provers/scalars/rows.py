@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -177,6 +177,9 @@ def prove_row(
         raise InputError(f"expected a function of a Row, not {brief_repr(statement)}")
     if (states is None) == (actions is None):
         raise InputError("a row is over states or over actions; give one of the two")
+    if not (on is None or isinstance(on, Mapping)):
+        # A range without a name could bind another unknown at each size.
+        raise InputError('on: name each unknown, as in {"epsilon": "(0, 1/2]"}')
     noun, given = ("state", states) if actions is None else ("action", actions)
     largest = to_count(given, f"{noun}s", 1) + doublings()
     with metered_by_effort(budget):
@@ -198,7 +201,11 @@ def _decide(
             raise InputError("the statement gives other goals when it is called again")
         said = f"With {counted(size, noun)}"
         with place(said):
-            ranges = prover.read_ranges(on, {*map(Symbol, row._is_probability)}, (fmpq(0), fmpq(1)))
+            unknowns = {*map(Symbol, row._is_probability)}
+            known = unknowns.union(*(goal.free_symbols for goal in goals))
+            if stray := {x for premise in premises for x in premise.free_symbols} - known:
+                raise InputError(f"premises: the row has no unknown {brief(min(map(str, stray)))}")
+            ranges = prover.read_ranges(on, unknowns, (fmpq(0), fmpq(1)))
             row.assume(narrowing := [*premises, *prover.within(ranges)])
             solver = CheckedSolver(row._premises, goals, "the row")
             for goal in goals:
