@@ -17,7 +17,7 @@ from symudrl.numbers.box import Box
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.polynomials import factors_of
 from symudrl.numbers.roots import Algebraic
-from symudrl.numbers.signs import may_vanish, roots_in
+from symudrl.numbers.signs import may_vanish_at_a_glance, roots_in
 from symudrl.numbers.systems.piecewise import Formulas, Piecewise
 from symudrl.udrl.dynamics import entries_of
 
@@ -89,7 +89,7 @@ def exclusions(expression: Expression, given: Given) -> Exclusions:
         return Exclusions(names[0], sorted(points), [])
     polynomials = [piece.numerator for guard in guards for piece in guard.pieces]
     factors = (f for p in polynomials if not p.is_constant() for f, _ in factors_of(p))
-    surfaces = {RationalFunction.polynomial(f) for f in factors if may_vanish(f, box)}
+    surfaces = {RationalFunction.polynomial(f) for f in factors if may_vanish_at_a_glance(f, box)}
     return Exclusions(None, [], sorted(surfaces, key=str))
 
 

@@ -8,13 +8,13 @@ from itertools import pairwise
 
 from flint import fmpq, fmpz_mpoly
 
-from symudrl.errors import InputError, Undecided, brief
+from symudrl.errors import InputError, TooLarge, Undecided, brief
 from symudrl.numbers.bernstein import failing_corner
 from symudrl.numbers.box import Box, Point, as_values
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.polynomials import dense, factors_of, polynomial_text, variables
 from symudrl.numbers.roots import Algebraic, rational_between, real_roots
-from symudrl.runtime.budget import RAISE_IT
+from symudrl.runtime.budget import RAISE_IT, meter, metered
 
 ANY_SIGN = frozenset([-1, 0, 1])
 
@@ -83,6 +83,13 @@ def may_vanish(polynomial: fmpz_mpoly, box: Box, *, closed: bool = True) -> bool
     """Give False only if the polynomial is shown to have no zero in the closed, or open, box."""
     with suppress(Undecided):
         return not all(_never_vanishes(x, box, closed=closed) for x in _factors(polynomial))
+    return True
+
+
+def may_vanish_at_a_glance(polynomial: fmpz_mpoly, box: Box) -> bool:
+    """Ask `may_vanish` with at most the usual work, for callers to whom True is a safe answer."""
+    with suppress(TooLarge), metered(min(1, meter().budget)):
+        return may_vanish(polynomial, box)
     return True
 
 

@@ -10,14 +10,12 @@ of its terms, and a product on their intersection: on the unit square, a(1 − b
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from typing import Generic
 
 from flint import fmpz_mpoly
 
-from symudrl.errors import TooLarge
 from symudrl.evaluation.entries import Induction, Recent, optimal
 from symudrl.evaluation.evaluators import FieldEvaluator, OnlyEnclosed
 from symudrl.evaluation.expression import Binary, Constant, Expression, Iterates, Position, Source
@@ -25,12 +23,12 @@ from symudrl.numbers.bernstein import form_of_one_sign
 from symudrl.numbers.box import Box, Point
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.polynomials import factors_of
-from symudrl.numbers.signs import may_vanish
+from symudrl.numbers.signs import may_vanish_at_a_glance
 from symudrl.numbers.systems.base import Field, System, T, Vector
 from symudrl.numbers.systems.patterns import Pattern
 from symudrl.provers.supports import iterates_until_repeat, support_expression
 from symudrl.queries.relations import Relation
-from symudrl.runtime.budget import meter, metered, require_within
+from symudrl.runtime.budget import require_within
 from symudrl.udrl.orbit import Orbit
 
 LOW, INSIDE, HIGH = range(3)
@@ -138,7 +136,7 @@ class Lattice:
 
     def _nonzero(self, factor: fmpz_mpoly) -> Faces:
         if (form := form_of_one_sign(factor, self.box)) is None:
-            if not _may_vanish_at_a_glance(factor, self.box):
+            if not may_vanish_at_a_glance(factor, self.box):
                 return self.everything
             return self.where(RationalFunction.polynomial(factor), [INSIDE, HIGH])
         # Terms of one sign cannot cancel, and each vanishes on whole faces.
@@ -152,13 +150,6 @@ class Lattice:
             for powers in form.monoms()
         )
         return sum(terms, self.nothing)
-
-
-def _may_vanish_at_a_glance(polynomial: fmpz_mpoly, box: Box) -> bool:
-    """Take at most the usual work, however large the budget: True only leaves more faces to run."""
-    with suppress(TooLarge), metered(min(1, meter().budget)):
-        return may_vanish(polynomial, box)
-    return True
 
 
 def _positive_sides(k: int, degree: int) -> list[int]:
@@ -325,7 +316,7 @@ class Continuity:
         quotients = (x for x in expression.nodes if isinstance(x, Binary) and x.sign == "/")
         divisors = (x.substitute(self._signs.values) for x in expression.divisors)
         return any(not isinstance(x.right, Constant) for x in quotients) or any(
-            x.is_zero() or _may_vanish_at_a_glance(x.numerator, self._lattice.box) for x in divisors
+            x.is_zero() or may_vanish_at_a_glance(x.numerator, self._lattice.box) for x in divisors
         )
 
     def _numbers(self, source: Source, positions: Sequence[Position]) -> Vector[Regularity]:
