@@ -42,7 +42,7 @@ from symudrl.runtime.layout import html_card
 
 @dataclass(frozen=True)
 class Setting:
-    """All that the corollaries know of a task, its base kernel and its recursion."""
+    """The numbers through which the corollaries depend on a task, its λ_0 and its recursion."""
 
     horizon: int
     actions: int
@@ -65,6 +65,8 @@ class Corollary(Protocol):
 
 @dataclass(frozen=True)
 class Ladder:
+    """The constants of Corollaries 27 and 36. Entry h − 1 of each list is for the horizon h."""
+
     alpha: fmpq
     beta: list[Real]
     gamma: list[Real]
@@ -103,12 +105,12 @@ def _ladder(setting: Setting, delta: fmpq, alpha: fmpq, gap: Callable[[Real], Re
     return Ladder(alpha, beta, gamma, kappa, beta[-1], error, stray + beta[-1] + kappa[-1])
 
 
-def _pairs(horizon: int) -> fmpq:
+def _segment_count(horizon: int) -> fmpq:
     return fmpq(horizon * (horizon + 1), 2)
 
 
 def corollary_27(setting: Setting, delta: fmpq, premises_only: bool = False) -> Constants:
-    alpha = setting.least_critical_start / _pairs(setting.horizon)
+    alpha = setting.least_critical_start / _segment_count(setting.horizon)
     ladder = _ladder(setting, delta, alpha, lambda gamma: gamma)
     gamma, objective = ladder.gamma[-1], setting.optimum - ladder.objective_error
     return vars(ladder) | {"policy": 1 - gamma, "objective": objective, "rate": gamma}
@@ -118,7 +120,7 @@ def corollary_33(setting: Setting, delta: fmpq, premises_only: bool = False) -> 
     horizon, start = setting.horizon, setting.least_initial_mass
     _require("δ < δ_0", 1 - delta)
     kept, stray = (1 - delta / 2) ** horizon, horizon * delta / 2
-    b = stray * _pairs(horizon) / (kept**2 * setting.least_start)
+    b = stray * _segment_count(horizon) / (kept**2 * setting.least_start)
     _require("δ < δ_0", u(peak(horizon), horizon) - b, start >= peak(horizon))
     _require("π_0(O) > x_l", u(min(start, peak(horizon)), horizon) - b, True)
     if premises_only:
@@ -141,7 +143,7 @@ def corollary_36(setting: Setting, delta: fmpq, premises_only: bool = False) -> 
     horizon, epsilon = setting.horizon, setting.epsilon
     share = fmpq(setting.fewest_optimal, setting.actions)
     step = epsilon / setting.actions * (1 - delta / 2)
-    alpha = setting.least_start * step**horizon / _pairs(horizon)
+    alpha = setting.least_start * step**horizon / _segment_count(horizon)
     ladder = _ladder(setting, delta, alpha, lambda gamma: z_gap(gamma, epsilon, share))
     gamma = ladder.gamma[-1]
     fixed = z_root(gamma, epsilon, share)

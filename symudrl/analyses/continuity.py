@@ -50,7 +50,7 @@ Side = Term | Piecewise | Infinite | Algebraic
 
 
 class Explanation(ABC):
-    """A headline, some named answers, and the reasons for them."""
+    """A report on J_n that prints as a headline, some named answers, and their reasons."""
 
     answers: tuple[object, ...]
 
@@ -119,7 +119,7 @@ class Rays(Explanation):
 
 
 def _ray(task: Task, rng: random.Random, orders: tuple[int, ...]) -> Task:
-    """Each row leaks to a few states, at one of these orders in α; order 0 is not at all."""
+    """Let each row leak a mass of α^k to a few states, with k drawn from `orders`; 0 is no leak."""
     states = task.states
 
     def leaking(row: dict[Label, RationalFunction]) -> dict[Label, RationalFunction]:
@@ -264,13 +264,13 @@ def continuity(
     run, n = recursion_of(run), to_count(n, "n")
     limit = Limit([values, named], parameter, point, side)
     if run.parameters:
-        return _Comparison(run, limit).explained(n, digits)
+        return _LimitAndValue(run, limit).explained(n, digits)
     if values or named or (parameter, point, side) != (None, None, None):
         raise InputError("the model has no parameter to move or to give a value to")
     return differing_rays(run, n, to_count(rays, "rays", 1), seed, digits)
 
 
-class _Comparison:
+class _LimitAndValue:
     def __init__(self, run: Recursion, limit: Limit) -> None:
         self.run, self.limit = run, limit
         self.path = limit.path(run.objective(0).expression())
@@ -302,7 +302,7 @@ class _Comparison:
         return any(_function(x) != _function(y) for x, y in self.both(expression, None))
 
     def vanishing(self, n: int) -> tuple[list[Triple], dict[Triple, int]]:
-        """The commands that occur near the point, and those with a divisor of 0 at it alone."""
+        """List the commands that occur near the point, and when each divides by 0 at it alone."""
         points = self.path.values, self.point
         near, there = (supports(values).recent(self.run.iterates) for values in points)
         triples, first_zero = sorted(near.orbit.commands.triples), dict[Triple, int]()

@@ -39,7 +39,7 @@ def u(x: fmpq, horizon: int) -> fmpq:
 
 
 def h_root(b: fmpq, horizon: int, end: int) -> Real:
-    """x_l(b) if `end` is 0 and x_u(b) if it is 1, for 0 ≤ b ≤ u(peak)."""
+    """Bisect for x_l(b) if `end` is 0, and x_u(b) if it is 1. Both solve u(x) = b ≤ u(peak)."""
     outer, inner = fmpq(end), peak(horizon)
     # u(p/q) has the denominator q^(2N), so a rational root's is known.
     q = b.q.root(2 * horizon)
@@ -61,7 +61,7 @@ def z_root(gamma: Real, epsilon: fmpq, share: fmpq) -> Real:
 
 
 def z_gap(gamma: Real, epsilon: fmpq, share: fmpq) -> Real:
-    """Compute c_M − x*, in a form that does not cancel when γ is tiny."""
+    """Compute 1 − ε(1 − M/|A|) − x*, in a form that does not cancel when γ is tiny."""
     return (1 - epsilon) * gamma / (z_root(gamma, epsilon, share) + gamma)
 
 

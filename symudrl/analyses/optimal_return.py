@@ -44,7 +44,7 @@ class ReturnProblem:
 
 @dataclass(frozen=True)
 class _Rewarded:
-    """By position: the outcomes of each action of each state, the start, and its mean reward."""
+    """A model with rewards, by position. `collected` is the mean return already at the start."""
 
     rows: Mapping[int, list[Outcomes]]
     start: Mapping[int, RationalFunction]
@@ -120,7 +120,7 @@ def _of_environment(given: object) -> _Rewarded:
 
 
 def _of_task(task: Task, steps: int) -> _Rewarded:
-    """A step's reward is the change in the goal."""
+    """Read the rewards off a task whose goals are returns: a step pays the change in the goal."""
     if not task.returns:
         raise InputError(
             "this task holds no rewards; pass its environment, which an importer gives when the "

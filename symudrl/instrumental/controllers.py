@@ -48,7 +48,7 @@ class Controller:
 
     @cached_property
     def trap(self) -> set[int]:
-        """The largest set of nodes that never stop, and in which observations can keep it."""
+        """The largest set of non-stopping nodes in which observations can keep the controller."""
         trap = {node for node in self.routes if not self.stopping(node)}
         sources: dict[int, set[int]] = {}
         for node in trap:
@@ -83,7 +83,7 @@ class Controller:
     def steps(
         self, operators: Operators[fmpq], node: int, state: int
     ) -> Iterator[tuple[int, int, int, fmpq]]:
-        """Each (action, next node, next state, probability) in a POMDP, by its own positions."""
+        """Give each (action, next node, next state, probability), with the POMDP's positions."""
         model = operators.model
         for action, targets in self.moves[node].items():
             position = model.actions.position(self.alphabet.actions[action])
@@ -93,7 +93,7 @@ class Controller:
                     yield position, target, after, self.rows[node][action] * p
 
     def means(self, operators: Operators[fmpq], of_length: bool = False) -> dict[int, fmpq]:
-        """The mean payoff, or length, from each state from which it stops with probability 1."""
+        """Compute the mean payoff, or length, from each state from which it surely stops."""
         pending = [(node, state) for state in range(operators.size) for node in self.starts]
         rows: dict[Pair, dict[Pair, fmpq]] = {pair: {} for pair in pending}
         sources: dict[Pair, list[Pair]] = defaultdict(list)
@@ -121,6 +121,6 @@ class Controller:
         }
 
     def column(self, operators: Operators[fmpq]) -> list[fmpq]:
-        """The mean payoff from every state, for a controller without a trap."""
+        """List the mean payoff from every state. The controller must have no trap."""
         means = self.means(operators)
         return [means[state] for state in range(operators.size)]

@@ -38,7 +38,7 @@ Edge = tuple[int, fmpq, int]
 
 
 class Differences:
-    """The differences that histories lead to, up to a factor and to what is never observed."""
+    """The differences d·M_h that histories reach, up to a factor and to what is never observed."""
 
     def __init__(self, span: Span, gap: Sparse[fmpq]) -> None:
         self.operators, self.span = span.operators, span
@@ -51,7 +51,7 @@ class Differences:
         self.root, self.depth = self._as_multiple(gap, 0), 0
 
     def _as_multiple(self, row: Sparse[fmpq], depth: int) -> tuple[fmpq, int] | None:
-        """Write the row as c times difference k, and return (c, k); None if it is never seen."""
+        """Find (c, k) with row = c · difference k, or None if no history observes the row."""
         if self.span.hidden:
             seen = {
                 k: x for k, column in enumerate(self.span.columns) if (x := pairing(row, column))
@@ -136,12 +136,11 @@ class Differences:
         rate = f", about {growth:.1f} times more with each step" if growth > 1.05 else ""
         return TooLarge(
             f"depth {wanted:,} is out of reach: depth {self.depth:,} already has "
-            f"{len(self._rows):,} "
-            f"different beliefs{rate}; lower the depth, or {RAISE_IT}"
+            f"{len(self._rows):,} different beliefs{rate}; lower the depth, or {RAISE_IT}"
         )
 
     def test(self) -> Experiment:
-        """A policy that attains the distance, paying 1 where the first belief is likelier."""
+        """Build a test that attains the distance: it pays 1 where the first belief is likelier."""
         alphabet = self.operators.alphabet
         policy, update = {}, {}
         payoff: dict[Label, int] = {"blind": 0}

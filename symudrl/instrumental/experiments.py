@@ -71,7 +71,7 @@ class Experiment:
             with place(f"the node {brief(self.nodes[node])}"):
                 if STOP in law and node not in payoffs:
                     raise InputError("it may stop, but has no payoff")
-                moves.append(self._moves(acting(law), tables.get(node, {})))
+                moves.append(self._read_moves(acting(law), tables.get(node, {})))
         first = self.nodes.by_position({hashable(node): p for node, p in chances(start)}, "")
         shares = {node: probability(p, "a start's probability") for node, p in first.items()}
         if sum(shares.values(), fmpq(0)) != 1:
@@ -79,8 +79,7 @@ class Experiment:
         starts = {node: p for node, p in shares.items() if p}
         self.controller = Controller(self.alphabet, rows, moves, payoffs, starts)
 
-    def _moves(self, actions: Iterable[int], table: object) -> dict[int, list[int]]:
-        """For each of a node's actions, the next node after each observation."""
+    def _read_moves(self, actions: Iterable[int], table: object) -> dict[int, list[int]]:
         seen, result = self.alphabet.observations, {}
         pairs = list(entries(table, "{ action: { observation: node } }"))
         given = dict(zip(Names("action", (a for a, _ in pairs)), (row for _, row in pairs)))
@@ -101,7 +100,7 @@ class Experiment:
         return STOP if position is None else self.alphabet.actions.texts[position]
 
     def _weights(self, history: object) -> dict[int, fmpq]:
-        """The chance of being at each node, and of having taken the history's actions."""
+        """Compute for each node the chance of taking the history's actions and ending there."""
         weights, rows, moves = self.controller.starts, self.controller.rows, self.controller.moves
         for name, seen in steps_of(history):
             action = self.alphabet.actions.position(name) if text_of(name) in self._taken else -1
@@ -132,8 +131,7 @@ class Experiment:
         paid = sum((w * self.controller.payoffs[node] for node, w in stops.items()), fmpq(0))
         return to_sympy(paid / sum(stops.values(), fmpq(0)))
 
-    def _payoffs(self) -> Numbers:
-        """Return the payoff at each reachable node at which it can stop."""
+    def _reachable_payoffs(self) -> Numbers:
         controller = self.controller
         return {
             self.nodes.texts[k]: controller.payoffs[k]
@@ -144,7 +142,7 @@ class Experiment:
     @property
     def payoff_range(self) -> tuple[ExactRational, ExactRational]:
         """The least and the greatest payoff with which it can stop."""
-        if not (paid := self._payoffs().values()):
+        if not (paid := self._reachable_payoffs().values()):
             raise InputError("the experiment never stops")
         return to_sympy(min(paid)), to_sympy(max(paid))
 
@@ -248,7 +246,7 @@ class Experiment:
         return (
             policy,
             update,
-            self._payoffs(),
+            self._reachable_payoffs(),
             {nodes[node]: p for node, p in controller.starts.items()},
         )
 

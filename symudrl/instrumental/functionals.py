@@ -98,12 +98,12 @@ class Functional:
 
     @cached_property
     def _ranges(self) -> tuple[dict[Word, Range], dict[Word, dict[int, Range]]]:
-        """The range of the terms from each history on, and its part for each next action."""
+        """By history h, the range of the terms that extend h: in all, and by the next action."""
         whole: dict[Word, Range] = {}
         parts: dict[Word, dict[int, Range]] = {word: {} for word in self._prefixes}
         for word in self._prefixes:
             for action in parts[word]:
-                seen = [o for o, _ in enumerate(self.alphabet.observations)]
+                seen = range(len(self.alphabet.observations))
                 lows, highs = zip(*(whole.get((*word, (action, o)), NOTHING) for o in seen))
                 parts[word][action] = min(lows), max(highs)
             term, ends = self.weights.get(word, fmpq(0)), parts[word].values()

@@ -24,7 +24,7 @@ def probability(value: object, what: str) -> fmpq:
 
 
 def chances(given: object) -> list[tuple[object, object]]:
-    """The entries of a table of probabilities. A lone label is certain."""
+    """List the entries of a table of probabilities. A lone label has the probability 1."""
     return list(given.items()) if isinstance(given, Mapping) else [(given, 1)]
 
 
@@ -41,5 +41,4 @@ def action_row(alphabet: Alphabet, given: object) -> ActionRow:
 
 
 def acting(row: ActionRow) -> dict[int, fmpq]:
-    """The row without STOP."""
     return {action: p for action, p in row.items() if action is not None}

@@ -119,7 +119,7 @@ def values_for(model: POMDP, *given: Given) -> Values:
 
 
 def operators_at(model: POMDP, *given: Given) -> Operators[fmpq]:
-    """The matrices in exact fractions, at these values of the parameters."""
+    """Build the POMDP's matrices in exact fractions, at these values of the parameters."""
     return Operators(model, Rationals(values_for(model, *given)))
 
 

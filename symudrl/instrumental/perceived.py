@@ -114,7 +114,11 @@ def _best_values(
     truth: int,
     box: Box,
 ) -> list[RationalFunction]:
-    """The values of the policies that may be optimal, when `truth` moves and `believed` pays."""
+    """List V(start) for each policy that may be optimal.
+
+    Observations follow the hypothesis `truth`. Each step pays the mean reward under the posterior
+    that starts from `believed`.
+    """
     start = models[truth].belief(models[truth].model.start)
     nodes = [(_normalised(start)[1], _normalised(believed)[1])]
     kernel, paid = [], []
@@ -150,7 +154,6 @@ def _best_values(
 
 
 def _shown_non_negative(function: RationalFunction, box: Box) -> bool:
-    """Try to show that the function is at least 0 wherever it is defined in the box."""
     try:
         product = RationalFunction.polynomial(function.numerator * function.denominator)
         return negative_point(product, box) is None

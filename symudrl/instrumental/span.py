@@ -29,7 +29,7 @@ def _primes() -> Iterator[int]:
 
 
 def primitive(values: Sequence[fmpq]) -> list[fmpz]:
-    """The least positive multiple that has whole entries."""
+    """Scale a vector by the least positive factor that makes its entries whole."""
     scale = reduce(fmpz.lcm, (x.q for x in values), fmpz(1))
     numbers = [x.p * (scale // x.q) for x in values]
     content = reduce(fmpz.gcd, numbers, fmpz(0))
@@ -79,7 +79,7 @@ class Span:
         self._blocks = {k: (targets, fmpz_mat(rows)) for k, (targets, rows) in state[1].items()}
 
     def _search(self, prime: int, depth: int) -> Iterator[tuple[Word, list[int]]]:
-        """Histories of up to `depth` steps that are independent modulo the prime."""
+        """Give the histories of up to `depth` steps whose columns are new modulo the prime."""
         size = self.size
         blocks = {
             k: (targets, nmod_mat(block, prime)) for k, (targets, block) in self._blocks.items()
@@ -145,7 +145,7 @@ class Span:
         return square.solve(fmpq_mat([[column[state]] for state in rows])).entries()
 
     def first_difference(self, gap: Sparse[fmpq]) -> Word | None:
-        """A shortest history whose probability differs between two beliefs, given their gap."""
+        """Find a shortest history h with gap·M_h·1 ≠ 0, or None if there is none."""
         best = next(
             (w for w, column in zip(self.words, self.columns) if pairing(gap, column)), None
         )

@@ -107,7 +107,7 @@ class InstrumentalState:
         )
 
     def _aligned(self, other: InstrumentalState) -> dict[Word, fmpq]:
-        """The other state's table in this one's alphabet."""
+        """Rewrite the other state's table with the positions of this one's alphabet."""
         if not isinstance(other, InstrumentalState) or other.depth != self.depth:
             raise InputError(f"expected an instrumental state of depth {self.depth}")
         mine, theirs = self.alphabet, other.alphabet
@@ -248,8 +248,7 @@ class Polytope:
         require_within(digits, MOST_DIGITS, "digits just to write the count")
         return fmpz(base) ** exponent if base > 1 else fmpz(1)
 
-    def _before_the_end(self, branching: int) -> fmpz:
-        """The nodes of a full tree above its last level."""
+    def _inner_nodes(self, branching: int) -> fmpz:
         if branching == 1:
             return fmpz(self.depth)
         return (self._power(branching, self.depth) - 1) // (branching - 1)
@@ -259,13 +258,13 @@ class Polytope:
         """Its dimension: after each history, each action has its own law of observations."""
         if self._seen == 1:
             return to_sympy(fmpq(0))
-        inner = self._before_the_end(self._actions * self._seen)
+        inner = self._inner_nodes(self._actions * self._seen)
         return to_sympy(fmpq(self._actions * (self._seen - 1) * inner))
 
     @property
     def vertex_count(self) -> ExactRational:
         """The number of its vertices, which are the deterministic environments."""
-        choices = self._actions * self._before_the_end(self._actions) if self._seen > 1 else 0
+        choices = self._actions * self._inner_nodes(self._actions) if self._seen > 1 else 0
         return to_sympy(fmpq(self._power(self._seen, choices)))
 
     @property
@@ -287,7 +286,7 @@ class Polytope:
     def vertices(self) -> Iterator[InstrumentalState]:
         """Each deterministic environment, which has one observation for each list of actions."""
         require_within(min(int(self.vertex_count), 10**30), MOST_LISTED, "vertices")
-        plays = self._actions * self._before_the_end(self._actions)
+        plays = self._actions * self._inner_nodes(self._actions)
         require_within(min(int(plays), 10**30) * self.depth, MOST_STEPS, "steps in each vertex")
         return map(self._vertex, product(range(self._seen), repeat=int(plays)))
 

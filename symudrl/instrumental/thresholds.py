@@ -52,7 +52,7 @@ class Echelon(Generic[Scalar]):
         return result
 
     def add(self, column: Sequence[Scalar]) -> bool:
-        """Keep the column if it is independent of those before."""
+        """Keep the column if it is independent of those before, and return whether it is."""
         rest = self.reduced(column)
         pivot = next((k for k, x in enumerate(rest) if not self.field.is_zero(x)), None)
         if pivot is not None:
@@ -74,7 +74,7 @@ def closure(operators: Operators[Scalar]) -> tuple[Echelon[Scalar], list[list[Sc
 def _minor(
     columns: list[list[RationalFunction]], rank: int, rng: random.Random
 ) -> RationalFunction:
-    """A combination of the minors of this size that is not identically zero."""
+    """Draw a random combination of the minors of size `rank` that is not identically zero."""
     field = Functions({})
 
     def mixed(vectors: Sequence[Sequence[RationalFunction]]) -> list[list[RationalFunction]]:

@@ -34,14 +34,14 @@ BallOrFraction = TypeVar("BallOrFraction", bound=arb | fmpq)
 
 
 class Sum(NamedTuple):
-    """Σ left[k] · right[k]."""
+    """The gate Σ left[k] · right[k], whose operands are numbers of nodes."""
 
     left: tuple[int, ...]
     right: tuple[int, ...]
 
 
 class Share(NamedTuple):
-    """top / (top + rest)."""
+    """The gate top / (top + rest), whose operands are numbers of nodes."""
 
     top: int
     rest: int
@@ -56,7 +56,6 @@ Gate = Sum | Share | Division
 
 
 def operands(gate: Gate) -> Sum:
-    """Give the left and the right operands of a gate of any kind."""
     return gate if isinstance(gate, Sum) else Sum((gate[0],), (gate[1],))
 
 
@@ -114,7 +113,7 @@ class Recorder(System[int]):
         return self._sum(pairs)
 
     def apply(self, pattern: Pattern, weights: Vector[int], vector: Vector[int]) -> Vector[int]:
-        """Weights that came from here are multiplied out, so flows are compared move by move."""
+        """Multiply by a sparse matrix. Weights that are sums are expanded, so equal flows meet."""
         sums = _Sums()
         for span in pattern.spans:
             terms = []
@@ -155,7 +154,7 @@ Labels = Mapping[Triple, tuple[Variable | fmpq, ...]]
 
 
 class Circuit:
-    """The nodes that some roots need. `numbers` says where each went; the variables come first."""
+    """The nodes that some roots need, variables first. `numbers` maps old numbers to new ones."""
 
     def __init__(
         self, nodes: Sequence[fmpq | Gate | None], variables: int, roots: Iterable[int]

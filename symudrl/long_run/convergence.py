@@ -40,7 +40,7 @@ class Convergence:
 
     @cached_property
     def flow(self) -> FlowBound:
-        """What the flow bound shows, which may be nothing."""
+        """The flow bound, which is the trivial bound 0 where its premises fail."""
         try:
             return flow_bound(self.tail.problem)
         except Refusal:

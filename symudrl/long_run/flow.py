@@ -1,4 +1,9 @@
-"""A lower bound on liminf J_n close to a deterministic kernel. See docs/proofs/open-problem.md."""
+"""A lower bound on liminf J_n close to a deterministic kernel λ_0.
+
+A step is *stray* if it leaves the path of λ_0. For an initial command x with the goal g, let k be
+its `fidelity` and b = B_g/μ̄(x), with B_g from `strays`. If 4b < k and some V_m(x) exceeds the
+lesser root of v² − kv + kb, liminf V_n(x) is at least the greater. See docs/proofs/open-problem.md.
+"""
 
 from __future__ import annotations
 
@@ -45,8 +50,7 @@ def failed_premise(algorithm: Algorithm) -> str | None:
     return None if algorithm.segments.may_end(0) else "whole episodes among the segments"
 
 
-def _rounded(value: fmpq, up: bool) -> fmpq:
-    """Round a long fraction up or down to its leading bits."""
+def _shortened(value: fmpq, up: bool) -> fmpq:
     if value.height_bits() <= 2 * BITS:
         return value
     unit = fmpq(2) ** (value.p.bit_length() - value.q.bit_length() - BITS)
@@ -62,7 +66,7 @@ class _Flow:
             self.by_horizon.setdefault(horizon, set()).add(state)
 
     def _rows(self, state: int) -> list[tuple[dict[int, fmpq], int]]:
-        """Each action's law of the next state, with its successor under λ_0."""
+        """List each action's law of the next state, with its successor under λ_0."""
         return [
             (row, self._given(state, action) if self._given else max(row, key=row.__getitem__))
             for actions, row in self.problem.choices(state)
@@ -70,7 +74,7 @@ class _Flow:
         ]
 
     def strays(self, goal: int) -> fmpq:
-        """B_g: no policy has more counted segments that end in g and begin with a stray step."""
+        """Compute B_g, a bound on the counted segments that leave λ_0 at once and end in g."""
         problem, segments = self.problem, self.problem.algorithm.segments
         issued: dict[int, list[tuple[int, fmpq]]] = {}
         for (state, horizon, commanded), p in problem.starts.items():
@@ -97,10 +101,10 @@ class _Flow:
                 after = [sums[j + stray] + (j + stray) * end for j in range(FOLLOWED + 1)]
                 expected = [x + p * y for x, y in zip(expected, [*after, ends + end])]
             best = [*map(max, best, expected)]
-        return [_rounded(x, True) for x in best]
+        return [_shortened(x, True) for x in best]
 
     def fidelity(self) -> dict[Triple, fmpq]:
-        """k, where λ_0 can succeed: the least share of a successful path that λ and ε keep."""
+        """Compute k, the least share of a path to success under λ_0 that λ and ε keep."""
         problem, kept = self.problem, dict[Triple, fmpq]()
         for state, horizon, goal in reversed(problem.commands):
             shares = []
@@ -113,12 +117,12 @@ class _Flow:
                 elif (after := (usual, horizon - 1, goal)) in kept:
                     shares.append(row[usual] * kept[after])
             if shares:
-                kept[state, horizon, goal] = _rounded((1 - problem.epsilon) * min(shares), False)
+                kept[state, horizon, goal] = _shortened((1 - problem.epsilon) * min(shares), False)
         return kept
 
 
 def _past_the_threshold(problem: Problem, roots: Mapping[Triple, tuple[fmpq, fmpq]]) -> set[Triple]:
-    """The commands at which some V_m is certainly above the lesser root of v² − kv + kb."""
+    """Find the commands at which some V_m certainly exceeds the lesser root of v² − kv + kb."""
     algorithm, past = problem.algorithm, set[Triple]()
     bits = BITS + int((ITERATES[-1] + 1) * (algorithm.bits_lost + 1))
     orbit = Orbit(Plans(algorithm).at(problem.values), Balls(problem.values, bits))
@@ -169,4 +173,4 @@ def flow_bound(problem: Problem, successor: Successor | None = None) -> FlowBoun
             objective += max(
                 each, whole - strays[goal] * max(fidelity[x] / values[x] for x in solved)
             )
-    return FlowBound(_rounded(objective, False), values)
+    return FlowBound(_shortened(objective, False), values)

@@ -41,7 +41,6 @@ def long_run_trust(expression: Expression) -> list[str]:
 
 
 def relations_in(statement: object) -> list[Relation]:
-    """List the relations of a statement, as `read_statement` finds them."""
     return [*read_statement(statement, Relation, "a relation between quantities")]
 
 

@@ -94,7 +94,7 @@ def _spots(spans: dict[str, Span]) -> Iterator[Point]:
 
 
 class _Tester:
-    """Tests relations at one point, which share the naive orbits, until `operations` are spent."""
+    """Tests relations at one point, with shared naive orbits, until `operations` are spent."""
 
     def __init__(self, values: Values, operations: float) -> None:
         self._values, self._operations = values, operations

@@ -119,7 +119,6 @@ class _Goal:
         return f"{first} and {len(others)} more" if others else str(first)
 
     def proof(self, method: str, *trusts: str) -> Evidence:
-        """Give the evidence that it holds. It trusts FLINT, and the proofs of a long run."""
         ranges = {name: str(span) for name, span in self.spans.items()}
         values = {name: brief(value) for name, value in self.values.items()}
         scope = Scope(ranges, values, tuple(premise.text for premise in self.premises))
@@ -136,7 +135,7 @@ class _Goal:
 
 
 def _within(relation: Relation, box: Box) -> Relation:
-    """A relation that is asked alone must still know the others' parameters and ranges."""
+    """Give the relation the common box, so that alone it still knows every parameter's range."""
     if relation.difference.box == box:
         return relation
     left, right = (replace(side, box=box) for side in (relation.left, relation.right))
@@ -278,7 +277,7 @@ def _on_a_span(goal: _Goal, workers: Workers) -> Evidence:
 
 
 def _on_a_box(goal: _Goal, idle: Mapping[str, Span]) -> Evidence:
-    """The `idle` parameters are declared, but nothing here depends on them."""
+    """Decide the goal on a box. `idle` parameters do not matter, and only complete a witness."""
     prover = BoxProver(goal.spans, goal.values, goal.premises, guesses)
     if goal.premises and not prover.has_a_point():
         assuming = " and ".join(x.text for x in goal.premises)

@@ -22,8 +22,10 @@ TRUE, FALSE = 1, -1
 
 
 class Gates:
-    """Equal gates are one. A gate's operands keep their order, so the clauses for a bit do not
-    depend on what else was built."""
+    """A circuit in which equal gates are built once.
+
+    Operands keep their order, so the clauses for a bit do not depend on what else was built.
+    """
 
     def __init__(self) -> None:
         self._operands: dict[Bit, tuple[Bit, ...]] = {}

@@ -65,8 +65,7 @@ def some(conditions: Iterable[Term]) -> Term:
 
 
 class Query:
-    """Variables and shared terms: in real arithmetic (nlsat), in linear arithmetic, for SAT, or in
-    first-order logic with integers."""
+    """The declarations of one question to z3, in the SMT-LIB logic of this name."""
 
     def __init__(self, logic: Literal["QF_NRA", "QF_LRA", "QF_FD", "UFLIA"]) -> None:
         self._logic = logic

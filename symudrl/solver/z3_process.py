@@ -71,7 +71,7 @@ def _answer(request: Request) -> dict[str, object]:
 
 
 def _listen(requests: queue.SimpleQueue[Request]) -> None:
-    """The input closes when the parent ends, however it ends."""
+    """Queue each request, and exit when the input closes, as it does however the parent ends."""
     try:
         for line in sys.stdin:
             requests.put(json.loads(line))
@@ -80,7 +80,7 @@ def _listen(requests: queue.SimpleQueue[Request]) -> None:
 
 
 def _watch(deadline: float, done: threading.Event) -> None:
-    """Time on the processor counts, so a busy machine gives the same verdicts as an idle one."""
+    """Exit at the deadline. It is in processor time, so that a busy machine changes no verdict."""
     while not done.wait(0.05):
         if time.process_time() > deadline:
             os._exit(OUT_OF_TIME)

@@ -173,7 +173,7 @@ class Learner:
         best = dot(self._prior, [values[self._start] for _, values in optima])
         return Plan(self._models, self._kernels, policies, controllers, discount, length), best
 
-    def _finite(self, plan: Plan) -> Chain | None:
+    def _whole_chain(self, plan: Plan) -> Chain | None:
         """Return the learner's whole chain, or None if it has too many posteriors or nodes."""
         chain = Chain(plan, self._prior, self._start, fmpq(0))
         most = MOST_EXACT_POSTERIORS * meter().budget
@@ -182,10 +182,10 @@ class Learner:
         )
         return chain if is_whole else None
 
-    def _sum(
+    def _total_gain(
         self, chain: Chain, gain: Gain, number: Callable[[fmpq], Scalar], unknown: Scalar
     ) -> Scalar:
-        """The expected total gain, where a node that is not expanded has the value `unknown`."""
+        """Solve for the expected total gain. A node that is not expanded is worth `unknown`."""
         rows = {
             node: {t: number(p) for t, p in chain.rows.get(node, {}).items()}
             for node in chain.nodes
@@ -220,9 +220,9 @@ class Learner:
             return to_rational((at_start if action is None else gain)(labelled))
 
         with metered():
-            if (chain := self._finite(self._plan(gamma, mean_length)[0])) is None:
+            if (chain := self._whole_chain(self._plan(gamma, mean_length)[0])) is None:
                 raise TooLarge(f"too many posteriors are reachable for an exact total; {RAISE_IT}")
-            return to_sympy(self._sum(chain, by_label, fmpq, fmpq(0)))
+            return to_sympy(self._total_gain(chain, by_label, fmpq, fmpq(0)))
 
     def regret(
         self, gamma: object, mean_length: object, digits: int = 9
@@ -240,8 +240,8 @@ class Learner:
                     return fmpq(0)
                 return (1 - plan.gamma) * self._rewards[moment.truth][moment.state]
 
-            if chain := self._finite(plan):
-                return to_sympy(best - self._sum(chain, gain, fmpq, fmpq(0)))
+            if chain := self._whole_chain(plan):
+                return to_sympy(best - self._total_gain(chain, gain, fmpq, fmpq(0)))
             return self._enclosed(plan, best, gain, precision.digit_count(digits))
 
     def _enclosed(self, plan: Plan, best: fmpq, gain: Gain, digits: int) -> Enclosure:
@@ -259,7 +259,7 @@ class Learner:
             is_whole = chain.grow(lambda: len(chain.rows) >= size)  # noqa: B023
             report_progress("posteriors", len(chain.rows), MOST_NODES * meter().budget)
             with working_precision(bits), metered():
-                low, high = endpoints(self._sum(chain, gain, arb, arb(0.5, 0.5)), bits)
+                low, high = endpoints(self._total_gain(chain, gain, arb, arb(0.5, 0.5)), bits)
             slack = rivals * negligible / (1 - plan.gamma)
             regret = Enclosure(best - high - slack, best - low + slack, digits + 1)
             if regret.ends[1] - regret.ends[0] <= target:

@@ -64,7 +64,11 @@ class Plan:
 
 
 class Chain:
-    """A rival with a ratio below `negligible` is dropped; one above its inverse ends the chain."""
+    """The part of the learner's chain that `grow` has expanded.
+
+    A rival hypothesis whose ratio falls below `negligible` is dropped. A node at which a ratio
+    exceeds 1/`negligible` is never expanded.
+    """
 
     def __init__(self, plan: Plan, prior: Sequence[fmpq], start: int, negligible: fmpq) -> None:
         self.plan, self.negligible = plan, negligible
@@ -95,7 +99,7 @@ class Chain:
         return self._updates[key]
 
     def _branches(self, node: Node) -> Iterator[tuple[Node, fmpq, Moment[int] | None]]:
-        """Each next node with its probability. A moment with an action takes one step of time."""
+        """Give each next node with its probability. Only a moment with an action takes time."""
         plan, (truth, posterior, state, stage) = self.plan, node
         if stage is None:
             ratios, lengths = self.posteriors[posterior], range(1, 2 * plan.mean_length)
@@ -124,7 +128,7 @@ class Chain:
                 yield (*known, Interlude(controller, target)), p, moment
 
     def grow(self, enough: Callable[[], bool]) -> bool:
-        """Expand nodes, the earliest first, until there are enough; whether none is left."""
+        """Expand nodes, the earliest first, until `enough()`. Return whether none is left."""
         while self._done < len(self.nodes) and not enough():
             node, self._done = self.nodes[self._done], self._done + 1
             if max(self.posteriors[node[1]]) * self.negligible > 1:

@@ -108,7 +108,7 @@ class Ratios(System[Ratio]):
 
 
 def factors(powers: Sequence[int | fmpz]) -> tuple[int, ...]:
-    """The variables of a monomial, each as often as it occurs."""
+    """List the variables of a monomial, each as often as its power says."""
     return tuple(k for k, power in enumerate(powers) if power for _ in range(power))
 
 
@@ -176,7 +176,7 @@ def coordinates(variables: Sequence[arb], quotients: Quotients | None) -> list[a
 
 
 class Chart:
-    """`step` is the reduction's own if `quotients` is None, and otherwise is in lowest terms."""
+    """The reduced map F as `step`: unchanged, or cancelled in the coordinates of `quotients`."""
 
     def __init__(self, reduction: Reduction, quotients: Quotients | None = None) -> None:
         self.reduction, self.quotients = reduction, quotients

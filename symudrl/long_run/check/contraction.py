@@ -28,9 +28,10 @@ DERIVATIVES_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True)
 class Ellipsoid:
-    """The box has the half-width 2^-(radius + scales[i]) in variable i. `shape` is T's upper part.
+    """The certificate of a contraction: the centre z, the upper triangle `shape` of T, and λ.
 
-    The orbit enters within the steps of `passage`.
+    The box has the half-width 2^-(radius + scales[i]) in variable i, and the orbit enters the
+    ellipsoid within the steps of `passage`.
     """
 
     centre: Sequence[fmpq]
@@ -42,7 +43,7 @@ class Ellipsoid:
 
 
 def jacobian(step: RationalMap, box: Sequence[arb], scales: Sequence[arb]) -> list[list[arb]]:
-    """Balls around the scaled derivatives of F, at every point of the box."""
+    """Enclose the Jacobian of F, in the scaled variables, at every point of the box."""
     circuit, size = step.circuit, len(box)
     nodes = circuit.values(box, arb, positive_ratio)
     rows: list[list[arb]] = [[] for _ in box]
@@ -70,7 +71,7 @@ def jacobian(step: RationalMap, box: Sequence[arb], scales: Sequence[arb]) -> li
 
 
 def _partials(gate: Gate, nodes: Sequence[arb]) -> Iterable[tuple[int, arb]]:
-    """A gate's derivative by each operand. Evaluating it has shown its denominator positive."""
+    """Give a gate's derivative by each operand. Its denominator is already shown positive."""
     if isinstance(gate, Sum):
         return zip(gate.left + gate.right, map(nodes.__getitem__, gate.right + gate.left))
     top, other = nodes[gate[0]], nodes[gate[1]]
@@ -86,7 +87,7 @@ def _floor(ball: arb) -> fmpz:
     return whole
 
 
-def _split(rows: list[list[arb]], places: int) -> tuple[fmpz_mat, arb]:
+def _dyadic_matrix(rows: list[list[arb]], places: int) -> tuple[fmpz_mat, arb]:
     """Give an integer matrix M, and η ≥ ‖J − M / 2^places‖ for every J within the balls."""
     unit = arb(2) ** places
     if not all(x.is_finite() and abs(x) < unit for row in rows for x in row):
@@ -98,14 +99,15 @@ def _split(rows: list[list[arb]], places: int) -> tuple[fmpz_mat, arb]:
     return fmpz_mat(middle), (next(sums) * next(sums)).sqrt() / unit
 
 
-def _eigenvalue_bounds(symmetric: fmpz_mat) -> tuple[fmpz, fmpz]:
-    """Bound the least and the greatest eigenvalue by Gershgorin's discs."""
+def _gershgorin_bounds(symmetric: fmpz_mat) -> tuple[fmpz, fmpz]:
     rows = symmetric.tolist()
     discs = [(row[k], sum(map(abs, row), fmpz(0)) - abs(row[k])) for k, row in enumerate(rows)]
     return min(c - r for c, r in discs), max(c + r for c, r in discs)
 
 
 class Contraction(IsolatedTail):
+    """Checks conditions 1 to 4 of "Contraction" in the proofs, and then encloses the limit."""
+
     rate: fmpq
 
     def __init__(self, chart: Chart, given: Ellipsoid) -> None:
@@ -123,7 +125,7 @@ class Contraction(IsolatedTail):
         self._precision = 2 * given.radius + max(given.scales) + 96
         with working_precision(self._precision):
             self._measure()
-            if not self._miss(given.centre) <= (1 - self.rate) * self._reach:
+            if not self._residual(given.centre) <= (1 - self.rate) * self._reach:
                 raise Rejected("F moves the centre too far")
         for n, variables in enumerate(chart.orbit(given.passage)):
             if self._is_inside(variables):
@@ -140,12 +142,12 @@ class Contraction(IsolatedTail):
         box = [arb(z) + arb(0, radius * scale) for z, scale in zip(given.centre, self.scales)]
         with working_precision(max(64, places + 16)):
             slopes = jacobian(self.chart.step, box, self.scales)
-        middle, eta = _split(slopes, places)
+        middle, eta = _dyadic_matrix(slopes, places)
         shape = fmpz_mat([[0] * k + list(row) for k, row in enumerate(given.shape)])
         gram, moved = shape.transpose() * shape, shape * middle
         slack = gram * (rate.p << places) ** 2 - moved.transpose() * moved * rate.q**2
-        sigma = fmpq(_eigenvalue_bounds(slack)[0], (rate.q << places) ** 2)
-        kappa_squared = _eigenvalue_bounds(gram)[1]
+        sigma = fmpq(_gershgorin_bounds(slack)[0], (rate.q << places) ** 2)
+        kappa_squared = _gershgorin_bounds(gram)[1]
         if not (sigma > 0 and 2 * rate * kappa_squared * eta <= arb(sigma)):
             raise Rejected(f"F is not shown to contract the box at the rate {rate}")
         self._root_sigma, self._kappa = arb(sigma).sqrt(), arb(kappa_squared).sqrt()
@@ -156,7 +158,7 @@ class Contraction(IsolatedTail):
         gaps = [((arb(x) - y) / s).abs_upper() for x, y, s in zip(first, second, self.scales)]
         return (self._kappa * sum((gap * gap for gap in gaps), arb(0)).upper().sqrt()).upper()
 
-    def _miss(self, point: Sequence[fmpq]) -> arb:
+    def _residual(self, point: Sequence[fmpq]) -> arb:
         return self._distance(self.chart.step([*map(arb, point)], arb), point)
 
     def _is_inside(self, point: Sequence[arb | fmpq]) -> bool:
@@ -170,7 +172,7 @@ class Contraction(IsolatedTail):
         self._centre = point
 
     def coordinates(self) -> list[arb]:
-        error = self._miss(self._centre) / ((1 - self.rate) * self._root_sigma)
+        error = self._residual(self._centre) / ((1 - self.rate) * self._root_sigma)
         # No ball is an exact zero: an entry that tends to 0 still matches segments.
         error += arb(2) ** -working_bits()
         return [arb(z) + arb(0, (error * s).upper()) for z, s in zip(self._centre, self.scales)]
@@ -179,7 +181,7 @@ class Contraction(IsolatedTail):
         return self.reduction.policy(self.chart.variables(self.coordinates()), arb)
 
     def exactly(self, point: Sequence[Residue], field: Algebraics) -> dict[Triple, list[Residue]]:
-        """A fixed point in the ellipsoid is the limit, as F has only one there."""
+        """Verify that the point is fixed and in the ellipsoid, where only the limit is fixed."""
         with working_precision(self._precision):
             balls = [field.ball(x, 2 * self._precision) for x in point]
         if len(point) != len(self.scales) or not self._is_inside(balls):

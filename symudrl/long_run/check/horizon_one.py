@@ -40,8 +40,7 @@ def _dot(row: Sequence[fmpq], vector: Sequence[Scalar], number: Callable[[fmpq],
     return sum((number(c) * x for c, x in zip(row, vector) if c), number(fmpq(0)))
 
 
-def _pivots(rows: Sequence[Sequence[fmpq]]) -> list[int]:
-    """Choose columns that are a basis of the column space."""
+def _basis_columns(rows: Sequence[Sequence[fmpq]]) -> list[int]:
     reduced, rank = fmpq_mat([*map(list, rows)]).rref()
     return [next(k for k, x in enumerate(row) if x) for row in reduced.tolist()[:rank]]
 
@@ -88,13 +87,13 @@ class Likelihood:
         others: Sequence[Scalar],
         number: Callable[[fmpq], Scalar],
     ) -> Iterator[list[Scalar]]:
-        """For each basis among the `used` choices, the m with the means q and the sum 1.
+        """Solve rows · m = q and Σ m = 1 on each basis among the `used` choices.
 
-        It is `others` at the rest of them, and 0 at choices that are not used.
+        The other used choices keep their entries of `others`, and unused ones get 0.
         """
         rows = [*self.rows, [fmpq(1)] * len(self.support)]
         sides: list[Scalar] = [*q, number(fmpq(1))]
-        kept = _pivots([[row[a] for row in rows] for a in used])
+        kept = _basis_columns([[row[a] for row in rows] for a in used])
         require_within(math.comb(len(used), len(kept)), MOST_BASES, "bases")
         for basis in combinations(used, len(kept)):
             if not (square := fmpq_mat([[rows[j][a] for a in basis] for j in kept])).det():
@@ -132,7 +131,7 @@ def likelihoods(reduction: Reduction) -> list[Likelihood]:
 
 
 class _Maximum:
-    """What a guess shows about the maximisers of one likelihood."""
+    """Encloses the maximisers of one likelihood, from a guess that nearly maximises it."""
 
     def __init__(self, likelihood: Likelihood, guess: Sequence[fmpq]) -> None:
         self.likelihood = likelihood
@@ -200,7 +199,7 @@ class HorizonOne(FollowedTail, IsolatedTail):
         return {command: row for part in parts for command, row in part.items()}
 
     def exactly(self, point: Sequence[Residue], field: Algebraics) -> dict[Triple, list[Residue]]:
-        """The point is the limit if it is the only maximiser of the likelihoods."""
+        """Verify that the point is the only maximiser of the likelihoods, and so the limit."""
         if len(point) != sum(len(likelihood.support) for likelihood in self.likelihoods):
             raise Rejected("the point has not one weight for each choice")
         policy, entries, number = dict[Triple, list[Residue]](), iter(point), field.number

@@ -1,8 +1,8 @@
 """Two proofs that confine each late π_n to a box, over which backward induction gives the values.
 
 An invariant box starts as [0, 1] in every variable. Each gate is monotone, so two corners give the
-next box: x ↦ (1 + x)/4 takes [0, 1] to [1/4, 1/2]. Without ε, diagonal segments give the step π · Q
-/ V, which tends to the best actions in its support. docs/proofs/long-run.md proves both.
+next box: x ↦ (1 + x)/4 takes [0, 1] to [1/4, 1/2]. Without ε, diagonal segments give the step
+π · Q / V, which tends to the best actions in its support. docs/proofs/long-run.md proves both.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ BITS = 48
 
 
 def _corners(circuit: Circuit, lows: list[fmpq], highs: list[fmpq]) -> tuple[list[arb], list[arb]]:
-    """For each node, a ball around a lower bound and one around an upper bound in the box.
+    """Enclose a lower bound and an upper bound of each node, for all variables in the box.
 
     An upper bound that is not finite stands for none.
     """

@@ -54,8 +54,8 @@ class _Terms(NamedTuple):
     slopes: slice
 
 
-def _split(numbers: Sequence[arb]) -> tuple[Doubles, Integers]:
-    """Midpoints as a double in [1/2, 1) and a power of two, as doubles alone would underflow."""
+def _frexp(numbers: Sequence[arb]) -> tuple[Doubles, Integers]:
+    """Write each midpoint as a double in [1/2, 1) times a power of two, so none underflows."""
     heads, exponents = [], []
     for mantissa, exponent in (x.mid().man_exp() for x in numbers):
         cut = max(0, mantissa.bit_length() - 62)
@@ -72,12 +72,14 @@ def _scaled(fractions: Doubles, exponents: Integers) -> Doubles:
 
 
 class LogSlopes:
+    """Computes the Jacobian of log F by log x as P − N, one level of the circuit at a time."""
+
     def __init__(self, step: StepMap) -> None:
         circuit = step.circuit
         self._size = size = circuit.variables
         self._fractions, self._exponents = np.ones(circuit.size), np.zeros(circuit.size, np.int64)
         with working_precision(64):
-            constants = _split([*map(arb, circuit.constants.values())])
+            constants = _frexp([*map(arb, circuit.constants.values())])
         self._fractions[[*circuit.constants]], self._exponents[[*circuit.constants]] = constants
         # For each node, where its slopes are, and what they are: 2 · variable, plus 1 within N.
         none = np.zeros(0, np.int64)
@@ -149,7 +151,7 @@ class LogSlopes:
     def __call__(self, point: Sequence[arb]) -> tuple[Doubles, Doubles]:
         """Give the Jacobian's midpoints and radii, for all log x within 2^-60 of the point's."""
         size = self._size
-        self._fractions[:size], self._exponents[:size] = _split(point)
+        self._fractions[:size], self._exponents[:size] = _frexp(point)
         slopes = np.ones(self._count)
         for level, (owners, by_term, sources, runs, places) in self._levels:
             weights = self._evaluate(level, owners)
@@ -176,7 +178,7 @@ class _Stretch(NamedTuple):
 
     @staticmethod
     def of(steps: int, middle: Doubles, radius: Doubles, added: Doubles) -> _Stretch:
-        """Tiny entries move into the radius, so that no product underflows."""
+        """Build a stretch with its tiny entries moved into the radius, so nothing underflows."""
         size = abs(middle)
         tiny = size < FLOOR / 2
         middle[tiny] = size[tiny] = 0
@@ -195,12 +197,12 @@ class _Stretch(NamedTuple):
 
 
 def _slack(vector: Doubles) -> float:
-    """More than the relative error of an inner product, in any order, and of a few roundings."""
+    """Bound the relative error of an inner product, in any order, and of a few more roundings."""
     return (len(vector) + 8) * UNIT
 
 
 class Drift:
-    """The error, in units of ρ. Stretches of equal length are joined, as bits are carried."""
+    """Bounds the error of log x in units of ρ. Equally long stretches join, as bits carry."""
 
     def __init__(self, size: int) -> None:
         self._ones = np.ones(size)
@@ -209,7 +211,7 @@ class Drift:
         self._errors = [self._ones]
 
     def step(self, middle: Doubles, radius: Doubles) -> float:
-        """The largest error after one more step with such a Jacobian. It may be inf or NaN."""
+        """Take a step with this Jacobian, and bound the error after it. That may be inf or NaN."""
         with np.errstate(over="ignore", invalid="ignore"):
             last = _Stretch.of(1, middle, radius, self._ones)
             while self._stretches and self._stretches[-1].steps == last.steps:
@@ -227,7 +229,7 @@ def _rounded(balls: Sequence[arb], bits: int) -> list[arb]:
 
 
 def orbit(reduction: Reduction, steps: int, bits: int) -> Iterator[list[arb]]:
-    """Balls around the variables of iterate `start`, and of `steps` more."""
+    """Enclose the variables of iterate `reduction.start`, and of `steps` more, from midpoints."""
     slopes, drift, error = LogSlopes(reduction.step), Drift(reduction.size), 1.0
     with working_precision(bits + 16 * reduction.start):
         point = _rounded(reduction.entry(arb), bits)

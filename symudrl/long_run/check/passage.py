@@ -12,7 +12,7 @@ from symudrl.long_run.check.reduction import Reduction, require_work
 
 @dataclass(frozen=True)
 class Passage:
-    """Balls start with `bits` and lose some at each step. `midpoints` keep them all."""
+    """So many `steps` of the orbit. Balls lose some `bits` at each, and `midpoints` lose none."""
 
     steps: int = 0
     bits: int = 64
@@ -27,7 +27,7 @@ class Passage:
         return work
 
     def orbit(self, reduction: Reduction) -> Iterator[list[arb]]:
-        """Balls around the variables of iterate `start`, and of `steps` more."""
+        """Enclose the variables of iterate `reduction.start`, and of `steps` more."""
         require_work(self.work(reduction), self.steps)
         if not (self.midpoints and reduction.size):
             return reduction.orbit(self.steps, self.bits)

@@ -41,8 +41,8 @@ def require_work(work: float, steps: int) -> None:
     require_within(work, MOST_WORK, f"products of balls for {steps:,} steps")
 
 
-def _labelled(policy: PolicyRows[object]) -> tuple[Labels, int]:
-    """Keep the fractions, and give equal other entries one variable. Count the variables."""
+def _pattern_of(policy: PolicyRows[object]) -> tuple[Labels, int]:
+    """Give the policy's pattern and its number of variables. Equal non-fractions share one."""
     numbers: dict[object, Variable] = {}
 
     def label(entry: object) -> Variable | fmpq:
@@ -65,14 +65,13 @@ def _common(one: object, other: object) -> object:
     return one, other, isinstance(other, fmpq)
 
 
-def _picked(policy: PolicyRows[Entry], labels: Labels) -> list[Entry]:
-    """For each variable, one of the entries that it stands for."""
+def _variables_of(policy: PolicyRows[Entry], labels: Labels) -> list[Entry]:
     pairs = (pair for command, row in labels.items() for pair in zip(row, policy[command]))
     return [*{label: entry for label, entry in pairs if isinstance(label, Variable)}.values()]
 
 
 class RationalMap:
-    """A circuit, with the nodes or constants that are the next variables."""
+    """The map x ↦ `outputs`, each of which is a node of the circuit or a constant."""
 
     def __init__(self, circuit: Circuit, outputs: Sequence[int | fmpq]) -> None:
         self.circuit, self.outputs = circuit, outputs
@@ -85,12 +84,12 @@ class RationalMap:
 
 
 class StepMap(RationalMap):
-    """A recorded step, with the entries of its image that are the next variables."""
+    """One recorded step, as a map to the variables of the next policy's pattern `labels`."""
 
     circuit: RecordedStep
 
     def __init__(self, circuit: RecordedStep, labels: Labels) -> None:
-        super().__init__(circuit, _picked(circuit.image, labels))
+        super().__init__(circuit, _variables_of(circuit.image, labels))
 
     def __call__(
         self, variables: Sequence[BallOrFraction], number: Callable[[fmpq], BallOrFraction]
@@ -113,20 +112,20 @@ class Reduction:
         first = {
             x: [sum(shares, fmpq(0)) for shares in problem.initial(x)] for x in problem.commands
         }
-        labels, size = _labelled({x: [(p,) if p else p for p in row] for x, row in first.items()})
+        labels, size = _pattern_of({x: [(p,) if p else p for p in row] for x, row in first.items()})
         circuits: list[RecordedStep] = []
         patterns, supports, built = [labels], [_support(labels)], 0
         while True:
             circuit = RecordedStep(problem, labels, size)
             require_within(built := built + circuit.built, MOST_BUILDING, "products to be compared")
-            following, support = _labelled(circuit.image), _support(circuit.image)
+            following, support = _pattern_of(circuit.image), _support(circuit.image)
             if support in supports[:-1] and support != supports[-1]:
                 period = supports[::-1].index(support) + 1
                 raise Undecided(
                     f"the zeros of π_n recur with the period {period}, and never settle"
                 )
             if len(circuits) >= FREE_STEPS and support == supports[-1]:
-                following = _labelled(
+                following = _pattern_of(
                     {x: [*map(_common, labels[x], circuit.image[x])] for x in labels}
                 )
                 patterns[-1] = following[0]
@@ -139,7 +138,7 @@ class Reduction:
             labels, size = following
         self.labels, self.size, self.start = labels, size, len(circuits)
         self.step = StepMap(circuit, labels)
-        self._first = _picked(first, patterns[0])
+        self._first = _variables_of(first, patterns[0])
         self._early = [*map(StepMap, circuits, patterns[1:])]
 
     def entry(self, number: Callable[[fmpq], BallOrFraction]) -> list[BallOrFraction]:
@@ -158,7 +157,7 @@ class Reduction:
         require_work(self.work(steps, bits), steps)
 
     def orbit(self, steps: int, bits: int) -> Iterator[list[arb]]:
-        """Balls around the variables of iterate `start`, and of `steps` more."""
+        """Enclose the variables of iterate `start`, and of `steps` more, in balls."""
         self.require_time_for(steps, bits)
         with working_precision(bits):
             variables = self.entry(arb)
@@ -172,7 +171,7 @@ class Reduction:
                 variables = self.step(variables, arb)
 
     def variables(self, policy: PolicyRows[Entry]) -> list[Entry]:
-        return _picked(policy, self.labels)
+        return _variables_of(policy, self.labels)
 
     def policy(
         self, variables: Sequence[Entry], number: Callable[[fmpq], Entry]

@@ -66,6 +66,8 @@ def _overshoot(slopes: Sequence[Sequence[arb]], block: Sequence[int], rate: fmpq
 
 
 class Skew(FollowedTail):
+    """Checks conditions 1 to 4 of "Skew contraction" in the proofs, and then encloses the limit."""
+
     rate: fmpq
 
     def __init__(self, chart: Chart, face: Face, passage: Passage) -> None:
@@ -104,7 +106,7 @@ class Skew(FollowedTail):
                 raise Rejected(f"the variable {k} does not stand still on the face")
 
     def on_face(self, steps: int, k: int) -> Ratio:
-        """Coordinate k of F^steps, as a function on the face."""
+        """Compute coordinate k of F^steps, as a rational function on the face."""
         images = self._images
         images += [{} for _ in range(steps + 1 - len(images))]
         if k not in images[steps]:
@@ -129,6 +131,6 @@ class Skew(FollowedTail):
         return self.reduction.policy(self.chart.variables([x + error for x in self._iterate]), arb)
 
     def functions(self, steps: int) -> dict[Triple, list[Ratio]]:
-        """The limit is a fixed point on the face, so it is a value of these functions."""
+        """Give the policy at F^steps as functions on the face. The limit is among their values."""
         point = [self.on_face(steps, k) for k in range(self.reduction.size)]
         return self.reduction.policy(self.chart.variables(point), self.ratios.number)

@@ -33,7 +33,7 @@ class Tail(ABC):
 
     @abstractmethod
     def policy(self) -> dict[Triple, list[arb]]:
-        """Balls around every accumulation point, by choice, on the commands that can occur."""
+        """Enclose every accumulation point of π_n, by choice, on the commands that can occur."""
 
     def objective(self) -> tuple[fmpq, fmpq] | tuple[arb, arb]:
         """Give a lower bound on liminf J_n and an upper bound on limsup J_n."""
@@ -60,11 +60,11 @@ class IsolatedTail(Tail):
 
     @abstractmethod
     def coordinates(self) -> list[arb]:
-        """Balls around the unknowns of the equations."""
+        """Enclose the unknowns of the equations at the limit."""
 
     @abstractmethod
     def exactly(self, point: Sequence[Residue], field: Algebraics) -> dict[Triple, list[Residue]]:
-        """The limit of π_n if these are its coordinates. Raises Rejected unless that is shown."""
+        """Give the limit of π_n if these are shown to be its coordinates, or raise Rejected."""
 
 
 class InducedTail(Tail):

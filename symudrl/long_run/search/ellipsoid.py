@@ -36,7 +36,7 @@ class FloatOrbit:
         self.first = np.array([*map(float, balls)])
 
     def may_repeat(self) -> bool:
-        """An orbit that repeats stops at once, where one that converges slows down."""
+        """Guess whether the orbit repeats exactly: it then stops at once, and does not slow."""
         point, last = self.first, 1.0
         for _ in range(STEPS_TO_REPEAT):
             following = self.step(point)
@@ -86,7 +86,7 @@ class FloatOrbit:
         return centre, point, self.step.jacobian(point), radius
 
     def steps_to(self, distance: float, scales: Floats) -> int:
-        """Count the steps until the orbit is so close to the fixed point.
+        """Count the steps until the orbit is within `distance` of the fixed point.
 
         A start that does not excite the slowest direction is faster than the spectral radius says.
         That rate serves only beyond what floats can see.
@@ -102,7 +102,7 @@ class FloatOrbit:
 
 
 def _lyapunov(matrix: Floats) -> Floats:
-    """P = Σ (Mᵀ)^k M^k, by doubling, so that P − MᵀPM is the identity."""
+    """Sum P = Σ (Mᵀ)^k M^k by doubling, so that P − MᵀPM is the identity."""
     gram = np.eye(len(matrix))
     for _ in range(40):
         if not abs(matrix).max() > 1e-9:
@@ -112,7 +112,7 @@ def _lyapunov(matrix: Floats) -> Floats:
 
 
 def rate_above(radius: float) -> fmpq:
-    """A short decimal, about a fifth of the way from the spectral radius to 1."""
+    """Pick a short decimal about a fifth of the way from the spectral radius to 1."""
     scale = 10 ** math.ceil(1.3 - math.log10(1 - radius))
     return fmpq(math.ceil((radius + (1 - radius) / 5) * scale), scale)
 

@@ -28,12 +28,11 @@ DECAY = 2.0**-20
 
 
 def bits_below_one(size: arb) -> float:
-    """Estimate −log2 of the size."""
     return -float(size.abs_upper().max(arb(2) ** -(2**24)).log()) / math.log(2)
 
 
 class Probe:
-    """The orbit in floating numbers that do not underflow. `point` is in the coordinates."""
+    """Follows the orbit in midpoints to see which variables die. `point` is in the chart."""
 
     @working_precision(BITS)
     def __init__(self, reduction: Reduction) -> None:

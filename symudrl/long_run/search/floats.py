@@ -31,8 +31,6 @@ Floats = NDArray[np.float64]
 
 
 class FloatMap:
-    """The map F and its Jacobian in floats."""
-
     def __init__(self, step: RationalMap) -> None:
         circuit = step.circuit
         # One more node for each output that is a constant.
@@ -60,7 +58,7 @@ class FloatMap:
         return np.take(self._nodes(point), self._outputs)
 
     def _slopes(self, point: Floats, sign: int, divisors: Floats | None = None) -> Floats:
-        """The Jacobian for the sign -1; for +1, with every derivative taken in absolute value.
+        """Compute the Jacobian if `sign` is −1. With +1, every term counts by its size.
 
         `divisors` gives other values to the nodes within denominators.
         """

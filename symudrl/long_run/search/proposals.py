@@ -43,7 +43,7 @@ def _checked(reduction: Reduction, proof: Proof) -> Checked:
     return proof, check(reduction, proof)
 
 
-def _twice(reduction: Reduction, guess: Callable[[bool], Proof]) -> Checked:
+def _check_or_retry(reduction: Reduction, guess: Callable[[bool], Proof]) -> Checked:
     """Check a close guess, and if it is rejected, a cautious one with room to spare."""
     first = guess(False)
     try:
@@ -93,7 +93,7 @@ def _contraction(orbit: FloatOrbit) -> Checked:
     def guess(cautious: bool) -> Proof:
         return Proof("contraction", ellipsoid=ellipsoid(orbit, cautious), quotients=chart.quotients)
 
-    return _twice(chart.reduction, guess)
+    return _check_or_retry(chart.reduction, guess)
 
 
 def _on_a_face(reduction: Reduction) -> Checked:
@@ -113,7 +113,7 @@ def _on_a_face(reduction: Reduction) -> Checked:
         return Proof("skew", face=face, passage=passage, quotients=chart.quotients)
 
     with metered():
-        return _twice(reduction, guess)
+        return _check_or_retry(reduction, guess)
 
 
 def further(proof: Proof, tail: Tail, follow: bool) -> Checked:
@@ -141,7 +141,7 @@ def further(proof: Proof, tail: Tail, follow: bool) -> Checked:
             raise Unsettled(f"that takes some {wanted:,} steps; {RAISE_IT}")
         wanted = wanted if proof.face else min(wanted, 64 + 4 * steps)
         with metered():
-            proof, tail = _twice(reduction, partial(guess, wanted))
+            proof, tail = _check_or_retry(reduction, partial(guess, wanted))
         pace = (accuracy() - before) / (wanted - steps)
     return proof, tail
 

@@ -57,7 +57,7 @@ class Disc:
         return order, polynomial(self._alpha)
 
     def inputs(self, functions: Sequence[RationalFunction]) -> tuple[tuple[int, ...], Models]:
-        """The order of each function, and the model of what is left of it."""
+        """Write each function as w^order times a model, and give the orders and the models."""
         if (key := tuple(functions)) not in self._inputs:
             orders, tops, bottoms = [], [], []
             for function in functions:
@@ -118,7 +118,7 @@ class TaylorCircuit:
         self._layouts: Cache[Orders, Layout] = Cache(MOST_LAYOUTS)
 
     def _layout(self, given: Orders) -> Layout:
-        """A sum takes the least order of its terms, and the others keep their powers of w."""
+        """Build the gates for these orders. A sum takes the least order of its terms."""
         known = {node: (order, k) for k, (node, order) in enumerate(zip(self._given, given))}
         w, one, gates = len(given), known[self._one], dict[Gate, int]()
 

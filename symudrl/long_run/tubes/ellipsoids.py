@@ -19,12 +19,12 @@ THINNEST = 2.0**-440
 
 
 def box(radii: Floats) -> Floats:
-    """An ellipsoid around the box with these half-widths."""
+    """Give an ellipsoid that holds the box with these half-widths."""
     return np.diag(upward(radii * np.sqrt(len(radii))) + THINNEST)
 
 
 def stack(parts: Sequence[Floats], scales: Floats) -> Floats:
-    """[s_1 M_1 | s_2 M_2 | …] with Σ 1/s_k² < 1 − 2^-21. Its ellipsoid holds the sum of theirs."""
+    """Build [s_1 M_1 | s_2 M_2 | …] with Σ 1/s_k² < 1 − 2^-21, which holds the parts' sum."""
     sizes = np.array([np.linalg.norm(part / scales[:, None]) for part in parts])
     sizes = np.maximum(sizes, sizes.max() * 2.0**-40)
     stretches = np.sqrt(sizes.sum() / sizes) * (1 + 2.0**-20)

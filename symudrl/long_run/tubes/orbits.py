@@ -44,13 +44,13 @@ class Section(NamedTuple):
 
 
 def _scales(models: Models) -> Floats:
-    """The units in which a tube should be thin: relative, but for the smallest variables."""
+    """Give the units in which a tube should be thin: each variable's size, but at least 0.001."""
     scales: Floats = np.maximum(models.sizes[:, 0].sum(1), 1e-3)
     return scales
 
 
 def _parts(models: Models) -> list[Floats]:
-    """Ellipsoids whose sum holds all but p(t)."""
+    """List ellipsoids whose sum holds the models less their centre p(t)."""
     return [*np.moveaxis(models.terms[:, 1:], 2, 0), ellipsoids.box(models.remainders)]
 
 
@@ -70,7 +70,7 @@ def wrapped(models: Models) -> Models:
 
 
 def _offsets(image: Models, tube: Models) -> Models:
-    """The image less the tube's centre, with its own centre moved into the remainder."""
+    """Subtract the tube's centre from the image. What is left of p(t) joins the remainder."""
     moved = image + -_tube(tube, np.zeros((len(tube),) * 2))
     centres = Models.of(moved.terms[:, :1].copy(), moved.remainders)
     moved.terms[:, 0] = 0

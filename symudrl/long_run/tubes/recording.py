@@ -58,9 +58,10 @@ class Reading:
 
 
 class Recording:
-    """`others` are commands that cannot occur, but whose policy a rule with memory must carry.
+    """The circuits of π_0 and of the step, each recorded once for each form of the policy.
 
-    With `merged`, actions with the same row are one choice.
+    `others` are commands that cannot occur, but whose policy a rule with memory must carry. With
+    `merged`, actions with the same row are one choice.
     """
 
     def __init__(
@@ -101,7 +102,7 @@ class Recording:
         return recorder, _Resumed(self._plan, recorder, rows)
 
     def step(self, form: Form, refining: bool) -> tuple[Form, TaylorCircuit]:
-        """The next form and the circuit for its variables.
+        """Give the form of the next policy, and the circuit that computes its variables.
 
         With `refining`, variables that are apart stay so. Then the forms cannot go round.
         """
@@ -133,7 +134,7 @@ class Recording:
 def _formed(
     recorder: FunctionRecorder, nodes: Sequence[int], keys: Sequence[Hashable]
 ) -> tuple[Form, TaylorCircuit]:
-    """Entries with the same key, which must have the same node, get one variable."""
+    """Build a form and its circuit. Entries with one key, and so one node, share a variable."""
     fixed = {NOTHING: NOTHING, recorder.one: CERTAIN}
     outputs = {key: node for key, node in zip(keys, nodes) if node not in fixed}
     numbers = {key: k for k, key in enumerate(outputs)}

@@ -153,8 +153,7 @@ class Tally:
         )
 
     def _is_proved(self, comparison: Comparison, text: str) -> bool:
-        """Try in turn a sum of squares against a constant, expansion for an identity, the hint
-        from `using`, the signs of the coefficients, and square factors."""
+        """Try in turn squares, expansion, the hint from `using`, coefficients and factors."""
         large, small, symbol = comparison.left, comparison.right, comparison.symbol
         if "<" in symbol:
             large, small = small, large
@@ -182,14 +181,13 @@ class Tally:
                 return True
         if is_shown(top, rows, strictly):
             return True
-        if not strictly and _is_a_square_times_more(space, top, rows):
+        if not strictly and _is_square_times_nonnegative(space, top, rows):
             self._has_squares = True
             return True
         return False
 
 
-def _is_a_square_times_more(space: Simplices, polynomial: fmpq_mpoly, rows: int) -> bool:
-    """Whether it has square factors, without which its coefficients show it non-negative."""
+def _is_square_times_nonnegative(space: Simplices, polynomial: fmpq_mpoly, rows: int) -> bool:
     for candidate in polynomial, space.reduced(polynomial, rows):
         if 1 < len(candidate) <= FEW_TERMS:
             content, factors = candidate.factor_squarefree()

@@ -104,7 +104,7 @@ class PolynomialTask(ABC):
 
     @abstractmethod
     def _quantity(self, name: str, command: Triple, action: int = 0) -> Polynomial:
-        """Compute what the method of this name gives."""
+        """Compute what the public method `name` gives at this command and action."""
 
     def _of_choice(self, name: str, state: int, horizon: int, goal: int, action: int) -> Polynomial:
         return self._quantity(
@@ -174,7 +174,7 @@ class _Step(Step[Polynomial]):
 
 
 class SymbolicTask(PolynomialTask):
-    """The step's own results, for an algorithm on a `uniform_task` whose entries it replaces."""
+    """Runs the step on a `uniform_task`, with a variable in place of each entry."""
 
     def __init__(self, algorithm: Algorithm) -> None:
         task = algorithm.task
@@ -253,7 +253,7 @@ def parameters_at(algorithm: Algorithm, point: Point) -> dict[str, fmpq]:
 
 
 class NaiveTask(PolynomialTask):
-    """The naive implementation's results, for an algorithm on `task_at` the point."""
+    """Runs the naive implementation on the task that `task_at` builds for the point."""
 
     def __init__(self, algorithm: Algorithm, point: Point) -> None:
         space, values = Simplices({}), parameters_at(algorithm, point)

@@ -31,7 +31,7 @@ WIN, LOSE, EPSILON = "win", "lose", "epsilon"
 
 @dataclass(frozen=True)
 class Backup(Generic[Entry]):
-    """`weights` is the kernel's row for `action_value`, the policy's for `value`, or empty."""
+    """One Bellman backup. `weights` is λ's row for Q, π's row for V, and otherwise empty."""
 
     kind: Kind
     weights: Sequence[Entry]

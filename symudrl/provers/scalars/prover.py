@@ -154,13 +154,12 @@ def _text(point: Point) -> str:
 
 
 def value_at(expression: Expr, point: Point) -> Expr:
-    """Evaluate an expression at a point, with the parts that were held back."""
+    """Evaluate an expression at a point, and with it each part that `Unfolded` held back."""
     value = expression.xreplace(point)
     return value.doit() if value.has(sympy.UnevaluatedExpr) else value
 
 
-def _sign(number: Expr) -> int:
-    """Return the exact sign of a real algebraic number."""
+def _exact_sign(number: Expr) -> int:
     if not number.is_Rational:
         try:
             number = number.evalf(30, strict=True)
@@ -175,7 +174,7 @@ def is_defined(condition: Boolean | Expr, point: Point) -> bool:
     """Whether it neither divides by zero nor takes a root of a negative number at the point."""
     for part in sympy.postorder_traversal(condition):
         if isinstance(part, sympy.Pow) and (part.exp < 0 or not part.exp.is_Integer):
-            side = _sign(value_at(part.base, point))
+            side = _exact_sign(value_at(part.base, point))
             if (side == 0 and part.exp < 0) or (side < 0 and not part.exp.is_Integer):
                 return False
     return True
@@ -188,7 +187,7 @@ def _cases(condition: Boolean, point: Point) -> tuple[bool, bool]:
     if not is_defined(condition, point):
         return False, False
     difference = value_at(condition.lhs, point) - value_at(condition.rhs, point)
-    holds = smt.COMPARISONS[condition.rel_op](_sign(difference), 0)
+    holds = smt.COMPARISONS[condition.rel_op](_exact_sign(difference), 0)
     return holds, not holds
 
 

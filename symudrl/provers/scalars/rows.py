@@ -120,7 +120,7 @@ class Row:
         return self._handed_over(results)
 
     def _updated(self, backup: Backup[Expr]) -> list[Expr]:
-        """The update runs once where the counts have a sum, and once where they have none."""
+        """Give unknowns for the next row, tied to the update in two cases: Σ counts is 0 or not."""
         # The cases below are premises, and would drop the points where a count is undefined.
         powers = (x.exp for count in backup.values for x in count.atoms(sympy.Pow))
         if not all(x.is_Integer and x > 0 for x in powers):
@@ -199,8 +199,8 @@ def _decide(
             continue
         if len(as_written := _as_written(statement, size)) != len(goals):
             raise InputError("the statement gives other goals when it is called again")
-        said = f"With {counted(size, noun)}"
-        with place(said):
+        subject = f"With {counted(size, noun)}"
+        with place(subject):
             unknowns = {*map(Symbol, row._is_probability)}
             known = unknowns.union(*(goal.free_symbols for goal in goals))
             if stray := {x for premise in premises for x in premise.free_symbols} - known:
@@ -210,7 +210,7 @@ def _decide(
             solver = CheckedSolver(row._premises, goals, "the row")
             for goal in goals:
                 if (point := solver.counterexample(goal)) is not None:
-                    return _refutation(row, solver, goal, point, said)
+                    return _refutation(row, solver, goal, point, subject)
             _require_no_cancelled_pole(row, as_written)
         rechecks += solver.spot_checks(goals)
         count, last = count + len(goals), (row, goals)
@@ -233,7 +233,7 @@ def _decide(
 
 
 def _goals(statement: object) -> list[Boolean]:
-    """A row of one entry makes many a relation plainly true or false, which is kept as that."""
+    """List the goals. One that SymPy has folded to true or false becomes 0 = 0 or 0 = 1."""
     equations = {sympy.true: Eq(0, 0, evaluate=False), sympy.false: Eq(0, 1, evaluate=False)}
     return [equations.get(goal, goal) for goal in conditions(statement, allows_folded=True)]
 
@@ -250,7 +250,7 @@ def _as_written(statement: Callable[[Row], object], size: int) -> list[Boolean]:
 
 
 def _require_no_cancelled_pole(row: Row, as_written: list[Boolean]) -> None:
-    """The simplified goals are proved, so where one as written is undefined, SymPy hid that."""
+    """Refuse a goal that is undefined somewhere as written, although its simplified form holds."""
     for goal in as_written:
         if not is_total(goal):
             # An undefined condition does not even imply itself.
@@ -285,9 +285,9 @@ def _require_examples(row: Row, goals: list[Boolean]) -> Iterator[Point]:
         if backup.weights:
             given.append(Eq(Add(*backup.weights), 1, evaluate=False))
     cases = {case: f"a row with {brief(case[-1], 200)}" for x in goals for case in _antecedents(x)}
-    for case, said in (cases or {(): "a row"}).items():
+    for case, subject in (cases or {(): "a row"}).items():
         premises = [*dict.fromkeys([*given, *case])]
-        yield CheckedSolver(premises, [], f"{said} and the ranges of its backups").example
+        yield CheckedSolver(premises, [], f"{subject} and the ranges of its backups").example
 
 
 def _is_rational(point: Point) -> bool:
@@ -295,12 +295,12 @@ def _is_rational(point: Point) -> bool:
 
 
 def _refutation(
-    row: Row, solver: CheckedSolver, goal: Boolean, point: Point, said: str
+    row: Row, solver: CheckedSolver, goal: Boolean, point: Point, subject: str
 ) -> Evidence:
     if row._backups:
         point = _rounded(solver, goal, point) or point
     recheck = solver.recheck(goal, point)
-    text = f"{said}, {failure_text(brief(text_of(goal), 200), goal, point)} SymPy agrees."
+    text = f"{subject}, {failure_text(brief(text_of(goal), 200), goal, point)} SymPy agrees."
     witness = Witness({str(symbol): value for symbol, value in point.items()})
     if _has_a_task(row, point):
         on_a_task, run = _recheck_backups(row, point)
@@ -314,7 +314,7 @@ def _refutation(
 
 
 def _rounded(solver: CheckedSolver, goal: Boolean, point: Point | None) -> Point | None:
-    """A task needs fractions. Round each irrational number in turn, and find the rest again."""
+    """Find a rational counterexample, or None: round each irrational in turn, and solve again."""
     while point is not None and not _is_rational(point):
         symbol = next(x for x, value in point.items() if not value.is_Rational)
         fixed = Eq(symbol, sympy.Rational(str(point[symbol].n(12))))
@@ -327,7 +327,7 @@ def _rounded(solver: CheckedSolver, goal: Boolean, point: Point | None) -> Point
 
 
 def _completed(point: Point, entry: Expr) -> Point:
-    """An unknown that occurs in no goal and no premise may be anything, so it is 0."""
+    """Extend the point by 0 for the entry's unknowns that occur in no goal and no premise."""
     return dict.fromkeys(entry.free_symbols, Integer(0)) | dict(point)
 
 

@@ -82,13 +82,12 @@ def connected(
 
 
 def conditions(statement: object, allows_folded: bool = False) -> list[Boolean]:
-    """List the SymPy conditions of a statement."""
     kinds = Relational, BooleanFunction, BooleanAtom
     return [*read_statement(statement, kinds, "a SymPy relation", allows_folded=allows_folded)]
 
 
 def _assumed(symbol: sympy.Symbol) -> list[Relational]:
-    """SymPy has already simplified with a symbol's assumptions, so they are premises too."""
+    """List the signs that a symbol assumes as premises, since SymPy has already used them."""
     signs = [name for name in ASSUMPTIONS if getattr(symbol, f"is_{name}")]
     plain = sympy.Symbol("x", real=True, **dict.fromkeys(signs, True)).assumptions0
     if symbol.is_integer or not symbol.assumptions0.items() <= plain.items():

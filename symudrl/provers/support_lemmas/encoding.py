@@ -34,7 +34,7 @@ Entry = Callable[[int, int, int], Bit]
 
 
 class Reading(ABC):
-    """A bit means nothing at a choice that the task does not have."""
+    """Gives each formula a bit at each choice. It means nothing at a choice the task lacks."""
 
     def __init__(self, states: int, horizon: int, goals: int, actions: int) -> None:
         self.gates, self.states, self.actions = Gates(), range(states), range(actions)
@@ -98,7 +98,7 @@ class Reading(ABC):
 
 
 class BitInputs(GraphInputs[Bit]):
-    """`last` is the kernel of the last move, which enters a goal where values are wanted."""
+    """The step's inputs as bits. `moves` is the kernel, and `last` replaces it at horizon 1."""
 
     def __init__(self, task: Encoding, graph: CommandGraph, moves: Entry, last: Entry) -> None:
         super().__init__(task.system, graph)
@@ -119,7 +119,7 @@ class BitInputs(GraphInputs[Bit]):
 
 
 class BitEndings(Endings[Bit]):
-    """ρ times the step's own matrix, which is by the goal that is entered."""
+    """The step's matrix of endings, carried from states to goals by the bits of ρ."""
 
     def __init__(self, task: Encoding, plan: Counting) -> None:
         super().__init__(task.system, plan)
@@ -225,7 +225,7 @@ class Encoding(Reading):
         return self.system.normalise(self.graph.rows, weights, self.available)[0]
 
     def policy(self, kernel: Kernel, index: Index) -> Vector[Bit]:
-        """π_n is any policy at all; an invariant says what is known of it."""
+        """Give the support of a policy. That of π_n is free, and only an invariant binds it."""
         if index.steps:
             return self._steps(kernel, Index(index.start, index.steps - 1))[0]
         if index.start == "n":
@@ -310,7 +310,7 @@ class Encoding(Reading):
     # Questions.
 
     def is_met(self, formula: Formula, horizon: int) -> Bit:
-        """Read it at state, goal and action 0, which stand for any others by symmetry."""
+        """Read the formula at state 0, goal 0 and action 0, which by symmetry stand for all."""
         return self.members(formula)[(0, horizon, 0), 0]
 
     def fails(self, inclusion: Inclusion) -> Bit:
@@ -329,7 +329,7 @@ class Encoding(Reading):
         return self.gates.some(first_failures)
 
     def granted(self, premises: Sequence[Inclusion], about: Sequence[Inclusion] = ()) -> Bit:
-        """The inputs are a task that meets the premises. It has a λ if any inclusion needs one."""
+        """State that the inputs are a task that meets the premises, with a λ if one is named."""
         is_task = self.is_task("run" in formulas.kernels([*premises, *about]))
         return self.gates.every([is_task, *map(self.holds, premises)])
 

@@ -41,12 +41,12 @@ OF_COMMANDS = ("issued", "visits", "value", "miss", "optimal_value", "starts")
 
 
 def _bound(variables: str) -> str:
-    """The first letter of a variable gives its sort."""
+    """Declare these variables for a quantifier. The first letter of each gives its sort."""
     return "(" + " ".join(f"({x} {SORTS.get(x[0], 'Int')})" for x in variables.split()) + ")"
 
 
 def forall(variables: str, premise: Term, conclusion: Term, *patterns: Term) -> Term:
-    """The patterns tell the solver at which terms to use it."""
+    """State ∀ variables: premise ⇒ conclusion. The solver uses it at terms like the patterns."""
     body = apply("=>", premise, conclusion)
     if patterns:
         body = apply("!", body, *(f":pattern ({x})" for x in patterns))
@@ -120,7 +120,7 @@ class Theory:
         return apply(name, *[s, h, g, a][:size])
 
     def _plainest(self, atom: Atom) -> Atom:
-        """Positive policies have the same supports, so they share their predicates."""
+        """Rewrite an atom of a positive policy for the uniform one, which has the same support."""
         if atom.name == "fallback" or not self._is_positive(atom.index):
             return atom
         return replace(atom, kernel="run" if atom.kernel == "run" else "base", index=UNIFORM)
@@ -216,7 +216,7 @@ class Theory:
         return Every((left, right)) if term.sign == "*" else union(left, right)
 
     def laws(self, counts: Atom) -> list[Term]:
-        """All that other proofs know of num. `counting_proofs` derives it from the definition."""
+        """List all that other proofs may assume of num. `counting_proofs` derives each law."""
         kernel, index, num = counts.kernel, counts.index, self._here(counts)
         names = "visits", "policy", "action_value"
         visits, policy, wins = (self._here(Atom(x, kernel, index)) for x in names)
@@ -232,7 +232,7 @@ class Theory:
         return laws
 
     def reach(self, kernel: Kernel, index: Index) -> str:
-        """(s, h, g, a, l, e): from the command, a and l − 1 steps of the policy may end in e."""
+        """Declare reach(s, h, g, a, l, e): a and l − 1 steps of π may lead from (s, h, g) to e."""
 
         def axioms(name: str) -> Iterator[Term]:
             chosen = self.at(Atom("policy", kernel, index), "t", "(- h 1)", "g", "b")
@@ -245,7 +245,7 @@ class Theory:
         return self._predicate(("reach", kernel, index), "reach", "s h g a l e", axioms)
 
     def counting(self, counts: Atom) -> Term:
-        """The definition of num (Štrupl et al., Lemma 3)."""
+        """State the definition of num (Štrupl et al., Lemma 3)."""
         kernel, index = counts.kernel, counts.index
         met = (self.at(Atom(x, kernel, index), "s", "h2", "g2", "a") for x in ("visits", "policy"))
         ends = f"({self.reach(kernel, index)} s h2 g2 a h g)"

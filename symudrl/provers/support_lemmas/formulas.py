@@ -37,7 +37,7 @@ UNIFORM = Index("uniform")
 
 @dataclass(frozen=True)
 class Atom:
-    """Where a quantity is positive. `segments` is for counts that are not the recursion's own."""
+    """The choices at which a quantity is positive. With `segments`, it counts in that space."""
 
     name: str
     kernel: Kernel = "base"
@@ -52,8 +52,6 @@ class Horizon:
 
 @dataclass(frozen=True)
 class Every:
-    """The intersection."""
-
     operands: tuple[Formula, ...]
 
 
@@ -91,12 +89,12 @@ class Inclusion:
 
     @property
     def direction(self) -> int:
-        """An induction on h goes down (−1) for visits, and else up. Either way is sound."""
+        """The direction of the induction on h: −1 for visits, and else 1. Either is sound."""
         names = {x.name for x in parts(self.right) if isinstance(x, Atom)}
         return -1 if names == {"visits"} else 1
 
     def at(self, index: Index, at_rest: bool = False) -> Inclusion:
-        """Put this in place of n. `at_rest`, a limit is along the constant sequence λ_0, λ_0, …"""
+        """Put `index` in place of n. With `at_rest`, read each limit as the recursion on λ_0."""
 
         def moved(part: Formula) -> Formula:
             if at_rest and isinstance(part, Atom | LeadingTo) and part.kernel == "limit":
@@ -166,5 +164,5 @@ class Setting:
 
     @property
     def pools_initial(self) -> bool:
-        """A rule with memory refuses a π_0 that tells pooled commands apart."""
+        """Whether π_0 must be equal on pooled commands, as a rule with memory requires."""
         return bool(self.views) and self.rule.has_memory

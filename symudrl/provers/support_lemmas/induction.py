@@ -135,8 +135,7 @@ class NaiveReading(Reading):
     def recheck(self, inclusion: Inclusion) -> Recheck:
         return Recheck(inclusion.text, self.holds(inclusion) == TRUE)
 
-    def failure(self, inclusion: Inclusion) -> str:
-        """Name the first choice at which the inclusion fails."""
+    def failing_choice(self, inclusion: Inclusion) -> str:
         failing = (x for x, bit in self.members(inclusion.failures).items() if bit == TRUE)
         command, action = next(failing)
         return f"{self.task.coordinates.text(command)}, action {self.task.actions.texts[action]}"
@@ -150,12 +149,11 @@ def encoding_of(shape: Shape, setting: Setting) -> Encoding:
 
 @lru_cache(maxsize=48)
 def _encoding(shape: Shape, setting: Setting, thread: int) -> Encoding:
-    """A circuit grows with each question, so no two threads share one."""
+    """Keep one circuit for each thread, since a circuit grows with each question."""
     return Encoding(shape, setting)
 
 
-def _rising(shape: Shape) -> list[Shape]:
-    """List shapes from one state up to this one, so that a small example is found first."""
+def _shapes_up_to(shape: Shape) -> list[Shape]:
     steps = (
         x for k in range(1, max(shape) + 1) for x in [(k, k, k), (k + 1, k, k), (k + 1, k + 1, k)]
     )
@@ -169,7 +167,7 @@ def _offsets(inclusion: Inclusion) -> set[int]:
 def _follows(
     entails: Callable[[Inclusions, Inclusion], bool], premises: Inclusions, goal: Inclusion
 ) -> bool:
-    """Where premises speak of π_(n+1), first try it as any policy at all, which needs no step."""
+    """Try to derive the goal. If it is about π_(n+1), first try that as any policy at all."""
     if _offsets(goal) == {1} and any(_offsets(x) == {1} for x in premises):
         kept = tuple(x.at(Index("n", -1)) for x in premises if _offsets(x) <= {1})
         if entails(kept, goal.at(Index("n", -1))):
@@ -186,7 +184,7 @@ class Example(NamedTuple):
 
 @dataclass(frozen=True)
 class Induction:
-    """`steps` follow from the invariant, each with the help of those before it."""
+    """A proof by induction on n. Each of `steps` follows from the invariant and earlier ones."""
 
     setting: Setting
     statement: Inclusions
@@ -248,7 +246,7 @@ class Induction:
         """Find a small task that meets the premises, if possible one that is not vacuous."""
         lefts = [x.at(Index("0"), at_rest=True) for x in self.statement]
         for wanted in lefts, []:
-            for small in _rising(shape):
+            for small in _shapes_up_to(shape):
                 encoding = encoding_of(small, self.setting)
                 gates, granted = encoding.gates, encoding.granted(self.given, lefts)
                 met = (encoding.is_met(x.left, h) for x in wanted for h in encoding.horizons)
@@ -273,7 +271,7 @@ class Induction:
 
     def counterexample(self, shape: Shape) -> Evidence | None:
         """Look for a refutation among the real iterates, which start from π_0."""
-        for small in _rising(shape):
+        for small in _shapes_up_to(shape):
             encoding = encoding_of(small, self.setting)
             gates, granted = encoding.gates, encoding.granted(self.given, self.statement)
             for goal, when in self.first_iterates():
@@ -285,7 +283,7 @@ class Induction:
 
     def _refutation(self, naive: NaiveReading, goal: Inclusion, when: str) -> Evidence:
         verdicts.confirm(recheck := naive.recheck(goal))
-        task, failure = naive.task, f"{goal.text} fails{when} at {naive.failure(goal)}."
+        task, failure = naive.task, f"{goal.text} fails{when} at {naive.failing_choice(goal)}."
         if self.has_run:
             failure += " The base kernel is at alpha = 0, and the run at alpha = 1."
         point = {"alpha": to_sympy(ONE)} if self.has_run else {}

@@ -18,7 +18,7 @@ MOST_DEPTH = 100
 
 
 class AnyStep:
-    """n, or n plus a whole number."""
+    """The index n + k of an iterate, where n is arbitrary and k is a whole number."""
 
     def __init__(self, steps: int = 0) -> None:
         self.index = Index("n", _steps(steps))
