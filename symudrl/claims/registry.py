@@ -6,10 +6,10 @@ this file in every project, so it imports nothing of the library, not even the t
 
 from __future__ import annotations
 
-import inspect
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from types import ModuleType
 
 # The name of a module's list of claims.
 REGISTRY = "__claims__"
@@ -19,18 +19,14 @@ _of_the_script: list[object] = []
 
 def _running() -> list[object]:
     """Return the list of the innermost module that is being imported, or else the script's."""
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        names = frame.f_globals
-        # A file that is run without an import has no spec, or is not in sys.modules.
-        if (
-            frame.f_code.co_name == "<module>"
-            and names.get("__spec__")
-            and getattr(sys.modules.get(names["__name__"]), "__dict__", None) is names
-            and not _is_script(names)
-        ):
-            claims: list[object] = names.setdefault(REGISTRY, [])
-            return claims
+    # The stack cannot tell: it misses other threads, and takes `exec` for an import.
+    for module in reversed([*sys.modules.values()]):
+        # A lazy module would load at the first look at it.
+        if issubclass(type(module), ModuleType):
+            namespace = object.__getattribute__(module, "__dict__")
+            if getattr(namespace.get("__spec__"), "_initializing", False):
+                claims: list[object] = namespace.setdefault(REGISTRY, [])
+                return claims
     return _of_the_script
 
 

@@ -112,3 +112,24 @@ def test_both_refuse_a_repeated_id(run):
 def test_other_projects_do_not_load_the_library(run):
     text = "import sys\ndef test(): assert not {'flint', 'sympy'} & set(sys.modules)"
     assert "1 passed" in run("-m", "pytest", "other.py", other=text).stdout
+
+
+INDIRECT = """
+import importlib.util, sys
+from concurrent.futures import ThreadPoolExecutor
+import helper
+
+ThreadPoolExecutor(1).submit(helper.make, "thread").result()
+exec("make('exec')", vars(helper))
+spec = importlib.util.spec_from_file_location("other", "other.py")
+sys.modules["other"] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules["other"])
+"""
+
+
+def test_claims_made_by_a_thread_by_exec_or_by_a_loader_are_seen(run):
+    ids, files = ["thread", "exec", "loaded"], {"other": "import helper\nhelper.make('loaded')"}
+    assert failed(run("-m", "pytest", "paper.py", paper=INDIRECT, **files)) == ids
+    assert listed(run("-m", "proofs_check", "paper.py", "--json")) == ids
+    script = "import symudrl; print(*(x.id for x in symudrl.claims_of('paper')))"
+    assert run("-c", script).stdout.split() == ids
