@@ -76,7 +76,7 @@ class Ladder:
     objective_error: Real
 
 
-class Unmet(Exception):
+class UnmetPremise(Exception):
     """A premise on δ fails. `is_threshold` says that δ is exactly where the premises end."""
 
     def __init__(self, premise: str, is_threshold: bool) -> None:
@@ -85,7 +85,7 @@ class Unmet(Exception):
 
 def _require(premise: str, margin: Real, is_last: bool = False) -> None:
     if not is_positive(margin):
-        raise Unmet(premise, is_last and isinstance(margin, fmpq) and margin == 0)
+        raise UnmetPremise(premise, is_last and isinstance(margin, fmpq) and margin == 0)
 
 
 def _ladder(setting: Setting, delta: fmpq, alpha: fmpq, gap: Callable[[Real], Real]) -> Ladder:
@@ -372,7 +372,7 @@ def _bound(number: int, corollary: Corollary, setting: Setting, delta: fmpq, dig
     reach = partial(_largest_delta, corollary, setting, digits)
     try:
         numbers = certified(lambda: corollary(setting, delta), digits)
-    except Unmet as unmet:
+    except UnmetPremise as unmet:
         return Bound(number, unmet.premise, {}, reach)
     return Bound(number, None, numbers, reach)
 
@@ -380,10 +380,10 @@ def _bound(number: int, corollary: Corollary, setting: Setting, delta: fmpq, dig
 def _largest_delta(corollary: Corollary, setting: Setting, digits: int) -> fmpq | Enclosure:
     """Bisect for the greatest δ that meets the premises, which only get harder as δ grows."""
 
-    def failure(delta: fmpq) -> Unmet | None:
+    def failure(delta: fmpq) -> UnmetPremise | None:
         try:
             decided(lambda: corollary(setting, delta, premises_only=True), 4 * digits + 64)
-        except Unmet as unmet:
+        except UnmetPremise as unmet:
             return unmet
         return None
 

@@ -17,7 +17,7 @@ from flint import fmpq
 from symudrl.errors import InputError, TooLarge, Undecided, brief
 from symudrl.evaluation.evaluators import supports
 from symudrl.evaluation.expression import Expression, Source, leaf
-from symudrl.evaluation.limits import Limit, Term
+from symudrl.evaluation.limits import Limit, SeriesTerm
 from symudrl.evaluation.requests import At, Enclose, Formula, Request
 from symudrl.models.commands import ByCommand, Command, Triple
 from symudrl.models.distributions import collected
@@ -46,7 +46,7 @@ COMMANDS_SHOWN = 10
 # Digits at which two numbers are compared before they are computed exactly.
 GLANCE = 20
 
-Side = Term | Piecewise | Infinite | Algebraic
+Side = SeriesTerm | Piecewise | Infinite | Algebraic
 
 
 class Explanation(ABC):
@@ -83,7 +83,7 @@ class Rays(Explanation):
 
     n: int
     rays: tuple[Task, ...]
-    answers: tuple[Term | Infinite, ...]
+    answers: tuple[SeriesTerm | Infinite, ...]
     jumps: bool = True
 
     @property
@@ -137,7 +137,7 @@ def _ray(task: Task, rng: random.Random, orders: tuple[int, ...]) -> Task:
     return task.replace(mdp=MDP(table, task.mdp.terminal, {"alpha": (0, 1)}, actions=task.actions))
 
 
-def _limit(run: Recursion, n: int, digits: int | None) -> Term | Infinite:
+def _limit(run: Recursion, n: int, digits: int | None) -> SeriesTerm | Infinite:
     with metered():
         (limit,) = Limit([], digits=digits).answer(run.objective(n).expression()).values
     assert not isinstance(limit, Algebraic), "only the long run can be irrational"
@@ -177,7 +177,7 @@ def differing_rays(run: Recursion, n: int, count: int, seed: object, digits: int
             "That is not a proof of continuity"
         )
 
-    def reported(along: Recursion) -> Term | Infinite:
+    def reported(along: Recursion) -> SeriesTerm | Infinite:
         try:
             return _limit(along, n, digits)
         except TooLarge:

@@ -14,7 +14,7 @@ from symudrl.errors import InputError, place
 from symudrl.importers.gymnasium import from_gymnasium
 from symudrl.models.commands import reached
 from symudrl.models.distributions import collected
-from symudrl.models.environment import PAID, UNPAID, Environment, Outcomes
+from symudrl.models.environment import PAID, UNPAID, Environment, RewardedSteps
 from symudrl.models.labels import Label
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task
@@ -46,7 +46,7 @@ class ReturnProblem:
 class _Rewarded:
     """A model with rewards, by position. `collected` is the mean return already at the start."""
 
-    rows: Mapping[int, list[Outcomes]]
+    rows: Mapping[int, list[RewardedSteps]]
     start: Mapping[int, RationalFunction]
     collected: RationalFunction
     box: Box
@@ -85,7 +85,7 @@ def return_problem(given: object, horizon: object, discount: object) -> ReturnPr
     shares = {reward: to_function((reward - low) / width / 2) for reward in rewards}
     onward = gamma * _HALF
 
-    def weighted(row: Outcomes) -> dict[Label, RationalFunction]:
+    def weighted(row: RewardedSteps) -> dict[Label, RationalFunction]:
         paid = sum((p * shares[reward] for (_, reward), p in row.items()), ZERO)
         moved: dict[Label, RationalFunction] = collected(
             (t, onward * p) for (t, _), p in row.items()

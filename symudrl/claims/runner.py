@@ -20,7 +20,7 @@ from symudrl.claims.ledger import Claim, Outcome
 from symudrl.claims.search import counterexamples
 from symudrl.errors import InputError, Rejected
 from symudrl.provers.evidence import Verdict, cross_check, verdict_of
-from symudrl.provers.lean.checking import Findings
+from symudrl.provers.lean.checking import LeanBuilds
 from symudrl.provers.lean.proofs import LeanProof
 from symudrl.provers.lean.toolchain import Lake, require_lean
 from symudrl.provers.saved_queries import saving_queries
@@ -31,7 +31,7 @@ ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunSettings:
     """All that a worker needs to find the same claims and run them alike."""
 
     ledger: str
@@ -112,11 +112,11 @@ def _collecting_rarely() -> Iterator[None]:
 
 
 @cache
-def _by_id(plan: Plan) -> dict[str, Claim]:
+def _by_id(plan: RunSettings) -> dict[str, Claim]:
     return {claim.id: claim for claim in plan.select().claims}
 
 
-def _check_in_worker(plan: Plan, name: str) -> Outcome:
+def _check_in_worker(plan: RunSettings, name: str) -> Outcome:
     return plan.check(_by_id(plan)[name])
 
 
@@ -152,7 +152,7 @@ def with_lean(
     lake, gathered = Lake(meter().budget), []
     with ThreadPoolExecutor(1) as background:
         try:
-            building = background.submit(Findings, lake, proofs, files)
+            building = background.submit(LeanBuilds, lake, proofs, files)
             for outcome in outcomes:
                 gathered.append(outcome)
                 report_progress("checking claims", len(gathered), len(claims))
@@ -174,7 +174,7 @@ def with_lean(
         yield from _theorems_of(project, file, shown, findings)
 
 
-def _promoted(outcome: Outcome, proof: LeanProof, findings: Findings) -> Outcome:
+def _promoted(outcome: Outcome, proof: LeanProof, findings: LeanBuilds) -> Outcome:
     """Mark the outcome as proved, if its check passed. Raises `Rejected` if Lean refuses."""
     proved = findings.evidence(proof)
     # A check that fails may show that the statement does not say what the claim says.
@@ -196,7 +196,7 @@ def _failed(outcome: Outcome, message: str) -> Outcome:
     return replace(outcome, expected=Verdict.PROVED, verdict=None, error=error)
 
 
-def _theorems_of(project: Path, file: Path, shown: str, findings: Findings) -> Iterator[Outcome]:
+def _theorems_of(project: Path, file: Path, shown: str, findings: LeanBuilds) -> Iterator[Outcome]:
     def blank(id: str, statement: str, *names: str) -> Outcome:
         scope = "what the file states"
         return Outcome(id, statement, scope, "", Verdict.PROVED, None, (), lean=names)

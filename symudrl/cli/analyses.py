@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from symudrl.cli.arguments import assignments
+from symudrl.cli.importing import task_of
 from symudrl.cli.options import changes, recursion, settings
 from symudrl.cli.process import print_json
 from symudrl.display.answers import bounds_json, show_bounds
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def critical(options: argparse.Namespace) -> None:
-    run, base = recursion(options), assignments(options.base)
+    run, base = recursion(options, task_of(options)), assignments(options.base)
     optimal = {
         tuple(map(text_of, command)): [*map(text_of, run.optimal_actions(*command, base))]
         for command in run.critical_states(base)
@@ -35,9 +36,8 @@ def critical(options: argparse.Namespace) -> None:
             {"state": state, "horizon": horizon, "goal": goal, "optimal_actions": actions}
             for (state, horizon, goal), actions in optimal.items()
         ]
-        print_json(
-            {"critical_states": entries, "model": options.model, "base": base, **changes(run)}
-        )
+        document = {"critical_states": entries, "model": options.model, "base": base}
+        print_json({**document, **changes(run)})
         return
     out = console()
     out.print(f"critical states: {len(optimal)}", style="bold")
@@ -49,8 +49,8 @@ def bounds(options: argparse.Namespace) -> None:
     from symudrl.analyses.bounds import bounds as bounds_of
 
     with progress_bar():
-        run, point, digits = recursion(options), assignments(options.set), options.digits
-        base = assignments(options.base) or None
+        run, point = recursion(options, loaded := task_of(options)), assignments(options.set)
+        base, digits = assignments(options.base) or None, options.digits
         corollaries = bounds_of(run, point, base=base, delta=options.delta, digits=digits)
 
         def certified(n: float) -> dict[str, Enclosure | Refusal]:
@@ -70,7 +70,7 @@ def bounds(options: argparse.Namespace) -> None:
 
         last = iteration(options.n)
         iterates = [last] if options.no_long_run or last == FOREVER else [last, FOREVER]
-        values, echo = {str(n): certified(n) for n in iterates}, settings(options, run)
+        values, echo = {str(n): certified(n) for n in iterates}, settings(options, loaded, run)
         document = bounds_json(corollaries, values)
     if options.json:
         print_json(document | echo | changes(run))
@@ -113,8 +113,8 @@ def continuity(options: argparse.Namespace) -> None:
     from symudrl.analyses.continuity import Rays, continuity as examine
 
     with progress_bar():
-        run, values = recursion(options), assignments(options.set)
-        echo, noted = settings(options, run), changes(run)
+        run, values = recursion(options, loaded := task_of(options)), assignments(options.set)
+        echo, noted = settings(options, loaded, run), changes(run)
         if options.search:
             run, values = _at_the_point(run, values), {}
         if options.witnesses and run.parameters:

@@ -10,7 +10,7 @@ from symudrl.cli.process import EXIT_STATUS, add_common_options
 from symudrl.errors import InputError, brief
 
 # Adds a subcommand's parser, as the `add_parser` of argparse's subparsers does.
-Commands = Callable[..., argparse.ArgumentParser]
+AddParser = Callable[..., argparse.ArgumentParser]
 
 QUANTITIES = (
     "objective", "policy", "value", "action-value", "visits", "visitation", "numerator",
@@ -71,7 +71,7 @@ def _word(text: str) -> str:
     return text.strip().lower().replace("_", "-")
 
 
-def _command(commands: Commands, name: str, handler: str) -> argparse.ArgumentParser:
+def _command(commands: AddParser, name: str, handler: str) -> argparse.ArgumentParser:
     """Add a command. Its `handler` is "module.function" within this package."""
     summary, example = (QUESTIONS | OTHERS)[name]
     parser = commands(
@@ -158,7 +158,7 @@ def _add_path(parser: argparse.ArgumentParser) -> None:
     add("--digits", help="enclose the answer to so many digits, instead of computing it exactly")
 
 
-def _add_question(commands: Commands, name: str) -> None:
+def _add_question(commands: AddParser, name: str) -> None:
     parser = _command(commands, name, "questions.question")
     _add_recursion(parser)
     add = parser.add_argument
@@ -175,7 +175,7 @@ def _add_question(commands: Commands, name: str) -> None:
         add("--certificate", metavar="FILE", help="with -n inf, save the proof of convergence")
 
 
-def _add_continuity(commands: Commands) -> None:
+def _add_continuity(commands: AddParser) -> None:
     parser = _command(commands, "continuity", "analyses.continuity")
     _add_recursion(parser)
     add = parser.add_argument
@@ -188,7 +188,7 @@ def _add_continuity(commands: Commands) -> None:
     add("--witnesses", metavar="DIR", help="save the rays that are found as model files")
 
 
-def _add_sweep(commands: Commands) -> None:
+def _add_sweep(commands: AddParser) -> None:
     parser = _command(commands, "sweep", "sweep.main")
     _add_recursion(parser, many=True)
     add = parser.add_argument
@@ -207,7 +207,7 @@ def _add_sweep(commands: Commands) -> None:
     add("--scheduler", metavar="ADDRESS", help="use the Dask cluster with this scheduler")
 
 
-def _add_export(commands: Commands) -> None:
+def _add_export(commands: AddParser) -> None:
     parser = _command(commands, "export", "models.export")
     _add_recursion(parser)
     endings = ".toml or .json; .prism or .pm for the chain; .lean for the theorem J_N = p/q"
@@ -216,7 +216,7 @@ def _add_export(commands: Commands) -> None:
     _add_assignments(parser, "--set", SET)
 
 
-def _add_hidden_state_commands(commands: Commands) -> None:
+def _add_hidden_state_commands(commands: AddParser) -> None:
     reward = _command(commands, "instrumental", "instrumental.reward")
     apart = _command(commands, "distance", "instrumental.apart")
     for parser in reward, apart:

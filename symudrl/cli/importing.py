@@ -1,4 +1,4 @@
-"""MODEL on the command line: a model as it is, or one that an importer makes a task of."""
+"""Load what --initial and MODEL name: a model as it is, or one that an importer makes a task of."""
 
 from __future__ import annotations
 
@@ -8,11 +8,13 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from symudrl.analyses.optimal_return import return_problem
+from symudrl.analyses.optimal_return import ReturnProblem, return_problem
 from symudrl.cli.arguments import assignments, ranges
 from symudrl.errors import InputError, place
-from symudrl.formats.model_files import load
+from symudrl.formats.documents import SUFFIXES
+from symudrl.formats.model_files import load, read_initial
 from symudrl.formats.repairs import ImportChange
 from symudrl.importers import arrays, drn, gymnasium
 from symudrl.importers.cassandra import from_cassandra
@@ -60,23 +62,38 @@ def model_of(options: argparse.Namespace) -> Task | POMDP:
     return model
 
 
-def task_of(options: argparse.Namespace) -> Task:
-    """Make the task. `options.is_imported` then says whether --horizon and --goal shaped it.
+def is_file(initial: str | None) -> bool:
+    return initial is not None and Path(initial).suffix.lower() in SUFFIXES
 
-    For the optimal return it is the task of `options.return_problem`.
-    """
+
+def policy_of(given: str | None) -> object:
+    """Read the policy that --initial names."""
+    if given is None or given.strip().lower() == "uniform":
+        return given and "uniform"
+    with place(given if is_file(given) else "--initial"):
+        return read_initial(Path(given)) if is_file(given) else assignments([given])
+
+
+class LoadedTask(NamedTuple):
+    task: Task
+    is_imported: bool  # If so, --horizon and --goal have shaped it.
+    return_problem: ReturnProblem | None
+
+
+def task_of(options: argparse.Namespace) -> LoadedTask:
     with quietly():
-        task = _imported(options)
+        task, is_imported = _read(options)
+    problem = None
     if isinstance(task, Environment) or _asks_optimal_return(options):
         discount = 1 if options.discount is None else options.discount
-        options.return_problem = return_problem(task, options.horizon, discount)
-        task = options.return_problem.task
+        problem = return_problem(task, options.horizon, discount)
+        task = problem.task
     if options.noise is not None:
         task = with_noise(task, options.noise)
     if options.context is not None:
         task = with_history(task, options.context)
     print_notes(task.changes)
-    return task
+    return LoadedTask(task, is_imported, problem)
 
 
 def _asks_optimal_return(options: argparse.Namespace) -> bool:
@@ -127,15 +144,15 @@ def _setting(text: str) -> object:
         return text.strip()
 
 
-def _imported(options: argparse.Namespace) -> Task | Environment:
-    name, options.is_imported = options.model, True
-    if name.lower().startswith(GYM):
+def _read(options: argparse.Namespace) -> tuple[Task | Environment, bool]:
+    """Return what MODEL names, and whether an importer made it."""
+    if (name := options.model).lower().startswith(GYM):
         _only(options, *FOR_ANY_IMPORT, "env")
         texts = assignments(options.env, has_lists=True)
         settings = {key: _setting(text) for key, text in texts.items()}
         commands, env = _commands(options), gymnasium.make(name[len(GYM) :], settings)
         with place(name):
-            return gymnasium.from_gymnasium(env, **commands)
+            return gymnasium.from_gymnasium(env, **commands), True
     if Path(name).suffix.lower() in arrays.SUFFIXES:
         _only(options, *FOR_ANY_IMPORT, *FOR_ARRAYS)
         if options.axes is None:
@@ -155,7 +172,7 @@ def _imported(options: argparse.Namespace) -> Task | Environment:
                 terminal=held.get("terminal", ()),
                 available=held.get("available"),
                 **_commands(options),
-            )
+            ), True
     if inner_suffix(Path(name)) in drn.SUFFIXES:
         _only(options, *FOR_ANY_IMPORT, *FOR_DRN)
         return drn.from_drn(
@@ -165,14 +182,13 @@ def _imported(options: argparse.Namespace) -> Task | Environment:
             parameters=ranges(options.range, "--range"),
             drop_observations=options.drop_observations,
             **_commands(options),
-        )
+        ), True
     model: Task | POMDP = load(name)
     if not isinstance(model, POMDP):
         _only(options)
-        options.is_imported = False
-        return model
+        return model, False
     _only(options, *FOR_ANY_IMPORT, "drop_observations")
     with place(name):
         return from_cassandra(
             model, drop_observations=options.drop_observations, **_commands(options)
-        )
+        ), True

@@ -30,6 +30,7 @@ def examples(options: argparse.Namespace) -> None:
 
 
 def export(options: argparse.Namespace) -> None:
+    from symudrl.cli.importing import task_of
     from symudrl.cli.options import changes, recursion, require_distinct_files
     from symudrl.formats import lean, prism
 
@@ -37,7 +38,7 @@ def export(options: argparse.Namespace) -> None:
     suffix = documents.suffix_of(path, [*documents.SUFFIXES, *prism.SUFFIXES, *lean.SUFFIXES])
     require_distinct_files([options.model, options.initial], [options.file])
     with progress_bar():
-        run, values = recursion(options), assignments(options.set)
+        run, values = recursion(options, task_of(options)), assignments(options.set)
         algorithm = run.algorithm
         if suffix in prism.SUFFIXES:
             documents.write_text(path, prism.to_prism(run, options.n or 0, values))

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import argparse
+from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from symudrl.analyses.optimal_return import ReturnProblem
 from symudrl.cli.arguments import assignments, ranges
-from symudrl.cli.importing import print_notes, quietly, task_of
+from symudrl.cli.importing import LoadedTask, is_file, policy_of, print_notes, quietly
 from symudrl.datasets.offline import offline
-from symudrl.errors import InputError, place
+from symudrl.errors import InputError
 from symudrl.formats.documents import SUFFIXES, require_writable
-from symudrl.formats.model_files import read_initial
 from symudrl.models.reading import one_or_many
 from symudrl.models.task import Task
 from symudrl.numbers.box import Box
@@ -26,21 +24,9 @@ WITH_ACTION = ("policy", "action-value", "numerator", "optimal-action-value")
 WITH_BASE = ("optimal-mass", "distance")
 
 
-def _is_file(initial: str | None) -> bool:
-    return initial is not None and Path(initial).suffix.lower() in SUFFIXES
-
-
-def policy_of(given: str | None) -> object:
-    """Read the policy that --initial names."""
-    if given is None or given.strip().lower() == "uniform":
-        return given and "uniform"
-    with place(given if _is_file(given) else "--initial"):
-        return read_initial(Path(given)) if _is_file(given) else assignments([given])
-
-
-def recursion(options: argparse.Namespace, takes_coordinates: bool = False) -> Recursion:
-    task, initial = task_of(options), policy_of(options.initial)
-    for name in () if takes_coordinates or options.is_imported else ("horizon", "goal"):
+def recursion(options: Namespace, loaded: LoadedTask, takes_coordinates: bool = False) -> Recursion:
+    task, initial = loaded.task, policy_of(options.initial)
+    for name in () if takes_coordinates or loaded.is_imported else ("horizon", "goal"):
         if getattr(options, name) is not None:
             raise InputError(f"--{name} is for imported models; this one has its own commands")
     declared = ranges(options.declare, "--declare")
@@ -59,12 +45,12 @@ def recursion(options: argparse.Namespace, takes_coordinates: bool = False) -> R
             return_to_go=options.return_to_go,
         )
     except InputError as error:
-        if error.places[:1] == ["initial"] and _is_file(options.initial):
+        if error.places[:1] == ["initial"] and is_file(options.initial):
             error.places.insert(0, options.initial)
         raise
 
 
-def _fine_tuning(options: argparse.Namespace, task: Task) -> Recursion:
+def _fine_tuning(options: Namespace, task: Task) -> Recursion:
     """Start the recursion from the policy that is fitted to --data."""
     given = vars(options)
     if given.get("of") == "optimal-return":
@@ -89,15 +75,15 @@ def _fine_tuning(options: argparse.Namespace, task: Task) -> Recursion:
     return trained.run.on(trained.task, epsilon=options.epsilon)
 
 
-def settings(options: argparse.Namespace, run: Recursion) -> dict[str, str]:
+def settings(options: Namespace, loaded: LoadedTask, run: Recursion) -> dict[str, str]:
     """Return the settings that every answer echoes."""
-    is_shaped = options.is_imported or getattr(options, "of", None) == "optimal-return"
+    is_shaped = loaded.is_imported or getattr(options, "of", None) == "optimal-return"
     shaping = ["horizon", "goal", "returns", "discount"] if is_shaped else []
     shaping += ["start", "reward", "noise", "context", "data"]
     given = ((x, getattr(options, x)) for x in shaping if getattr(options, x) is not None)
     shape = [f"--{x} {value}" for x, values in given for value in one_or_many(values)]
     shape += [f"--env {x}" for x in options.env]
-    initial = {"initial": options.initial} if _is_file(options.initial) else {}
+    initial = {"initial": options.initial} if is_file(options.initial) else {}
     if options.data is not None:
         initial = {"initial": "fitted to the data"}
     return {"model": " ".join([options.model, *shape])} | run.settings() | initial
@@ -108,35 +94,22 @@ def changes(run: Recursion) -> dict[str, list[str]]:
     return {"changes": [*run.task.changes]} if run.task.changes else {}
 
 
-def _goal(options: argparse.Namespace, run: Recursion) -> object:
-    """Read --goal as a coordinate. A set of states is known by the one goal that was made of it."""
-    has_shaped = options.is_imported and options.returns is None and options.discount is None
-    if has_shaped and options.goal is not None:
-        return run.task.goals[next(iter(run.task.starts))[2]]
-    if isinstance(options.goal, list):
-        raise InputError("--goal is given twice; leave it out for a table over the goals")
-    return options.goal
-
-
-def _optimal_return(options: argparse.Namespace, run: Recursion) -> Quantity:
-    for name in "state", "goal", "action", "returns", "base":
-        if getattr(options, name):
-            raise InputError(f"--{name} does not apply to the optimal-return")
-    problem: ReturnProblem = options.return_problem
-    return problem.answer(run)
-
-
-def quantity_of(options: argparse.Namespace, run: Recursion, n: object) -> Quantity | QuantityTable:
-    name = options.of
-    if name == "optimal-return":
-        return _optimal_return(options, run)
+def quantity_of(
+    options: Namespace, loaded: LoadedTask, run: Recursion, n: object
+) -> Quantity | QuantityTable:
+    if (name := options.of) == "optimal-return":
+        for option in "state", "goal", "action", "returns", "base":
+            if getattr(options, option):
+                raise InputError(f"--{option} does not apply to the optimal-return")
+        assert loaded.return_problem is not None
+        return loaded.return_problem.answer(run)
     axes: Sequence[str] = AXES if name in WITH_ACTION else AXES[:3]
     if name.endswith(("objective", "distance")):
         axes = ()
     elif name == "expected-return":
         axes = ("goal",)
     shaping = []
-    if options.is_imported:
+    if loaded.is_imported:
         shaping = ["horizon", "goal"] if options.returns is None else ["horizon"]
     for axis in AXES:
         if getattr(options, axis) is not None and axis not in (*axes, *shaping):
@@ -150,7 +123,13 @@ def quantity_of(options: argparse.Namespace, run: Recursion, n: object) -> Quant
         if not base:
             raise InputError("the distance needs a base point, as in --base alpha=0")
         return kernel_distance(run.task, run.task.substitute(base))
-    given = vars(options) | {"goal": _goal(options, run)}
+    given = dict(vars(options))
+    is_goal_set = loaded.is_imported and options.returns is None and options.discount is None
+    if is_goal_set and options.goal is not None:
+        # A set of states is known by the one goal that was made of it.
+        given["goal"] = run.task.goals[next(iter(run.task.starts))[2]]
+    elif isinstance(options.goal, list):
+        raise InputError("--goal is given twice; leave it out for a table over the goals")
     arguments = ([] if name in WITHOUT_N else [n]) + [given[axis] for axis in axes]
     named = {"base": base} if name in WITH_BASE else {}
     asked: Quantity | QuantityTable = getattr(run, name.replace("-", "_"))(*arguments, **named)

@@ -108,7 +108,7 @@ def _split_targets(options: argparse.Namespace) -> tuple[tuple[str, ...], list[t
 def _check(
     ledger: str, parallel: bool, options: argparse.Namespace, executor: Cluster | None
 ) -> int:
-    from symudrl.claims.runner import Plan, save_witnesses, with_lean
+    from symudrl.claims.runner import RunSettings, save_witnesses, with_lean
     from symudrl.display import outcomes as display, referee, reports
     from symudrl.display.terminal import console, progress_bar
     from symudrl.formats.documents import write_text
@@ -117,7 +117,7 @@ def _check(
     from symudrl.runtime.escaping import printable
 
     targets, lean_files = _split_targets(options)
-    plan = Plan(ledger, targets, options.budget, options.effort, options.queries)
+    plan = RunSettings(ledger, targets, options.budget, options.effort, options.queries)
     claims, papers = plan.select() if targets or not lean_files else ([], [])
     out = console()
     if options.list:

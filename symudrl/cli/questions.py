@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from symudrl.cli.arguments import assignments
+from symudrl.cli.importing import task_of
 from symudrl.cli.options import changes, quantity_of, recursion, require_distinct_files, settings
 from symudrl.cli.process import print_json
 from symudrl.display.answers import show_answer
@@ -20,7 +21,7 @@ from symudrl.evaluation.exclusions import excluded_texts
 from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.limits import Limit, Series
 from symudrl.evaluation.long_run import FOREVER
-from symudrl.evaluation.requests import Accumulation, At, Enclose, Formula, Given, Request, point_of
+from symudrl.evaluation.requests import Accumulation, At, Enclose, Formula, Request, point_of
 from symudrl.formats import documents, results
 from symudrl.formats.answers import fields_of
 from symudrl.formats.certificates import certify, check_certificate, summary, tells_each_action
@@ -50,13 +51,13 @@ def question(options: argparse.Namespace) -> None:
     ):
         raise InputError("--certificate needs -n inf, and a name that ends in .json")
     with progress_bar():
-        run = recursion(options, takes_coordinates=True)
-        quantity, request = quantity_of(options, run, options.n), _request(options)
+        run = recursion(options, loaded := task_of(options), takes_coordinates=True)
+        quantity, request = quantity_of(options, loaded, run, options.n), _request(options)
         expression = quantity.expression()
-        with metered(), _bounded_if_undecided(options, expression, request.given):
+        with metered(), _bounded_if_undecided(options, expression, request):
             reply = request.answer(expression)
         is_enclosed = isinstance(request, Enclose)
-        proof = _how_proved(options, run, expression, request.given) if is_enclosed else {}
+        proof = _how_proved(options, run, expression, request) if is_enclosed else {}
         with metered():
             excluded = excluded_texts(request, expression)
     note, about = "", dict[str, object]()
@@ -70,7 +71,7 @@ def question(options: argparse.Namespace) -> None:
             note, about["fallback"] = fallback_note(run.algorithm.rule), True
     if excluded or isinstance(request, Formula):
         about["excluded"] = excluded
-    echo = settings(options, run)
+    echo = settings(options, loaded, run)
     about |= {"quantity": title, **echo, **proof, **changes(run)}
     if options.save:
         results.write(answer, Path(options.save), excluded, about)
@@ -87,7 +88,7 @@ def question(options: argparse.Namespace) -> None:
 
 @contextmanager
 def _bounded_if_undecided(
-    options: argparse.Namespace, expression: Expression, given: Given
+    options: argparse.Namespace, expression: Expression, request: Request[object]
 ) -> Iterator[None]:
     """Print bounds on an undecided long run as JSON, under keys that no one takes for a limit."""
     try:
@@ -97,26 +98,25 @@ def _bounded_if_undecided(
             report: dict[str, str] = {"undecided": str(refusal)}
             if len(expression.roots) == 1:
                 with suppress(Undecided):
-                    (bounds,) = Accumulation(given, 6).answer(expression).values
+                    (bounds,) = Accumulation(request.given, 6).answer(expression).values
                     report |= zip(["liminf_at_least", "limsup_at_most"], bounds.decimals)
             print_json(report)
         raise
 
 
 def _how_proved(
-    options: argparse.Namespace, run: Recursion, expression: Expression, given: Given
+    options: argparse.Namespace, run: Recursion, expression: Expression, request: Request[object]
 ) -> dict[str, str]:
     """Give the method and the rate of a long run's proof, and save its certificate if asked."""
-    point = relevant(point_of(expression, given), run.iterates)
+    point = relevant(point_of(expression, request.given), run.iterates)
     for source, nodes in expression.sources.items():
         if source.n == FOREVER:
             convergence = long_run.proof_for(source, [node.position for node in nodes], point)
             tail, method = convergence.tail, convergence.proof.method
             if options.certificate:
                 each = not tail.problem.merged
-                certify(run, point, digits=options.digits, each_action=each).save(
-                    options.certificate
-                )
+                certificate = certify(run, point, digits=options.digits, each_action=each)
+                certificate.save(options.certificate)
             proof = summary(method, tail.rate, tail.steps, tells_each_action(tail))
             rate = {} if tail.rate is None else {"rate": str(tail.rate)}
             return {"proof": proof, "method": method, **rate}
@@ -125,12 +125,12 @@ def _how_proved(
 
 def check(options: argparse.Namespace) -> None:
     with progress_bar():
-        run = recursion(options)
+        run = recursion(options, loaded := task_of(options))
         certificate = check_certificate(options.file, run, assignments(options.set))
     proof = summary(
         certificate.method, certificate.rate, certificate.steps, certificate.each_action
     )
-    echo = settings(options, run) | certificate.values
+    echo = settings(options, loaded, run) | certificate.values
     if options.json:
         rate = {} if certificate.rate is None else {"rate": str(certificate.rate)}
         print_json(

@@ -10,7 +10,7 @@ from importlib import import_module
 from types import CodeType
 
 import symudrl
-from symudrl.cli.importing import model_of, quietly
+from symudrl.cli.importing import model_of, quietly, task_of
 from symudrl.cli.options import recursion
 from symudrl.display.terminal import progress_bar
 from symudrl.errors import InputError, SymudrlError, require_extra
@@ -37,7 +37,7 @@ def _names_and_hint(options: argparse.Namespace) -> tuple[dict[str, object], str
             QUOTE,
         ])  # fmt: skip
     if options.model is not None:
-        run = recursion(options)
+        run = recursion(options, task_of(options))
         names |= {"task": run.task, "run": run}
         first = "`task` is your model and `run` its recursion. Try: J = run.objective(2)"
     return names, "\n".join([first, ASK, QUOTE])

@@ -6,14 +6,8 @@ import argparse
 from collections.abc import Sequence
 from copy import copy
 
-from symudrl.cli.options import (
-    changes,
-    policy_of,
-    quantity_of,
-    recursion,
-    require_distinct_files,
-    settings,
-)
+from symudrl.cli.importing import policy_of, task_of
+from symudrl.cli.options import changes, quantity_of, recursion, require_distinct_files, settings
 from symudrl.cli.process import print_json
 from symudrl.display.terminal import console, print_settings, progress_bar
 from symudrl.errors import InputError, brief, place
@@ -71,13 +65,13 @@ def main(options: argparse.Namespace) -> int:
         plain.epsilon = "epsilon"
 
     def of(run: Recursion, n: float) -> Quantity | dict[str, Quantity]:
-        asked = quantity_of(plain, run, n)
+        asked = quantity_of(plain, loaded, run, n)
         if not isinstance(asked, QuantityTable):
             return asked
         return asked.min() if options.of == "optimal-mass" else {x.text: x for x in asked.values()}
 
     with progress_bar(), cluster(options.scheduler) as executor:
-        run = recursion(plain, takes_coordinates=True)
+        run = recursion(plain, loaded := task_of(plain), takes_coordinates=True)
         rows = sweep(
             run,
             options.out,
@@ -92,7 +86,7 @@ def main(options: argparse.Namespace) -> int:
         )
     if options.save:
         rows.save(options.save)
-    echo = {key: text for key, text in settings(plain, run).items() if key != "initial"}
+    echo = {key: text for key, text in settings(plain, loaded, run).items() if key != "initial"}
     if options.json:
         counts = {name: str(getattr(rows, name)) for name in ("computed", "reused", "refused")}
         print_json({"file": options.out, **counts, **echo, **changes(run)})

@@ -27,7 +27,7 @@ from symudrl.udrl.dynamics import Commands, Dynamics
 from symudrl.udrl.inputs import Inputs
 from symudrl.udrl.step import update
 
-ByAction = dict[str, RationalFunction]
+FittedRow = dict[str, RationalFunction]
 
 
 def _counted(algorithm: Algorithm, data: object, repairs: Repairs) -> Counts:
@@ -70,11 +70,11 @@ class FittedRows(FixedRows):
     def __init__(self, iterates: Iterates, counts: Counts) -> None:
         self._iterates, self._counts = iterates, counts
         self._task, self._rule = iterates.algorithm.task, iterates.algorithm.rule
-        self._dynamics, self._rows = Dynamics(self._task), dict[Triple, ByAction]()
-        self._distinct: dict[tuple[object, ...], ByAction] = {}
+        self._dynamics, self._rows = Dynamics(self._task), dict[Triple, FittedRow]()
+        self._distinct: dict[tuple[object, ...], FittedRow] = {}
         self._fit([*self._task.occurring()])
 
-    def row(self, state: Named, horizon: int, goal: Named) -> ByAction:
+    def row(self, state: Named, horizon: int, goal: Named) -> FittedRow:
         command = s, _, g = self._task.coordinates.triple((state.text, horizon, goal.text))
         if command not in self._rows:
             # A quotient may fail at a command that nobody asked for.

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
-from symudrl.display.curves import Box, Trace
+from symudrl.display.curves import BandPiece, Trace
 from symudrl.display.labels import require_colour, setting
 from symudrl.errors import place
 from symudrl.numbers.floats import nearest_float
@@ -63,7 +63,7 @@ def _palette(labels: Iterable[str], chosen: Mapping[str, object]) -> dict[str, s
     return {label: fixed.get(label) or next(free) for label in dict.fromkeys(labels)}
 
 
-def _shade(axes: Axes, boxes: Sequence[Box], colour: str) -> dict[str, Artist]:
+def _shade(axes: Axes, boxes: Sequence[BandPiece], colour: str) -> dict[str, Artist]:
     """Shade a band and hatch its gaps. Return an example of each, by its meaning."""
     keys: dict[str, Artist] = {}
     for is_gap, run in groupby(boxes, lambda box: box.y is None):
@@ -106,7 +106,7 @@ def _line(axes: Axes, trace: Trace, colour: str) -> tuple[Line2D, bool]:
 def draw(
     axes: Axes,
     traces: Sequence[Trace],
-    bands: Sequence[tuple[str, Sequence[Box]]],
+    bands: Sequence[tuple[str, Sequence[BandPiece]]],
     chosen: Mapping[str, object],
 ) -> None:
     """Draw the traces and bands in the colours `chosen` by label, with a legend."""

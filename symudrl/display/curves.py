@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 KINDS = ("curve", "bound", "level", "points", "crosses", "limit", "value")
 
 
-class Point(NamedTuple):
+class Sample(NamedTuple):
     x: fmpq
     y: Enclosure
 
@@ -43,10 +43,10 @@ class Trace:
 
     label: str
     kind: str
-    points: Sequence[Point]
+    points: Sequence[Sample]
 
 
-class Box(NamedTuple):
+class BandPiece(NamedTuple):
     """A piece of a band, from `left` to `right`. Without `y`, it is a gap."""
 
     left: fmpq
@@ -54,7 +54,7 @@ class Box(NamedTuple):
     y: Enclosure | None
 
 
-def boxes(band: Band) -> list[Box]:
+def boxes(band: Band) -> list[BandPiece]:
     """List the pieces and gaps that have width. An irrational end moves invisibly inward."""
     spans: list[tuple[Span, Enclosure | None]] = [(x.where.spans[0], x.values) for x in band.pieces]
     visible = []
@@ -62,7 +62,7 @@ def boxes(band: Band) -> list[Box]:
         for end in span.low, span.high:
             end.narrow(fmpq(1, 10**15))
         if span.low.high < span.high.low:
-            visible.append(Box(span.low.high, span.high.low, y))
+            visible.append(BandPiece(span.low.high, span.high.low, y))
     return sorted(visible, key=lambda box: box.left)
 
 
@@ -96,7 +96,7 @@ def against_parameter(
     with metered():
         suspects = {x for x in vanishing_points(expression, values) if low <= x <= high}
     stops = sorted({*suspects, *map(Algebraic.of, xs)})
-    line: list[Point] = []
+    line: list[Sample] = []
     for k, stop in enumerate(stops):
         report_progress("plotting", k, len(stops))
         x, sides = stop.low, [side for side, end in (("-", low), ("+", high)) if stop != end]
@@ -107,7 +107,7 @@ def against_parameter(
         with place(f"at {name} = {brief(x)}"):
             value = _asked(Enclose([{**values, name: to_function(x)}], digits), expression)
         if value is not None and stop not in suspects:
-            line.append(Point(x, value))
+            line.append(Sample(x, value))
             continue
         limits = {
             side: _asked(Limit([values], name, x, side, digits), expression) for side in sides
@@ -115,14 +115,14 @@ def against_parameter(
         if value is not None and all(
             y is not None and not y.is_apart_from(value) for y in limits.values()
         ):
-            line.append(Point(x, value))
+            line.append(Sample(x, value))
             continue
-        left, right = ([] if (y := limits.get(side)) is None else [Point(x, y)] for side in "-+")
+        left, right = ([] if (y := limits.get(side)) is None else [Sample(x, y)] for side in "-+")
         yield Trace(label, "curve", line + left)
         yield Trace(
             label, "limit", [p for p in left + right if value is None or p.y.is_apart_from(value)]
         )
-        yield Trace(label, "value", [] if value is None else [Point(x, value)])
+        yield Trace(label, "value", [] if value is None else [Sample(x, value)])
         line = right
     yield Trace(label, "curve", line)
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from symudrl.errors import InputError, brief, brief_repr, place, require_extra
-from symudrl.queries.notation import Name, Piece, as_name, math
+from symudrl.queries.notation import Chunk, Name, as_name, math
 from symudrl.runtime.escaping import printable
 
 # These two would move the borders of the mathematics around them.
@@ -36,7 +36,7 @@ class Math(str):
         return (self.markup,)
 
 
-class Setting(TypedDict):
+class TextProperties(TypedDict):
     """The properties of a matplotlib Text. TeX never reads a label."""
 
     text: str
@@ -44,16 +44,16 @@ class Setting(TypedDict):
     usetex: bool
 
 
-def setting(label: str, follows_dollars: bool = False) -> Setting:
+def setting(label: str, follows_dollars: bool = False) -> TextProperties:
     """Say how matplotlib sets the label. A plain string is text, unless it `follows_dollars`."""
     if isinstance(label, Name):
         if any(x.is_math for x in label.pieces):
-            return Setting(text=_markup(label), parse_math=True, usetex=False)
-        return Setting(text=printable(label), parse_math=False, usetex=False)
+            return TextProperties(text=_markup(label), parse_math=True, usetex=False)
+        return TextProperties(text=printable(label), parse_math=False, usetex=False)
     text = printable(label.markup if isinstance(label, Math) else label)
     if is_math := follows_dollars or isinstance(label, Math):
         _require_mathematics(text)
-    return Setting(text=text, parse_math=is_math, usetex=False)
+    return TextProperties(text=text, parse_math=is_math, usetex=False)
 
 
 def require_colour(colour: object) -> str:
@@ -67,7 +67,7 @@ def require_colour(colour: object) -> str:
     return colour if isinstance(colour, str) else str(colours.to_hex(colour, keep_alpha=True))
 
 
-def settings(texts: Sequence[str]) -> list[Setting]:
+def settings(texts: Sequence[str]) -> list[TextProperties]:
     """Return the settings of the title and of the labels of the two axes."""
     properties = []
     for name, text in zip(["title", "x_label", "y_label"], texts):
@@ -83,7 +83,7 @@ def _markup(name: Name) -> str:
             pieces.append(piece)
         else:
             parts = re.split(r"([$\\])", printable(piece.content).replace("\n", r"\n"))
-            pieces += [Piece(_AS_MATH.get(x, x), x in _AS_MATH) for x in parts]
+            pieces += [Chunk(_AS_MATH.get(x, x), x in _AS_MATH) for x in parts]
     return "".join(f"${x}$" if is_math else x for x, is_math in Name(name, pieces).pieces)
 
 
@@ -126,11 +126,11 @@ def in_terms_of_n(last: str, n: int, first: str, m: int) -> str:
     if general(last, first, False) != general(first, last, False, m, n):
         return Name(f"{first}, …, {last}", [*first_pieces, math(r",\,\ldots,\,"), *last_pieces])
     if len(last_pieces) != len(first_pieces):
-        first_pieces = (Piece("", False),) * len(last_pieces)
+        first_pieces = (Chunk("", False),) * len(last_pieces)
     pieces = [
         x
         if x == y and not (x.is_math and m == n)
-        else Piece(general(x.content, y.content, x.is_math), x.is_math)
+        else Chunk(general(x.content, y.content, x.is_math), x.is_math)
         for x, y in zip(last_pieces, first_pieces)
     ]
     return Name(general(last, first, False), pieces)

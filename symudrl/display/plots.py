@@ -13,7 +13,7 @@ from flint import fmpq
 
 from symudrl.analyses.bounds import bounds
 from symudrl.display import curves
-from symudrl.display.curves import Point, Trace
+from symudrl.display.curves import Sample, Trace
 from symudrl.display.labels import Math, in_terms_of_n, setting
 from symudrl.display.panels import Panel, checked_colour, colours_by_label, label_text
 from symudrl.errors import InputError, brief_repr, unknown
@@ -25,7 +25,7 @@ from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.floats import as_decimal
 from symudrl.numbers.parsing import to_count, to_function, to_rational
 from symudrl.numbers.roots import Algebraic
-from symudrl.queries.notation import Name, Piece, as_name, letter, math
+from symudrl.queries.notation import Chunk, Name, as_name, letter, math
 from symudrl.queries.quantity import Quantity
 from symudrl.queries.recursion import Recursion
 from symudrl.queries.steps import Steps
@@ -191,7 +191,7 @@ class Plot(Panel):
         taken, label, number = {trace.label for trace in self.traces}, name, 1
         while label in taken:
             mark = f" ({(number := number + 1)})"
-            label = Name(name + mark, [*as_name(name).pieces, Piece(mark, False)])
+            label = Name(name + mark, [*as_name(name).pieces, Chunk(mark, False)])
         return label
 
     def _use_axis(self, name: str, xs: Sequence[fmpq], given: Fixed) -> None:
@@ -216,7 +216,7 @@ class Plot(Panel):
         if kind not in curves.KINDS:
             raise unknown("kind", str(kind), curves.KINDS)
         points = [
-            Point(to_rational(as_decimal(x)), curves.enclosed(y, 2 * DIGITS)) for x, y in pairs
+            Sample(to_rational(as_decimal(x)), curves.enclosed(y, 2 * DIGITS)) for x, y in pairs
         ]
         color, before = checked_colour(color), len(self.traces)
         if points:
@@ -252,7 +252,7 @@ class Plot(Panel):
             for applies, stretch in groupby(corollary, lambda pair: pair[1].applies):
                 pairs = [(x, bound.numbers[of]) for x, bound in stretch if applies]
                 words = f"Corollary {number}: "
-                label = Name(f"{words}liminf ≥", [Piece(words, False), math(r"\liminf\,\geq")])
+                label = Name(f"{words}liminf ≥", [Chunk(words, False), math(r"\liminf\,\geq")])
                 self.add_points(label, pairs, "bound")
         if len(self.traces) == before:
             needs = "; ".join(f"{x.number} needs {x.failed_premise}" for x in first.values())
@@ -313,8 +313,8 @@ def _prefixed(label: object, name: str) -> str:
     parts = re.split(r"(?<!\\)\$", label.markup) if isinstance(label, Math) else []
     if isinstance(label, Math) and find_spec("matplotlib"):
         setting(label)
-    head = [Piece(x if k % 2 else x.replace(r"\$", "$"), k % 2 == 1) for k, x in enumerate(parts)]
-    return Name(words + name, [*head, Piece(": " if head else words, False), *as_name(name).pieces])
+    head = [Chunk(x if k % 2 else x.replace(r"\$", "$"), k % 2 == 1) for k, x in enumerate(parts)]
+    return Name(words + name, [*head, Chunk(": " if head else words, False), *as_name(name).pieces])
 
 
 def _quantity(given: object) -> Quantity:

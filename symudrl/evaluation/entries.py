@@ -1,4 +1,9 @@
-"""Read policies, counts and values by command and action off the vectors of an orbit."""
+"""Read policies, counts and values by command and action off the vectors of an orbit.
+
+A recursion has one `Iterates`, which caches its work. At given parameters, a `Plan` lays out the
+commands that can occur, and an `Orbit` computes π_0, π_1, … by that plan in one number system. An
+`Iterate` answers questions about one π_n of an orbit, and `Recent` keeps the last three of those.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +27,7 @@ from symudrl.udrl.dynamics import CommandGraph
 from symudrl.udrl.inputs import GraphInputs
 from symudrl.udrl.orbit import Orbit
 from symudrl.udrl.plans import Plan, Plans
-from symudrl.udrl.step import Values as ValueTables, optimal_values, policy_values
+from symudrl.udrl.step import ValueVectors, optimal_values, policy_values
 
 # Once questions come one by one, up to so many commands are answered together.
 MOST_AT_ONCE = 20_000
@@ -55,11 +60,11 @@ def _by_action(
     return [row.get(position[3], system.zero) for row, position in zip(by_action, positions)]
 
 
-class Induction(Generic[T]):
+class ValueSolver(Generic[T]):
     """V and Q by backward induction, which `solve` runs on the commands that are asked for."""
 
     def __init__(
-        self, plan: Plan, system: System[T], solve: Callable[[CommandGraph], ValueTables[T]]
+        self, plan: Plan, system: System[T], solve: Callable[[CommandGraph], ValueVectors[T]]
     ) -> None:
         self._plan, self._system, self._solve = plan, system, solve
         self._known: dict[Triple, tuple[T, Vector[T]]] = {}
@@ -84,8 +89,8 @@ class Induction(Generic[T]):
         return _by_action(self._plan, system, (row for _, row in rows), positions)
 
 
-def optimal(plan: Plan, field: Field[T]) -> Induction[T]:
-    return Induction(plan, field, lambda graph: optimal_values(GraphInputs(field, graph), field))
+def optimal(plan: Plan, field: Field[T]) -> ValueSolver[T]:
+    return ValueSolver(plan, field, lambda graph: optimal_values(GraphInputs(field, graph), field))
 
 
 class Iterate(Generic[T]):
@@ -116,9 +121,8 @@ class Iterate(Generic[T]):
             for division, k in fit.singular:
                 singular[k] = singular.get(k, frozenset()) | {division}
             for command in wanted:
-                entries = fit.policy[
-                    covering.commands.rows.spans[k := covering.commands.index[command]]
-                ]
+                k = covering.commands.index[command]
+                entries = fit.policy[covering.commands.rows.spans[k]]
                 zeros = singular.get(k, frozenset())
                 self._rows[command] = PolicyRow(entries, k in fit.fallback, zeros)
         return [self._rows[command] for command in commands]
@@ -134,14 +138,14 @@ class Iterate(Generic[T]):
         return [self._counts[command] for command in commands]
 
     @cached_property
-    def _values(self) -> Induction[T]:
+    def _values(self) -> ValueSolver[T]:
         system = self.orbit.system
 
-        def solve(graph: CommandGraph) -> ValueTables[T]:
+        def solve(graph: CommandGraph) -> ValueVectors[T]:
             policy = system.join(row.entries for row in self.rows(graph.triples))
             return policy_values(GraphInputs(system, graph), policy)
 
-        return Induction(self.orbit.plan, system, solve)
+        return ValueSolver(self.orbit.plan, system, solve)
 
     def entries(self, kind: str, positions: Sequence[Position]) -> list[T]:
         orbit, system = self.orbit, self.orbit.system

@@ -10,7 +10,7 @@ from flint import arb, fmpq
 
 from symudrl.errors import TooLarge
 from symudrl.evaluation import long_run
-from symudrl.evaluation.entries import Induction, Recent, commands_of, optimal
+from symudrl.evaluation.entries import Recent, ValueSolver, commands_of, optimal
 from symudrl.evaluation.expression import Expression, Iterates, Position, Question, Source
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
@@ -74,7 +74,7 @@ class OrbitEvaluator(ABC, Generic[T, S]):
 
         return iterates.keep((self.bits, self._family(iterates)), build)
 
-    def optimal(self, iterates: Iterates) -> Induction[T]:
+    def optimal(self, iterates: Iterates) -> ValueSolver[T]:
         field = self.field
         kind = "optimal", type(field), self._family(iterates), repr(getattr(field, "box", ""))
         return iterates.keep(

@@ -1,7 +1,9 @@
 """Leaves at n = ∞ as fractions or algebraic numbers, where those are proved.
 
 Many digits of the limit propose a number field and a point in it, such as a root of 48x² − 24x + 1.
-The proof of convergence then checks exactly that this point is its fixed point.
+The proof of convergence then checks exactly that this point is its fixed point. Where the
+fixed points form a continuum, the *face* on which some probabilities are 0, a leaf is exact only if
+it is constant there. `long_run` explains tails, splits and the bounds by induction.
 """
 
 from __future__ import annotations
@@ -11,7 +13,7 @@ from contextlib import suppress
 
 from flint import arb, fmpq
 
-from symudrl.errors import Rejected, TooLarge, Undecided
+from symudrl.errors import Refusal, Rejected, TooLarge, Undecided
 from symudrl.evaluation import long_run
 from symudrl.evaluation.evaluators import FieldEvaluator, exact, relevant
 from symudrl.evaluation.expression import Expression, Position, Source
@@ -33,7 +35,7 @@ GUESSES = ((384, 4, 0), (1536, 8, 0), (4096, 12, 1), (16384, 24, 10))
 # The share of the budget for showing that a quantity is the same at all limits of a continuum.
 GLANCE = 0.1
 
-Limit = Mapping[Triple, Sequence[Residue]]
+LimitRows = Mapping[Triple, Sequence[Residue]]
 
 
 class NoExactForm(Undecided):
@@ -52,7 +54,7 @@ def _isolated(tail: Tail) -> IsolatedTail:
     return tail
 
 
-def _solved(proofs: Sequence[Convergence], values: Values) -> tuple[Algebraics, list[Limit]]:
+def _solved(proofs: Sequence[Convergence], values: Values) -> tuple[Algebraics, list[LimitRows]]:
     """Find one number field that holds all these limits, and the limits in it."""
     from symudrl.long_run.search.algebraic import number_field
 
@@ -82,18 +84,18 @@ class ExactLimits(FieldEvaluator[Residue]):
     @exclusively()
     def __init__(self, expression: Expression, values: Values) -> None:
         self._proofs: dict[Source, Convergence] = {}
-        self._induced: dict[Source, list[fmpq]] = {}
+        self._bounds: dict[Source, long_run.Ends] = {}
         for source, nodes in expression.sources.items():
             if source.n == long_run.FOREVER:
                 kind, positions = source.kind, [node.position for node in nodes]
                 proof = long_run.proof_for(source, positions, relevant(values, source.iterates))
-                ends = long_run.induced_ends(proof, kind, positions, False)
-                if ends is None and kind in long_run.BY_INDUCTION:
-                    ends = long_run.boxed_ends(proof, kind, positions, False)
-                if ends is None:
+                if not long_run.needs_limit_policy(proof.tail, kind):
+                    self._bounds[source] = long_run.by_induction(proof, kind, positions)
+                elif kind in long_run.BY_INDUCTION:
+                    with suppress(Refusal):
+                        self._bounds[source] = long_run.by_induction(proof.box, kind, positions)
+                if source not in self._bounds:
                     self._proofs[source] = proof
-                else:
-                    self._induced[source] = [low for low, _ in ends]
         isolated = [x for x in self._proofs.values() if isinstance(x.tail, IsolatedTail)]
         distinct = [*{x.tail.reduction: x for x in isolated}.values()]
         field, limits = _solved(distinct, values)
@@ -108,8 +110,8 @@ class ExactLimits(FieldEvaluator[Residue]):
         field = self.field
         if source.n != long_run.FOREVER:
             return [*map(field.number, exact(field.values).leaves(source, positions))]
-        if source in self._induced:
-            return [*map(field.number, self._induced[source])]
+        if source in self._bounds:
+            return [field.number(low) for low, _ in self._bounds[source]]
         tail = self._proofs[source].tail
         if isinstance(tail, Diagonal) and tail.ties & long_run.splits(tail, source, positions):
             raise NoExactForm("it depends on the split between tied actions")
@@ -122,7 +124,7 @@ class ExactLimits(FieldEvaluator[Residue]):
         if isinstance(tail, Skew):
             return [*map(field.number, _on_the_face(tail, source, positions))]
         if isinstance(tail, Repetition | Diagonal):
-            limit: Limit = {x: [*map(field.number, row)] for x, row in tail.fractions().items()}
+            limit: LimitRows = {x: [*map(field.number, row)] for x, row in tail.fractions().items()}
         else:
             limit = self._limits[tail.reduction]
         return long_run.at_rest(source, positions, field, tail.problem, limit)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from symudrl.evaluation.evaluators import FormulaEvaluator, free_names
 from symudrl.evaluation.expression import Binary, Expression
 from symudrl.evaluation.limits import Nearby
-from symudrl.evaluation.requests import Formula, Given, Request, defined, division_by_zero
+from symudrl.evaluation.requests import Assigned, Formula, Request, defined, division_by_zero
 from symudrl.numbers.assignments import assignment
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import RationalFunction, Values
@@ -75,7 +75,7 @@ def has_moving_divisor(expression: Expression) -> bool:
     return any(isinstance(x, Binary) and x.sign == "/" and x.right.names for x in expression.nodes)
 
 
-def exclusions(expression: Expression, given: Given) -> Exclusions:
+def exclusions(expression: Expression, given: Assigned) -> Exclusions:
     box, values = expression.box, assignment(expression.box, *given)
     guards = [Piecewise((p,)) for p in guards_of(expression, values)]
     if has_moving_divisor(expression):

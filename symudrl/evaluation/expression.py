@@ -150,7 +150,7 @@ def combined(sign: str, left: Node, right: Node) -> Node:
     return Binary(left.box & right.box, names, sign, left, right)
 
 
-class Arithmetic(Protocol[T]):
+class Operations(Protocol[T]):
     """The operations that need a field. Its scalars add and subtract by themselves."""
 
     def convert(self, function: RationalFunction) -> T: ...
@@ -161,7 +161,7 @@ class Arithmetic(Protocol[T]):
 
 class Evaluator(Protocol[T]):
     @property
-    def field(self) -> Arithmetic[T]: ...
+    def field(self) -> Operations[T]: ...
 
     def leaves(self, source: Source, positions: Sequence[Position]) -> list[T]: ...
 

@@ -11,15 +11,15 @@ from flint import fmpq
 from symudrl.evaluation.expression import Binary, Constant, Expression, Iterates, Leaf, Node, Source
 
 # None is no bound.
-Bound = fmpq | None
+RangeEnd = fmpq | None
 _ZERO, _ONE = fmpq(0), fmpq(1)
 
 
-class Range(NamedTuple):
+class Extent(NamedTuple):
     """Bounds on a node. A sum of distinct entries of one `row` of π_n lists their `actions`."""
 
-    low: Bound = None
-    high: Bound = None
+    low: RangeEnd = None
+    high: RangeEnd = None
     row: object = None
     actions: frozenset[int] = frozenset()
 
@@ -30,46 +30,46 @@ class Range(NamedTuple):
         )
 
 
-def _sum(first: Bound, second: Bound, sign: int = 1) -> Bound:
+def _sum(first: RangeEnd, second: RangeEnd, sign: int = 1) -> RangeEnd:
     return None if first is None or second is None else first + sign * second
 
 
-def _combined(operation: str, x: Range, y: Range) -> Range:
+def _combined(operation: str, x: Extent, y: Extent) -> Extent:
     if operation == "+":
         if x.row and x.row == y.row and x.actions.isdisjoint(y.actions):
             return x._replace(actions=x.actions | y.actions)
-        return Range(_sum(x.low, y.low), _sum(x.high, y.high))
+        return Extent(_sum(x.low, y.low), _sum(x.high, y.high))
     if operation == "-":
-        return Range(_sum(x.low, y.high, -1), _sum(x.high, y.low, -1))
+        return Extent(_sum(x.low, y.high, -1), _sum(x.high, y.low, -1))
     if operation == "max":
         high = None if x.high is None or y.high is None else max(x.high, y.high)
-        return Range(max((low for low in (x.low, y.low) if low is not None), default=None), high)
+        return Extent(max((low for low in (x.low, y.low) if low is not None), default=None), high)
     if x.low is None or y.low is None or min(x.low, y.low) < 0:
-        return Range()
+        return Extent()
     # Only bounds up to 1 are kept, as repeated products would make them long.
     if operation == "*":
         is_small = x.high is not None and y.high is not None and max(x.high, y.high) <= 1
     else:
         is_small = x.high is not None and x.high <= y.low
-    return Range(_ZERO, _ONE if is_small else None)
+    return Extent(_ZERO, _ONE if is_small else None)
 
 
-def ranges(expression: Expression) -> list[Range]:
+def ranges(expression: Expression) -> list[Extent]:
     """Bound each root by interval arithmetic, from the fact that probabilities lie in [0, 1]."""
-    known: dict[Node, Range] = {}
+    known: dict[Node, Extent] = {}
     for node in expression.nodes:
         if isinstance(node, Leaf) and node.source.kind == "policy":
             row = node.source, node.position[:3]
-            known[node] = Range(_ZERO, _ONE, row, frozenset(node.position[3:]))
+            known[node] = Extent(_ZERO, _ONE, row, frozenset(node.position[3:]))
         elif isinstance(node, Leaf):
             is_count = node.source.kind in ("numerator", "denominator")
-            known[node] = Range(_ZERO, None if is_count else _ONE)
+            known[node] = Extent(_ZERO, None if is_count else _ONE)
         elif isinstance(node, Constant) and not node.function.names:
-            known[node] = Range(value := node.function.rational(), value)
+            known[node] = Extent(value := node.function.rational(), value)
         elif isinstance(node, Binary):
             known[node] = _combined(node.sign, known[node.left], known[node.right])
         else:
-            known[node] = Range()
+            known[node] = Extent()
     return [known[root] for root in expression.roots]
 
 

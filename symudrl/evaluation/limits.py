@@ -21,9 +21,9 @@ from symudrl.evaluation.germs import COMMON_LIMIT, NoCommonLimit, germs
 from symudrl.evaluation.requests import (
     Answer,
     Answers,
+    Assigned,
     At,
     Enclose,
-    Given,
     Kind,
     defined,
     narrowed,
@@ -51,7 +51,7 @@ _FIRST_TERM = "of the long run's series only the first term is known; ask `enclo
 
 
 @dataclass(frozen=True)
-class Path:
+class LimitPath:
     """The way to a limit: one parameter moves, and the others have `values` or stay `free`."""
 
     approach: Approach
@@ -67,23 +67,23 @@ class Path:
         return Germs(self.values, self.approach, length, base, self.free)
 
 
-Term = fmpq | RationalFunction | Enclosure
+SeriesTerm = fmpq | RationalFunction | Enclosure
 
 
-def _term(coefficient: fmpq | arb | RationalFunction, digits: int | None) -> Term:
+def _term(coefficient: fmpq | arb | RationalFunction, digits: int | None) -> SeriesTerm:
     if digits is None or isinstance(coefficient, RationalFunction):
         assert not isinstance(coefficient, arb)
         return coefficient
     return precision.enclosure(coefficient, digits)
 
 
-class Reader(Protocol[Answer]):
+class GermReader(Protocol[Answer]):
     """Takes from a germ what a question asks for: its limit, or its first terms."""
 
     def __call__(self, germ: Germ[C], digits: int | None) -> Answer: ...
 
 
-def _limit(germ: Germ[C], digits: int | None) -> Term | Infinite:
+def _limit(germ: Germ[C], digits: int | None) -> SeriesTerm | Infinite:
     return Infinite(germ.germs.sign(germ)) if germ.order < 0 else _term(germ.coefficient(0), digits)
 
 
@@ -91,13 +91,13 @@ def _limit(germ: Germ[C], digits: int | None) -> Term | Infinite:
 class Nearby:
     """A question that is asked along a path."""
 
-    given: Given
+    given: Assigned
     parameter: object = None
     point: object = None
     side: object = None
     digits: object = None
 
-    def _near(self, expression: Expression, terms: int, read: Reader[Kind]) -> Answers[Kind]:
+    def _near(self, expression: Expression, terms: int, read: GermReader[Kind]) -> Answers[Kind]:
         path = self.path(expression)
         digits = None if self.digits is None else precision.digit_count(self.digits)
         if digits is not None and path.free:
@@ -109,7 +109,7 @@ class Nearby:
                 return _exactly(expression, path, terms, digits, read, Functions({}))
             return _exactly(expression, path, terms, digits, read, Rationals({}))
 
-    def path(self, expression: Expression) -> Path:
+    def path(self, expression: Expression) -> LimitPath:
         box = expression.box
         values = read_values(box, *self.given)
         name = self._moving_name(expression, values)
@@ -127,7 +127,7 @@ class Nearby:
                 if {*written[other].names} - {name, *values}:
                     require_defined(written[other], values, box)
         free = [x for x in free_names(expression.names, values) if x != name]
-        return Path(approach, values, Box({x: box[x] for x in free}))
+        return LimitPath(approach, values, Box({x: box[x] for x in free}))
 
     def _moving_name(self, expression: Expression, values: Values) -> str:
         box = expression.box
@@ -157,7 +157,7 @@ class Nearby:
 
 @dataclass(frozen=True)
 class Limit(Nearby):
-    def answer(self, expression: Expression) -> Answers[Term | Infinite | Algebraic]:
+    def answer(self, expression: Expression) -> Answers[SeriesTerm | Infinite | Algebraic]:
         if not expression.box and self.parameter is None and self.point is None:
             constant = At(self.given) if self.digits is None else Enclose(self.given, self.digits)
             return constant.answer(expression)
@@ -202,7 +202,7 @@ def _require_inside(value: RationalFunction, name: str, approach: Approach, box:
 
 
 def _enclosed(
-    expression: Expression, path: Path, terms: int, digits: int, read: Reader[Kind]
+    expression: Expression, path: LimitPath, terms: int, digits: int, read: GermReader[Kind]
 ) -> Answers[Kind] | None:
     """Answer in balls, or return None if the leading terms still cancel with some spare ones."""
     held = germs(path.germs(terms, Balls({}, 64)), 64).precision_held
@@ -218,10 +218,10 @@ def _enclosed(
 
 def _exactly(
     expression: Expression,
-    path: Path,
+    path: LimitPath,
     terms: int,
     digits: int | None,
-    read: Reader[Kind],
+    read: GermReader[Kind],
     base: System[C],
 ) -> Answers[Kind]:
     """Answer with exact coefficients: from more terms while they cancel, then from the formula."""

@@ -1,9 +1,15 @@
-"""Leaves at n = ∞: find a proof once for each point, and read quantities off its limit."""
+"""Leaves at n = ∞: find a proof once for each point, and read quantities off its limit.
+
+A proof gives a *tail*: what it shows about all late iterates. Actions with equal rows are merged
+into one *choice*, and the *split* is how tied actions share their probability. Some tails bound J,
+V and Q by backward induction, without lim π_n. docs/proofs/long-run.md has the proofs.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import TypeGuard
 
 from flint import arb, fmpq
 
@@ -48,13 +54,12 @@ def proof(iterates: Iterates, values: Values, merged: bool = True) -> Convergenc
 
     A search that failed is repeated if the budget has grown.
     """
-    merged = merged and can_merge(iterates.algorithm)
-    held = iterates.kept.get(_key(values, merged))
+    algorithm = iterates.algorithm
+    merged = merged and can_merge(algorithm)
+    held = iterates.kept.get(key := _key(values, merged))
     if isinstance(held, Convergence) and held.obstacle and held.budget < meter().budget:
-        del iterates.kept[_key(values, merged)]
-    return iterates.keep(
-        _key(values, merged), lambda: search(Reduction(Problem(iterates.algorithm, values, merged)))
-    )
+        del iterates.kept[key]
+    return iterates.keep(key, lambda: search(Reduction(Problem(algorithm, values, merged))))
 
 
 @exclusively()
@@ -87,45 +92,45 @@ def leaves(
     accumulating: bool,
 ) -> list[arb]:
     """Enclose leaves at n = ∞ by the first that works: induction, lim π_n, or an invariant box."""
-    convergence = proof_for(source, positions, values)
-    if (ends := induced_ends(convergence, source.kind, positions, accumulating)) is None:
+    convergence, kind = proof_for(source, positions, values), source.kind
+    if needs_limit_policy(convergence.tail, kind, accumulating):
         try:
             convergence.sharpen(follow=not accumulating)
             if isinstance(tail := convergence.tail, Diagonal) and not accumulating:
                 tail.settle(splits(tail, source, positions))
             return at_rest(source, positions, balls, tail.problem, tail.policy())
-        except Undecided:
-            if (ends := boxed_ends(convergence, source.kind, positions, accumulating)) is None:
-                raise
+        except Undecided as undecided:
+            try:
+                ends = by_induction(convergence.box, kind, positions, accumulating)
+            except Refusal:
+                raise undecided from None
+    else:
+        ends = by_induction(convergence, kind, positions, accumulating)
     return [arb(low) if low == high else arb(low).union(arb(high)) for low, high in ends]
 
 
-def boxed_ends(
-    convergence: Convergence, kind: str, positions: Sequence[Position], accumulating: bool
-) -> Ends | None:
-    """Return `induced_ends` for a box around the orbit, or None if that is refused."""
-    try:
-        return induced_ends(convergence.box, kind, positions, accumulating)
-    except Refusal:
-        return None
+def _has_induction(tail: Tail, kind: str) -> TypeGuard[InducedTail]:
+    is_covered = kind in BY_INDUCTION or (kind == "policy" and tail.rate is None)
+    return isinstance(tail, InducedTail) and is_covered
 
 
-def induced_ends(
-    convergence: Convergence, kind: str, positions: Sequence[Position], accumulating: bool
-) -> Ends | None:
-    """Bound the leaves by backward induction, or return None if they need the limit of π_n."""
-    tail = convergence.tail
-    is_induced = kind in BY_INDUCTION or (kind == "policy" and tail.rate is None)
-    if isinstance(tail, InducedTail) and is_induced:
-        ends = _exact_ends(tail, kind, positions)
-        if not accumulating and any(low != high for low, high in ends):
-            raise not_shown(convergence)
-        if tail.rate is None and any(low != high for low, high in ends):
-            ends = _with_the_flow_bound(convergence, kind, positions, ends)
-        return ends
-    if tail.rate is None and not accumulating:
+def needs_limit_policy(tail: Tail, kind: str, accumulating: bool = False) -> bool:
+    """Say whether leaves are read off lim π_n, or off all limit points if `accumulating`."""
+    return not _has_induction(tail, kind) and (tail.rate is not None or accumulating)
+
+
+def by_induction(
+    convergence: Convergence, kind: str, positions: Sequence[Position], accumulating: bool = False
+) -> Ends:
+    """Bound the leaves by backward induction. Unless `accumulating`, refuse ends that differ."""
+    if not _has_induction(tail := convergence.tail, kind):
         raise not_shown(convergence)
-    return None
+    ends = _exact_ends(tail, kind, positions)
+    if all(low == high for low, high in ends):
+        return ends
+    if not accumulating:
+        raise not_shown(convergence)
+    return _with_the_flow_bound(convergence, kind, positions, ends) if tail.rate is None else ends
 
 
 def splits(tail: Diagonal, source: Source, positions: Sequence[Position]) -> set[Triple]:
@@ -177,9 +182,8 @@ def _with_the_flow_bound(
     if kind == "objective":
         return [(max(low, convergence.flow.objective), high) for low, high in ends]
     least = convergence.flow.values if kind == "value" else {}
-    return [
-        (max(low, least.get(x, low)), high) for x, (low, high) in zip(commands_of(positions), ends)
-    ]
+    commands = commands_of(positions)
+    return [(max(low, least.get(x, low)), high) for x, (low, high) in zip(commands, ends)]
 
 
 def _exact_ends(tail: InducedTail, kind: str, positions: Sequence[Position]) -> Ends:

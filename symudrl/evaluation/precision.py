@@ -72,7 +72,7 @@ def reusing(expression: Expression, bits: int, held_by: Callable[[Iterates], int
 
 
 @dataclass
-class Attempt:
+class NextTry:
     """The precision to try next. `doublings` counts the failures that left no finite ball."""
 
     bits: int
@@ -93,9 +93,9 @@ class Attempt:
                 self.bits, self.doublings = 2 * bits, self.doublings + 1
 
 
-def attempts(bits: int, most: float = math.inf, doublings: float = math.inf) -> Iterator[Attempt]:
+def attempts(bits: int, most: float = math.inf, doublings: float = math.inf) -> Iterator[NextTry]:
     """Yield an attempt until `most` have failed, or it has doubled more than `doublings` times."""
-    attempt = Attempt(bits)
+    attempt = NextTry(bits)
     while attempt.failures < most and attempt.doublings <= doublings:
         yield attempt
 

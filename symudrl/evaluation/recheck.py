@@ -15,7 +15,7 @@ from symudrl.errors import Undecided
 from symudrl.evaluation.entries import commands_of
 from symudrl.evaluation.evaluators import OnlyEnclosed
 from symudrl.evaluation.expression import Expression, Iterates, Position, Question, Source, leaf
-from symudrl.evaluation.limits import Limit, Path, request_of
+from symudrl.evaluation.limits import Limit, LimitPath, request_of
 from symudrl.evaluation.requests import At, Enclose, point_of
 from symudrl.models.commands import Triple
 from symudrl.numbers.functions import RationalFunction, Values
@@ -195,7 +195,7 @@ def algebraic_sign(expression: Expression, values: Values, name: str, point: Alg
     return sign(expression.evaluate(naive)[0])
 
 
-def limit(expression: Expression, path: Path) -> list[Fraction | float]:
+def limit(expression: Expression, path: LimitPath) -> list[Fraction | float]:
     """Take the limit of the whole formula in SymPy's field of fractions, for small tasks."""
     from sympy import QQ, field
 

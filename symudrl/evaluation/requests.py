@@ -25,7 +25,7 @@ from symudrl.numbers.systems.base import Imprecise, require_number
 from symudrl.numbers.systems.piecewise import Formulas, Piecewise
 from symudrl.results.enclosure import Enclosure
 
-Given = Sequence[assignments.Given]
+Assigned = Sequence[assignments.Given]
 Answer = TypeVar("Answer", covariant=True)
 Kind = TypeVar("Kind")
 
@@ -57,12 +57,12 @@ class Answers(Generic[Answer]):
 
 class Request(Protocol[Answer]):
     @property
-    def given(self) -> Given: ...
+    def given(self) -> Assigned: ...
 
     def answer(self, expression: Expression) -> Answers[Answer]: ...
 
 
-def point_of(expression: Expression, given: Given) -> Values:
+def point_of(expression: Expression, given: Assigned) -> Values:
     """Read the values, and require a number for every parameter that occurs."""
     values = assignment(expression.box, *given)
     for name in sorted(expression.names | values.keys()):
@@ -94,7 +94,7 @@ def defined(where: str) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class At:
-    given: Given
+    given: Assigned
 
     def answer(self, expression: Expression) -> Answers[fmpq | Algebraic]:
         """Compute exact values at a point. They are fractions, except perhaps at n = ∞."""
@@ -109,7 +109,7 @@ class At:
 
 @dataclass(frozen=True)
 class Enclose:
-    given: Given
+    given: Assigned
     digits: object
 
     def answer(self, expression: Expression) -> Answers[Enclosure]:
@@ -139,7 +139,7 @@ class Enclose:
 class Accumulation:
     """A request for an interval that holds liminf and limsup, whether or not they are equal."""
 
-    given: Given
+    given: Assigned
     digits: object
 
     def answer(self, expression: Expression) -> Answers[Enclosure]:
@@ -174,7 +174,7 @@ def _enclosed(number: fmpq | Algebraic, digits: int) -> Enclosure:
 
 @dataclass(frozen=True)
 class Formula:
-    given: Given
+    given: Assigned
 
     def answer(self, expression: Expression) -> Answers[Piecewise]:
         values = assignment(expression.box, *self.given)

@@ -47,9 +47,9 @@ NAMING = ("states", "actions", "observations")
 # A field and what follows need no space between them in `*-1`, `0-1` and `left+1`.
 _JOINED = re.compile(r"(\*|\d+(?=[-+])|[A-Za-z][\w-]*(?=\+))(.+)")
 
-Distribution = dict[int, fmpq]
+SparseRow = dict[int, fmpq]
 # The action, state, next state and observation.
-Step = tuple[int, int, int, int]
+Move = tuple[int, int, int, int]
 # By state, action, next state and observation.
 ByStep = dict[Hashable, dict[Hashable, dict[Hashable, dict[Hashable, fmpq]]]]
 
@@ -142,7 +142,7 @@ def _texts(statement: _Statement) -> list[str]:
     return [word.text for word in statement.words]
 
 
-def _uniform(keys: Sequence[int]) -> Distribution:
+def _uniform(keys: Sequence[int]) -> SparseRow:
     return dict.fromkeys(keys, fmpq(1, len(keys)))
 
 
@@ -156,7 +156,7 @@ class _Reader:
         self.observations = self.states if self.is_mdp else self._labels("observation")
         require_within(len(self.states) * len(self.actions), MOST_ENTRIES / 10, "rows")
         self.start = self._start(self.headers.get("start"))
-        self.rows: dict[str, dict[tuple[int, int], Distribution]] = {"t": {}, "o": {}}
+        self.rows: dict[str, dict[tuple[int, int], SparseRow]] = {"t": {}, "o": {}}
         self.lines: dict[tuple[str, int, int], int] = {}
         # A pattern, with None for *, to the order of its rule and its reward.
         self.rewards: dict[tuple[int | None, ...], tuple[int, fmpq]] = {}
@@ -231,7 +231,7 @@ class _Reader:
                 )
             return int(word.text)
 
-    def _start(self, statement: _Statement | None) -> Distribution:
+    def _start(self, statement: _Statement | None) -> SparseRow:
         everywhere = range(len(self.states))
         if statement is None:
             return _uniform(everywhere)
@@ -267,7 +267,7 @@ class _Reader:
             raise InputError(f"line {statement.line}: expected {expected} here, not {given:,}")
         return numbers
 
-    def _block(self, statement: _Statement, height: int, width: int) -> list[Distribution]:
+    def _block(self, statement: _Statement, height: int, width: int) -> list[SparseRow]:
         """Return the rows that follow a statement of T or O."""
         keyword = statement.words[0].text.lower() if len(statement.words) == 1 else ""
         if keyword == "uniform":
@@ -328,7 +328,7 @@ class _Reader:
         for cell, value in zip(product(*rest), self._numbers(statement, prod(map(len, rest)))):
             self.rewards[(*given, *cell, None)[:4]] = order, self.sign * value
 
-    def checked(self, kind: str) -> dict[tuple[int, int], Distribution]:
+    def checked(self, kind: str) -> dict[tuple[int, int], SparseRow]:
         rows = {}
         for action, state in product(range(len(self.actions)), range(len(self.states))):
             names = self.actions.texts[action], self.states.texts[state]
@@ -339,7 +339,7 @@ class _Reader:
             rows[action, state] = self.repairs.row(self.rows[kind][action, state], where)
         return rows
 
-    def steps(self) -> Iterator[tuple[Step, fmpq]]:
+    def steps(self) -> Iterator[tuple[Move, fmpq]]:
         moves, sensor = self.checked("t"), None if self.is_mdp else self.checked("o")
         sizes = (len(sensor[a, t]) if sensor else 1 for (a, _), row in moves.items() for t in row)
         require_within(sum(sizes), MOST_ENTRIES, "pairs of a transition and an observation")
@@ -348,18 +348,18 @@ class _Reader:
                 for seen, q in sorted(sensor[action, target].items()) if sensor else [(target, 1)]:
                     yield (action, state, target, seen), p * q
 
-    def paid(self, steps: Sequence[Step]) -> list[fmpq]:
+    def paid(self, steps: Sequence[Move]) -> list[fmpq]:
         """Return the reward of each step, which the last rule that matches it gives."""
         masks = {tuple(x is not None for x in pattern) for pattern in self.rewards}
         nothing = -1, fmpq(0)
 
-        def last(step: Step) -> fmpq:
+        def last(step: Move) -> fmpq:
             patterns = (tuple(x if kept else None for x, kept in zip(step, mask)) for mask in masks)
             return max((self.rewards.get(x, nothing) for x in patterns), default=nothing)[1]
 
         return [*map(last, steps)]
 
-    def on_states(self, steps: Sequence[Step], paid: Sequence[fmpq]) -> list[fmpq] | None:
+    def on_states(self, steps: Sequence[Move], paid: Sequence[fmpq]) -> list[fmpq] | None:
         """Return a reward on states, if it depends only on the state left or the one entered."""
         if not self.rewards:
             return None
@@ -392,7 +392,7 @@ class _Reader:
             return [state]
         return [o for o, p in self.rows["o"][action, state].items() if p]
 
-    def nested(self, steps: Sequence[Step], values: Sequence[fmpq]) -> ByStep:
+    def nested(self, steps: Sequence[Move], values: Sequence[fmpq]) -> ByStep:
         table: ByStep = {}
         for (action, state, target, seen), value in zip(steps, values):
             if value:
@@ -401,7 +401,7 @@ class _Reader:
         return table
 
 
-def _by_state(steps: Sequence[Step], paid: Sequence[fmpq], axis: int) -> dict[int, fmpq] | None:
+def _by_state(steps: Sequence[Move], paid: Sequence[fmpq], axis: int) -> dict[int, fmpq] | None:
     rewards: dict[int, fmpq] = {}
     fits = all(rewards.setdefault(step[axis], value) == value for step, value in zip(steps, paid))
     return rewards if fits else None

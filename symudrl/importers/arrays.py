@@ -12,7 +12,7 @@ from typing import SupportsIndex, TypedDict, Unpack, overload
 from symudrl.errors import InputError, place, unknown
 from symudrl.formats.repairs import Repairs
 from symudrl.importers.environments import Commands, Outcomes, environment_of, finished, listing
-from symudrl.importers.tensors import Index, has_axes, tensor
+from symudrl.importers.tensors import Subscript, has_axes, tensor
 from symudrl.models.environment import Environment
 from symudrl.models.labels import Label, Labels
 from symudrl.models.reading import fields, members
@@ -26,7 +26,7 @@ SUFFIXES = (".npy", ".npz")
 MOST_TRANSITIONS = 2_000_000
 
 
-class Reading(TypedDict, total=False):
+class ArrayOptions(TypedDict, total=False):
     """The arguments of `from_arrays` that describe the environment."""
 
     start: object
@@ -39,17 +39,17 @@ class Reading(TypedDict, total=False):
     parameters: Given
 
 
-class Arguments(Reading, Commands, total=False):
+class ArrayTask(ArrayOptions, Commands, total=False):
     """The arguments of `from_arrays` that make a task."""
 
 
 @overload
 def from_arrays(
-    transitions: object, *, axes: object, horizon: None = None, **named: Unpack[Reading]
+    transitions: object, *, axes: object, horizon: None = None, **named: Unpack[ArrayOptions]
 ) -> Environment: ...
 @overload
 def from_arrays(
-    transitions: object, *, axes: object, horizon: SupportsIndex | str, **named: Unpack[Arguments]
+    transitions: object, *, axes: object, horizon: SupportsIndex | str, **named: Unpack[ArrayTask]
 ) -> Task: ...
 def from_arrays(
     transitions: object,
@@ -145,10 +145,10 @@ class _Arranged:
             raise InputError(f"an array of shape {shape} does not have the axes {listing(names)}")
         self.sizes, self._order = dict(zip(names, shape)), [*map(AXES.index, names)]
 
-    def support(self) -> list[Index]:
+    def support(self) -> list[Subscript]:
         return sorted(map(itemgetter(*map(self._order.index, range(3))), self.entries.support()))
 
-    def __getitem__(self, index: Index) -> object:
+    def __getitem__(self, index: Subscript) -> object:
         return self.entries.entry(tuple(index[k] for k in self._order))
 
 

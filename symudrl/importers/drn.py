@@ -58,7 +58,7 @@ _NUMBERED = re.compile(r"[0-9]+\s+(.*)")
 _LABEL = re.compile(r'"([^"]*)"|(\S+)')
 
 
-class Reading(TypedDict, total=False):
+class DrnOptions(TypedDict, total=False):
     """The arguments of `from_drn` that say how the file is read."""
 
     start: object
@@ -67,17 +67,17 @@ class Reading(TypedDict, total=False):
     drop_observations: bool
 
 
-class Arguments(Reading, Commands, total=False):
+class DrnTask(DrnOptions, Commands, total=False):
     """The arguments of `from_drn` that make a task."""
 
 
 @overload
 def from_drn(
-    path: str | os.PathLike[str], *, horizon: None = None, **named: Unpack[Reading]
+    path: str | os.PathLike[str], *, horizon: None = None, **named: Unpack[DrnOptions]
 ) -> Environment: ...
 @overload
 def from_drn(
-    path: str | os.PathLike[str], *, horizon: SupportsIndex | str, **named: Unpack[Arguments]
+    path: str | os.PathLike[str], *, horizon: SupportsIndex | str, **named: Unpack[DrnTask]
 ) -> Task: ...
 def from_drn(
     path: str | os.PathLike[str],

@@ -32,7 +32,7 @@ TABLE_ALONE = (
 
 
 # P[state][action] lists (probability, next state, reward, terminated).
-Transitions = dict[int, dict[int, list[tuple[object, int, object, bool]]]]
+GymTable = dict[int, dict[int, list[tuple[object, int, object, bool]]]]
 
 
 class Tabular(Protocol):
@@ -235,9 +235,9 @@ def _start(
     return {first + k: vector.entry((k,)) for (k,) in sorted(vector.support())}
 
 
-def _possible(given: object, repairs: Repairs) -> Transitions:
+def _possible(given: object, repairs: Repairs) -> GymTable:
     """Return the table in Python's integers, without the transitions of probability 0."""
-    table = cast(Transitions, given)  # Any other shape raises just below.
+    table = cast(GymTable, given)  # Any other shape raises just below.
     try:
         possible = {
             _whole(state): {

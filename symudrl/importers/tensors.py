@@ -15,17 +15,17 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from scipy.sparse import coo_array
 
-Index = tuple[int, ...]
+Subscript = tuple[int, ...]
 MOST_AXES = 8
 
 
 class Tensor(NamedTuple):
     """An array of any kind. `support` yields the indices of its `nonzeros` nonzero entries."""
 
-    shape: Index
+    shape: Subscript
     nonzeros: int
-    support: Callable[[], Iterable[Index]]
-    entry: Callable[[Index], object]
+    support: Callable[[], Iterable[Subscript]]
+    entry: Callable[[Subscript], object]
 
 
 @runtime_checkable
@@ -40,7 +40,7 @@ def _real(array: NDArray[generic]) -> NDArray[generic]:
 
 
 def _dense(array: NDArray[generic]) -> Tensor:
-    def support() -> Iterable[Index]:
+    def support() -> Iterable[Subscript]:
         return zip(*(axis.tolist() for axis in (array != 0).nonzero()))
 
     return Tensor(array.shape, int((array[None] != 0).sum()), support, array.__getitem__)

@@ -18,7 +18,7 @@ from symudrl.runtime.budget import require_within
 MOST_PAIRS = 1_000_000
 
 # A node of the controller, and a state of the POMDP.
-Pair = tuple[int, int]
+NodeAndState = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +95,8 @@ class Controller:
     def means(self, operators: Operators[fmpq], of_length: bool = False) -> dict[int, fmpq]:
         """Compute the mean payoff, or length, from each state from which it surely stops."""
         pending = [(node, state) for state in range(operators.size) for node in self.starts]
-        rows: dict[Pair, dict[Pair, fmpq]] = {pair: {} for pair in pending}
-        sources: dict[Pair, list[Pair]] = defaultdict(list)
+        rows: dict[NodeAndState, dict[NodeAndState, fmpq]] = {pair: {} for pair in pending}
+        sources: dict[NodeAndState, list[NodeAndState]] = defaultdict(list)
         for pair in pending:
             for _, node, state, p in self.steps(operators, *pair):
                 rows[pair][node, state] = rows[pair].get((node, state), 0) + p

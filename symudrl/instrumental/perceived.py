@@ -37,7 +37,7 @@ GAMMA = RationalFunction.variable("gamma")
 Candidates = Sequence[Sequence[RationalFunction]]
 Change = Callable[[RationalFunction], RationalFunction]
 # Weights by (hypothesis, state).
-Joint = Mapping[tuple[int, int], RationalFunction]
+JointWeights = Mapping[tuple[int, int], RationalFunction]
 Key = TypeVar("Key", int, tuple[int, int])
 
 
@@ -110,7 +110,7 @@ def _normalised(
 def _best_values(
     models: Sequence[Operators[RationalFunction]],
     rewards: Sequence[Sequence[RationalFunction]],
-    believed: Joint,
+    believed: JointWeights,
     truth: int,
     box: Box,
 ) -> list[RationalFunction]:

@@ -26,7 +26,7 @@ MOST_TRANSITIONS = 2_000_000
 PAID, UNPAID = "(rewarded)", "(not rewarded)"
 
 # (next state, reward) to its probability.
-Outcomes = dict[tuple[int, fmpq], RationalFunction]
+RewardedSteps = dict[tuple[int, fmpq], RationalFunction]
 # A state and the reward so far.
 Pair = tuple[int, int]
 _OUTCOMES = '[("1/2", "next", 5), ("1/2", "next", -15)]'
@@ -69,7 +69,7 @@ class Environment:
         for state in filter(self.mdp.terminal.__contains__, listed):
             raise InputError(f"{brief(text_of(state))!r} is terminal, so it may not have outcomes")
         by_text = ({text_of(a): row for a, row in rows.items()} for rows in listed.values())
-        self.outcomes: list[list[Outcomes]] = [
+        self.outcomes: list[list[RewardedSteps]] = [
             [
                 collected(((states.position(t), reward), p) for p, t, reward in rows.get(a, ()))
                 for a in self.mdp.actions.texts
@@ -182,7 +182,7 @@ class Environment:
             raise InputError("rewards serve as weights here, so none may be negative, nor all 0")
         states = self.mdp.states
 
-        def weighted(row: Outcomes) -> dict[Label, RationalFunction]:
+        def weighted(row: RewardedSteps) -> dict[Label, RationalFunction]:
             won = (ONE - gamma) * sum((p * to_function(r / top) for (_, r), p in row.items()), ZERO)
             moved = collected((states[t], gamma * p) for (t, _), p in row.items())
             return moved | {PAID: won, UNPAID: ONE - gamma - won}

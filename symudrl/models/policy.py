@@ -49,7 +49,7 @@ class FixedRows(ABC):
         return self
 
 
-class Recording(FixedRows):
+class RecordedCall(FixedRows):
     """What a function returned, or raised. An error counts only where its row is needed."""
 
     def __init__(self, function: Callable[[Label, int, Label], object]) -> None:
@@ -76,7 +76,7 @@ class Recording(FixedRows):
         except TypeError:
             return copy
 
-    def covering(self, wanted: Iterable[Wanted]) -> Recording:
+    def covering(self, wanted: Iterable[Wanted]) -> RecordedCall:
         larger = self
         for state, horizons, goal in wanted:
             known = larger._rows.get(pair := (state.text, goal.text), {})
@@ -88,9 +88,9 @@ class Recording(FixedRows):
                 )
         return larger
 
-    def _unchanged(self) -> Recording:
+    def _unchanged(self) -> RecordedCall:
         """A copy that may ask the function more, once it has given its old answers again."""
-        copy = Recording(self._function)
+        copy = RecordedCall(self._function)
         for pair, (state, goal) in self._labels.items():
             for horizon, row in self._rows[pair].items():
                 if not isinstance(row, Exception) and copy._asked(state, horizon, goal) != row:
@@ -116,7 +116,7 @@ class Recording(FixedRows):
 
 
 @runtime_checkable
-class Answered(Protocol):
+class AnswerTable(Protocol):
     """A table of answers, as a question about a whole policy gives."""
 
     axes: tuple[str, ...]
@@ -180,7 +180,7 @@ class Policy:
         self, given: Function | FixedRows | Callable[..., object], needed: list[Triple]
     ) -> Function:
         if not isinstance(given, Function):
-            given = Function(given if isinstance(given, FixedRows) else Recording(given))
+            given = Function(given if isinstance(given, FixedRows) else RecordedCall(given))
         states, goals = self._coordinates.states, self._coordinates.goals
         horizons = self._coordinates.positions("horizon")
 
@@ -195,7 +195,7 @@ class Policy:
         return replace(given, rows=given.rows.covering(wanted()))
 
     def _listed(self, given: object) -> Iterator[tuple[str, object, object]]:
-        if isinstance(given, Answered):
+        if isinstance(given, AnswerTable):
             given = given.as_policy()
         if not isinstance(given, Mapping):
             for number, rule in enumerate(members(given, f"[{{ actions = {_ROW} }}]"), 1):

@@ -19,7 +19,7 @@ from symudrl.numbers.parsing import to_function, to_rational
 from symudrl.numbers.signs import require_pole_free
 
 # (next state, observation) to its probability.
-Outcomes = Mapping[tuple[int, int], RationalFunction]
+ObservedSteps = Mapping[tuple[int, int], RationalFunction]
 # By state, action, next state and observation.
 Joint = dict[Label, dict[Label, dict[Label, dict[Label, RationalFunction]]]]
 _JOINT = '{ next = { observation = "1/2" } }'
@@ -83,7 +83,7 @@ class POMDP(Frozen):
                     outcomes[target, seen] = value
         return outcomes
 
-    def _rows(self, state: str, table: object) -> tuple[Outcomes, ...]:
+    def _rows(self, state: str, table: object) -> tuple[ObservedSteps, ...]:
         def name(outcome: tuple[int, int]) -> str:
             return f"{brief(self.states[outcome[0]])}.{brief(self.observations[outcome[1]])}"
 

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from symudrl.formats.documents import write_text
-from symudrl.solver.questions import Answered, listening
+from symudrl.solver.questions import Asked, listening
 from symudrl.solver.z3_process import DIMACS
 
 
@@ -29,7 +29,7 @@ def saving_queries(folder: str | os.PathLike[str]) -> AbstractContextManager[Non
     return listening(partial(_save, Path(folder)))
 
 
-def _save(folder: Path, query: Answered) -> None:
+def _save(folder: Path, query: Asked) -> None:
     if query.logic == DIMACS:
         suffix, text = "cnf", f"c status {query.answer}\n{query.script}"
     else:

@@ -32,7 +32,7 @@ _WORDS = {
 _SIGNS = {"*": r"\cdot ", "…": r"\ldots ", "→": r"\to "}
 
 
-class Piece(NamedTuple):
+class Chunk(NamedTuple):
     content: str
     is_math: bool
 
@@ -53,20 +53,20 @@ class Name(str):
     of the pieces, and `plain` that of the text, which may have brackets of its own.
     """
 
-    pieces: tuple[Piece, ...]
+    pieces: tuple[Chunk, ...]
     binding: Binding
     plain: Binding
 
     def __new__(
         cls,
         text: str,
-        pieces: Iterable[Piece] = (),
+        pieces: Iterable[Chunk] = (),
         binding: Binding = Binding.ATOM,
         plain: Binding | None = None,
     ) -> Name:
         name = super().__new__(cls, text)
         runs = groupby((x for x in pieces if x.content), lambda x: x.is_math)
-        name.pieces = tuple(Piece("".join(x.content for x in run), kind) for kind, run in runs)
+        name.pieces = tuple(Chunk("".join(x.content for x in run), kind) for kind, run in runs)
         name.binding, name.plain = binding, binding if plain is None else plain
         return name
 
@@ -84,11 +84,11 @@ class Name(str):
 
 
 # Some of a name: its plain text, and the pieces that typeset it.
-Part = tuple[str, Iterable[Piece]]
+Part = tuple[str, Iterable[Chunk]]
 
 
-def math(content: str) -> Piece:
-    return Piece(content, True)
+def math(content: str) -> Chunk:
+    return Chunk(content, True)
 
 
 def as_name(text: str) -> Name:
@@ -96,7 +96,7 @@ def as_name(text: str) -> Name:
     if isinstance(text, Name):
         return text
     is_word = text.replace("_", "").isalnum()
-    return Name(text, [Piece(text, False)], Binding.ATOM if is_word else Binding.SUM)
+    return Name(text, [Chunk(text, False)], Binding.ATOM if is_word else Binding.SUM)
 
 
 def letter(parameter: str) -> str:
@@ -191,10 +191,10 @@ def phrase(text: str) -> Name:
     def is_english(token: str) -> bool:
         return (bare := token.rstrip(",:")).isalpha() and letter(bare).startswith(r"\mathrm")
 
-    pieces = list[Piece]()
+    pieces = list[Chunk]()
     for is_text, tokens in groupby(text.split(), is_english):
         run = " ".join(tokens)
-        pieces += [Piece(f" {run} ", False)] if is_text else typeset(run.replace("->", "→")).pieces
+        pieces += [Chunk(f" {run} ", False)] if is_text else typeset(run.replace("->", "→")).pieces
     return Name(text, pieces)
 
 
@@ -203,5 +203,5 @@ def at_labels(symbol: str, labels: Iterable[tuple[str, str]]) -> Name:
     listed = ", ".join(f"{axis}={label}" for axis, label in labels)
     if not listed:
         return typeset(symbol)
-    pieces = [*typeset(symbol).pieces, math("("), Piece(listed, False), math(")")]
+    pieces = [*typeset(symbol).pieces, math("("), Chunk(listed, False), math(")")]
     return Name(f"{symbol}({listed})", pieces)

@@ -105,7 +105,7 @@ def satisfy(script: str) -> set[int] | None:
     return None if values is None else {int(str(x)) for x in values}
 
 
-class Answered(NamedTuple):
+class Asked(NamedTuple):
     """A query as z3 read it, and its answer: sat, unsat or unknown."""
 
     logic: str
@@ -113,11 +113,11 @@ class Answered(NamedTuple):
     answer: str
 
 
-_listeners: ContextVar[tuple[Callable[[Answered], None], ...]] = ContextVar("listeners", default=())
+_listeners: ContextVar[tuple[Callable[[Asked], None], ...]] = ContextVar("listeners", default=())
 
 
 @contextmanager
-def listening(listener: Callable[[Answered], None]) -> Iterator[None]:
+def listening(listener: Callable[[Asked], None]) -> Iterator[None]:
     """Tell the listener of each query within this context."""
     token = _listeners.set((*_listeners.get(), listener))
     try:
@@ -132,13 +132,13 @@ def _solve(logic: str, script: str, variables: dict[str, str]) -> list[Value] | 
     try:
         values = ask(logic, script, tuple(variables.items()), meter().budget)
     except Undecided:
-        _tell(Answered(logic, script, "unknown"))
+        _tell(Asked(logic, script, "unknown"))
         raise
-    _tell(Answered(logic, script, "unsat" if values is None else "sat"))
+    _tell(Asked(logic, script, "unsat" if values is None else "sat"))
     return values
 
 
-def _tell(answered: Answered) -> None:
+def _tell(answered: Asked) -> None:
     for listener in _listeners.get():
         listener(answered)
 
@@ -179,7 +179,7 @@ def _ask(
 ) -> list[Value] | None:
     # A step of the SAT solver takes about a tenth of the time of any other.
     steps = max(1, int(STEPS * budget * (10 if logic == z3_process.DIMACS else 1)))
-    request = z3_process.Request(
+    request = z3_process.SolverRequest(
         logic=logic,
         script=script,
         variables=dict(variables),

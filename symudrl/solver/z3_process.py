@@ -22,7 +22,7 @@ OUT_OF_MEMORY = 101
 DIMACS = "DIMACS"
 
 
-class Request(TypedDict):
+class SolverRequest(TypedDict):
     """`logic` is SMT-LIB's name. The values of the `variables`, which have sorts, come back."""
 
     logic: str
@@ -33,7 +33,7 @@ class Request(TypedDict):
     megabytes: int
 
 
-def _answer(request: Request) -> dict[str, object]:
+def _answer(request: SolverRequest) -> dict[str, object]:
     import z3
 
     def value(term: z3.ExprRef) -> object:
@@ -70,7 +70,7 @@ def _answer(request: Request) -> dict[str, object]:
         return {"unknown" if "memory" in str(error) or "limit" in str(error) else "bug": str(error)}
 
 
-def _listen(requests: queue.SimpleQueue[Request]) -> None:
+def _listen(requests: queue.SimpleQueue[SolverRequest]) -> None:
     """Queue each request, and exit when the input closes, as it does however the parent ends."""
     try:
         for line in sys.stdin:
@@ -88,7 +88,7 @@ def _watch(deadline: float, done: threading.Event) -> None:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
+    requests: queue.SimpleQueue[SolverRequest] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     while True:
         request, done = requests.get(), threading.Event()

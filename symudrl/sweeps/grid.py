@@ -28,7 +28,7 @@ from symudrl.queries.recursion import Recursion, iteration, recursion_of
 from symudrl.results.enclosure import digit_count
 from symudrl.runtime.budget import meter, metered, report_progress
 from symudrl.sweeps.journal import journal
-from symudrl.sweeps.rows import Point, Record, Sweep
+from symudrl.sweeps.rows import PointTexts, Record, Sweep
 from symudrl.sweeps.workers import Cluster, Workers
 
 Measure = Callable[Concatenate[Recursion, ...], Quantity | Mapping[str, Quantity]]
@@ -111,7 +111,7 @@ def sweep(
     }
     total, budget = len(questions) * prod(map(len, axes.values())), meter().budget
 
-    def points() -> Iterator[tuple[str, str, Point]]:
+    def points() -> Iterator[tuple[str, str, PointTexts]]:
         for name in questions:
             for point in _product(list(axes.items())):
                 yield digest(name, sorted(point.items())), name, point
@@ -168,7 +168,7 @@ def _has_refusal(record: Record) -> bool:
     return any("refusal" in result for result in record["results"])
 
 
-def _enclosed(pickled: bytes, point: Point, digits: int) -> list[dict[str, str]]:
+def _enclosed(pickled: bytes, point: PointTexts, digits: int) -> list[dict[str, str]]:
     """Enclose each expression at the point. The bytes come from the parent, never from a file."""
     expressions: list[Expression] = pickle.loads(pickled)
     results: dict[int, dict[str, str]] = {}
@@ -214,7 +214,7 @@ def _axes(given: list[tuple[object, object]]) -> dict[str, Sequence[object]]:
     return axes
 
 
-def _product(axes: list[tuple[str, Sequence[object]]]) -> Iterator[Point]:
+def _product(axes: list[tuple[str, Sequence[object]]]) -> Iterator[PointTexts]:
     """Yield every combination of values. itertools.product would hold every axis in memory."""
     if not axes:
         yield {}

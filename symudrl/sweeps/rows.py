@@ -25,14 +25,14 @@ from symudrl.sweeps.journal import journal
 if TYPE_CHECKING:
     from sympy import Expr, Rational
 
-Point = dict[str, str]
+PointTexts = dict[str, str]
 
 
 class Record(TypedDict):
     """A point in the file. A result has `n`, `quantity`, and `lower` and `upper` or `refusal`."""
 
     initial: str
-    values: Point
+    values: PointTexts
     results: list[dict[str, str]]
     digits: int
     budget: float

@@ -25,7 +25,7 @@ from functools import cache
 from itertools import accumulate, chain, repeat
 
 from symudrl.models.commands import Triple
-from symudrl.numbers.systems.patterns import Cells, Pattern, Positions
+from symudrl.numbers.systems.patterns import Cells, FixedIndices, Pattern
 from symudrl.runtime.budget import require_within
 from symudrl.udrl.algorithm import Algorithm, Segments
 from symudrl.udrl.dynamics import CommandGraph, Commands, Stage
@@ -60,7 +60,7 @@ class Pools:
         if marginals or algorithm.views:
             size_of = dict(zip(looks, sizes))
             start_of = dict(zip(size_of, accumulate(size_of.values(), initial=0)))
-            self.to_commands = Positions(_runs(map(start_of.__getitem__, looks), sizes))
+            self.to_commands = FixedIndices(_runs(map(start_of.__getitem__, looks), sizes))
             # From here on, one command stands for each pool.
             commands, sizes = [*dict(zip(looks, commands)).values()], [*size_of.values()]
         self.sizes, self.members = sizes, commands
@@ -205,7 +205,7 @@ class Counting:
         # The choice a of a pool is the sum of the cell a of each of its runs.
         terms = (k + a for starts, n in zip(runs, pools.sizes) for a in range(n) for k in starts)
         sizes = chain.from_iterable(map(repeat, map(len, runs), pools.sizes))
-        return Pattern([*sizes], Positions(terms))
+        return Pattern([*sizes], FixedIndices(terms))
 
     def moves_by_row(self, table: int, stage: Stage) -> Pattern:
         """Return the pattern of F_h: the stage's moves, by the table's row to which they add."""

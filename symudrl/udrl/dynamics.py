@@ -12,10 +12,10 @@ from flint import fmpq
 from symudrl.models.commands import Layers, Triple, reachable
 from symudrl.models.task import Task
 from symudrl.numbers.functions import RationalFunction
-from symudrl.numbers.systems.patterns import Pattern, Positions
+from symudrl.numbers.systems.patterns import FixedIndices, Pattern
 
 # The states of each goal, among the commands of one horizon.
-Slice = tuple[tuple[int, tuple[int, ...]], ...]
+StatesByGoal = tuple[tuple[int, tuple[int, ...]], ...]
 
 
 class Choice(NamedTuple):
@@ -92,7 +92,7 @@ class Commands:
             state: [numbers.setdefault(x.share, len(numbers)) for x in self.dynamics.choices(state)]
             for state in {state for state, _, _ in self.triples}
         }
-        return [*numbers], Positions(k for state, _, _ in self.triples for k in by_state[state])
+        return [*numbers], FixedIndices(k for state, _, _ in self.triples for k in by_state[state])
 
 
 class _Layer(NamedTuple):
@@ -117,7 +117,7 @@ class Stage:
     A move is a choice and a next state. An edge is a command and a next state.
     """
 
-    def __init__(self, dynamics: Dynamics, here: Slice, below: Slice) -> None:
+    def __init__(self, dynamics: Dynamics, here: StatesByGoal, below: StatesByGoal) -> None:
         self.commands = [(state, goal) for goal, states in here for state in states]
         self.below = [(state, goal) for goal, states in below for state in states]
         numbers = count()

@@ -35,7 +35,7 @@ from symudrl.udrl.rules import Coefficient, NamedRow, Operation, Power, Term, To
 
 
 @dataclass(frozen=True)
-class Values(Generic[T]):
+class ValueVectors(Generic[T]):
     """V for each command of a graph, and Q for each choice (equation 2.1)."""
 
     values: Vector[T]
@@ -44,7 +44,7 @@ class Values(Generic[T]):
 
 def _induction(
     inputs: GraphInputs[T], choose: Callable[[Stage, slice, Vector[T]], Vector[T]]
-) -> Values[T]:
+) -> ValueVectors[T]:
     """Compute Q_h = λ · V_(h−1) and V_h = choose(Q_h), from V_0 = 1 in the goal and else 0."""
     system, graph = inputs.system, inputs.commands
     won = set(graph.successes)
@@ -54,17 +54,17 @@ def _induction(
     for stage, part in lengthening(zip(graph.stages, graph.parts), sizes):
         action_values.append(system.apply(stage.moves, inputs.kernel(stage), values[-1]))
         values.append(choose(stage, part, action_values[-1]))
-    return Values(system.join(values[1:]), system.join(action_values))
+    return ValueVectors(system.join(values[1:]), system.join(action_values))
 
 
-def policy_values(inputs: GraphInputs[T], policy: Vector[T]) -> Values[T]:
+def policy_values(inputs: GraphInputs[T], policy: Vector[T]) -> ValueVectors[T]:
     """Compute V and Q under a policy, where V_h = Σ_a π_h · Q_h."""
     system = inputs.system
     policy = system.align(inputs.commands.by_layer, policy)
     return _induction(inputs, lambda stage, part, q: system.apply(stage.choices, policy[part], q))
 
 
-def optimal_values(inputs: GraphInputs[T], field: Field[T]) -> Values[T]:
+def optimal_values(inputs: GraphInputs[T], field: Field[T]) -> ValueVectors[T]:
     """Compute V* and Q*, where V*_h is the largest Q*_h of a command."""
     return _induction(
         inputs, lambda stage, _, q: [reduce(field.maximum, q[x]) for x in stage.choices.spans]
@@ -98,7 +98,7 @@ class Flow(Generic[T]):
         return system.total(system.take(self._final, self.inputs.commands.successes))
 
     @cached_property
-    def values(self) -> Values[T]:
+    def values(self) -> ValueVectors[T]:
         return policy_values(self.inputs, self.policy)
 
     def counts(self, algorithm: Algorithm, plan: Counting, endings: Endings[T]) -> Vector[T]:

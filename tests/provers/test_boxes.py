@@ -30,7 +30,7 @@ from symudrl.numbers.box import Box
 from symudrl.numbers.parsing import to_function
 from symudrl.numbers.signs import may_vanish
 from symudrl.provers.boxes import guesses
-from symudrl.provers.boxes.faces import Continuity, Lattice
+from symudrl.provers.boxes.faces import FaceContinuity, Lattice
 from symudrl.runtime.budget import metered
 from symudrl.solver.questions import Query
 
@@ -370,7 +370,7 @@ def test_supports_on_all_faces_agree_with_those_at_points(unsampled):
 def check_continuity(seed):
     rng, run = random_run(seed)
     quantity, lattice = random_quantity(rng, run), Lattice(Box(SQUARE))
-    breaks = ~Continuity({}, lattice).of(Expression([quantity.node]))
+    breaks = ~FaceContinuity({}, lattice).of(Expression([quantity.node]))
     tiny, checked = Fraction(1, 10**12), 0
     for x, y in product([0, Fraction(1, 2), 1], repeat=2):
         if not breaks.meets({name: z for name, z in zip("ab", (x, y)) if z in (0, 1)}):

@@ -16,17 +16,17 @@ from typing import TypeVar
 from symudrl.models.commands import Triple
 
 # Whole weights, which are normalised when the task is built.
-Weights = tuple[int, ...]
+WholeWeights = tuple[int, ...]
 Item = TypeVar("Item")
-ByCommand = tuple[tuple[Triple, Item], ...]
+CommandPairs = tuple[tuple[Triple, Item], ...]
 
 
 @dataclass(frozen=True)
 class KernelRow:
     """The row (1 − α^order) · start + α^order · leak. With order 0 it is `start` for every α."""
 
-    start: Weights
-    leak: Weights
+    start: WholeWeights
+    leak: WholeWeights
     order: int
 
 
@@ -35,14 +35,14 @@ class Sketch:
     rows: tuple[tuple[KernelRow, ...], ...]
     goals: tuple[int, ...]
     horizon: int
-    commands: ByCommand[int]
-    initial: ByCommand[Weights]
+    commands: CommandPairs[int]
+    initial: CommandPairs[WholeWeights]
     segments: str
     epsilon: Fraction
     noise: Fraction
 
 
-def _weights(rng: random.Random, size: int, kind: str) -> Weights:
+def _weights(rng: random.Random, size: int, kind: str) -> WholeWeights:
     count = {"deterministic": 1, "positive": size}.get(kind) or rng.randint(1, size)
     chosen = rng.sample(range(size), count)
     return tuple((rng.randint(1, 4) if count > 1 else 1) * (k in chosen) for k in range(size))
@@ -71,14 +71,14 @@ def _without(items: Sequence[Item], index: int) -> tuple[Item, ...]:
     return (*items[:index], *items[index + 1 :])
 
 
-def _flat(weights: Weights) -> Weights:
+def _flat(weights: WholeWeights) -> WholeWeights:
     return tuple(min(weight, 1) for weight in weights)
 
 
 def _valid(sketch: Sketch) -> Sketch:
     """Drop what refers to a goal or a horizon that is gone."""
 
-    def kept(pairs: ByCommand[Item]) -> ByCommand[Item]:
+    def kept(pairs: CommandPairs[Item]) -> CommandPairs[Item]:
         return tuple(x for x in pairs if x[0][1] <= sketch.horizon and x[0][2] in sketch.goals)
 
     policy = tuple(pair for pair in kept(sketch.initial) if any(pair[1]))
@@ -88,10 +88,10 @@ def _valid(sketch: Sketch) -> Sketch:
 def _without_state(sketch: Sketch, gone: int, heir: int) -> Sketch:
     """Remove the state `gone`, and send the transitions that entered it to `heir`."""
 
-    def merged(weights: Weights) -> Weights:
+    def merged(weights: WholeWeights) -> WholeWeights:
         return _without([w + weights[gone] * (k == heir) for k, w in enumerate(weights)], gone)
 
-    def moved(pairs: ByCommand[Item]) -> ByCommand[Item]:
+    def moved(pairs: CommandPairs[Item]) -> CommandPairs[Item]:
         return tuple(((s - (s > gone), h, g), x) for (s, h, g), x in pairs if s != gone)
 
     rows = tuple(

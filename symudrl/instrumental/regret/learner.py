@@ -15,7 +15,7 @@ from symudrl.instrumental.laws import probability
 from symudrl.instrumental.operators import operators_at
 from symudrl.instrumental.regret import planning
 from symudrl.instrumental.regret.confidence import independent_length
-from symudrl.instrumental.regret.sampling_chain import Chain, Moment, Plan
+from symudrl.instrumental.regret.sampling_chain import Chain, Design, Moment
 from symudrl.models.labels import ByLabel, Label
 from symudrl.models.mdp import MDP
 from symudrl.models.pomdp import POMDP
@@ -163,7 +163,7 @@ class Learner:
             for policy, _ in self._optimal(gamma)[1]
         ]
 
-    def _plan(self, gamma: object, mean_length: object) -> tuple[Plan, fmpq]:
+    def _plan(self, gamma: object, mean_length: object) -> tuple[Design, fmpq]:
         """Return what the learner does at this discount, and the prior mean of V*(start)."""
         discount, optima = self._optimal(gamma)
         length = to_count(mean_length, "the mean length of an episode", 1)
@@ -171,9 +171,9 @@ class Learner:
         policies = [policy for policy, _ in optima]
         controllers = [probe.controller for probe in self._experiments]
         best = dot(self._prior, [values[self._start] for _, values in optima])
-        return Plan(self._models, self._kernels, policies, controllers, discount, length), best
+        return Design(self._models, self._kernels, policies, controllers, discount, length), best
 
-    def _whole_chain(self, plan: Plan) -> Chain | None:
+    def _whole_chain(self, plan: Design) -> Chain | None:
         """Return the learner's whole chain, or None if it has too many posteriors or nodes."""
         chain = Chain(plan, self._prior, self._start, fmpq(0))
         most = MOST_EXACT_POSTERIORS * meter().budget
@@ -244,7 +244,7 @@ class Learner:
                 return to_sympy(best - self._total_gain(chain, gain, fmpq, fmpq(0)))
             return self._enclosed(plan, best, gain, precision.digit_count(digits))
 
-    def _enclosed(self, plan: Plan, best: fmpq, gain: Gain, digits: int) -> Enclosure:
+    def _enclosed(self, plan: Design, best: fmpq, gain: Gain, digits: int) -> Enclosure:
         """Enclose the regret from a finite part of the chain; other nodes have values in [0, 1].
 
         Under the truth, a rival's ratio is a supermartingale. So once it is below η, each later

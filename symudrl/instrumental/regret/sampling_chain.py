@@ -21,7 +21,7 @@ START, EPISODE, INTERLUDE = "start", "episode", "interlude"
 Name = TypeVar("Name")
 
 
-class Episode(NamedTuple):
+class EpisodeStage(NamedTuple):
     sampled: int
     left: int
 
@@ -32,7 +32,7 @@ class Interlude(NamedTuple):
 
 
 # The stage is None where an episode is about to start.
-Node = tuple[int, int, int, Episode | Interlude | None]
+ChainState = tuple[int, int, int, EpisodeStage | Interlude | None]
 
 
 class Moment(NamedTuple, Generic[Name]):
@@ -52,7 +52,7 @@ class Moment(NamedTuple, Generic[Name]):
 
 
 @dataclass(frozen=True)
-class Plan:
+class Design:
     """What the learner is made of, at one discount and one mean length of episodes."""
 
     models: Sequence[Operators[fmpq]]
@@ -70,18 +70,18 @@ class Chain:
     exceeds 1/`negligible` is never expanded.
     """
 
-    def __init__(self, plan: Plan, prior: Sequence[fmpq], start: int, negligible: fmpq) -> None:
+    def __init__(self, plan: Design, prior: Sequence[fmpq], start: int, negligible: fmpq) -> None:
         self.plan, self.negligible = plan, negligible
         self.posteriors: list[tuple[fmpq, ...]] = []
         self._numbers: dict[str, int] = {}
         self._updates: dict[tuple[int, ...], int] = {}
-        self.roots: dict[Node, fmpq] = {
+        self.roots: dict[ChainState, fmpq] = {
             (truth, self._number([q / p for q in prior]), start, None): p
             for truth, p in enumerate(prior)
             if p
         }
-        self.rows: dict[Node, dict[Node, fmpq]] = {}
-        self.moments: dict[Node, list[tuple[Moment[int], fmpq]]] = {}
+        self.rows: dict[ChainState, dict[ChainState, fmpq]] = {}
+        self.moments: dict[ChainState, list[tuple[Moment[int], fmpq]]] = {}
         self.nodes, self._known, self._done = list(self.roots), set(self.roots), 0
 
     def _number(self, ratios: Sequence[fmpq]) -> int:
@@ -98,7 +98,7 @@ class Chain:
             self._updates[key] = self._number([x * p / chances[truth] for x, p in pairs])
         return self._updates[key]
 
-    def _branches(self, node: Node) -> Iterator[tuple[Node, fmpq, Moment[int] | None]]:
+    def _branches(self, node: ChainState) -> Iterator[tuple[ChainState, fmpq, Moment[int] | None]]:
         """Give each next node with its probability. Only a moment with an action takes time."""
         plan, (truth, posterior, state, stage) = self.plan, node
         if stage is None:
@@ -107,15 +107,15 @@ class Chain:
                 chance = ratio / sum(ratios) / len(lengths)
                 for length in lengths if ratio else ():
                     moment = Moment(START, truth, sampled, state, None, length)
-                    yield (truth, posterior, state, Episode(sampled, length)), chance, moment
-        elif isinstance(stage, Episode):
+                    yield (truth, posterior, state, EpisodeStage(sampled, length)), chance, moment
+        elif isinstance(stage, EpisodeStage):
             sampled, left = stage
             action = plan.policies[sampled][state]
             moment = Moment(EPISODE, truth, sampled, state, action, left)
             for after, p in plan.kernels[truth][state][action].items():
                 known = truth, self._updated(truth, posterior, state, action, after), after
                 if left > 1:
-                    yield (*known, Episode(sampled, left - 1)), p, moment
+                    yield (*known, EpisodeStage(sampled, left - 1)), p, moment
                 for first, q in plan.controllers[after].starts.items() if left == 1 else ():
                     yield (*known, Interlude(plan.controllers[after], first)), p * q, moment
         else:

@@ -18,7 +18,7 @@ from flint import arb, arb_mat, fmpq, fmpz
 
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.systems.base import Field, Imprecise, Matrix, Product, Vector, require_number
-from symudrl.numbers.systems.patterns import Block, Cells, Pattern
+from symudrl.numbers.systems.patterns import Cells, DenseBlock, Pattern
 from symudrl.runtime.budget import require_within
 from symudrl.runtime.precision import working_bits, working_precision
 
@@ -101,7 +101,7 @@ class Balls(Field[arb]):
         return rows if all(fed) else [x if any(fed[k]) else () for x, k in zip(rows, pattern.spans)]
 
     def batch_total(self, batch: Sequence[Product[arb]], cells: Cells) -> Vector[arb]:
-        stacks: dict[tuple[int, ...], list[tuple[Block, Product[arb]]]] = {}
+        stacks: dict[tuple[int, ...], list[tuple[DenseBlock, Product[arb]]]] = {}
         for factors in batch:
             for block in factors.pattern.column_blocks:
                 stacks.setdefault(block.rows, []).append((block, factors))
@@ -115,7 +115,7 @@ class Balls(Field[arb]):
             for row, column in zip(map(total.get, cells.rows, repeat(())), cells.columns)
         ]
 
-    def _dense(self, stack: Sequence[tuple[Block, Product[arb]]]) -> Matrix[arb]:
+    def _dense(self, stack: Sequence[tuple[DenseBlock, Product[arb]]]) -> Matrix[arb]:
         """Blocks with the same rows side by side, times their operands one below the other."""
         operands = [x.matrix[column] for block, x in stack for column in block.columns]
         height, width = len(stack[0][0].rows), max(map(len, operands), default=0)

@@ -9,7 +9,7 @@ from itertools import accumulate, chain, pairwise, repeat
 from typing import NamedTuple
 
 
-class Positions(list[int]):
+class FixedIndices(list[int]):
     """A list that is used again and again, and never changed."""
 
     @cached_property
@@ -19,10 +19,10 @@ class Positions(list[int]):
 
 def packed(positions: Sequence[int]) -> array[int]:
     """As 64-bit integers, for NumPy and the compiled kernel."""
-    return positions.packed if isinstance(positions, Positions) else array("q", positions)
+    return positions.packed if isinstance(positions, FixedIndices) else array("q", positions)
 
 
-class Block(NamedTuple):
+class DenseBlock(NamedTuple):
     """A dense part: weight number `weights[k]` stands in its row `down[k]`, column `across[k]`."""
 
     rows: tuple[int, ...]
@@ -74,7 +74,7 @@ class Pattern:
     @cached_property
     def rows(self) -> list[int]:
         """The row of each entry."""
-        return Positions(chain.from_iterable(map(repeat, range(len(self)), self.sizes)))
+        return FixedIndices(chain.from_iterable(map(repeat, range(len(self)), self.sizes)))
 
     @cached_property
     def compressed(self) -> tuple[array[int], array[int], array[int]]:
@@ -90,23 +90,23 @@ class Pattern:
     def size_range(self) -> tuple[int, int]:
         return min(self.sizes, default=0), max(self.sizes, default=0)
 
-    def block(self, entries: Sequence[int], rows: Sequence[int]) -> Block:
+    def block(self, entries: Sequence[int], rows: Sequence[int]) -> DenseBlock:
         """The dense part that holds these entries, which lie in these rows."""
         local_rows, local_columns = {row: i for i, row in enumerate(rows)}, dict[int, int]()
         down = [local_rows[self.rows[k]] for k in entries]
         across = [local_columns.setdefault(self.columns[k], len(local_columns)) for k in entries]
         weights = [self.weights[k] for k in entries]
-        return Block(tuple(rows), [*local_columns], down, across, weights)
+        return DenseBlock(tuple(rows), [*local_columns], down, across, weights)
 
     @cached_property
-    def row_blocks(self) -> list[Block]:
+    def row_blocks(self) -> list[DenseBlock]:
         """Runs of rows. Their products are the rows of the whole product."""
         runs = (range(k, min(k + BLOCK, len(self))) for k in range(0, len(self), BLOCK))
         spans = self.spans
         return [self.block(range(spans[x[0]].start, spans[x[-1]].stop), x) for x in runs]
 
     @cached_property
-    def column_blocks(self) -> list[Block]:
+    def column_blocks(self) -> list[DenseBlock]:
         """Columns with entries in the same rows. Their products add up to the whole product."""
         if len(self) <= BLOCK:
             return self.row_blocks

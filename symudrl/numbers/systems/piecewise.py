@@ -14,7 +14,7 @@ from symudrl.numbers.roots import Algebraic, rational_between
 from symudrl.numbers.signs import roots_in, sign_inside, value_at
 from symudrl.numbers.systems.base import Field
 
-Operation = Callable[[RationalFunction, RationalFunction], RationalFunction]
+Operator = Callable[[RationalFunction, RationalFunction], RationalFunction]
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Piecewise:
         for (left, right), piece in zip(pairwise([low, *self.breaks, high]), self.pieces):
             yield left, right, piece
 
-    def _apply(self, operation: Operation, other: Piecewise) -> Piecewise:
+    def _apply(self, operation: Operator, other: Piecewise) -> Piecewise:
         first = operation(self.pieces[0], other.pieces[0])
         if not (self.breaks or other.breaks):
             return Piecewise((first,))

@@ -27,7 +27,7 @@ PAIR_COST, TERM_COST = 8, 400
 MOST_PARAMETERS = 250
 
 
-class Polynomial(Protocol):
+class FlintPoly(Protocol):
     """What FLINT's polynomials in one variable and in several have in common."""
 
     def __add__(self, other: Self, /) -> Self: ...
@@ -42,19 +42,19 @@ class Polynomial(Protocol):
     def is_one(self) -> bool: ...
 
 
-def _polynomial(given: fmpz_poly | fmpz_mpoly) -> Polynomial:
-    return cast(Polynomial, given)
+def _polynomial(given: fmpz_poly | fmpz_mpoly) -> FlintPoly:
+    return cast(FlintPoly, given)
 
 
-def _dense(polynomial: Polynomial) -> fmpz_poly:
+def _dense(polynomial: FlintPoly) -> fmpz_poly:
     return cast(fmpz_poly, polynomial)
 
 
-def _bits(left: Polynomial, right: Polynomial) -> int:
+def _bits(left: FlintPoly, right: FlintPoly) -> int:
     return product_bits(_dense(left), _dense(right))
 
 
-def _times(left: Polynomial, right: Polynomial) -> Polynomial:
+def _times(left: FlintPoly, right: FlintPoly) -> FlintPoly:
     charge_polynomials(1, bits := _bits(left, right))
     if bits > SHORT_BITS and isinstance(left, fmpz_mpoly):
         # In several variables, FLINT multiplies term by term until they are very many.
@@ -64,7 +64,7 @@ def _times(left: Polynomial, right: Polynomial) -> Polynomial:
     return left * right
 
 
-def _gcd(left: Polynomial, right: Polynomial) -> Polynomial:
+def _gcd(left: FlintPoly, right: FlintPoly) -> FlintPoly:
     charge_polynomials(GCD_COST / 4, _bits(left, right))
     return left.gcd(right)
 
@@ -75,14 +75,14 @@ class Denominator:
     __slots__ = ("_interned", "_multiples", "is_long", "polynomial", "products")
 
     def __init__(
-        self, polynomial: Polynomial, interned: dict[tuple[int, int], list[Denominator]]
+        self, polynomial: FlintPoly, interned: dict[tuple[int, int], list[Denominator]]
     ) -> None:
         self.polynomial, self._interned = polynomial, interned
         self.is_long = _bits(polynomial, polynomial) > SHORT_BITS
         self.products: dict[Denominator, Denominator] = {}
-        self._multiples: dict[Denominator, tuple[Denominator, Polynomial, Polynomial]] = {}
+        self._multiples: dict[Denominator, tuple[Denominator, FlintPoly, FlintPoly]] = {}
 
-    def intern(self, polynomial: Polynomial) -> Denominator:
+    def intern(self, polynomial: FlintPoly) -> Denominator:
         coefficients = polynomial.coeffs()
         bucket = self._interned.setdefault((len(coefficients), hash(sum(coefficients))), [])
         for known in bucket:
@@ -96,7 +96,7 @@ class Denominator:
             self.products[other] = self.intern(_times(self.polynomial, other.polynomial))
         return self.products[other]
 
-    def common(self, other: Denominator) -> tuple[Denominator, Polynomial, Polynomial]:
+    def common(self, other: Denominator) -> tuple[Denominator, FlintPoly, FlintPoly]:
         """The least common multiple, and what self and other lack of it."""
         if other not in self._multiples:
             shared = _gcd(self.polynomial, other.polynomial)
@@ -108,7 +108,7 @@ class Denominator:
 class Quotient:
     __slots__ = ("bottom", "top")
 
-    def __init__(self, top: Polynomial, bottom: Denominator) -> None:
+    def __init__(self, top: FlintPoly, bottom: Denominator) -> None:
         self.top, self.bottom = top, bottom
 
     def is_zero(self) -> bool:
@@ -171,7 +171,7 @@ class Quotients(System[Quotient]):
         return RationalFunction(sparse(_dense(top), self._name), self._exported[bottom])
 
     def dot(self, left: Sequence[Quotient], right: Sequence[Quotient]) -> Quotient:
-        tops: dict[Denominator, Polynomial] = {}
+        tops: dict[Denominator, FlintPoly] = {}
         unpaid = 0
         for x, y in zip(left, right):
             if x.top and y.top:
@@ -187,13 +187,13 @@ class Quotients(System[Quotient]):
         return self._joined(tops)
 
     def total(self, row: Vector[Quotient]) -> Quotient:
-        tops: dict[Denominator, Polynomial] = {}
+        tops: dict[Denominator, FlintPoly] = {}
         for x in row:
             if x.top:
                 tops[x.bottom] = tops[x.bottom] + x.top if x.bottom in tops else x.top
         return self._joined(tops)
 
-    def _joined(self, tops: dict[Denominator, Polynomial]) -> Quotient:
+    def _joined(self, tops: dict[Denominator, FlintPoly]) -> Quotient:
         terms = [Quotient(top, bottom) for bottom, top in tops.items()]
         return sum_in_pairs(terms) if terms else self.zero
 
@@ -217,7 +217,7 @@ class Quotients(System[Quotient]):
         total = sum(tops[1:], tops[0])
         return None if total.is_zero() else self._reduced(tops, total)
 
-    def _reduced(self, tops: Sequence[Polynomial], total: Polynomial) -> list[Quotient]:
+    def _reduced(self, tops: Sequence[FlintPoly], total: FlintPoly) -> list[Quotient]:
         shared = total
         # If the tops add up to the total, the first has every factor that the others share.
         for top in tops[1:] or tops:

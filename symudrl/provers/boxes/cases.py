@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from symudrl.errors import InputError, Undecided, brief
-from symudrl.evaluation.entries import Induction, optimal
+from symudrl.evaluation.entries import ValueSolver, optimal
 from symudrl.evaluation.evaluators import FormulaEvaluator, free_names
 from symudrl.evaluation.expression import Expression, Iterates, Position, Source
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction, Values
@@ -26,9 +26,9 @@ from symudrl.provers.boxes.conditions import (
     NONNEGATIVE,
     NONZERO,
     POSITIVE,
+    Addends,
     Condition,
     Conditions,
-    Sum,
 )
 from symudrl.provers.boxes.inequalities import FEWER_PARAMETERS, Inequalities
 from symudrl.queries.relations import SIGNS, Relation
@@ -55,8 +55,8 @@ class Stratum:
             slope = RationalFunction.polynomial(surface.numerator.derivative(name))
             if 0 not in inequalities.evident_signs(slope):
                 root = -surface.substitute({name: ZERO}) / slope
-                low, high = map(Sum.constant, inequalities.box[name])
-                x = Sum([RationalFunction.variable(name)])
+                low, high = map(Addends.constant, inequalities.box[name])
+                x = Addends([RationalFunction.variable(name)])
                 ends = Condition(x - low, POSITIVE), Condition(high - x, POSITIVE)
                 return Stratum(self.values, self.conditions + ends).restricted({name: root})
         raise Undecided(
@@ -65,14 +65,14 @@ class Stratum:
         )
 
 
-class Case(Field[Sum]):
+class Case(Field[Addends]):
     """Formulas in one case of the maxima.
 
     The k-th of the `choices` says whether the left side wins the k-th maximum that is not evident.
     A maximum beyond them adds the choice True.
     """
 
-    zero, one = Sum(), Sum([ONE])
+    zero, one = Addends(), Addends([ONE])
 
     def __init__(self, values: Values, inequalities: Inequalities, choices: list[bool]) -> None:
         super().__init__(values)
@@ -82,17 +82,17 @@ class Case(Field[Sum]):
         # Each says that a divisor is not 0, under the conditions that were met before it.
         self.divisions: list[tuple[Condition, Conditions]] = []
 
-    def embed(self, function: RationalFunction) -> Sum:
-        return Sum([function])
+    def embed(self, function: RationalFunction) -> Addends:
+        return Addends([function])
 
-    def divide(self, top: Sum, bottom: Sum) -> Sum:
-        inverse = Sum([ONE / bottom.whole])
+    def divide(self, top: Addends, bottom: Addends) -> Addends:
+        inverse = Addends([ONE / bottom.whole])
         self.divisions.append((Condition(bottom, NONZERO), tuple(self.conditions)))
         if bottom.names:
             self.conditions.append(Condition(bottom, NONZERO))
         return top * inverse
 
-    def maximum(self, left: Sum, right: Sum) -> Sum:
+    def maximum(self, left: Addends, right: Addends) -> Addends:
         gap = (left - right).whole
         if not (possible := self._inequalities.evident_signs(gap)) >= NONZERO:
             return right if -1 in possible else left
@@ -103,7 +103,7 @@ class Case(Field[Sum]):
                 self.choices.append(True)
             self._left_wins[gap] = self.choices[len(self._left_wins)]
             signs = NONNEGATIVE if self._left_wins[gap] else NEGATIVE
-            self.conditions.append(Condition(Sum([gap]), signs))
+            self.conditions.append(Condition(Addends([gap]), signs))
         return left if self._left_wins[gap] else right
 
 
@@ -114,21 +114,21 @@ class _RowsApart(Quotients):
         return vector
 
 
-class CaseEvaluator(FormulaEvaluator[Sum]):
+class CaseEvaluator(FormulaEvaluator[Addends]):
     def __init__(self, case: Case) -> None:
         super().__init__(case)
         self.kind = "formulas apart"
-        self._optimal: dict[Iterates, Induction[Sum]] = {}
+        self._optimal: dict[Iterates, ValueSolver[Addends]] = {}
 
     def system(self, iterates: Iterates) -> Quotients:
         return _RowsApart(self.field.values, free_names(iterates.names, self.field.values))
 
-    def optimal(self, iterates: Iterates) -> Induction[Sum]:
+    def optimal(self, iterates: Iterates) -> ValueSolver[Addends]:
         """Optimal values hold in one case only, so the recursion must not keep them."""
         fresh = optimal(iterates.plans.at(self.field.values), self.field)
         return self._optimal.setdefault(iterates, fresh)
 
-    def leaves(self, source: Source, positions: Sequence[Position]) -> list[Sum]:
+    def leaves(self, source: Source, positions: Sequence[Position]) -> list[Addends]:
         if source.kind != "objective" or source.n is None:
             return super().leaves(source, positions)
         # J = Σ μ̄ V, whose terms stay apart.

@@ -18,7 +18,7 @@ NEGATIVE, POSITIVE = frozenset([-1]), frozenset([1])
 NONNEGATIVE, NONZERO = frozenset([0, 1]), frozenset([-1, 1])
 
 
-class Sum:
+class Addends:
     """Terms with different parameters stay apart: over one denominator there would be millions."""
 
     def __init__(self, terms: Iterable[RationalFunction] = ()) -> None:
@@ -32,8 +32,8 @@ class Sum:
         self.names = frozenset(name for names in groups for name in names)
 
     @staticmethod
-    def constant(value: fmpq) -> Sum:
-        return Sum([RationalFunction.constant(value)])
+    def constant(value: fmpq) -> Addends:
+        return Addends([RationalFunction.constant(value)])
 
     @cached_property
     def whole(self) -> RationalFunction:
@@ -43,20 +43,20 @@ class Sum:
         """Whether it has no terms. One that has some may still be 0."""
         return not self.terms
 
-    def __add__(self, other: Sum) -> Sum:
-        return Sum(self.terms + other.terms)
+    def __add__(self, other: Addends) -> Addends:
+        return Addends(self.terms + other.terms)
 
-    def __neg__(self) -> Sum:
-        return Sum(-term for term in self.terms)
+    def __neg__(self) -> Addends:
+        return Addends(-term for term in self.terms)
 
-    def __sub__(self, other: Sum) -> Sum:
+    def __sub__(self, other: Addends) -> Addends:
         return self + -other
 
-    def __mul__(self, other: Sum) -> Sum:
-        return Sum(x * y for x in self.terms for y in other.terms)
+    def __mul__(self, other: Addends) -> Addends:
+        return Addends(x * y for x in self.terms for y in other.terms)
 
-    def substitute(self, values: Values) -> Sum:
-        return Sum(term.substitute(values) for term in self.terms)
+    def substitute(self, values: Values) -> Addends:
+        return Addends(term.substitute(values) for term in self.terms)
 
     def at(self, point: Point) -> fmpq:
         """Give the value at a point, or raise ZeroDivisionError at a pole of a term."""
@@ -72,7 +72,7 @@ class Sum:
         return [(names, fmpq_mpoly(top), fmpq_mpoly(bottom)) for names, top, bottom in parts]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sum) and self.terms == other.terms
+        return isinstance(other, Addends) and self.terms == other.terms
 
     def __hash__(self) -> int:
         return hash(self.terms)
@@ -81,7 +81,7 @@ class Sum:
 class Condition(NamedTuple):
     """The function has one of these signs."""
 
-    function: Sum
+    function: Addends
     signs: frozenset[int]
 
     def negated(self) -> Condition:
@@ -101,4 +101,4 @@ class Condition(NamedTuple):
 
 
 Conditions = tuple[Condition, ...]
-FALSE = Condition(Sum(), frozenset())
+FALSE = Condition(Addends(), frozenset())

@@ -16,7 +16,7 @@ from typing import Generic
 
 from flint import fmpz_mpoly
 
-from symudrl.evaluation.entries import Induction, Recent, optimal
+from symudrl.evaluation.entries import Recent, ValueSolver, optimal
 from symudrl.evaluation.evaluators import FieldEvaluator, OnlyEnclosed
 from symudrl.evaluation.expression import Binary, Constant, Expression, Iterates, Position, Source
 from symudrl.numbers.bernstein import form_of_one_sign
@@ -277,7 +277,7 @@ class SupportsOnFaces(FieldEvaluator[Faces]):
     def recent(self, iterates: Iterates) -> Recent[Faces]:
         return self._orbits[iterates]
 
-    def optimal(self, iterates: Iterates) -> Induction[Faces]:
+    def optimal(self, iterates: Iterates) -> ValueSolver[Faces]:
         return optimal(iterates.plans.at(self.field.values), self.field)
 
     def failing_faces(self, relation: Relation) -> Faces:
@@ -293,7 +293,7 @@ class SupportsOnFaces(FieldEvaluator[Faces]):
         return failing + signs.undefined
 
 
-class Continuity:
+class FaceContinuity:
     def __init__(self, values: Values, lattice: Lattice) -> None:
         self._lattice, self._signs = lattice, Positivity(values, lattice)
         self._system = Regularities(self._signs)

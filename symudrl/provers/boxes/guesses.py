@@ -15,7 +15,7 @@ from itertools import chain, product
 from flint import fmpq
 
 from symudrl.numbers.box import Box, Point
-from symudrl.provers.boxes.conditions import Conditions, Sum
+from symudrl.provers.boxes.conditions import Addends, Conditions
 
 INNER_POINTS = 60
 # The recursion is run at so many corners, points on other faces, and points inside.
@@ -66,7 +66,7 @@ def diagonal_points(box: Box, names: Iterable[str]) -> Iterator[Point]:
         yield {name: low + (high - low) * share for name, low, high in ranges}
 
 
-def least_value(box: Box, function: Sum, given: Conditions) -> fmpq:
+def least_value(box: Box, function: Addends, given: Conditions) -> fmpq:
     """Guess the minimum under the conditions, from inner points and corners."""
     rng, names, values = random.Random(0), sorted(function.names), []
     testable = [x for x in given if x.function.names <= function.names]

@@ -38,7 +38,7 @@ from symudrl.numbers.signs import (
     sign_at_centre,
     sign_inside,
 )
-from symudrl.provers.boxes.conditions import NONNEGATIVE, NONZERO, Condition, Conditions, Sum
+from symudrl.provers.boxes.conditions import NONNEGATIVE, NONZERO, Addends, Condition, Conditions
 from symudrl.runtime.budget import WORK, Exhausted, Meter, meter, metered
 from symudrl.solver import questions as solver
 
@@ -59,7 +59,7 @@ class Guesser(Protocol):
     def inner_points(self, box: Box, names: Iterable[str]) -> Iterable[Point]: ...
     def points_near(self, box: Box, names: Iterable[str], suspect: Point) -> Iterable[Point]: ...
     def diagonal_points(self, box: Box, names: Iterable[str]) -> Iterable[Point]: ...
-    def least_value(self, box: Box, function: Sum, given: Conditions) -> fmpq: ...
+    def least_value(self, box: Box, function: Addends, given: Conditions) -> fmpq: ...
 
 
 class Proved:
@@ -184,7 +184,7 @@ class Inequalities:
             self._attempts[goal, given] = self._reduce(goal, given)
         return self._attempts[goal, given]
 
-    def _all_nonnegative(self, functions: Iterable[Sum], given: Conditions) -> Attempt:
+    def _all_nonnegative(self, functions: Iterable[Addends], given: Conditions) -> Attempt:
         attempts = (self._try_to_prove(Condition(x, NONNEGATIVE), given) for x in functions)
         return next((x for x in attempts if not isinstance(x, Proved)), Proved())
 
@@ -209,7 +209,7 @@ class Inequalities:
             return self._try_as_a_whole(goal, given)
         return Unknown()
 
-    def _nonnegative_at_ends(self, function: Sum, name: str, given: Conditions) -> Attempt:
+    def _nonnegative_at_ends(self, function: Addends, name: str, given: Conditions) -> Attempt:
         for end in self.box[name]:
             match self._all_nonnegative([function.substitute(as_values({name: end}))], given):
                 case Suspect(point):
@@ -218,7 +218,7 @@ class Inequalities:
                     return Suspect({name: end})
         return Proved()
 
-    def _is_nonnegative_in_parts(self, function: Sum, given: Conditions) -> bool:
+    def _is_nonnegative_in_parts(self, function: Addends, given: Conditions) -> bool:
         """Show c + Σ F_i ≥ 0, for parts F_i without a common parameter, by F_i ≥ m_i for each i.
 
         The m_i are 0, or else the guessed minima, lowered alike until c + Σ m_i = 0.
@@ -227,15 +227,15 @@ class Inequalities:
         groups: dict[frozenset[str], list[RationalFunction]] = {}
         for term in function.terms:
             groups.setdefault(_connected(term.names, links), []).append(term)
-        constant = Sum(groups.pop(frozenset(), [])).at({})
+        constant = Addends(groups.pop(frozenset(), [])).at({})
         if len(groups) < 2:
             return False
-        parts = [*map(Sum, groups.values())]
+        parts = [*map(Addends, groups.values())]
         minima = [self._guesser.least_value(self.box, part, given) for part in parts]
         if min(constant, *minima) >= 0 and isinstance(self._all_nonnegative(parts, given), Proved):
             return True
         slack = sum(minima, constant) / len(parts)
-        margins = (part - Sum.constant(least - slack) for part, least in zip(parts, minima))
+        margins = (part - Addends.constant(least - slack) for part, least in zip(parts, minima))
         return slack >= 0 and isinstance(self._all_nonnegative(margins, given), Proved)
 
     # Goals over one denominator.
@@ -377,7 +377,7 @@ def _connected(names: Iterable[str], links: Sequence[Iterable[str]]) -> frozense
     return reached
 
 
-def _linear_parameter(function: Sum, given: Conditions) -> str | None:
+def _linear_parameter(function: Addends, given: Conditions) -> str | None:
     """Choose a parameter in which each term is linear, and on which no condition depends."""
     linear = function.names.difference(_names(given), *map(nonlinear_names, function.terms))
     # The one in most terms takes most others with it.

@@ -31,12 +31,12 @@ from symudrl.numbers.box import Box, as_values
 from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.roots import Algebraic, Irrational
 from symudrl.provers.boxes.cases import Stratum, obligations
-from symudrl.provers.boxes.conditions import NONZERO, Condition, Sum
+from symudrl.provers.boxes.conditions import NONZERO, Addends, Condition
 from symudrl.provers.boxes.faces import (
     HIGH,
     INSIDE,
     LOW,
-    Continuity,
+    FaceContinuity,
     Faces,
     Lattice,
     SupportsOnFaces,
@@ -90,7 +90,7 @@ class BoxProver:
             lattice.where(name, [INSIDE, *sides]) for name, sides in self._closed_ends.items()
         )
         self._supports = SupportsOnFaces(values, lattice)
-        self._continuity = Continuity(values, lattice)
+        self._continuity = FaceContinuity(values, lattice)
         self._work = Meter.allowing(MOST_WORK)
         self.inequalities = Inequalities(self._box, self._work, guesser)
         one = constant(ONE, self._assumed.box)
@@ -283,7 +283,7 @@ class BoxProver:
         """Give the part of the stratum on each surface that is not shown to miss it."""
         for surface in surfaces:
             with suppress(Undecided):
-                misses = Condition(Sum([surface]), NONZERO)
+                misses = Condition(Addends([surface]), NONZERO)
                 if isinstance(self.inequalities.decide(misses, stratum.conditions), Proved):
                     continue
             yield stratum.on_surface(surface, self.inequalities)
@@ -299,7 +299,7 @@ class BoxProver:
 
         These all have the same supports. So `by_supports`, any one that meets the premises tells.
         """
-        regular = (*stratum.conditions, *(Condition(Sum([x]), NONZERO) for x in surfaces))
+        regular = (*stratum.conditions, *(Condition(Addends([x]), NONZERO) for x in surfaces))
         stated = None if by_supports else relation
         with self._work.part(RUN_WORK):
             for goal, given, error in obligations(

@@ -43,7 +43,7 @@ SPOT_TERMS = 3000
 DEFINED = "no divisor is 0"
 HOLDS = {"==": eq, "<=": le, "<": lt, ">=": ge, ">": gt}
 
-Point = dict[Hashable, list[fmpq]]
+SampleRows = dict[Hashable, list[fmpq]]
 Sides = tuple[fmpq, fmpq]
 
 
@@ -51,7 +51,7 @@ def _comparisons_in(statement: object) -> Iterator[Comparison]:
     return read_statement(statement, Comparison, "a comparison of polynomials")
 
 
-def _sides_at(comparison: Comparison, point: Point) -> Sides | None:
+def _sides_at(comparison: Comparison, point: SampleRows) -> Sides | None:
     """Return the values of both sides, or None if one of them is undefined."""
     space = comparison.left.space
     entries = [p for key in space.keys for p in point[key]] or [fmpq(0)]
@@ -59,14 +59,14 @@ def _sides_at(comparison: Comparison, point: Point) -> Sides | None:
     return None if left is None or right is None else (left, right)
 
 
-def _spots(space: Simplices) -> Iterator[Point]:
+def _spots(space: Simplices) -> Iterator[SampleRows]:
     """Give an inner point, and the corners at which each row has its first or its last entry."""
     for weigh in (lambda k, size: k + 1), (lambda k, size: k == 0), (lambda k, size: k == size - 1):
         rows = ([int(weigh(k, len(span))) for k in range(len(span))] for span in space.spans)
         yield {key: [fmpq(x, sum(row)) for x in row] for key, row in zip(space.keys, rows)}
 
 
-def _rechecks(proved: list[Comparison], on_numbers: object, point: Point) -> Iterator[Recheck]:
+def _rechecks(proved: list[Comparison], on_numbers: object, point: SampleRows) -> Iterator[Recheck]:
     """Test the comparisons that are defined at the point against those from its numbers."""
     for number, (comparison, again) in enumerate(zip(proved, _comparisons_in(on_numbers)), 1):
         if sides := _sides_at(comparison, point):
@@ -78,11 +78,11 @@ class FailedComparison(NamedTuple):
     """A point at which a comparison fails, and whether it fails on the plain numbers too."""
 
     text: str
-    point: Point
+    point: SampleRows
     recheck: Recheck
 
 
-class Tally:
+class Comparer:
     """Decides comparisons, and counts how. One that is left open hides no later failure."""
 
     def __init__(self) -> None:
@@ -97,7 +97,7 @@ class Tally:
         self,
         given: object,
         space: Simplices,
-        on_numbers: Callable[[Point], object],
+        on_numbers: Callable[[SampleRows], object],
         where: str = "",
     ) -> FailedComparison | None:
         """Decide each comparison, count those that are proved, and return the first that fails.
@@ -226,12 +226,12 @@ def _is_shown_nonnegative(
     return is_evident(reduced, strictly) or is_nonnegative(shorter, space.spans, strictly)
 
 
-def _counterexample(comparison: Comparison) -> tuple[Point, Sides] | None:
+def _counterexample(comparison: Comparison) -> tuple[SampleRows, Sides] | None:
     """Try the centre, and then seeded points with ever longer fractions, on faces too."""
     left, right, rng = comparison.left, comparison.right, random.Random(0)
     space, moving = left.space, set(members(left.rows | right.rows))
     for trial in range(max(1, int(min(TRIALS * meter().budget, 1e6)))):
-        point: Point = {}
+        point: SampleRows = {}
         for row, (key, span) in enumerate(zip(space.keys, space.spans)):
             weights = [1] * len(span)
             if trial and row in moving:

@@ -18,7 +18,7 @@ from symudrl.models.mdp import MDP
 from symudrl.models.task import Task
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.systems.polynomials import Polynomial, Polynomials, Simplices
-from symudrl.provers.identities.comparisons import Point
+from symudrl.provers.identities.comparisons import SampleRows
 from symudrl.reference.recursion import Reference
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.counting import Counting
@@ -232,7 +232,7 @@ class SymbolicTask(PolynomialTask):
         return (self._step.counts(self._flow) if name == "numerator" else self._fitted)[choice]
 
 
-def task_at(algorithm: Algorithm, point: Point) -> Task:
+def task_at(algorithm: Algorithm, point: SampleRows) -> Task:
     """Build the ordinary task at a point of `SymbolicTask`, with the point's policy as π_0."""
     task = algorithm.task
     commands = [*task.coordinates.triples()]
@@ -248,14 +248,14 @@ def task_at(algorithm: Algorithm, point: Point) -> Task:
     return Task(MDP(kernel), task.horizon, task.goal_map, issued, policy)
 
 
-def parameters_at(algorithm: Algorithm, point: Point) -> dict[str, fmpq]:
+def parameters_at(algorithm: Algorithm, point: SampleRows) -> dict[str, fmpq]:
     return {name: point[PARAMETER, name][0] for name in sorted(algorithm.names)}
 
 
 class NaiveTask(PolynomialTask):
     """Runs the naive implementation on the task that `task_at` builds for the point."""
 
-    def __init__(self, algorithm: Algorithm, point: Point) -> None:
+    def __init__(self, algorithm: Algorithm, point: SampleRows) -> None:
         space, values = Simplices({}), parameters_at(algorithm, point)
         super().__init__(algorithm, space, {k: [*map(space.number, x)] for k, x in point.items()})
         field = in_fractions({name: RationalFunction.constant(x) for name, x in values.items()})

@@ -12,7 +12,7 @@ from symudrl.numbers.parsing import to_count
 from symudrl.numbers.systems.polynomials import MOST_BYTES, Polynomial, Simplices
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence, Witness
-from symudrl.provers.identities.comparisons import Point, Tally
+from symudrl.provers.identities.comparisons import Comparer, SampleRows
 from symudrl.provers.identities.polynomial_task import (
     NaiveTask,
     PolynomialTask,
@@ -59,12 +59,12 @@ def prove_polynomial(
         raise InputError('expected the size of each distribution, as in {"p": 3}')
     sizes = {key: to_count(k, f"the size of {brief(key)}", 1) for key, k in distributions.items()}
 
-    def on_numbers(point: Point) -> object:
+    def on_numbers(point: SampleRows) -> object:
         numbers = Simplices({})
         return statement({key: [*map(numbers.number, row)] for key, row in point.items()})
 
     def attempt() -> Evidence:
-        tally, space = Tally(), Simplices(sizes)
+        tally, space = Comparer(), Simplices(sizes)
         if not (failure := tally.first_failure(statement(space.rows), space, on_numbers)):
             return tally.proof("Holds for all values of the distributions", Scope())
         rows = failure.point.items()
@@ -142,7 +142,7 @@ def prove_identity(
             require_within(_bytes(*largest[:3], most), MOST_BYTES, f"bytes at {largest}")
         with metered_by_effort(budget, MOST_EFFORT):
             tasks = _tasks(*largest[:3], most, own_actions, symmetric)
-            tally = Tally()
+            tally = Comparer()
             for done, parts in enumerate(tasks):
                 report_progress("proving", done, len(tasks))
                 refutation = _refutation(statement, run, uniform_task(*parts), tally)
@@ -181,12 +181,12 @@ def _refutation(
     statement: Callable[[PolynomialTask], object],
     run: Callable[[Task], Recursion],
     uniform: Task,
-    tally: Tally,
+    tally: Comparer,
 ) -> Evidence | None:
     """Decide the statement for one size and one goal map. The tally counts what is proved."""
     algorithm = run(uniform).algorithm
 
-    def on_numbers(point: Point) -> object:
+    def on_numbers(point: SampleRows) -> object:
         return statement(NaiveTask(run(task_at(algorithm, point)).algorithm, point))
 
     task = SymbolicTask(algorithm)

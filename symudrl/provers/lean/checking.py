@@ -137,7 +137,7 @@ def _sources(folder: Path) -> list[Path]:
     return sorted([*visible, *(Path(name) for name in SETTINGS if (folder / name).is_file())])
 
 
-class Findings:
+class LeanBuilds:
     """Has Lean build each of these proofs' projects and files once, and then answers for them.
 
     `files` are further pairs of a project and a file.

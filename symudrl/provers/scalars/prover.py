@@ -15,7 +15,7 @@ from symudrl.evaluation.recheck import Disagreement
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence, Witness
 from symudrl.provers.scalars import smt
-from symudrl.provers.scalars.smt import Point, conditions, text_of
+from symudrl.provers.scalars.smt import SympyPoint, conditions, text_of
 from symudrl.provers.scopes import Scope
 from symudrl.provers.verdicts import SYMPY, Z3, Recheck
 from symudrl.results.conversion import to_sympy
@@ -121,17 +121,17 @@ class CheckedSolver:
             raise InputError(f"the premises of {subject} contradict one another")
         self.example = self._meeting_the_premises(example)
 
-    def _meeting_the_premises(self, point: Point) -> Point:
+    def _meeting_the_premises(self, point: SympyPoint) -> SympyPoint:
         if not _hold(self.premises, point):
             raise Disagreement(f"the premises {_text(point)}")
         return point
 
-    def counterexample(self, goal: Boolean) -> Point | None:
+    def counterexample(self, goal: Boolean) -> SympyPoint | None:
         """Find a point that meets the premises, at which z3 finds the goal false or undefined."""
         point = self._translation.counterexample(goal)
         return None if point is None else self._meeting_the_premises(point)
 
-    def recheck(self, goal: Boolean, point: Point) -> Recheck:
+    def recheck(self, goal: Boolean, point: SympyPoint) -> Recheck:
         holds = _hold([goal], point)
         # Printing is slow, and a goal that holds is named only if z3 has refuted it.
         return Recheck(f"{'a goal' if holds else text_of(goal)} {_text(point)}", holds)
@@ -143,17 +143,17 @@ class CheckedSolver:
             yield from (self.recheck(goal, point) for goal in goals)
 
 
-def failure_text(subject: str, goal: Boolean, point: Point) -> str:
+def failure_text(subject: str, goal: Boolean, point: SympyPoint) -> str:
     how = "is false" if _cases(goal, point)[1] else "is undefined"
     return f"{subject} {how} {_text(point)}".strip() + "."
 
 
-def _text(point: Point) -> str:
+def _text(point: SympyPoint) -> str:
     pairs = (f"{name} = {brief(text_of(value), 200)}" for name, value in point.items())
     return f"at {', '.join(pairs)}" if point else ""
 
 
-def value_at(expression: Expr, point: Point) -> Expr:
+def value_at(expression: Expr, point: SympyPoint) -> Expr:
     """Evaluate an expression at a point, and with it each part that `Unfolded` held back."""
     value = expression.xreplace(point)
     return value.doit() if value.has(sympy.UnevaluatedExpr) else value
@@ -170,7 +170,7 @@ def _exact_sign(number: Expr) -> int:
     return int(bool(number > 0)) - int(bool(number < 0))
 
 
-def is_defined(condition: Boolean | Expr, point: Point) -> bool:
+def is_defined(condition: Boolean | Expr, point: SympyPoint) -> bool:
     """Whether it neither divides by zero nor takes a root of a negative number at the point."""
     for part in sympy.postorder_traversal(condition):
         if isinstance(part, sympy.Pow) and (part.exp < 0 or not part.exp.is_Integer):
@@ -180,7 +180,7 @@ def is_defined(condition: Boolean | Expr, point: Point) -> bool:
     return True
 
 
-def _cases(condition: Boolean, point: Point) -> tuple[bool, bool]:
+def _cases(condition: Boolean, point: SympyPoint) -> tuple[bool, bool]:
     """Whether it is true, and whether it is false, without z3. If undefined, it is neither."""
     if condition.func in smt.CONNECTIVES:
         return smt.connected(condition.func, (_cases(x, point) for x in condition.args), all, any)
@@ -191,5 +191,5 @@ def _cases(condition: Boolean, point: Point) -> tuple[bool, bool]:
     return holds, not holds
 
 
-def _hold(conditions: Iterable[Boolean], point: Point) -> bool:
+def _hold(conditions: Iterable[Boolean], point: SympyPoint) -> bool:
     return all(_cases(condition, point)[0] for condition in conditions)

@@ -27,7 +27,7 @@ from symudrl.provers.scalars.backups import (
     symbolic_results,
 )
 from symudrl.provers.scalars.prover import CheckedSolver, failure_text, value_at
-from symudrl.provers.scalars.smt import Point, conditions, text_of
+from symudrl.provers.scalars.smt import SympyPoint, conditions, text_of
 from symudrl.provers.scalars.unfolded import Unfolded, is_total, wrapped_if_needed
 from symudrl.provers.scopes import Scope, Shape, counted, doublings, metered_by_effort
 from symudrl.provers.verdicts import SYMPY, Z3, Recheck, written_proof
@@ -272,7 +272,7 @@ def _antecedents(goal: Boolean, outer: tuple[Boolean, ...] = ()) -> Iterator[tup
         yield from _antecedents(goal.args[1], premises)
 
 
-def _require_examples(row: Row, goals: list[Boolean]) -> Iterator[Point]:
+def _require_examples(row: Row, goals: list[Boolean]) -> Iterator[SympyPoint]:
     """Give a real row that meets the premises, and one for each implication's own premise.
 
     If there is none, the goal would say nothing, and that is an error.
@@ -290,12 +290,12 @@ def _require_examples(row: Row, goals: list[Boolean]) -> Iterator[Point]:
         yield CheckedSolver(premises, [], f"{subject} and the ranges of its backups").example
 
 
-def _is_rational(point: Point) -> bool:
+def _is_rational(point: SympyPoint) -> bool:
     return all(value.is_Rational for value in point.values())
 
 
 def _refutation(
-    row: Row, solver: CheckedSolver, goal: Boolean, point: Point, subject: str
+    row: Row, solver: CheckedSolver, goal: Boolean, point: SympyPoint, subject: str
 ) -> Evidence:
     if row._backups:
         point = _rounded(solver, goal, point) or point
@@ -313,7 +313,7 @@ def _refutation(
     return verdicts.refutation(text, method="z3", recheck=recheck, witness=witness, trusts=[SYMPY])
 
 
-def _rounded(solver: CheckedSolver, goal: Boolean, point: Point | None) -> Point | None:
+def _rounded(solver: CheckedSolver, goal: Boolean, point: SympyPoint | None) -> SympyPoint | None:
     """Find a rational counterexample, or None: round each irrational in turn, and solve again."""
     while point is not None and not _is_rational(point):
         symbol = next(x for x, value in point.items() if not value.is_Rational)
@@ -326,12 +326,12 @@ def _rounded(solver: CheckedSolver, goal: Boolean, point: Point | None) -> Point
     return point
 
 
-def _completed(point: Point, entry: Expr) -> Point:
+def _completed(point: SympyPoint, entry: Expr) -> SympyPoint:
     """Extend the point by 0 for the entry's unknowns that occur in no goal and no premise."""
     return dict.fromkeys(entry.free_symbols, Integer(0)) | dict(point)
 
 
-def _has_a_task(row: Row, point: Point) -> bool:
+def _has_a_task(row: Row, point: SympyPoint) -> bool:
     """Whether the row has backups, all of whose entries are fractions at the point."""
     entries = [x for backup, _ in row._backups for x in (*backup.weights, *backup.values)]
     points = [_completed(point, x) for x in entries]
@@ -343,7 +343,7 @@ def _has_a_task(row: Row, point: Point) -> bool:
     )
 
 
-def _recheck_backups(row: Row, point: Point) -> tuple[Recheck, Recursion]:
+def _recheck_backups(row: Row, point: SympyPoint) -> tuple[Recheck, Recursion]:
     """Test each backup's result against the naive implementation, on a task of these numbers."""
 
     def fractions(entries: Sequence[Expr]) -> list[Fraction]:

@@ -40,7 +40,7 @@ ASSUMPTIONS = {
     "zero": "==",
 }
 Truth = TypeVar("Truth")
-Point = dict[sympy.Symbol, sympy.Expr]
+SympyPoint = dict[sympy.Symbol, sympy.Expr]
 
 
 class _Printer(StrPrinter):
@@ -166,10 +166,10 @@ class Translation:
             return apply("/", number(1), _times(term, -exponent.p))
         return _times(term, exponent.p)
 
-    def counterexample(self, goal: Boolean) -> Point | None:
+    def counterexample(self, goal: Boolean) -> SympyPoint | None:
         return self.example(apply("not", self._cases(goal)[0]))
 
-    def example(self, *more: Term) -> Point | None:
+    def example(self, *more: Term) -> SympyPoint | None:
         """Find values that meet the premises and these terms; None if there are none."""
         model = self._query.solve([*self._given, *self._ties, *more])
         return None if model is None else {x: _number(model[v]) for x, v in self._variables.items()}

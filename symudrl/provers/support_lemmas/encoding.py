@@ -30,7 +30,7 @@ from symudrl.udrl.step import Flow, Step, optimal_values, policy_values
 
 Choice = tuple[Triple, int]
 # The bit of a kernel's entry, from the state, the action and the next state.
-Entry = Callable[[int, int, int], Bit]
+MoveBit = Callable[[int, int, int], Bit]
 
 
 class Reading(ABC):
@@ -100,7 +100,7 @@ class Reading(ABC):
 class BitInputs(GraphInputs[Bit]):
     """The step's inputs as bits. `moves` is the kernel, and `last` replaces it at horizon 1."""
 
-    def __init__(self, task: Encoding, graph: CommandGraph, moves: Entry, last: Entry) -> None:
+    def __init__(self, task: Encoding, graph: CommandGraph, moves: MoveBit, last: MoveBit) -> None:
         super().__init__(task.system, graph)
         self._task, self._moves, self._last = task, moves, last
         self.issued = [
