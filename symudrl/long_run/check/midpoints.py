@@ -44,7 +44,8 @@ NEAR = 60
 class _Terms(NamedTuple):
     """The terms of the slopes of one level's gates. A term is a weight times an earlier slope.
 
-    `runs` says where the terms of each slope begin, and `owners` to which sum a product belongs.
+    Term k is weight `weights[k]` times slope `sources[k]`. The terms from one entry of `runs` to
+    the next add up to one of the `slopes`. `owners` says to which sum a product belongs.
     """
 
     owners: Integers
@@ -52,6 +53,16 @@ class _Terms(NamedTuple):
     sources: Integers
     runs: Integers
     slopes: slice
+
+
+def _key_in_p(variables: Integers) -> Integers:
+    """Give the keys of slopes by these variables. The key 2v is v's part in P, 2v + 1 that in N."""
+    return 2 * variables
+
+
+def _negated(keys: Integers) -> Integers:
+    """Move each slope from P to N, or from N to P."""
+    return keys ^ 1
 
 
 def _frexp(numbers: Sequence[arb]) -> tuple[Doubles, Integers]:
@@ -72,7 +83,10 @@ def _scaled(fractions: Doubles, exponents: Integers) -> Doubles:
 
 
 class LogSlopes:
-    """Computes the Jacobian of log F by log x as P − N, one level of the circuit at a time."""
+    """Computes the Jacobian of log F by log x as P − N, one level of the circuit at a time.
+
+    By the chain rule, a gate's slope is a weighted sum of its operands' slopes with the same key.
+    """
 
     def __init__(self, step: StepMap) -> None:
         circuit = step.circuit
@@ -81,10 +95,10 @@ class LogSlopes:
         with working_precision(64):
             constants = _frexp([*map(arb, circuit.constants.values())])
         self._fractions[[*circuit.constants]], self._exponents[[*circuit.constants]] = constants
-        # For each node, where its slopes are, and what they are: 2 · variable, plus 1 within N.
+        # For each node, the places of its slopes in the array of all slopes, and their keys.
         none = np.zeros(0, np.int64)
         self._places = [np.array([k]) if k < size else none for k in range(circuit.size)]
-        self._keys = [2 * places for places in self._places]
+        self._keys = [*map(_key_in_p, self._places)]
         self._count, self._terms = size, 0
         # How many roundings may have entered each node's value, and its slopes.
         in_value, in_slope = [2] * circuit.size, [0] * circuit.size
@@ -103,30 +117,40 @@ class LogSlopes:
         self._cells = np.concatenate([none, *(2 * size * k + self._keys[x] for k, x in rows)])
 
     def _terms_of(self, level: Level) -> _Terms:
-        weights, sources, runs, first, done = [], [], [], self._count, 0
+        """Join the terms of the level's gates, one gate after the other."""
+        weights, sources, runs, first_slope, terms_before = [], [], [], self._count, 0
         lengths = np.diff(level.starts, append=len(level.left))
         for node, start, length in zip(level.nodes, level.starts, lengths):
-            products = start + np.arange(length)
-            inputs = [*level.left[products], *level.right[products]]
-            sizes = [len(self._keys[x]) for x in inputs]
-            self._terms += sum(sizes)
-            require_within(self._terms, TERMS_WITHIN_BUDGET, "terms in the derivatives")
-            if self._terms > MOST_TERMS:
-                raise Rejected("the step is too long for the orbit of midpoints")
-            keys = np.concatenate([self._keys[x] for x in inputs])
-            if level.kind is not Sum:
-                keys[sizes[0] :] ^= 1
-            order = np.argsort(keys, kind="stable")
-            self._keys[node], begins = np.unique(keys[order], return_index=True)
-            self._places[node] = self._count + np.arange(len(begins))
-            weights.append(np.repeat(np.tile(products, 2), sizes)[order])
-            sources.append(np.concatenate([self._places[x] for x in inputs])[order])
-            runs.append(done + begins)
-            self._count += len(begins)
-            done += len(keys)
+            keys, products, places = self._chain_rule(level, start + np.arange(length))
+            # Terms with one key add up to one slope of the node.
+            by_key = np.argsort(keys, kind="stable")
+            self._keys[node], run_starts = np.unique(keys[by_key], return_index=True)
+            self._places[node] = self._count + np.arange(len(run_starts))
+            weights.append(products[by_key])
+            sources.append(places[by_key])
+            runs.append(terms_before + run_starts)
+            self._count += len(run_starts)
+            terms_before += len(keys)
         owners = np.repeat(np.arange(len(lengths)), lengths)
         weight, source, run = map(np.concatenate, (weights, sources, runs))
-        return _Terms(owners, weight, source, run, slice(first, self._count))
+        return _Terms(owners, weight, source, run, slice(first_slope, self._count))
+
+    def _chain_rule(self, level: Level, products: Integers) -> tuple[Integers, Integers, Integers]:
+        """Give a term for each slope of a gate's operands: its key, its product and its place."""
+        inputs = [*level.left[products], *level.right[products]]
+        sizes = [len(self._keys[x]) for x in inputs]
+        self._terms += sum(sizes)
+        require_within(self._terms, TERMS_WITHIN_BUDGET, "terms in the derivatives")
+        if self._terms > MOST_TERMS:
+            raise Rejected("the step is too long for the orbit of midpoints")
+        if level.kind is Sum:
+            keys = np.concatenate([self._keys[x] for x in inputs])
+        else:
+            # A quotient rises with its first operand, and falls with its second.
+            top, below = inputs
+            keys = np.concatenate([self._keys[top], _negated(self._keys[below])])
+        places = np.concatenate([self._places[x] for x in inputs])
+        return keys, np.repeat(np.tile(products, 2), sizes), places
 
     def _evaluate(self, level: Level, owners: Integers) -> Doubles:
         """Fill in the values of the level's nodes, and give the weights of its terms."""

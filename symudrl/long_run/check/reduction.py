@@ -1,5 +1,6 @@
 """The orbit as that of a map F on a few variables, once its zeros and equalities have settled.
 
+A pattern (docs/proofs/long-run.md) labels each entry of a policy with a constant or a variable.
 Equal entries of π_0 share a variable. The step is recorded on that pattern, and its nodes give the
 next one, until a pattern returns itself: if (x, x, y) goes to (u, u, v), F is (x, y) ↦ (u, v).
 """
@@ -8,7 +9,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, pairwise
+from typing import NamedTuple
 
 from flint import arb, fmpq
 
@@ -65,9 +67,51 @@ def _common(one: object, other: object) -> object:
     return one, other, isinstance(other, fmpq)
 
 
-def _variables_of(policy: PolicyRows[Entry], labels: Labels) -> list[Entry]:
-    pairs = (pair for command, row in labels.items() for pair in zip(row, policy[command]))
+def _variables_of(policy: PolicyRows[Entry], pattern: Labels) -> list[Entry]:
+    pairs = (pair for command, row in pattern.items() for pair in zip(row, policy[command]))
     return [*{label: entry for label, entry in pairs if isinstance(label, Variable)}.values()]
+
+
+class _Positive(NamedTuple):
+    """A positive entry of π_0. It gets a variable, where a bare fraction would be a constant."""
+
+    value: fmpq
+
+
+class _Stage(NamedTuple):
+    """The pattern of one iterate, its support, and the step recorded on it."""
+
+    pattern: Labels
+    support: list[bool]
+    circuit: RecordedStep
+
+
+def _stages(problem: Problem, first: PolicyRows[fmpq]) -> list[_Stage]:
+    """List the stages of π_0, π_1, …, up to the first whose pattern the step keeps."""
+    marked = {x: [_Positive(p) if p else p for p in row] for x, row in first.items()}
+    pattern, size = _pattern_of(marked)
+    earlier: list[_Stage] = []
+    built = 0
+    while True:
+        circuit = RecordedStep(problem, pattern, size)
+        require_within(built := built + circuit.built, MOST_BUILDING, "products to be compared")
+        here, support = _Stage(pattern, _support(pattern), circuit), _support(circuit.image)
+        zeros_stay = support == here.support
+        for period, stage in enumerate(reversed(earlier), 2):
+            if not zeros_stay and support == stage.support:
+                raise Undecided(
+                    f"the zeros of π_n recur with the period {period}, and never settle"
+                )
+        if zeros_stay and len(earlier) >= FREE_STEPS:
+            # Stay at this iterate, and keep only what its pattern and the image have in common.
+            common = {x: [*map(_common, pattern[x], circuit.image[x])] for x in pattern}
+            pattern, size = _pattern_of(common)
+        else:
+            pattern, size = _pattern_of(circuit.image)
+            if pattern != here.pattern:
+                earlier.append(here)
+        if pattern == here.pattern:
+            return [*earlier, here]
 
 
 class RationalMap:
@@ -84,12 +128,12 @@ class RationalMap:
 
 
 class StepMap(RationalMap):
-    """One recorded step, as a map to the variables of the next policy's pattern `labels`."""
+    """One recorded step, as a map to the variables of the next policy's pattern."""
 
     circuit: RecordedStep
 
-    def __init__(self, circuit: RecordedStep, labels: Labels) -> None:
-        super().__init__(circuit, _variables_of(circuit.image, labels))
+    def __init__(self, circuit: RecordedStep, pattern: Labels) -> None:
+        super().__init__(circuit, _variables_of(circuit.image, pattern))
 
     def __call__(
         self, variables: Sequence[BallOrFraction], number: Callable[[fmpq], BallOrFraction]
@@ -102,7 +146,7 @@ class StepMap(RationalMap):
 
 
 class Reduction:
-    """From iterate `start` on, π_n has the form `labels`, and its variables follow `step`.
+    """From iterate `start` on, π_n has the pattern `labels`, and its variables follow `step`.
 
     No variable is ever zero, so the rows that fall back are those that the circuit says do.
     """
@@ -112,34 +156,12 @@ class Reduction:
         first = {
             x: [sum(shares, fmpq(0)) for shares in problem.initial(x)] for x in problem.commands
         }
-        labels, size = _pattern_of({x: [(p,) if p else p for p in row] for x, row in first.items()})
-        circuits: list[RecordedStep] = []
-        patterns, supports, built = [labels], [_support(labels)], 0
-        while True:
-            circuit = RecordedStep(problem, labels, size)
-            require_within(built := built + circuit.built, MOST_BUILDING, "products to be compared")
-            following, support = _pattern_of(circuit.image), _support(circuit.image)
-            if support in supports[:-1] and support != supports[-1]:
-                period = supports[::-1].index(support) + 1
-                raise Undecided(
-                    f"the zeros of π_n recur with the period {period}, and never settle"
-                )
-            if len(circuits) >= FREE_STEPS and support == supports[-1]:
-                following = _pattern_of(
-                    {x: [*map(_common, labels[x], circuit.image[x])] for x in labels}
-                )
-                patterns[-1] = following[0]
-            elif following[0] != labels:
-                circuits.append(circuit)
-                patterns.append(following[0])
-                supports.append(support)
-            if following[0] == labels:
-                break
-            labels, size = following
-        self.labels, self.size, self.start = labels, size, len(circuits)
-        self.step = StepMap(circuit, labels)
-        self._first = _variables_of(first, patterns[0])
-        self._early = [*map(StepMap, circuits, patterns[1:])]
+        stages = _stages(problem, first)
+        self.labels, _, circuit = stages[-1]
+        self.size, self.start = circuit.variables, len(stages) - 1
+        self.step = StepMap(circuit, self.labels)
+        self._first = _variables_of(first, stages[0].pattern)
+        self._early = [StepMap(old.circuit, new.pattern) for old, new in pairwise(stages)]
 
     def entry(self, number: Callable[[fmpq], BallOrFraction]) -> list[BallOrFraction]:
         """Compute the variables of iterate `start`."""

@@ -14,12 +14,12 @@ import numpy as np
 
 from symudrl.long_run.tubes import ellipsoids, search
 from symudrl.long_run.tubes.circuits import Disc, Orders, TaylorCircuit
-from symudrl.long_run.tubes.recording import Form, Recording
+from symudrl.long_run.tubes.recording import PolicyPattern, Recording
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.numbers.systems.taylor import Floats, Models
 from symudrl.runtime.budget import meter, report_progress, require_within
 
-# Steps in which the form of the policy may change freely, and twice as many for the orders.
+# Steps in which the pattern of the policy may change freely, and twice as many for the orders.
 FREE_STEPS = 16
 # Remainders that grow by no more bits than this need no ellipsoid.
 BITS_SPARED = 12
@@ -36,9 +36,9 @@ class NotTrapped(Imprecise):
 
 
 class Section(NamedTuple):
-    """An enclosure of an iterate: variable i of the form is w^orders[i] times model i."""
+    """An enclosure of an iterate: variable i of the pattern is w^orders[i] times model i."""
 
-    form: Form
+    pattern: PolicyPattern
     orders: Orders
     models: Models
 
@@ -103,6 +103,41 @@ def _trap(
     return None
 
 
+class _Trapping:
+    """Decides when one tube's trap is sought, and when to give up on it."""
+
+    def __init__(self, disc: Disc, wanted: Collection[float], aim: float) -> None:
+        self._disc, self._wanted, self._aim, self._last = disc, wanted, aim, max(wanted)
+        self._next_attempt = self._failures = 0
+
+    def attempt(
+        self, n: int, step: TaylorCircuit, here: Section, image: Models, is_needed: bool
+    ) -> Section | None:
+        """Give a trap around iterate n, if it is time to seek one and one is found."""
+        if not self._next_attempt <= n < self._last - FREE_STEPS:
+            return None
+        moves = np.abs(image.terms[:, 0] - here.models.terms[:, 0]).sum(1)
+        excess = (moves - image.radii()).max()
+        # An iterate that is wanted soon is worth reaching, as a trap is wider.
+        if excess <= self._aim and not any(n < k <= n + FREE_STEPS for k in self._wanted):
+            if trap := _trap(self._disc, step, here, image, 4 * n + 24):
+                return trap
+            self._next_attempt = n + n // 2 + 2
+            if excess <= 0:
+                self._failures += 1
+            if is_needed and self._failures >= MOST_ATTEMPTS:
+                raise NotTrapped
+        return None
+
+
+def _needs_trap(n: int, last: float, step_work: float, budget: float) -> bool:
+    """Whether `last` is too far to reach step by step. Then a trap must be found in time."""
+    is_too_far = last - n > MOST_WORK * budget / (1 + step_work)
+    if is_too_far and n > MOST_STEPS * budget:
+        raise NotTrapped
+    return is_too_far
+
+
 def sections(
     recording: Recording, disc: Disc, wanted: Collection[float], aim: float
 ) -> dict[float, Section]:
@@ -111,39 +146,31 @@ def sections(
     A trap is sought once a step moves the tube by less than `aim`. It holds every later iterate.
     """
     last, budget, reached = max(wanted), meter().budget, dict[float, Section]()
-    wrap = wrapped if last * recording.algorithm.bits_lost > BITS_SPARED else None
-    form, circuit = recording.start
+    wraps = last * recording.algorithm.bits_lost > BITS_SPARED
+    pattern, circuit = recording.start
     orders, models = circuit(disc, (), Models.blank(0, 0, disc.length))
-    n, next_attempt, attempts = 0, 0, 0
+    n, trapping = 0, _Trapping(disc, wanted, aim)
     while True:
         if disc.work > LONG:
             report_progress("following a tube", n, min(last, MOST_STEPS * budget))
-        here = Section(form, orders, wrap(models) if wrap and len(models) else models)
+        here = Section(pattern, orders, wrapped(models) if wraps and len(models) else models)
         if n in wanted:
             reached[n] = here
         if n == last:
             return reached
+
         require_within(disc.work, MOST_WORK, "or more units of work for one tube")
-        before = disc.work
-        form, circuit = recording.step(form, n >= FREE_STEPS)
+        work_before = disc.work
+        pattern, circuit = recording.step(pattern, n >= FREE_STEPS)
         orders, models = circuit(disc, orders, here.models)
-        # An iterate that cannot be reached step by step is no nearer than the limit.
-        needs_trap = last - n > MOST_WORK * budget / (1 + disc.work - before)
-        if needs_trap and n > MOST_STEPS * budget:
-            raise NotTrapped
-        if (form, orders) != here[:2]:
-            if needs_trap and n > 2 * FREE_STEPS + len(form):
+        needs_trap = _needs_trap(n, last, disc.work - work_before, budget)
+
+        if (pattern, orders) != (here.pattern, here.orders):
+            if needs_trap and n > 2 * FREE_STEPS + len(pattern):
                 raise NotTrapped
         elif not len(models):
+            # No variable is left, so the policy stays as it is.
             return dict.fromkeys(wanted, here) | reached
-        elif wrap and next_attempt <= n < last - FREE_STEPS:
-            moves = np.abs(models.terms[:, 0] - here.models.terms[:, 0]).sum(1)
-            excess = (moves - models.radii()).max()
-            # An iterate that is wanted soon is worth reaching, as a trap is wider.
-            if excess <= aim and not any(n < k <= n + FREE_STEPS for k in wanted):
-                if trap := _trap(disc, circuit, here, models, 4 * n + 24):
-                    return dict.fromkeys(wanted, trap) | reached
-                next_attempt, attempts = n + n // 2 + 2, attempts + (excess <= 0)
-                if needs_trap and attempts >= MOST_ATTEMPTS:
-                    raise NotTrapped
+        elif wraps and (trap := trapping.attempt(n, circuit, here, models, needs_trap)):
+            return dict.fromkeys(wanted, trap) | reached
         n += 1

@@ -17,7 +17,7 @@ from symudrl.udrl.plans import Plan
 from symudrl.udrl.step import Fit
 
 # For each entry of a policy: the number of its variable, or NOTHING, or CERTAIN for 1.
-Form = tuple[int, ...]
+PolicyPattern = tuple[int, ...]
 CERTAIN = -2
 # The nodes of what is asked of an orbit's iterate.
 Reader = Callable[[Orbit[int], int], Sequence[int]]
@@ -58,7 +58,7 @@ class Reading:
 
 
 class Recording:
-    """The circuits of π_0 and of the step, each recorded once for each form of the policy.
+    """The circuits of π_0 and of the step, each recorded once for each pattern of the policy.
 
     `others` are commands that cannot occur, but whose policy a rule with memory must carry. With
     `merged`, actions with the same row are one choice.
@@ -68,8 +68,8 @@ class Recording:
         self, algorithm: Algorithm, values: Values, others: Collection[Triple], merged: bool
     ) -> None:
         self.algorithm, self.values, self._others, self._merged = algorithm, values, others, merged
-        self._steps: dict[tuple[Form, bool], tuple[Form, TaylorCircuit]] = {}
-        self._readings: dict[tuple[Form | None, Hashable], Reading] = {}
+        self._steps: dict[tuple[PolicyPattern, bool], tuple[PolicyPattern, TaylorCircuit]] = {}
+        self._readings: dict[tuple[PolicyPattern | None, Hashable], Reading] = {}
 
     def __getstate__(self) -> dict[str, object]:
         # Workers get the circuits. A plan does not pickle, and is seldom needed again.
@@ -84,59 +84,61 @@ class Recording:
         return [*dict.fromkeys([*self._plan.dynamics.occurring.triples, *sorted(self._others)])]
 
     @cached_property
-    def start(self) -> tuple[Form, TaylorCircuit]:
-        """The form of π_0, and the circuit that gives its variables."""
+    def start(self) -> tuple[PolicyPattern, TaylorCircuit]:
+        """The pattern of π_0, and the circuit that gives its variables."""
         recorder, nodes = FunctionRecorder(self.values, 0), []
         for command in self._commands:
             row = self.algorithm.initial.row(command)
             for choice in self._plan.dynamics.choices(command[0]):
                 mass = sum((row.get(action, ZERO) for action in choice.actions), ZERO)
                 nodes.append(recorder.convert(mass))
-        return _formed(recorder, nodes, nodes)
+        return _pattern_and_circuit(recorder, nodes, nodes)
 
-    def _orbit(self, form: Form) -> tuple[FunctionRecorder, Orbit[int]]:
-        recorder = FunctionRecorder(self.values, max(0, max(form) + 1))
-        nodes = (recorder.one if x == CERTAIN else x for x in form)
+    def _orbit(self, pattern: PolicyPattern) -> tuple[FunctionRecorder, Orbit[int]]:
+        recorder = FunctionRecorder(self.values, max(0, max(pattern) + 1))
+        nodes = (recorder.one if x == CERTAIN else x for x in pattern)
         choices = self._plan.dynamics.choices
         rows = {x: [next(nodes) for _ in choices(x[0])] for x in self._commands}
         return recorder, _Resumed(self._plan, recorder, rows)
 
-    def step(self, form: Form, refining: bool) -> tuple[Form, TaylorCircuit]:
-        """Give the form of the next policy, and the circuit that computes its variables.
+    def step(self, pattern: PolicyPattern, refining: bool) -> tuple[PolicyPattern, TaylorCircuit]:
+        """Give the pattern of the next policy, and the circuit that computes its variables.
 
-        With `refining`, variables that are apart stay so. Then the forms cannot go round.
+        With `refining`, variables that are apart stay so. Then the patterns cannot go round.
         """
-        if (form, refining) not in self._steps:
-            recorder, orbit = self._orbit(form)
+        if (pattern, refining) not in self._steps:
+            recorder, orbit = self._orbit(pattern)
             nodes = [*orbit[1].policy]
             if others := self._commands[len(orbit.commands.triples) :]:
                 aside = orbit.covering(others)
                 nodes += [
                     x for command in others for x in aside[1].policy[aside.commands.span(command)]
                 ]
-            keys = [*zip(nodes, form)] if refining else nodes
-            self._steps[form, refining] = _formed(recorder, nodes, keys)
-        return self._steps[form, refining]
+            keys = [*zip(nodes, pattern)] if refining else nodes
+            self._steps[pattern, refining] = _pattern_and_circuit(recorder, nodes, keys)
+        return self._steps[pattern, refining]
 
-    def reading(self, form: Form | None, key: Hashable, read: Reader) -> Reading:
-        """Give the circuit that reads the iterate after one of this form, or without one, π_0."""
-        if (form, key) not in self._readings:
-            if form is None:
+    def reading(self, pattern: PolicyPattern | None, key: Hashable, read: Reader) -> Reading:
+        """Give the circuit that reads the iterate after one of this pattern, or else π_0."""
+        if (pattern, key) not in self._readings:
+            if pattern is None:
                 recorder = FunctionRecorder(self.values, 0)
                 nodes = read(Orbit(plan_at(self.algorithm, self.values, False), recorder), 0)
             else:
-                recorder, orbit = self._orbit(form)
+                recorder, orbit = self._orbit(pattern)
                 nodes = read(orbit, 1)
-            self._readings[form, key] = Reading(recorder, nodes)
-        return self._readings[form, key]
+            self._readings[pattern, key] = Reading(recorder, nodes)
+        return self._readings[pattern, key]
 
 
-def _formed(
+def _pattern_and_circuit(
     recorder: FunctionRecorder, nodes: Sequence[int], keys: Sequence[Hashable]
-) -> tuple[Form, TaylorCircuit]:
-    """Build a form and its circuit. Entries with one key, and so one node, share a variable."""
+) -> tuple[PolicyPattern, TaylorCircuit]:
+    """Build a pattern and its circuit. Entries with one key, and so one node, share a variable."""
     fixed = {NOTHING: NOTHING, recorder.one: CERTAIN}
     outputs = {key: node for key, node in zip(keys, nodes) if node not in fixed}
     numbers = {key: k for k, key in enumerate(outputs)}
-    form = tuple(fixed[node] if node in fixed else numbers[key] for key, node in zip(keys, nodes))
-    return form, TaylorCircuit(recorder, [*outputs.values()])
+    pattern = tuple(
+        fixed[node] if node in fixed else numbers[key] for key, node in zip(keys, nodes)
+    )
+    return pattern, TaylorCircuit(recorder, [*outputs.values()])

@@ -2,6 +2,12 @@
 
 This is a second wording of the step, as no program runs on a task without a size. It serves proofs
 only, so each axiom need only be true. The tests evaluate every one on the step's own bits.
+
+Terms are SMT-LIB text. Every definition speaks of one choice, whose variables are always s (state),
+h (horizon), g (goal) and a (action); the axiom that states it binds them. Besides, t is another
+state, b another action, e an end goal, l a length, and k the horizon of an induction. `(rho s)` is
+the goal that s achieves, and `(own s a)` says that s has the action a. So `value` is defined by
+∃a: (policy s h g a) ∧ (action_value s h g a).
 """
 
 from __future__ import annotations
@@ -37,7 +43,15 @@ DECLARATIONS = [
     "(declare-fun rho (State) Goal)",
     "(declare-fun own (State Action) Bool)",
 ]
+# These take a command (s, h, g). All other atoms take a choice (s, h, g, a).
 OF_COMMANDS = ("issued", "visits", "value", "miss", "optimal_value", "starts")
+# Each of these is a policy's average of a quantity by action, which in turn looks one step ahead.
+BY_ACTION = {
+    "value": "action_value",
+    "miss": "action_miss",
+    "optimal_value": "optimal_action_value",
+}
+AVERAGE_OF = {by_action: average for average, by_action in BY_ACTION.items()}
 
 
 def _bound(variables: str) -> str:
@@ -114,10 +128,12 @@ class Theory:
             case Atom():
                 formula = self._plainest(formula)
         word = formula.name if isinstance(formula, Atom) else type(formula).__name__
-        size = 3 if word in (*OF_COMMANDS, "SomeAction") else 4
-        variables = " ".join("shga"[:size])
+        if word in (*OF_COMMANDS, "SomeAction"):
+            variables, arguments = "s h g", [s, h, g]
+        else:
+            variables, arguments = "s h g a", [s, h, g, a]
         name = self._predicate(formula, word, variables, partial(self._axioms, formula, variables))
-        return apply(name, *[s, h, g, a][:size])
+        return apply(name, *arguments)
 
     def _plainest(self, atom: Atom) -> Atom:
         """Rewrite an atom of a positive policy for the uniform one, which has the same support."""
@@ -131,6 +147,7 @@ class Theory:
         return index == UNIFORM or (index.start == "0" and self.setting.initial == "positive")
 
     def _here(self, formula: Formula) -> Term:
+        """State the formula at the variables s, h, g and a, which the caller must bind."""
         return self.at(formula, "s", "h", "g", "a")
 
     def _axioms(self, formula: Formula, variables: str, name: str) -> Iterator[Term]:
@@ -183,11 +200,10 @@ class Theory:
             return exists("h2 g2", in_range("h2"), self._counted(formula, "h2", "g2"), visited)
         if name == "marginal":
             return exists("e", self.at(Atom("numerator", kernel, index), "s", "h", "e", "a"))
-        if name in ("value", "miss", "optimal_value"):
-            by_action = name.replace("value", "action_value").replace("miss", "action_miss")
-            each = Atom(by_action, kernel, index)
-            return exists("a", self._here(policy), self._here(each))
-        value = Atom(name.replace("action_", ""), kernel, index)
+        if name in BY_ACTION:
+            by_action = Atom(BY_ACTION[name], kernel, index)
+            return exists("a", self._here(policy), self._here(by_action))
+        value = Atom(AVERAGE_OF[name], kernel, index)
         last = "(distinct (rho t) g)" if name == "action_miss" else "(= (rho t) g)"
         ahead = apply("ite", "(= h 1)", last, self.at(value, "t", "(- h 1)", "g", ""))
         return exists("t", f"({moves} s a t)", ahead)
