@@ -123,6 +123,7 @@ def test_reports_keep_text_as_text(check, tmp_path):
     assert load(tmp_path / "found" / "mine-red.toml") == load("boundary-a")
 
 
+@pytest.mark.slow
 def test_processes_give_the_same_output_and_survive_a_crash(check):
     body = ODD + claim_text(
         "return search(lambda i: i.run.objective(1) >= i.run.objective(2))", "refuted"

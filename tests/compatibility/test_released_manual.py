@@ -36,6 +36,7 @@ DIFFERENCES = {
 
 
 @pytest.mark.parametrize("name", PAGES)
+@pytest.mark.slow
 def test_released_examples(name, tmp_path, monkeypatch):
     page = STORED / name
     text = page.read_text(encoding="utf-8")

@@ -74,6 +74,7 @@ def test_bad_plots(tmp_path, monkeypatch):
 
 # Figures 7, 10 and 12 take most of the time, and are drawn by the same code as the others.
 @pytest.mark.parametrize("numbers", [[1, 2, 3, 4], [5, 8, 11, 14], [6, 9, 13]])
+@pytest.mark.slow
 def test_the_papers_figures(numbers, tmp_path):
     assert set(FIGURES) == set(range(1, 15))
     files = list(figures(tmp_path, numbers, None, 1))

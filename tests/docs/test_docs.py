@@ -27,6 +27,7 @@ def anchors(page):
 
 # test_api_reference.py runs the examples of api.md, each by itself.
 @pytest.mark.parametrize("page", [x for x in PAGES if x.name != "api.md"], ids=path_of)
+@pytest.mark.slow
 def test_examples(page, tmp_path, monkeypatch):
     if page.name == "lean.md":
         skip_without_lean()

@@ -61,6 +61,7 @@ def require_only_the_last_step_false(text, folder, project=PROJECT):
     assert int(line) == text.rpartition("theorem iterate_1")[0].count("\n") + 1
 
 
+@pytest.mark.slow
 def test_seeded_steps_and_the_starved_branch_agree(tmp_path):
     skip_without_lean()
     exports = {}
@@ -77,6 +78,7 @@ def test_seeded_steps_and_the_starved_branch_agree(tmp_path):
     assert all({*theorem.axioms} <= {*STANDARD_AXIOMS} for theorem in theorems.values())
 
 
+@pytest.mark.slow
 def test_a_fault_in_the_engine_s_step_fails(tmp_path, monkeypatch):
     skip_without_lean()
     factors = Flow._factors
@@ -91,6 +93,7 @@ def test_a_fault_in_the_engine_s_step_fails(tmp_path, monkeypatch):
     require_only_the_last_step_false(joined(exports), tmp_path)
 
 
+@pytest.mark.slow
 def test_a_fault_in_lean_s_step_fails(tmp_path, monkeypatch):
     skip_without_lean()
     monkeypatch.setenv("SYMUDRL_CACHE", str(tmp_path / "cache"))

@@ -257,6 +257,7 @@ def noisy_learner(rng):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_regret_lies_within_the_bounds_from_following_the_learner_forward(seed):
     rng, gamma = random.Random(seed), learning.Fraction(1, 4)
     agent = noisy_learner(rng) if seed % 2 else learning.learner(rng)

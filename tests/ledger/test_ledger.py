@@ -19,6 +19,7 @@ FOLDER = Path(proofs_check.__file__).parent
 
 
 @pytest.mark.parametrize("claim", SUPPORTED, ids=lambda claim: claim.id)
+@pytest.mark.slow
 def test_a_wrong_variant_is_refuted(claim):
     assert claim.wrong
     outcome = claim.run(**claim.wrong)

@@ -103,6 +103,7 @@ NOTICED_BY = {
 
 
 @pytest.mark.parametrize("fault", NOTICED_BY, ids=lambda fault: fault.__name__)
+@pytest.mark.slow
 def test_a_fault_is_noticed(fault):
     command = [sys.executable, __file__, fault.__name__]
     noticed = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)

@@ -84,6 +84,7 @@ def is_near(run, point, n, bounds):
 
 
 @pytest.mark.parametrize("seed", range(120))
+@pytest.mark.slow
 def test_long_orbits_approach_the_limit_or_stay_within_the_bounds(seed, monkeypatch):
     """The orbit comes from the recursion's own step, which the proof does not use."""
     run, point = random_run(seed), {"alpha": POINTS[seed % 5]}

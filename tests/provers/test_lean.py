@@ -101,6 +101,7 @@ def check(project, capsys):
     return run
 
 
+@pytest.mark.slow
 def test_only_whole_proofs_of_the_statement_count(project, check):
     skip_without_lean()
     status, claims = check("--lean", "claims.py", "mine.lean")
@@ -131,6 +132,7 @@ def test_only_whole_proofs_of_the_statement_count(project, check):
     assert not (project / ".lake").exists()
 
 
+@pytest.mark.slow
 def test_what_was_built_before_does_not_excuse_a_false_or_missing_source(project, check):
     skip_without_lean()
     assert check("--lean", "claims.py", "sound")[0] == 0
@@ -143,6 +145,7 @@ def test_what_was_built_before_does_not_excuse_a_false_or_missing_source(project
     assert (status, [*claims]) == (1, ["mine.lean"])
 
 
+@pytest.mark.slow
 def test_a_file_cannot_switch_the_kernel_off_or_stop_early(project, check):
     skip_without_lean()
     good = "theorem good : 1 = 1 := rfl\n"
@@ -207,6 +210,7 @@ def test_a_missing_or_other_lean_is_refused_with_advice(check, fake_lake):
         ({}, "sys.exit(7)", "ended with the status 7"),
     ],
 )
+@pytest.mark.slow
 def test_a_lean_that_does_not_finish_fails(
     check, fake_lake, monkeypatch, tmp_path, limits, code, cause
 ):

@@ -31,6 +31,7 @@ KNOWN = {
 }
 
 
+@pytest.mark.slow
 def test_mypy_knows_the_answers(tmp_path):
     pytest.importorskip("mypy")
     script = tmp_path / "script.py"

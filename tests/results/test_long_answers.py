@@ -50,6 +50,7 @@ def the_limit_stays():
 
 
 @pytest.mark.parametrize("kind", ANSWERS)
+@pytest.mark.slow
 def test_they_print_pickle_and_save(kind, tmp_path):
     answer = ANSWERS[kind]()
     copy = pickle.loads(pickle.dumps(answer))

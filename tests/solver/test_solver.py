@@ -174,6 +174,7 @@ def usual_limit_on_digits():
     ],
     ids=range(4),
 )
+@pytest.mark.slow
 def test_long_numbers(goal, premises, verdict, usual_limit_on_digits):
     found = prove_scalar(goal, premises)
     assert found.verdict is verdict

@@ -493,7 +493,7 @@ def test_a_product_of_powers_that_would_explode_is_refused():
 
 def test_a_long_run_within_a_constant_is_trusted_too():
     limit = Recursion(load("bandit")).objective(oo).fixed_at(alpha="1/10")
-    assert "long-run-proofs" in " ".join(prove(limit > "1/2").trusts)
+    assert "docs/proofs/long-run.md" in " ".join(prove(limit > "1/2").trusts)
     assert "could not confirm" in prove(limit < 0).text
 
 

@@ -125,6 +125,7 @@ def test_only_so_many_jobs_are_drawn_ahead():
     assert len(drawn) <= 14
 
 
+@pytest.mark.slow
 def test_on_a_cluster(client, tmp_path, capsys):
     line = "sweep cycle -n 3 --set alpha=0:1/2:6 --seeds 2 --out {0}.jsonl --save {0}.csv"
     there, here = (line.format(tmp_path / name).split() for name in "ab")
@@ -226,6 +227,7 @@ print(search(statement, Family(), instances=5, jobs=1).verdict)
 """
 
 
+@pytest.mark.slow
 def test_a_stored_search_resumes_but_is_never_stale(tmp_path):
     def run(*parts):
         command = [sys.executable, "-c", SCRIPT.format(*parts)]
