@@ -167,16 +167,17 @@ def usual_limit_on_digits():
 @pytest.mark.parametrize(
     ("goal", "premises", "verdict"),
     [
-        (x < HUGE, [], Verdict.REFUTED),
-        (x > 0, [x > HUGE], Verdict.PROVED),
-        (x / HUGE + y**2 > Rational(1, HUGE), [x > 1], Verdict.PROVED),
-        (x + y * Pow(HUGE + 1, Rational(1, 2), evaluate=False) > 0, [], Verdict.REFUTED),
+        (lambda: x < HUGE, [], Verdict.REFUTED),
+        (lambda: x > 0, [x > HUGE], Verdict.PROVED),
+        (lambda: x / HUGE + y**2 > Rational(1, HUGE), [x > 1], Verdict.PROVED),
+        # SymPy takes seconds to build this, which collecting the tests must not.
+        (lambda: x + y * Pow(HUGE + 1, Rational(1, 2), evaluate=False) > 0, [], Verdict.REFUTED),
     ],
     ids=range(4),
 )
 @pytest.mark.slow
 def test_long_numbers(goal, premises, verdict, usual_limit_on_digits):
-    found = prove_scalar(goal, premises)
+    found = prove_scalar(goal(), premises)
     assert found.verdict is verdict
     assert len(found.text) < 1000
 
