@@ -59,15 +59,15 @@ class Limbs(Array):
         return Limbs(self.limbs, self.words[start * self.stride : stop * self.stride])
 
     def take(self, positions: array[int]) -> Limbs:
-        found = self.blank(len(positions))
-        _limbs.take(self.limbs, found.words, self.words, positions)
-        return found
+        result = self.blank(len(positions))
+        _limbs.take(self.limbs, result.words, self.words, positions)
+        return result
 
     def blank(self, size: int) -> Limbs:
         return Limbs(self.limbs, bytearray(size * self.stride))
 
     def rounded(self, numbers: Sequence[fmpq]) -> Limbs:
-        found, bits = self.blank(len(numbers)), 64 * self.limbs
+        result, bits = self.blank(len(numbers)), 64 * self.limbs
         for position, number in enumerate(numbers):
             if number:
                 top, bottom = number.p, number.q
@@ -76,8 +76,8 @@ class Limbs(Array):
                 excess = mantissa.bit_length() - bits
                 limbs = struct.unpack(f">{self.limbs}Q", (mantissa >> excess).to_bytes(bits // 8))
                 words = bits - shift + excess, *limbs
-                struct.pack_into(f"q{self.limbs}Q", found.words, position * self.stride, *words)
-        return found
+                struct.pack_into(f"q{self.limbs}Q", result.words, position * self.stride, *words)
+        return result
 
     def _at(self, limbs: int) -> bytearray:
         """The words, with limbs dropped or zeros added."""
@@ -125,9 +125,9 @@ class Limbs(Array):
         return self._entrywise(VACANCY, self)
 
     def product(self, pattern: Pattern, matrix: Limbs, width: int) -> Limbs:
-        found = (self if self.limbs < matrix.limbs else matrix).blank(len(pattern) * width)
-        found.add_product(0, pattern, self, matrix, width)
-        return found
+        result = (self if self.limbs < matrix.limbs else matrix).blank(len(pattern) * width)
+        result.add_product(0, pattern, self, matrix, width)
+        return result
 
     def add_product(
         self, offset: int, pattern: Pattern, weights: Limbs, matrix: Limbs, width: int
