@@ -20,7 +20,7 @@ SEVERITIES = ("error", "misprint", "loose premise")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ClaimOutcome:
     """A claim after its run. The verdict is None if the check raised; `error` then says how.
 
     `lean` names its theorems in Lean. It `is_proved_in_lean` only if this run had Lean check them.
@@ -65,8 +65,8 @@ class Claim:
     wrong: Mapping[str, object] = field(default_factory=dict)
     lean: LeanProof | None = field(default=None, kw_only=True)
 
-    def run(self, **arguments: object) -> Outcome:
-        """Gather the evidence, and give an `Outcome` with its `verdict` and whether it `passed`.
+    def run(self, **arguments: object) -> ClaimOutcome:
+        """Gather the evidence, and give the outcome with its `verdict` and whether it `passed`.
 
         The arguments go to the check, so `run(**claim.wrong)` runs the deliberately wrong variant.
         """
@@ -87,11 +87,11 @@ class Claim:
 
     def outcome(
         self, verdict: Verdict | None, evidence: tuple[Evidence, ...], error: str
-    ) -> Outcome:
+    ) -> ClaimOutcome:
         """Return this claim's outcome with the given verdict, evidence and traceback."""
         heading = self.id, self.statement, self.scope, self.note, self.expected
         theorems = self.lean.names if self.lean else ()
-        return Outcome(*heading, verdict, evidence, error, self.severity, theorems)
+        return ClaimOutcome(*heading, verdict, evidence, error, self.severity, theorems)
 
 
 def claim(

@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 
 from symudrl.claims.collection import Selection, collect
-from symudrl.claims.ledger import Claim, Outcome
+from symudrl.claims.ledger import Claim, ClaimOutcome
 from symudrl.claims.search import counterexamples
 from symudrl.errors import InputError, Rejected
 from symudrl.provers.evidence import Verdict, cross_check, verdict_of
@@ -45,8 +45,8 @@ class RunSettings:
         with redirect_stdout(sys.stderr):
             return collect(self.ledger, self.targets)
 
-    def check(self, claim: Claim, executor: Cluster | None = None) -> Outcome:
-        def run() -> Outcome:
+    def check(self, claim: Claim, executor: Cluster | None = None) -> ClaimOutcome:
+        def run() -> ClaimOutcome:
             counterexamples.effort.set(self.effort)
             # --jobs shares out the claims, so a search within one starts no processes of its own.
             counterexamples.workers.set((executor, None if executor else 1))
@@ -62,8 +62,8 @@ class RunSettings:
         claims: Sequence[Claim],
         jobs: int,
         executor: Cluster | None = None,
-        done: Sequence[Outcome] = (),
-    ) -> Iterator[Outcome]:
+        done: Sequence[ClaimOutcome] = (),
+    ) -> Iterator[ClaimOutcome]:
         """Yield the claims' outcomes in order. One that is among those `done` does not run again.
 
         With an executor, the claims run here and their searches there.
@@ -82,7 +82,7 @@ class RunSettings:
 
     def _fresh(
         self, claims: Sequence[Claim], jobs: int, executor: Cluster | None
-    ) -> Generator[Outcome, None, None]:
+    ) -> Generator[ClaimOutcome, None, None]:
         if executor or min(jobs, len(claims)) <= 1:
             yield from (self.check(claim, executor) for claim in claims)
             return
@@ -91,7 +91,7 @@ class RunSettings:
             (again,) = [outcome] if outcome else self._in_processes([claim], 1)
             yield again or claim.outcome(None, (), "its process died")
 
-    def _in_processes(self, claims: Sequence[Claim], jobs: int) -> Iterator[Outcome | None]:
+    def _in_processes(self, claims: Sequence[Claim], jobs: int) -> Iterator[ClaimOutcome | None]:
         # The ledger may be the script that was started.
         with warnings.catch_warnings(), processes(min(jobs, len(claims)), import_main=True) as pool:
             # loky replaces a worker that has grown, between two claims, and nothing is lost.
@@ -116,7 +116,7 @@ def _by_id(plan: RunSettings) -> dict[str, Claim]:
     return {claim.id: claim for claim in plan.select().claims}
 
 
-def _check_in_worker(plan: RunSettings, name: str) -> Outcome:
+def _check_in_worker(plan: RunSettings, name: str) -> ClaimOutcome:
     return plan.check(_by_id(plan)[name])
 
 
@@ -124,7 +124,7 @@ def _file_name(claim: str) -> str:
     return re.sub(r"[^\w.-]+", "-", claim.lower()).strip(".-")[:100]
 
 
-def save_witnesses(outcomes: Sequence[Outcome], folder: Path) -> None:
+def save_witnesses(outcomes: Sequence[ClaimOutcome], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     used: set[str] = set()
     for outcome in outcomes:
@@ -138,8 +138,10 @@ def save_witnesses(outcomes: Sequence[Outcome], folder: Path) -> None:
 
 
 def with_lean(
-    claims: Sequence[Claim], outcomes: Iterable[Outcome], files: Sequence[tuple[Path, Path]] = ()
-) -> Iterator[Outcome]:
+    claims: Sequence[Claim],
+    outcomes: Iterable[ClaimOutcome],
+    files: Sequence[tuple[Path, Path]] = (),
+) -> Iterator[ClaimOutcome]:
     """Yield the claims' outcomes after Lean's check, and then one for each theorem of the files.
 
     `files` holds pairs of a Lake project and a file that may import it.
@@ -174,7 +176,7 @@ def with_lean(
         yield from _theorems_of(project, file, shown, findings)
 
 
-def _promoted(outcome: Outcome, proof: LeanProof, findings: LeanBuilds) -> Outcome:
+def _promoted(outcome: ClaimOutcome, proof: LeanProof, findings: LeanBuilds) -> ClaimOutcome:
     """Mark the outcome as proved, if its check passed. Raises `Rejected` if Lean refuses."""
     proved = findings.evidence(proof)
     # A check that fails may show that the statement does not say what the claim says.
@@ -191,15 +193,17 @@ def _promoted(outcome: Outcome, proof: LeanProof, findings: LeanBuilds) -> Outco
     )
 
 
-def _failed(outcome: Outcome, message: str) -> Outcome:
+def _failed(outcome: ClaimOutcome, message: str) -> ClaimOutcome:
     error = f"{outcome.error}Lean: {message}"
     return replace(outcome, expected=Verdict.PROVED, verdict=None, error=error)
 
 
-def _theorems_of(project: Path, file: Path, shown: str, findings: LeanBuilds) -> Iterator[Outcome]:
-    def blank(id: str, statement: str, *names: str) -> Outcome:
+def _theorems_of(
+    project: Path, file: Path, shown: str, findings: LeanBuilds
+) -> Iterator[ClaimOutcome]:
+    def blank(id: str, statement: str, *names: str) -> ClaimOutcome:
         scope = "what the file states"
-        return Outcome(id, statement, scope, "", Verdict.PROVED, None, (), lean=names)
+        return ClaimOutcome(id, statement, scope, "", Verdict.PROVED, None, (), lean=names)
 
     try:
         if not (names := [*findings.audit(project, file).theorems]):

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from symudrl.claims.ledger import Outcome
+from symudrl.claims.ledger import ClaimOutcome
 from symudrl.claims.outline import Item, Paper
 from symudrl.provers.evidence import Evidence, Verdict, decisive, weakest
-from symudrl.provers.scopes import common_shape, counted
+from symudrl.provers.scopes import common_shape
+from symudrl.runtime.plurals import counted
 
 REPAIRED = ":repaired"
 
@@ -19,27 +20,27 @@ class Standing:
 
     paper: Paper
     item: Item
-    parts: tuple[Outcome, ...]
+    parts: tuple[ClaimOutcome, ...]
 
     @property
-    def surprises(self) -> list[Outcome]:
+    def surprises(self) -> list[ClaimOutcome]:
         return [part for part in self.parts if not part.passed]
 
     @property
-    def flaws(self) -> list[Outcome]:
+    def flaws(self) -> list[ClaimOutcome]:
         """The parts that are known to be false as printed."""
         return [part for part in self.parts if part.passed and part.verdict is Verdict.REFUTED]
 
-    def repair(self, flaw: Outcome) -> Outcome | None:
+    def repair(self, flaw: ClaimOutcome) -> ClaimOutcome | None:
         return next((part for part in self.parts if part.id == flaw.id + REPAIRED), None)
 
     @property
-    def repaired(self) -> list[Outcome]:
+    def repaired(self) -> list[ClaimOutcome]:
         """The parts, with each repair in place of what it repairs."""
         replaced = {flaw.id for flaw in self.flaws if self.repair(flaw)}
         return [part for part in self.parts if part.id not in replaced]
 
-    def is_in_proof(self, part: Outcome) -> bool:
+    def is_in_proof(self, part: ClaimOutcome) -> bool:
         """Whether the part is a flawed step of the paper's proof, or the repair of one."""
         flaw = self.paper.flaw_of(part.id.removesuffix(REPAIRED))
         return flaw is not None and flaw.in_proof
@@ -55,7 +56,7 @@ class Standing:
         return _distinct(name for part in parts for name in part.lean)
 
     @property
-    def _stated(self) -> list[Outcome]:
+    def _stated(self) -> list[ClaimOutcome]:
         # A proof in Lean does not take the paper's steps, so it needs no repair of them.
         return [part for part in self.repaired if not self.is_in_proof(part)]
 
@@ -119,9 +120,9 @@ class Standing:
         return ""
 
 
-def standings(paper: Paper, outcomes: Sequence[Outcome]) -> list[Standing]:
+def standings(paper: Paper, outcomes: Sequence[ClaimOutcome]) -> list[Standing]:
     """List how the items stand, in the paper's order, and then the claims that it lacks."""
-    parts: dict[Item, list[Outcome]] = {x: [] for x in paper.items if isinstance(x, Item)}
+    parts: dict[Item, list[ClaimOutcome]] = {x: [] for x in paper.items if isinstance(x, Item)}
     for outcome in outcomes:
         if item := paper.item_of(outcome.id):
             parts.setdefault(item, []).append(outcome)

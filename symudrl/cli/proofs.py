@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from symudrl.cli.process import EXIT_STATUS, add_common_options, prepare_streams, print_json, run
 
 if TYPE_CHECKING:
-    from symudrl.claims.ledger import Outcome
+    from symudrl.claims.ledger import ClaimOutcome
     from symudrl.sweeps.workers import Cluster
 
 # Fewer claims do not repay the start of a process, and more processes only wait for the slowest.
@@ -129,7 +129,7 @@ def _check(
     if (jobs := options.jobs) is None:
         jobs = _default_jobs(options.targets, len(claims)) if parallel else 1
     in_detail = not options.json and (options.verbose or lean_files or not papers)
-    early: list[Outcome] = []
+    early: list[ClaimOutcome] = []
     if not (in_detail or options.json):
         opening = {name for paper in papers for name in paper.opening_claims}
         # They run here, as a pool starts slowly. A bad --jobs is still refused.

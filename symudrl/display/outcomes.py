@@ -10,13 +10,14 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
-from symudrl.claims.ledger import Outcome
+from symudrl.claims.ledger import ClaimOutcome
 from symudrl.display.blocks import width_of, wrapped
 from symudrl.formats.model_files import to_document
 from symudrl.provers.evidence import Evidence, Verdict, decisive
 from symudrl.provers.scopes import Scope, Shape
 from symudrl.runtime.escaping import printable
 from symudrl.runtime.layout import aligned
+from symudrl.runtime.plurals import counted
 
 STYLES = {
     "reproduced": "green",
@@ -27,20 +28,20 @@ STYLES = {
 }
 
 
-def tally(outcomes: Sequence[Outcome]) -> str:
+def tally(outcomes: Sequence[ClaimOutcome]) -> str:
     counts = Counter(outcome.word for outcome in outcomes)
     words = [word for word in [*map(str, Verdict), "error"] if counts[word]]
     listed = ", ".join(f"{counts[word]} {word}" for word in words)
-    return f"{len(outcomes)} claim{'' if len(outcomes) == 1 else 's'}: {listed}"
+    return f"{counted(len(outcomes), 'claim')}: {listed}"
 
 
-def summary(outcomes: Sequence[Outcome]) -> str:
+def summary(outcomes: Sequence[ClaimOutcome]) -> str:
     failed = [outcome.id for outcome in outcomes if not outcome.passed]
     ending = f"Not as expected: {', '.join(failed)}." if failed else "All are as expected."
     return f"{tally(outcomes)}. {ending}"
 
 
-def remarks(outcome: Outcome) -> Iterator[str]:
+def remarks(outcome: ClaimOutcome) -> Iterator[str]:
     """Yield what every detailed report says of a claim, besides its statement and evidence."""
     has_cross_checks = outcome.is_proved_in_lean and any(x.is_cross_check for x in outcome.evidence)
     yield f"{'Scope of the cross-checks' if has_cross_checks else 'Scope'}: {outcome.scope}"
@@ -81,7 +82,7 @@ def _evidence_json(piece: Evidence) -> dict[str, object]:
     return fields | ({"cross_check": True} if piece.is_cross_check else {})
 
 
-def _outcome_json(outcome: Outcome) -> dict[str, object]:
+def _outcome_json(outcome: ClaimOutcome) -> dict[str, object]:
     lean = {"theorems": [*outcome.lean], "rechecked": outcome.is_proved_in_lean}
     optional = {"severity": outcome.severity, "note": outcome.note, "lean": outcome.lean and lean}
     return {
@@ -95,11 +96,11 @@ def _outcome_json(outcome: Outcome) -> dict[str, object]:
     }
 
 
-def as_json(outcomes: Sequence[Outcome]) -> dict[str, object]:
+def as_json(outcomes: Sequence[ClaimOutcome]) -> dict[str, object]:
     return {"claims": [*map(_outcome_json, outcomes)], "passed": all(x.passed for x in outcomes)}
 
 
-def show(out: Console, outcome: Outcome) -> None:
+def show(out: Console, outcome: ClaimOutcome) -> None:
     note = "" if outcome.passed else f"  FAILED: expected {outcome.expected}"
     verdict = outcome.word, STYLES.get(outcome.word, "yellow")
     out.print(Text.assemble((outcome.id, "bold"), "  ", verdict, (note, "bold red")))

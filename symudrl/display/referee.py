@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from rich.console import Console
 
-from symudrl.claims.ledger import SEVERITIES, Outcome
+from symudrl.claims.ledger import SEVERITIES, ClaimOutcome
 from symudrl.claims.outline import Paper
 from symudrl.claims.standing import Standing, standings
 from symudrl.display.blocks import (
@@ -47,17 +47,19 @@ MOST_UNGROUPED = 30
 Numbering = Mapping[str, int]
 
 
-def overview(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> list[Block]:
+def overview(papers: Sequence[Paper], outcomes: Sequence[ClaimOutcome]) -> list[Block]:
     return [*opening(papers, outcomes), *assessment(papers, outcomes)]
 
 
-def show_opening(out: Console, papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> None:
+def show_opening(out: Console, papers: Sequence[Paper], outcomes: Sequence[ClaimOutcome]) -> None:
     if blocks := opening(papers, outcomes):
         print_blocks(out, blocks)
         out.print()
 
 
-def show_assessment(out: Console, papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> None:
+def show_assessment(
+    out: Console, papers: Sequence[Paper], outcomes: Sequence[ClaimOutcome]
+) -> None:
     print_blocks(out, assessment(papers, outcomes))
     if surprises := [outcome for outcome in outcomes if not outcome.passed]:
         out.print("\nNot as expected", style=ALARM)
@@ -65,13 +67,13 @@ def show_assessment(out: Console, papers: Sequence[Paper], outcomes: Sequence[Ou
             show(out, outcome)
 
 
-def opening(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> list[Block]:
+def opening(papers: Sequence[Paper], outcomes: Sequence[ClaimOutcome]) -> list[Block]:
     """List the exact numbers. They need only the outcomes of `Paper.opening_claims`."""
     rows = [row for paper in papers for row in _numbers(paper, outcomes)]
     return _table("Exact numbers, as computed", ["Where", "Computed", "Paper"], rows)
 
 
-def assessment(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> list[Block]:
+def assessment(papers: Sequence[Paper], outcomes: Sequence[ClaimOutcome]) -> list[Block]:
     """Assess the papers. All their claims must be among the outcomes, or items look too strong."""
     by_paper = {paper: standings(paper, outcomes) for paper in papers}
     sequels = {x.sequel: standings(x.sequel, outcomes) for x in papers if x.sequel}
@@ -106,12 +108,14 @@ def _table(heading: str, header: Sequence[str], rows: Sequence[Line]) -> list[Bl
     return [Heading(heading), Listing(header, rows)] if rows else []
 
 
-def _surprise(outcome: Outcome) -> str:
+def _surprise(outcome: ClaimOutcome) -> str:
     happened = "failed with an error" if outcome.verdict is None else f"is {outcome.verdict}"
     return f"{outcome.id} {happened}; expected {outcome.expected}"
 
 
-def _corrections(flaws: Sequence[tuple[Standing, Outcome]], numbering: Numbering) -> list[Block]:
+def _corrections(
+    flaws: Sequence[tuple[Standing, ClaimOutcome]], numbering: Numbering
+) -> list[Block]:
     rows = [
         Line([_mention(flaw, numbering), noted.gist], STYLES["refuted"])
         for item, flaw in flaws
@@ -133,11 +137,11 @@ def _legend(items: Sequence[Standing]) -> list[Block]:
     return [Heading("Legend"), Paragraph(" · ".join(entries))] if entries else []
 
 
-def _mention(flaw: Outcome, numbering: Numbering) -> str:
+def _mention(flaw: ClaimOutcome, numbering: Numbering) -> str:
     return f"{flaw.severity or 'refutation'} {numbering[flaw.id]}"
 
 
-def _numbers(paper: Paper, outcomes: Sequence[Outcome]) -> Iterator[Line]:
+def _numbers(paper: Paper, outcomes: Sequence[ClaimOutcome]) -> Iterator[Line]:
     by_id = {outcome.id: outcome for outcome in outcomes}
     for caption, (name, *labels) in paper.numbers.items():
         outcome = by_id.get(f"{paper.prefix}/{name}")
@@ -243,7 +247,7 @@ def _reach(standing: Standing) -> Iterator[str]:
         yield f"tacit: {item.proviso}"
 
 
-def _erratum(standing: Standing, flaw: Outcome) -> str:
+def _erratum(standing: Standing, flaw: ClaimOutcome) -> str:
     if repair := standing.repair(flaw):
         word = repair.word if repair.passed else f"NOT AS EXPECTED: {repair.word}"
         mended = f"Repair ({word}): {repair.statement}"
@@ -254,8 +258,8 @@ def _erratum(standing: Standing, flaw: Outcome) -> str:
     return f"{kind}, {flaw.id}: {flaw.statement} {mended} The flaw reaches {users}."
 
 
-def _tallies(papers: Sequence[Paper], outcomes: Sequence[Outcome]) -> Iterator[Line]:
-    groups: dict[tuple[str, bool], list[Outcome]] = {}
+def _tallies(papers: Sequence[Paper], outcomes: Sequence[ClaimOutcome]) -> Iterator[Line]:
+    groups: dict[tuple[str, bool], list[ClaimOutcome]] = {}
     for outcome in outcomes:
         prefix, slash, _ = outcome.id.partition("/")
         is_in_a_paper = any(paper.item_of(outcome.id) for paper in papers)

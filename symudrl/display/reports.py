@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
-from symudrl.claims.ledger import Outcome
+from symudrl.claims.ledger import ClaimOutcome
 from symudrl.claims.outline import Paper
 from symudrl.display.blocks import as_latex, as_markdown
 from symudrl.display.outcomes import remarks, summary
@@ -21,18 +21,18 @@ LATEX_PREAMBLE = r"""\documentclass{article}
 \raggedright"""
 
 
-def _verdict(outcome: Outcome) -> str:
+def _verdict(outcome: ClaimOutcome) -> str:
     return outcome.word + ("" if outcome.passed else f" (expected {outcome.expected})")
 
 
-def _points(outcome: Outcome) -> Iterator[str]:
+def _points(outcome: ClaimOutcome) -> Iterator[str]:
     yield from remarks(outcome)
     yield from map(repr, outcome.evidence)
     if outcome.error:
         yield outcome.error
 
 
-def junit(outcomes: Sequence[Outcome]) -> str:
+def junit(outcomes: Sequence[ClaimOutcome]) -> str:
     errors = sum(outcome.verdict is None for outcome in outcomes)
     failures = sum(not outcome.passed for outcome in outcomes) - errors
     counts = {"tests": str(len(outcomes)), "failures": str(failures), "errors": str(errors)}
@@ -50,7 +50,7 @@ def junit(outcomes: Sequence[Outcome]) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
-def markdown(outcomes: Sequence[Outcome], papers: Sequence[Paper]) -> str:
+def markdown(outcomes: Sequence[ClaimOutcome], papers: Sequence[Paper]) -> str:
     text = escaping.escape_markdown
     lines = ["# Summary", "", *as_markdown(overview(papers, outcomes))] if papers else []
     lines += ["# Claims", "", text(summary(outcomes)), "", "| Claim | Verdict |", "|---|---|"]
@@ -62,7 +62,7 @@ def markdown(outcomes: Sequence[Outcome], papers: Sequence[Paper]) -> str:
     return "\n".join([*lines, ""])
 
 
-def latex(outcomes: Sequence[Outcome], papers: Sequence[Paper]) -> str:
+def latex(outcomes: Sequence[ClaimOutcome], papers: Sequence[Paper]) -> str:
     text = escaping.escape_latex
     lines = [LATEX_PREAMBLE]
     if papers:

@@ -19,6 +19,7 @@ from symudrl.formats.repairs import Repairs
 from symudrl.models.labels import Labels, spelled
 from symudrl.models.pomdp import POMDP
 from symudrl.runtime.budget import require_within
+from symudrl.runtime.plurals import counted
 
 if TYPE_CHECKING:
     import lark
@@ -262,8 +263,7 @@ class _Reader:
     def _numbers(self, statement: _Statement, count: int) -> list[fmpq]:
         numbers = [self.number(word) for word in statement.words[: count + 1]]
         if len(statement.words) != count:
-            expected = f"{count:,} numbers" if count > 1 else f"{count} number"
-            given = len(statement.words)
+            expected, given = counted(count, "number"), len(statement.words)
             raise InputError(f"line {statement.line}: expected {expected} here, not {given:,}")
         return numbers
 

@@ -20,6 +20,7 @@ from symudrl.numbers.parsing import to_rational
 from symudrl.results.conversion import Infinite, to_sympy
 from symudrl.results.exact import Exact, ExactRational
 from symudrl.runtime.budget import metered
+from symudrl.runtime.plurals import counted
 
 # By node: a law over actions and STOP; the next node by action and observation; a number.
 Policy = dict[str, dict[str | None, fmpq]]
@@ -257,8 +258,7 @@ class Experiment:
         return Experiment(self.alphabet.observations, policy, update, paid, start)
 
     def __repr__(self) -> str:
-        size = len(self.controller.routes)
-        return f"<experiment with {size:,} {'nodes' if size > 1 else 'node'}>"
+        return f"<experiment with {counted(len(self.controller.routes), 'node')}>"
 
 
 def mixture(parts: Iterable[tuple[object, Experiment]]) -> Experiment:

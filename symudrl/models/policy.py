@@ -20,6 +20,7 @@ from symudrl.numbers.box import Box
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.parsing import to_function
 from symudrl.runtime.budget import RAISE_IT, meter
+from symudrl.runtime.plurals import counted
 
 # A command in which None stands for every value.
 Selector = tuple[int | None, ...]
@@ -354,8 +355,9 @@ class Policy:
         if list(self._rules) == [(None, None, None)]:
             actions, (row,) = self._coordinates.actions.texts, self._rules.values()
             return brief(", ".join(f"{actions[a]}: {p}" for a, p in row.items()))
-        count = len(self._rules)
-        return f"a table of {count} rule{'s' if count > 1 else ''}" if count else "uniform"
+        # Stored sweeps and certificates hold this text, and have no comma in the number.
+        rules = counted(len(self._rules), "rule", separator="")
+        return f"a table of {rules}" if self._rules else "uniform"
 
 
 @lru_cache(maxsize=256)

@@ -30,6 +30,7 @@ from symudrl.numbers.box import Box
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.parsing import to_count, to_rational
 from symudrl.runtime.layout import html_card
+from symudrl.runtime.plurals import counted
 
 
 class DerivedGoals(ByLabel[Label]):
@@ -107,7 +108,7 @@ class Task(Frozen):
             steps = self.mdp.known_steps[triple[0]]
             raise InputError(
                 f"{self.coordinates.text(triple)} goes past what was built: returns are known for "
-                f"{steps} step{'' if steps == 1 else 's'} from that state. Build the task with "
+                f"{counted(steps, 'step')} from that state. Build the task with "
                 "a longer horizon"
             )
 

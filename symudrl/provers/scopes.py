@@ -13,6 +13,7 @@ from typing import NamedTuple
 from symudrl.errors import InputError, brief_repr
 from symudrl.numbers.parsing import to_count
 from symudrl.runtime.budget import checked_budget, meter, metered
+from symudrl.runtime.plurals import counted
 
 # How much more than usual a run of claims asks for.
 effort: ContextVar[float] = ContextVar("effort", default=1)
@@ -35,11 +36,6 @@ def metered_by_effort(budget: float | None, most: float = 1e9) -> AbstractContex
 
 # More parameters than this are counted, if they have the same range.
 MOST_NAMED = 6
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    """Put a number before its noun, as in "1 state" and "2 states"."""
-    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 
 
 class Shape(NamedTuple):

@@ -22,6 +22,7 @@ from symudrl.numbers.signs import require_nonnegative
 from symudrl.numbers.systems.base import T
 from symudrl.numbers.systems.supports import Support
 from symudrl.queries.relations import Relation
+from symudrl.runtime.plurals import counted
 
 
 def _is_zero(node: Node) -> bool:
@@ -83,8 +84,7 @@ def first_lapse(
         for relation, sign in zip(relations, signs):
             if not relation.admits(sign and (-1 if _is_zero(relation.left) else 1)):
                 left, right = Expression([relation.left, relation.right]).shifted(steps).roots
-                iterations = "iterations" if steps > 1 else "iteration"
-                later = f", {steps} {iterations} later," if steps else ""
+                later = f", {counted(steps, 'iteration')} later," if steps else ""
                 shifted = Relation(left, relation.symbol, right, relation.text + later)
                 return Lapse(shifted, sign is None)
     return None

@@ -8,23 +8,21 @@ from flint import fmpq
 
 from symudrl.errors import InputError, place
 from symudrl.numbers.parsing import to_rational
-from symudrl.solver.questions import Query, Term, apply, number
-
-Vector = Sequence[fmpq]
+from symudrl.solver.questions import Query, SmtTerm, apply, number
 
 
-def dot(left: Vector, right: Vector) -> fmpq:
+def dot(left: Sequence[fmpq], right: Sequence[fmpq]) -> fmpq:
     return sum((x * y for x, y in zip(left, right, strict=True)), fmpq(0))
 
 
 def maximise(
-    objective: Vector, rows: Sequence[Vector], limits: Vector
+    objective: Sequence[fmpq], rows: Sequence[Sequence[fmpq]], limits: Sequence[fmpq]
 ) -> tuple[list[fmpq], list[fmpq]]:
     """Maximise objective·x subject to rows·x ≤ limits. Return x and the dual weights."""
     query, columns = Query("QF_LRA"), list(zip(*rows))
     point, weights = ([query.variable() for _ in part] for part in (objective, rows))
 
-    def product(numbers: Vector, variables: Sequence[Term]) -> Term:
+    def product(numbers: Sequence[fmpq], variables: Sequence[SmtTerm]) -> SmtTerm:
         terms = (apply("*", number(c), x) for c, x in zip(numbers, variables) if c)
         return apply("+", number(0), *terms)
 

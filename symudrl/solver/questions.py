@@ -29,7 +29,7 @@ MEGABYTES = 1024
 # z3's limits have 32 bits. It reads 0 as no limit, and the largest one on memory as negative.
 MOST_STEPS, MOST_MEGABYTES = 2**32 - 1, 2**31 - 1
 
-Term = str
+SmtTerm = str
 Sort = Literal["Real", "Int", "Bool"]
 
 
@@ -43,24 +43,24 @@ class Root(NamedTuple):
 Value = fmpq | Root | bool
 
 
-def number(value: fmpq | int) -> Term:
+def number(value: fmpq | int) -> SmtTerm:
     size = abs(fmpq(value))
     term = f"{size.p}.0" if size.q == 1 else f"(/ {size.p}.0 {size.q}.0)"
     return f"(- {term})" if value < 0 else term
 
 
-def apply(operator: str, *operands: Term) -> Term:
+def apply(operator: str, *operands: SmtTerm) -> SmtTerm:
     # z3 reads these with one operand, and the standard does not.
     if len(operands) == 1 and operator in ("+", "*", "and", "or"):
         return operands[0]
     return f"({operator} {' '.join(operands)})"
 
 
-def every(conditions: Iterable[Term]) -> Term:
+def every(conditions: Iterable[SmtTerm]) -> SmtTerm:
     return apply("and", "true", *conditions)
 
 
-def some(conditions: Iterable[Term]) -> Term:
+def some(conditions: Iterable[SmtTerm]) -> SmtTerm:
     return apply("or", "false", *conditions)
 
 
@@ -69,10 +69,10 @@ class Query:
 
     def __init__(self, logic: Literal["QF_NRA", "QF_LRA", "QF_FD", "UFLIA"]) -> None:
         self._logic = logic
-        self._variables: dict[Term, str] = {}
+        self._variables: dict[SmtTerm, str] = {}
         self._lines: list[str] = []
 
-    def variable(self, sort: Sort = "Real") -> Term:
+    def variable(self, sort: Sort = "Real") -> SmtTerm:
         self._variables[name := f"x{len(self._variables)}"] = sort
         self._lines.append(f"(declare-const {name} {sort})")
         return name
@@ -81,13 +81,13 @@ class Query:
         """Declare a sort or a function, of which no value comes back."""
         self._lines.append(command)
 
-    def shared(self, term: Term, sort: Sort = "Real") -> Term:
+    def shared(self, term: SmtTerm, sort: Sort = "Real") -> SmtTerm:
         """Return a name for the term, so that each use does not repeat its text."""
         name = f"t{len(self._lines)}"
         self._lines.append(f"(define-fun {name} () {sort} {term})")
         return name
 
-    def solve(self, conditions: Iterable[Term]) -> dict[Term, Value] | None:
+    def solve(self, conditions: Iterable[SmtTerm]) -> dict[SmtTerm, Value] | None:
         """Find values that meet the conditions, for the caller to recheck, or else None."""
         script = "\n".join([*self._lines, *(apply("assert", x) for x in conditions)])
         values = _solve(self._logic, script, self._variables)

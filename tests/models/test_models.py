@@ -228,3 +228,9 @@ def test_entries_with_long_coefficients_are_checked():
 def test_a_copy_of_a_pomdp_keeps_what_its_importer_changed():
     pomdp = POMDP({0: {"stay": {0: {"seen": 1}}}}, ["seen"], changes=["a row was rescaled"])
     assert pickle.loads(pickle.dumps(pomdp)).changes == ("a row was rescaled",)
+
+
+def test_the_stored_name_of_a_long_policy_has_no_comma():
+    kernel = {s: {a: {s: 1} for a in (0, 1)} for s in range(10)}
+    rows = {(s, h, g): [0, 1] for s in range(10) for h in range(1, 11) for g in range(10)}
+    assert str(Task(MDP(kernel), 10, initial=rows).initial) == "a table of 1000 rules"

@@ -29,10 +29,10 @@ from symudrl.provers.support_lemmas.formulas import (
     Atom,
     Index,
     LeadingTo,
-    Setting,
+    LemmaSetting,
     SomeAction,
 )
-from symudrl.provers.support_lemmas.induction import NaiveReading, task_of
+from symudrl.provers.support_lemmas.induction import NaiveInterpretation, task_of
 from symudrl.solver.gates import TRUE
 
 t = AnyTask()
@@ -58,7 +58,7 @@ ALGORITHMS = [
 def setting_of(algorithm, base):
     segments, epsilon, rule, pooled = algorithm
     found = prover._setting(epsilon, rule, pooled, base, True, "any")
-    return Setting(**vars(found) | {"segments": segments})
+    return LemmaSetting(**vars(found) | {"segments": segments})
 
 
 def some(rng, items):
@@ -101,7 +101,7 @@ def test_the_circuit_gives_the_supports_of_the_naive_fractions(algorithm):
         tables, is_task = {x: encoding.members(x) for x in formulas}, encoding.is_task(True)
         for _ in range(4):
             task = task_of(encoding, inputs := drawn(rng, encoding), True)
-            true, naive = encoding.gates.truths(inputs), NaiveReading(task, setting)
+            true, naive = encoding.gates.truths(inputs), NaiveInterpretation(task, setting)
             assert is_task in true
             for formula, table in tables.items():
                 own = {
@@ -299,7 +299,9 @@ def test_a_witness_is_a_file_on_which_the_engine_agrees(tmp_path):
 
 
 def test_a_model_that_the_naive_code_denies_is_a_bug(monkeypatch):
-    monkeypatch.setattr(NaiveReading, "atom", lambda self, x: dict.fromkeys(self.choices(), TRUE))
+    monkeypatch.setattr(
+        NaiveInterpretation, "atom", lambda self, x: dict.fromkeys(self.choices(), TRUE)
+    )
     with pytest.raises(Disagreement):
         prove_supports(t.critical <= base.policy(n), **SMALL)
 

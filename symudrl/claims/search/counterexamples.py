@@ -18,7 +18,7 @@ from symudrl.claims.search.batches import in_batches
 from symudrl.claims.search.instances import Family, Instance, Unmet
 from symudrl.claims.search.sketches import Sketch
 from symudrl.claims.search.trials import Statement
-from symudrl.errors import InputError, Refusal
+from symudrl.errors import InputError, Refusal, Undecided
 from symudrl.evaluation import recheck
 from symudrl.evaluation.expression import Expression
 from symudrl.models.labels import Label
@@ -31,6 +31,7 @@ from symudrl.queries.recursion import Recursion
 from symudrl.queries.tables import QuantityTable
 from symudrl.results.conversion import to_sympy
 from symudrl.runtime.budget import metered, report_progress
+from symudrl.runtime.plurals import counted
 from symudrl.sweeps.workers import Cluster
 
 # Draws for each instance that is wanted, before the premises are given up as too rare.
@@ -92,8 +93,8 @@ def search(
                 counts[trial.outcome] += 1
                 relations += trial.relations
                 if counts["refused"] == MOST_REFUSALS:
-                    cause = f"too many were refused: {trial.refusal}"
-                    return verdicts.undecided(f"after {counts['held']} instances, {cause}")
+                    held = counted(counts["held"], "instance")
+                    raise Undecided(f"after {held}, too many were refused: {trial.refusal}")
                 if counts["failed"] or counts["held"] == wanted:
                     break
         if not counts["failed"]:
@@ -107,12 +108,13 @@ def _tally(met: int, relations: int, missed: int, refused: int = 0) -> Evidence:
     details = {"instances": str(met), "relations": str(relations), "missed": str(missed)}
     if not met:
         return verdicts.undecided("No instance met the premises and gave a relation.", details)
-    text = f"Holds exactly on {met:,} seeded instances, in {relations:,} relations."
+    scope = Scope(instances=met)
+    text = f"Holds exactly {scope}, in {counted(relations, 'relation')}."
     if missed:
         text += f" {missed:,} more missed the premises."
     if refused:
         text += f" {refused} more could not be decided."
-    return verdicts.samples(text, scope=Scope(instances=met), details=details)
+    return verdicts.samples(text, scope=scope, details=details)
 
 
 def _refutation(statement: Statement, family: Family, sketch: Sketch, number: int) -> Evidence:

@@ -26,6 +26,7 @@ from symudrl.queries.quantity import Quantity, kernel_distance
 from symudrl.queries.recursion import Recursion
 from symudrl.queries.relations import Relation
 from symudrl.results.tables import CommandSet
+from symudrl.runtime.plurals import counted
 from symudrl.udrl.rules import read_rule
 
 
@@ -103,9 +104,7 @@ class Instance:
     def __repr__(self) -> str:
         task = self.task
         counts = {"state": task.states, "action": task.actions, "initial command": task.starts}
-        sizes = ", ".join(
-            f"{len(x)} {noun}{'s' if len(x) > 1 else ''}" for noun, x in counts.items()
-        )
+        sizes = ", ".join(counted(len(x), noun) for noun, x in counts.items())
         regularised = f", ε = {self.epsilon}" if self.epsilon else ""
         regularised += "" if self.run.algorithm.rule.is_default else f", the rule {self.run.rule}"
         return f"{sizes}, horizon {task.horizon}, {self.segments} segments{regularised}"

@@ -24,6 +24,7 @@ from symudrl.numbers.parsing import to_count, to_rational
 from symudrl.numbers.systems.base import System, Vector, sum_in_pairs
 from symudrl.numbers.systems.patterns import Pattern
 from symudrl.runtime.budget import require_within
+from symudrl.runtime.plurals import counted
 
 # A term takes a byte for each variable. FLINT aborts if memory runs out, so sizes are judged first.
 MOST_BYTES = 500_000_000
@@ -211,7 +212,7 @@ class Polynomial:
 
     def __repr__(self) -> str:
         kind = "polynomial" if self.bottom.is_one() else "quotient"
-        return f"<{kind} of {len(self.top):,} term{'' if len(self.top) == 1 else 's'}>"
+        return f"<{kind} of {counted(len(self.top), 'term')}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

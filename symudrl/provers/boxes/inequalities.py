@@ -80,7 +80,7 @@ class Unknown:
 Attempt = Proved | Suspect | Unknown
 
 
-class Example(NamedTuple):
+class InnerPoint(NamedTuple):
     """A point of the open box, of whose coordinates at most one is irrational."""
 
     point: Point
@@ -88,7 +88,7 @@ class Example(NamedTuple):
 
 
 class Unconfirmed(Undecided):
-    """z3 says that the goal fails somewhere, and no `Example` of that was found."""
+    """z3 says that the goal fails somewhere, and no `InnerPoint` of that was found."""
 
 
 class Factored(NamedTuple):
@@ -110,7 +110,7 @@ class Inequalities:
         self._factored: dict[RationalFunction, Factored] = {}
         self._refused: dict[tuple[Condition, Conditions, float], Undecided] = {}
 
-    def decide(self, goal: Condition, given: Conditions) -> Proved | Example:
+    def decide(self, goal: Condition, given: Conditions) -> Proved | InnerPoint:
         """Prove the goal under the conditions, or give a point that meets them and not the goal."""
         failing = (goal.negated(), *given)
         box, names = self.box, _names(failing)
@@ -124,12 +124,12 @@ class Inequalities:
         samples = [*self._guesser.inner_points(box, names)]
         for point in chain(nearby, samples):
             if self._meets(point, failing):
-                return Example(point)
+                return InnerPoint(point)
         # So far, conditions on other parameters were left out. They may contradict each other.
         if isinstance(answer := self._ask_z3(goal, given, share=1), Proved):
             return answer
         if self._meets(answer.point, failing):
-            return Example(answer.point)
+            return InnerPoint(answer.point)
         bases = [*self._guesser.diagonal_points(box, names), *samples, answer.point]
         return self._example_on_lines(failing, bases)
 
@@ -140,7 +140,7 @@ class Inequalities:
             return all(x.holds_at(point) for x in conditions) and self.box.is_inside(point)
         return False
 
-    def _example_on_lines(self, conditions: Conditions, bases: Sequence[Point]) -> Example:
+    def _example_on_lines(self, conditions: Conditions, bases: Sequence[Point]) -> InnerPoint:
         """Search the lines along the axes through the bases. A rational example is preferred."""
         irrational = []
         for base, name in product(bases, sorted(_names(x for x in conditions if 0 in x.signs))):
@@ -148,8 +148,8 @@ class Inequalities:
             others = {x: value for x, value in base.items() if x != name}
             for root in self._zeros_on_line(conditions, name, others):
                 if root.is_rational:
-                    return Example(others | {name: root.low})
-                irrational.append(Example(others, (name, root)))
+                    return InnerPoint(others | {name: root.low})
+                irrational.append(InnerPoint(others, (name, root)))
         if irrational:
             return irrational[0]
         raise Unconfirmed(
@@ -335,7 +335,7 @@ class Inequalities:
             return Proved()
         return Suspect({name: _rounded(model[symbol]) for name, symbol in symbols.items()})
 
-    def _fact(self, condition: Condition, symbols: dict[str, solver.Term]) -> solver.Term:
+    def _fact(self, condition: Condition, symbols: dict[str, solver.SmtTerm]) -> solver.SmtTerm:
         side, odd, even, poles = self.factored(condition.function.whole)
         zero = solver.number(0)
         whole = _product(side, [_term(x, symbols) for x in (*odd, *even, *even)])
@@ -344,11 +344,11 @@ class Inequalities:
         return solver.every([solver.some(cases), *defined])
 
 
-def _product(coefficient: fmpq | int, factors: Sequence[solver.Term]) -> solver.Term:
+def _product(coefficient: fmpq | int, factors: Sequence[solver.SmtTerm]) -> solver.SmtTerm:
     return solver.apply("*", solver.number(coefficient), solver.number(1), *factors)
 
 
-def _term(polynomial: fmpz_mpoly, symbols: dict[str, solver.Term]) -> solver.Term:
+def _term(polynomial: fmpz_mpoly, symbols: dict[str, solver.SmtTerm]) -> solver.SmtTerm:
     names = polynomial.context().names()
     monomials = (
         _product(fmpq(c), [symbols[x] for x, k in zip(names, powers) for _ in range(int(k))])

@@ -27,7 +27,7 @@ from symudrl.evaluation.exclusions import inputs_of
 from symudrl.evaluation.expression import Expression, combined, constant
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.evaluation.requests import values_text
-from symudrl.numbers.box import Box, as_values
+from symudrl.numbers.box import Box, Point, as_values
 from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.roots import Algebraic, Irrational
 from symudrl.provers.boxes.cases import Stratum, obligations
@@ -41,7 +41,7 @@ from symudrl.provers.boxes.faces import (
     Lattice,
     SupportsOnFaces,
 )
-from symudrl.provers.boxes.inequalities import Example, Guesser, Inequalities, Proved, Unconfirmed
+from symudrl.provers.boxes.inequalities import Guesser, Inequalities, Proved, Unconfirmed
 from symudrl.provers.failures import Failure, first_failure, sign_at, where_text
 from symudrl.provers.supports import support_expression
 from symudrl.queries.relations import SIGNS, Relation
@@ -150,17 +150,19 @@ class BoxProver:
             for point in self._guesser.first_points(self._box, ends):
                 if all(Algebraic.of(point[name]) in span for name, span in self._spans.items()):
                     with suppress(Refusal), metered():
-                        failure = self._failure_at(relations, Stratum(self._values), Example(point))
-                        if failure:
+                        if failure := self._failure_at(relations, Stratum(self._values), point):
                             return failure
                 work.spend(operations)
         return None
 
     def _failure_at(
-        self, relations: Sequence[Relation], stratum: Stratum, example: Example
+        self,
+        relations: Sequence[Relation],
+        stratum: Stratum,
+        point: Point,
+        irrational: Irrational | None = None,
     ) -> Failure | None:
         """Run the recursion at one point. Parameters that it lacks do not matter."""
-        point, irrational = example
         point = self._box.without(stratum.values).centre() | point
         if irrational:
             del point[irrational[0]]
@@ -313,8 +315,8 @@ class BoxProver:
                         cause = f"at an irrational point that z3 reports, {error}"
                         raise Undecided(f"{cause}; exclude such points by a premise") from None
                     raise
-                if isinstance(answer, Example):
-                    failure = self._failure_at([relation], stratum, answer)
+                if not isinstance(answer, Proved):
+                    failure = self._failure_at([relation], stratum, *answer)
                     if failure or (by_supports and not error):
                         return failure
                     raise error or Disagreement(brief(relation.text))

@@ -32,10 +32,11 @@ from symudrl.numbers.systems.polynomials import (
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence
 from symudrl.provers.identities.polya import is_evident, is_nonnegative
-from symudrl.provers.scopes import Scope, counted
+from symudrl.provers.scopes import Scope
 from symudrl.provers.statements import read_statement
 from symudrl.provers.verdicts import FLINT, Recheck, written_proof
 from symudrl.runtime.budget import RAISE_IT, meter
+from symudrl.runtime.plurals import counted
 
 TRIALS = 200
 # A proof is tested on its first comparisons, until their sides have had so many terms.

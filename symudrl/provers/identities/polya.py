@@ -21,7 +21,7 @@ RAISES = 0, 2, 8, 32
 
 # Its variables in order, each as often as its power.
 Monomial = tuple[int, ...]
-Terms = dict[Monomial, fmpq]
+SparsePolynomial = dict[Monomial, fmpq]
 
 
 def is_evident(polynomial: fmpq_mpoly, strictly: bool) -> bool:
@@ -52,7 +52,7 @@ class _Search:
         self._left -= terms
         return self._left >= 0
 
-    def shows(self, terms: Terms, strictly: bool, more: int) -> bool:
+    def shows(self, terms: SparsePolynomial, strictly: bool, more: int) -> bool:
         if all(x >= 0 for x in terms.values()) and (not strictly or terms.get((), 0) > 0):
             return True
         rows = Counter(self._row_of[k] for monomial in terms for k in monomial)
@@ -68,14 +68,16 @@ class _Search:
             for key in sorted(parts.keys() | pure)
         )
 
-    def _homogeneous(self, terms: Terms, row: range, more: int) -> dict[Monomial, Terms] | None:
+    def _homogeneous(
+        self, terms: SparsePolynomial, row: range, more: int
+    ) -> dict[Monomial, SparsePolynomial] | None:
         """Find the coefficient of each monomial of the row, by Horner's rule in the row's sum."""
         by_degree: dict[int, list[tuple[Monomial, Monomial, fmpq]]] = defaultdict(list)
         for monomial, coefficient in terms.items():
             in_row = tuple(k for k in monomial if k in row)
             rest = tuple(k for k in monomial if k not in row)
             by_degree[len(in_row)].append((in_row, rest, coefficient))
-        highest, parts = max(by_degree), dict[Monomial, Terms]()
+        highest, parts = max(by_degree), dict[Monomial, SparsePolynomial]()
         for degree in range(highest + more * (highest > 1) + 1):
             if not self.affords(len(row) * sum(map(len, parts.values()))):
                 return None

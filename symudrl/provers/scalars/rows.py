@@ -29,11 +29,12 @@ from symudrl.provers.scalars.backups import (
 from symudrl.provers.scalars.prover import CheckedSolver, failure_text, value_at
 from symudrl.provers.scalars.smt import SympyPoint, conditions, text_of
 from symudrl.provers.scalars.unfolded import Unfolded, is_total, wrapped_if_needed
-from symudrl.provers.scopes import Scope, Shape, counted, doublings, metered_by_effort
+from symudrl.provers.scopes import Scope, Shape, doublings, metered_by_effort
 from symudrl.provers.verdicts import SYMPY, Z3, Recheck, written_proof
 from symudrl.queries.recursion import Recursion
 from symudrl.results.conversion import to_sympy
 from symudrl.runtime.budget import report_progress, require_within
+from symudrl.runtime.plurals import counted
 
 MOST_ENTRIES = 100
 NOT_REAL = sympy.I, sympy.nan, sympy.oo, -sympy.oo, sympy.zoo

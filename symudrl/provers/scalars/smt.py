@@ -22,7 +22,7 @@ from symudrl.numbers.roots import all_real_roots
 from symudrl.provers.statements import read_statement
 from symudrl.results.conversion import to_sympy
 from symudrl.runtime.budget import require_within
-from symudrl.solver.questions import Query, Root, Term, Value, apply, every, number, some
+from symudrl.solver.questions import Query, Root, SmtTerm, Value, apply, every, number, some
 
 # Python prints integers of this size under any setting of its limit on digits.
 SHORT_BITS = 2000
@@ -104,12 +104,12 @@ class Translation:
         self._variables = {x: self._query.variable() for x in symbols}
         self.premises = [*premises, *(x for symbol in symbols for x in _assumed(symbol))]
         # What makes the terms defined, and what ties each root to its radicand.
-        self._guards: list[Term] = []
-        self._roots: dict[tuple[sympy.Expr, int], Term] = {}
-        self._ties: list[Term] = []
+        self._guards: list[SmtTerm] = []
+        self._roots: dict[tuple[sympy.Expr, int], SmtTerm] = {}
+        self._ties: list[SmtTerm] = []
         self._given = [self._cases(premise)[0] for premise in self.premises]
 
-    def _cases(self, condition: Boolean) -> tuple[Term, Term]:
+    def _cases(self, condition: Boolean) -> tuple[SmtTerm, SmtTerm]:
         """Say when it is true and when false. A relation that is undefined is neither."""
         if isinstance(condition, Relational):
             self._guards = []
@@ -125,7 +125,7 @@ class Translation:
             )
         return self._query.shared(true, "Bool"), self._query.shared(false, "Bool")
 
-    def _translate(self, part: sympy.Expr) -> Term:
+    def _translate(self, part: sympy.Expr) -> SmtTerm:
         if part in self._variables:
             return self._variables[part]
         if isinstance(part, sympy.UnevaluatedExpr):
@@ -149,7 +149,7 @@ class Translation:
             term = self._query.shared(apply("ite", apply("<", term, other), *order))
         return term
 
-    def _power(self, base: sympy.Expr, exponent: sympy.Rational) -> Term:
+    def _power(self, base: sympy.Expr, exponent: sympy.Rational) -> SmtTerm:
         # A budget below 1 shortens z3's search, and does not refuse the statement.
         if (size := max(abs(exponent.p), exponent.q)) > HIGHEST_EXPONENT:
             require_within(size, HIGHEST_EXPONENT, "as an exponent")
@@ -169,13 +169,13 @@ class Translation:
     def counterexample(self, goal: Boolean) -> SympyPoint | None:
         return self.example(apply("not", self._cases(goal)[0]))
 
-    def example(self, *more: Term) -> SympyPoint | None:
+    def example(self, *more: SmtTerm) -> SympyPoint | None:
         """Find values that meet the premises and these terms; None if there are none."""
         model = self._query.solve([*self._given, *self._ties, *more])
         return None if model is None else {x: _number(model[v]) for x, v in self._variables.items()}
 
 
-def _times(term: Term, count: int) -> Term:
+def _times(term: SmtTerm, count: int) -> SmtTerm:
     return apply("*", *[term] * count) if count else number(1)
 
 

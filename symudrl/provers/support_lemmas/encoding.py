@@ -1,8 +1,8 @@
 """Every task up to a shape as the inputs of one circuit, through which the step itself runs.
 
 The step sees the full task of that shape, in which each state is its own goal. Bits stand for the
-entries of its kernel, of μ̄ and of π_0, and a matrix of bits for the goal map. A `Reading` says
-which choices are in a formula, given the bits of its atoms.
+entries of its kernel, of μ̄ and of π_0, and a matrix of bits for the goal map. An `Interpretation`
+says which choices are in a formula, given the bits of its atoms.
 """
 
 from __future__ import annotations
@@ -21,44 +21,51 @@ from symudrl.numbers.systems.base import Matrix, Product, Vector
 from symudrl.numbers.systems.patterns import Pattern
 from symudrl.provers.scopes import Shape
 from symudrl.provers.support_lemmas import formulas
-from symudrl.provers.support_lemmas.formulas import Atom, Formula, Inclusion, Index, Kernel, Setting
+from symudrl.provers.support_lemmas.formulas import (
+    Atom,
+    Inclusion,
+    Index,
+    KernelName,
+    LemmaSetting,
+    SetFormula,
+)
 from symudrl.solver.gates import FALSE, TRUE, Bit, Gates, Literals
 from symudrl.udrl.counting import Counting
 from symudrl.udrl.dynamics import CommandGraph, Dynamics, Stage
 from symudrl.udrl.inputs import Endings, GraphInputs
 from symudrl.udrl.step import Flow, Step, optimal_values, policy_values
 
-Choice = tuple[Triple, int]
+CommandAction = tuple[Triple, int]
 # The bit of a kernel's entry, from the state, the action and the next state.
 MoveBit = Callable[[int, int, int], Bit]
 
 
-class Reading(ABC):
+class Interpretation(ABC):
     """Gives each formula a bit at each choice. It means nothing at a choice the task lacks."""
 
     def __init__(self, states: int, horizon: int, goals: int, actions: int) -> None:
         self.gates, self.states, self.actions = Gates(), range(states), range(actions)
         self.horizons, self.goals = range(1, horizon + 1), range(goals)
-        self._tables: dict[Formula, dict[Choice, Bit]] = {}
+        self._tables: dict[SetFormula, dict[CommandAction, Bit]] = {}
 
     @abstractmethod
     def has(self, command: Triple, action: int) -> Bit: ...
 
     @abstractmethod
-    def moves(self, kernel: Kernel, state: int, action: int, target: int) -> Bit: ...
+    def moves(self, kernel: KernelName, state: int, action: int, target: int) -> Bit: ...
 
     @abstractmethod
-    def atom(self, atom: Atom) -> dict[Choice, Bit]: ...
+    def atom(self, atom: Atom) -> dict[CommandAction, Bit]: ...
 
-    def choices(self) -> Iterator[Choice]:
+    def choices(self) -> Iterator[CommandAction]:
         return product(product(self.states, self.horizons, self.goals), self.actions)
 
-    def table(self, formula: Formula) -> dict[Choice, Bit]:
+    def table(self, formula: SetFormula) -> dict[CommandAction, Bit]:
         if formula not in self._tables:
             self._tables[formula] = self._table(formula)
         return self._tables[formula]
 
-    def _table(self, formula: Formula) -> dict[Choice, Bit]:
+    def _table(self, formula: SetFormula) -> dict[CommandAction, Bit]:
         every, some = self.gates.every, self.gates.some
         match formula:
             case Atom():
@@ -84,13 +91,13 @@ class Reading(ABC):
                     for (s, h, g), a in self.choices()
                 }
 
-    def members(self, formula: Formula) -> dict[Choice, Bit]:
+    def members(self, formula: SetFormula) -> dict[CommandAction, Bit]:
         """Return the formula's bits, made false at the choices that the task does not have."""
         table = self.table(formula)
         return {x: self.gates.every([has, table[x]]) for x, has in self._present.items()}
 
     @cached_property
-    def _present(self) -> dict[Choice, Bit]:
+    def _present(self) -> dict[CommandAction, Bit]:
         return {x: self.has(*x) for x in self.choices()}
 
     def holds(self, inclusion: Inclusion) -> Bit:
@@ -145,10 +152,10 @@ class BitStep(Step[Bit]):
         return flow.counts(self.algorithm, self.plan, self._by_goal_map)
 
 
-class Encoding(Reading):
+class Encoding(Interpretation):
     """The inputs that satisfy `is_task` are the supports of the tasks of at most this shape."""
 
-    def __init__(self, shape: Shape, setting: Setting) -> None:
+    def __init__(self, shape: Shape, setting: LemmaSetting) -> None:
         super().__init__(shape.states, shape.horizon, shape.states, shape.actions)
         self.setting = setting
         row = dict.fromkeys(self.states, f"1/{shape.states}")
@@ -178,7 +185,7 @@ class Encoding(Reading):
     def issued(self, command: Triple) -> Bit:
         return self.gates.input("issued", command)
 
-    def moves(self, kernel: Kernel, state: int, action: int, target: int) -> Bit:
+    def moves(self, kernel: KernelName, state: int, action: int, target: int) -> Bit:
         return self.gates.input("run" if kernel == "run" else "base", state, action, target)
 
     def has(self, command: Triple, action: int) -> Bit:
@@ -224,7 +231,7 @@ class Encoding(Reading):
         weights = [self.gates.input(*name, place) for place in places]
         return self.system.normalise(self.graph.rows, weights, self.available)[0]
 
-    def policy(self, kernel: Kernel, index: Index) -> Vector[Bit]:
+    def policy(self, kernel: KernelName, index: Index) -> Vector[Bit]:
         """Give the support of a policy. That of π_n is free, and only an invariant binds it."""
         if index.steps:
             return self._steps(kernel, Index(index.start, index.steps - 1))[0]
@@ -234,7 +241,7 @@ class Encoding(Reading):
             return self.available
         return self._any_policy("initial", is_pooled=self.setting.pools_initial)
 
-    def _stepped(self, kernel: Kernel, index: Index) -> tuple[Vector[Bit], Vector[Bit]]:
+    def _stepped(self, kernel: KernelName, index: Index) -> tuple[Vector[Bit], Vector[Bit]]:
         """Return the next policy, and where the rule divides a positive weight by 0 on the way."""
         step = self._step(kernel, None)
         if kernel == "limit":
@@ -245,11 +252,11 @@ class Encoding(Reading):
         self.system.faults = [FALSE] * len(self.available)
         return step(flow, flow.policy).policy, self.system.faults
 
-    def _new_flow(self, kernel: Kernel, index: Index) -> Flow[Bit]:
+    def _new_flow(self, kernel: KernelName, index: Index) -> Flow[Bit]:
         moves = partial(self.moves, kernel)
         return Flow(BitInputs(self, self.graph, moves, moves), self.policy(kernel, index))
 
-    def _new_step(self, kernel: Kernel, segments: str | None) -> BitStep:
+    def _new_step(self, kernel: KernelName, segments: str | None) -> BitStep:
         return BitStep(self, segments, self._scoring(kernel, self.goal_of))
 
     @cached_property
@@ -259,7 +266,7 @@ class Encoding(Reading):
         graph.stages = [copy(graph.stages[0]), *graph.stages[1:]]
         return graph
 
-    def _scoring(self, kernel: Kernel, scores: Callable[[int, int], Bit]) -> BitInputs:
+    def _scoring(self, kernel: KernelName, scores: Callable[[int, int], Bit]) -> BitInputs:
         """Build the inputs for the chance that the last state scores for the commanded goal."""
         moves = partial(self.moves, kernel)
 
@@ -271,7 +278,7 @@ class Encoding(Reading):
 
     # Its quantities.
 
-    def atom(self, atom: Atom) -> dict[Choice, Bit]:
+    def atom(self, atom: Atom) -> dict[CommandAction, Bit]:
         return dict(zip(self._choices, self._vector(atom)))
 
     def _vector(self, atom: Atom) -> Vector[Bit]:
@@ -309,7 +316,7 @@ class Encoding(Reading):
 
     # Questions.
 
-    def is_met(self, formula: Formula, horizon: int) -> Bit:
+    def is_met(self, formula: SetFormula, horizon: int) -> Bit:
         """Read the formula at state 0, goal 0 and action 0, which by symmetry stand for all."""
         return self.members(formula)[(0, horizon, 0), 0]
 

@@ -22,18 +22,18 @@ from symudrl.provers.support_lemmas.formulas import (
     UNIFORM,
     Atom,
     Every,
-    Formula,
     Horizon,
     Inclusion,
     Index,
-    Kernel,
+    KernelName,
     LeadingTo,
+    LemmaSetting,
     Not,
-    Setting,
+    SetFormula,
     SomeAction,
     union,
 )
-from symudrl.solver.questions import Query, Term, apply, every, some
+from symudrl.solver.questions import Query, SmtTerm, apply, every, some
 from symudrl.udrl import rules
 
 SORTS = {"s": "State", "t": "State", "a": "Action", "b": "Action", "g": "Goal", "e": "Goal"}
@@ -59,7 +59,7 @@ def _bound(variables: str) -> str:
     return "(" + " ".join(f"({x} {SORTS.get(x[0], 'Int')})" for x in variables.split()) + ")"
 
 
-def forall(variables: str, premise: Term, conclusion: Term, *patterns: Term) -> Term:
+def forall(variables: str, premise: SmtTerm, conclusion: SmtTerm, *patterns: SmtTerm) -> SmtTerm:
     """State ∀ variables: premise ⇒ conclusion. The solver uses it at terms like the patterns."""
     body = apply("=>", premise, conclusion)
     if patterns:
@@ -67,11 +67,11 @@ def forall(variables: str, premise: Term, conclusion: Term, *patterns: Term) -> 
     return apply("forall", _bound(variables), body)
 
 
-def exists(variables: str, *conditions: Term) -> Term:
+def exists(variables: str, *conditions: SmtTerm) -> SmtTerm:
     return apply("exists", _bound(variables), every(conditions))
 
 
-def in_range(horizon: Term) -> Term:
+def in_range(horizon: SmtTerm) -> SmtTerm:
     return f"(and (<= 1 {horizon}) (<= {horizon} N))"
 
 
@@ -81,14 +81,14 @@ class Theory:
     Definitions are given only where `window` holds of h, lest the solver unfold them for ever.
     """
 
-    def __init__(self, setting: Setting, window: Term = "true") -> None:
+    def __init__(self, setting: LemmaSetting, window: SmtTerm = "true") -> None:
         self.setting, self._window = setting, every([in_range("h"), window])
         self.names: dict[object, str] = {}
         self.declarations = [*DECLARATIONS]
         self.axioms = ["(<= 1 N)", forall("s", "true", exists("a", "(own s a)"))]
 
     def _predicate(
-        self, meaning: object, word: str, variables: str, axioms: Callable[[str], Iterator[Term]]
+        self, meaning: object, word: str, variables: str, axioms: Callable[[str], Iterator[SmtTerm]]
     ) -> str:
         if meaning not in self.names:
             self.names[meaning] = name = f"{word}_{len(self.names)}"
@@ -97,11 +97,11 @@ class Theory:
             self.axioms += [*axioms(name)]
         return self.names[meaning]
 
-    def moves(self, kernel: Kernel) -> str:
+    def moves(self, kernel: KernelName) -> str:
         kernel = "run" if kernel == "run" else "base"
         return self._predicate(kernel, kernel, "s a t", partial(self._kernel_axioms, kernel))
 
-    def _kernel_axioms(self, kernel: Kernel, name: str) -> Iterator[Term]:
+    def _kernel_axioms(self, kernel: KernelName, name: str) -> Iterator[SmtTerm]:
         entry = f"({name} s a t)"
         yield forall("s a t", entry, "(own s a)", entry)
         yield forall("s a", "(own s a)", exists("t", entry), "(own s a)")
@@ -114,7 +114,7 @@ class Theory:
         elif self.setting.base == "positive":
             yield forall("s a t", "(own s a)", entry)
 
-    def at(self, formula: Formula, s: Term, h: Term, g: Term, a: Term) -> Term:
+    def at(self, formula: SetFormula, s: SmtTerm, h: SmtTerm, g: SmtTerm, a: SmtTerm) -> SmtTerm:
         """State that the choice (s, h, g, a) is in the formula."""
         match formula:
             case Horizon(horizon):
@@ -146,11 +146,11 @@ class Theory:
             return not self.setting.epsilon.is_zero()
         return index == UNIFORM or (index.start == "0" and self.setting.initial == "positive")
 
-    def _here(self, formula: Formula) -> Term:
+    def _here(self, formula: SetFormula) -> SmtTerm:
         """State the formula at the variables s, h, g and a, which the caller must bind."""
         return self.at(formula, "s", "h", "g", "a")
 
-    def _axioms(self, formula: Formula, variables: str, name: str) -> Iterator[Term]:
+    def _axioms(self, formula: SetFormula, variables: str, name: str) -> Iterator[SmtTerm]:
         head = f"({name} {variables})"
         match formula:
             case Atom("issued"):
@@ -172,7 +172,7 @@ class Theory:
             premise = every(["(< 1 h)", self._window, head, chosen, entry])
             yield forall("s h g a t", premise, f"({name} t (- h 1) g)", f"{head} {entry}")
 
-    def _definition(self, formula: Formula) -> Term:
+    def _definition(self, formula: SetFormula) -> SmtTerm:
         """Define the formula at (s, h, g) or (s, h, g, a), for 1 ≤ h ≤ N."""
         match formula:
             case SomeAction(operand):
@@ -208,7 +208,7 @@ class Theory:
         ahead = apply("ite", "(= h 1)", last, self.at(value, "t", "(- h 1)", "g", ""))
         return exists("t", f"({moves} s a t)", ahead)
 
-    def _counted(self, counts: Atom, horizon: Term, goal: Term) -> Term:
+    def _counted(self, counts: Atom, horizon: SmtTerm, goal: SmtTerm) -> SmtTerm:
         """State that a segment of length h with the end goal g counts, under this command."""
         return {
             "all": f"(<= h {horizon})",
@@ -216,7 +216,7 @@ class Theory:
             "diagonal": f"(and (= h {horizon}) (= g {goal}))",
         }[counts.segments or self.setting.segments]
 
-    def _weights(self, term: rules.Term, kernel: Kernel, index: Index) -> Formula:
+    def _weights(self, term: rules.Term, kernel: KernelName, index: Index) -> SetFormula:
         match term:
             case rules.NamedRow("update"):
                 return _shares(Atom("numerator", kernel, index), EVERYTHING)
@@ -231,7 +231,7 @@ class Theory:
         left, right = (self._weights(x, kernel, index) for x in (term.left, term.right))
         return Every((left, right)) if term.sign == "*" else union(left, right)
 
-    def laws(self, counts: Atom) -> list[Term]:
+    def laws(self, counts: Atom) -> list[SmtTerm]:
         """List all that other proofs may assume of num. `counting_proofs` derives each law."""
         kernel, index, num = counts.kernel, counts.index, self._here(counts)
         names = "visits", "policy", "action_value"
@@ -247,10 +247,10 @@ class Theory:
             laws.append(forall("s h g a", every([inside, starts, can_win]), num, num, can_win))
         return laws
 
-    def reach(self, kernel: Kernel, index: Index) -> str:
+    def reach(self, kernel: KernelName, index: Index) -> str:
         """Declare reach(s, h, g, a, l, e): a and l − 1 steps of π may lead from (s, h, g) to e."""
 
-        def axioms(name: str) -> Iterator[Term]:
+        def axioms(name: str) -> Iterator[SmtTerm]:
             chosen = self.at(Atom("policy", kernel, index), "t", "(- h 1)", "g", "b")
             later = exists("b", chosen, f"({name} t (- h 1) g b (- l 1) e)")
             ahead = apply("ite", "(= l 1)", "(= (rho t) e)", later)
@@ -260,7 +260,7 @@ class Theory:
 
         return self._predicate(("reach", kernel, index), "reach", "s h g a l e", axioms)
 
-    def counting(self, counts: Atom) -> Term:
+    def counting(self, counts: Atom) -> SmtTerm:
         """State the definition of num (Štrupl et al., Lemma 3)."""
         kernel, index = counts.kernel, counts.index
         met = (self.at(Atom(x, kernel, index), "s", "h2", "g2", "a") for x in ("visits", "policy"))
@@ -268,14 +268,14 @@ class Theory:
         term = exists("h2 g2", in_range("h2"), self._counted(counts, "h2", "g2"), *met, ends)
         return forall("s h g a", in_range("h"), apply("=", num := self._here(counts), term), num)
 
-    def holds(self, inclusion: Inclusion, horizons: Term = "true") -> Term:
+    def holds(self, inclusion: Inclusion, horizons: SmtTerm = "true") -> SmtTerm:
         """State the inclusion for these horizons. Any predicate in it makes the solver use it."""
         inside = every([in_range("h"), horizons, "(own s a)", self._here(inclusion.left)])
         terms = dict.fromkeys(map(self._here, _predicates(inclusion.failures)))
         patterns = (x if x.endswith(" a)") else f"{x} (own s a)" for x in terms if x != "(own s a)")
         return forall("s h g a", inside, self._here(inclusion.right), *patterns)
 
-    def refutes(self, conditions: Sequence[Term], without: Sequence[Term] = ()) -> bool:
+    def refutes(self, conditions: Sequence[SmtTerm], without: Sequence[SmtTerm] = ()) -> bool:
         """Whether the conditions, which may use the integer `k`, contradict the axioms."""
         query = Query("UFLIA")
         for line in *self.declarations, "(declare-const k Int)":
@@ -283,7 +283,7 @@ class Theory:
         return query.solve([*(x for x in self.axioms if x not in without), *conditions]) is None
 
 
-def _predicates(formula: Formula) -> Iterator[Formula]:
+def _predicates(formula: SetFormula) -> Iterator[SetFormula]:
     if isinstance(formula, Every):
         yield from (x for operand in formula.operands for x in _predicates(operand))
     elif isinstance(formula, Not):
@@ -292,7 +292,7 @@ def _predicates(formula: Formula) -> Iterator[Formula]:
         yield formula
 
 
-def _shares(weights: Formula, fallback: Formula) -> Formula:
+def _shares(weights: SetFormula, fallback: SetFormula) -> SetFormula:
     """Return the support of the normalised weights, which is the fallback where all are 0."""
     return union(weights, Every((Not(SomeAction(weights)), fallback)))
 
@@ -302,7 +302,7 @@ def counting_proofs(segments: str) -> Iterator[bool]:
 
     One policy stands for all, and one kernel: nothing is assumed of either but that it is one.
     """
-    setting = Setting(segments, ZERO, rules.Rule(), (), "any", False, "any")
+    setting = LemmaSetting(segments, ZERO, rules.Rule(), (), "any", False, "any")
     for index in Index("n"), UNIFORM:
         theory, counts = Theory(setting), Atom("numerator", "run", index)
         reach = theory.reach("run", index)
@@ -324,7 +324,7 @@ def counting_proofs(segments: str) -> Iterator[bool]:
         yield from (theory.refutes([*known, apply("not", law)], without=laws) for law in laws)
 
 
-def entails(setting: Setting, premises: Sequence[Inclusion], goal: Inclusion) -> bool:
+def entails(setting: LemmaSetting, premises: Sequence[Inclusion], goal: Inclusion) -> bool:
     """Try to prove the goal by induction on h. False means only that no proof was found."""
     theory = Theory(setting, "(<= (- k 1) h (+ k 1))")
     before = theory.holds(goal, "(< h k)" if goal.direction > 0 else "(> h k)")

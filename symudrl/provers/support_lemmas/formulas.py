@@ -1,7 +1,7 @@
 """Sets of choices (state, horizon, goal, action) as formulas, which each method reads in its way.
 
 No formula can name a state, a goal or an action. The solver's use of symmetry rests on that.
-A `Setting` says which tasks and which algorithm the formulas are about.
+A `LemmaSetting` says which tasks and which algorithm the formulas are about.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from symudrl.numbers.functions import RationalFunction
 from symudrl.udrl.algorithm import SEGMENTS, Algorithm
 from symudrl.udrl.rules import Rule
 
-Kernel = Literal["base", "run", "limit"]
+KernelName = Literal["base", "run", "limit"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Atom:
     """The choices at which a quantity is positive. With `segments`, it counts in that space."""
 
     name: str
-    kernel: Kernel = "base"
+    kernel: KernelName = "base"
     index: Index = UNIFORM
     segments: str | None = None
 
@@ -52,39 +52,39 @@ class Horizon:
 
 @dataclass(frozen=True)
 class Every:
-    operands: tuple[Formula, ...]
+    operands: tuple[SetFormula, ...]
 
 
 @dataclass(frozen=True)
 class Not:
-    operand: Formula
+    operand: SetFormula
 
 
 @dataclass(frozen=True)
 class SomeAction:
-    operand: Formula
+    operand: SetFormula
 
 
 @dataclass(frozen=True)
 class LeadingTo:
     """The choices that may enter a command of which some choice is in the operand."""
 
-    operand: Formula
-    kernel: Kernel
+    operand: SetFormula
+    kernel: KernelName
 
 
-Formula = Atom | Horizon | Every | Not | SomeAction | LeadingTo
+SetFormula = Atom | Horizon | Every | Not | SomeAction | LeadingTo
 EVERYTHING = Every(())
 
 
 @dataclass(frozen=True)
 class Inclusion:
-    left: Formula
-    right: Formula
+    left: SetFormula
+    right: SetFormula
     text: str = field(default="", compare=False)
 
     @property
-    def failures(self) -> Formula:
+    def failures(self) -> SetFormula:
         return Every((self.left, Not(self.right)))
 
     @property
@@ -96,7 +96,7 @@ class Inclusion:
     def at(self, index: Index, at_rest: bool = False) -> Inclusion:
         """Put `index` in place of n. With `at_rest`, read each limit as the recursion on λ_0."""
 
-        def moved(part: Formula) -> Formula:
+        def moved(part: SetFormula) -> SetFormula:
             if at_rest and isinstance(part, Atom | LeadingTo) and part.kernel == "limit":
                 part = replace(part, kernel="base")
             if isinstance(part, Atom) and part.index.start == "n":
@@ -110,11 +110,11 @@ class Inclusion:
         return Inclusion(moved(self.left), moved(self.right), self.text)
 
 
-def union(left: Formula, right: Formula) -> Formula:
+def union(left: SetFormula, right: SetFormula) -> SetFormula:
     return Not(Every((Not(left), Not(right))))
 
 
-def parts(formula: Formula) -> Iterator[Formula]:
+def parts(formula: SetFormula) -> Iterator[SetFormula]:
     yield formula
     if isinstance(formula, Every):
         yield from (part for operand in formula.operands for part in parts(operand))
@@ -122,7 +122,7 @@ def parts(formula: Formula) -> Iterator[Formula]:
         yield from parts(formula.operand)
 
 
-def depth(formula: Formula) -> int:
+def depth(formula: SetFormula) -> int:
     if isinstance(formula, Every):
         return 1 + max(map(depth, formula.operands), default=0)
     return 1 if isinstance(formula, Atom | Horizon) else 1 + depth(formula.operand)
@@ -132,7 +132,7 @@ def atoms(inclusions: Iterable[Inclusion]) -> list[Atom]:
     return [x for each in inclusions for x in parts(each.failures) if isinstance(x, Atom)]
 
 
-def kernels(inclusions: Iterable[Inclusion]) -> set[Kernel]:
+def kernels(inclusions: Iterable[Inclusion]) -> set[KernelName]:
     formulas = (x for each in inclusions for x in parts(each.failures))
     return {x.kernel for x in formulas if isinstance(x, Atom | LeadingTo)}
 
@@ -142,7 +142,7 @@ def has_n(inclusions: Iterable[Inclusion]) -> bool:
 
 
 @dataclass(frozen=True)
-class Setting:
+class LemmaSetting:
     """`base` and `initial` are as for `Family`. `near` says that λ keeps the support of λ_0."""
 
     segments: str

@@ -26,8 +26,15 @@ from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence, Witness
 from symudrl.provers.scopes import Shape
 from symudrl.provers.support_lemmas import first_order, formulas
-from symudrl.provers.support_lemmas.encoding import Choice, Encoding, Reading
-from symudrl.provers.support_lemmas.formulas import Atom, Inclusion, Index, Kernel, Setting, has_n
+from symudrl.provers.support_lemmas.encoding import CommandAction, Encoding, Interpretation
+from symudrl.provers.support_lemmas.formulas import (
+    Atom,
+    Inclusion,
+    Index,
+    KernelName,
+    LemmaSetting,
+    has_n,
+)
 from symudrl.provers.verdicts import Recheck
 from symudrl.reference.recursion import Reference
 from symudrl.results.conversion import to_sympy
@@ -58,7 +65,7 @@ def task_of(encoding: Encoding, inputs: Iterable[Bit], with_run: bool) -> Task:
         if (actions := [a for a in encoding.actions if encoding.has_action(state, a) in true])
     }
 
-    def law(kernel: Kernel, state: int, action: int) -> dict[int, Fraction]:
+    def law(kernel: KernelName, state: int, action: int) -> dict[int, Fraction]:
         return _evenly(t for t in actions_of if encoding.moves(kernel, state, action, t) in true)
 
     def row(state: int, action: int) -> dict[int, str]:
@@ -86,15 +93,15 @@ def task_of(encoding: Encoding, inputs: Iterable[Bit], with_run: bool) -> Task:
     return task if with_run else task.substitute(alpha=0)
 
 
-class NaiveReading(Reading):
-    """A reading whose bits are constants, from the naive implementation's exact fractions."""
+class NaiveInterpretation(Interpretation):
+    """The bits of one task, as constants from the naive implementation's exact fractions."""
 
-    def __init__(self, task: Task, setting: Setting) -> None:
+    def __init__(self, task: Task, setting: LemmaSetting) -> None:
         super().__init__(len(task.states), task.horizon, len(task.goals), len(task.actions))
         self.task, self._setting, self._naive = task, setting, cache(self._new_naive)
 
     def _new_naive(
-        self, kernel: Kernel, is_uniform: bool, segments: str | None = None, n: int = 0
+        self, kernel: KernelName, is_uniform: bool, segments: str | None = None, n: int = 0
     ) -> Reference[Fraction]:
         """Build the naive recursion, or with `segments` one that stays at π_n."""
         task, number = self.task, in_fractions({"alpha": ONE if kernel == "run" else ZERO}).convert
@@ -107,10 +114,10 @@ class NaiveReading(Reading):
     def has(self, command: Triple, action: int) -> Bit:
         return TRUE if action in self.task.mdp.available[command[0]] else FALSE
 
-    def moves(self, kernel: Kernel, state: int, action: int, target: int) -> Bit:
+    def moves(self, kernel: KernelName, state: int, action: int, target: int) -> Bit:
         return TRUE if target in dict(self._naive(kernel, True).moves(state, action)) else FALSE
 
-    def atom(self, atom: Atom) -> dict[Choice, Bit]:
+    def atom(self, atom: Atom) -> dict[CommandAction, Bit]:
         assert atom.index.start != "n" and atom.kernel != "limit"
         n, is_uniform = atom.index.steps, atom.index == formulas.UNIFORM
         naive = self._naive(atom.kernel, is_uniform)
@@ -141,14 +148,14 @@ class NaiveReading(Reading):
         return f"{self.task.coordinates.text(command)}, action {self.task.actions.texts[action]}"
 
 
-def encoding_of(shape: Shape, setting: Setting) -> Encoding:
+def encoding_of(shape: Shape, setting: LemmaSetting) -> Encoding:
     products = shape.states**4 * shape.actions * shape.horizon**2
     require_within(products + (shape.states * shape.actions) ** 2, MOST_PRODUCTS, "gates")
     return _encoding(shape, setting, threading.get_ident())
 
 
 @lru_cache(maxsize=48)
-def _encoding(shape: Shape, setting: Setting, thread: int) -> Encoding:
+def _encoding(shape: Shape, setting: LemmaSetting, thread: int) -> Encoding:
     """Keep one circuit for each thread, since a circuit grows with each question."""
     return Encoding(shape, setting)
 
@@ -175,10 +182,10 @@ def _follows(
     return entails(premises, goal)
 
 
-class Example(NamedTuple):
+class ExampleTask(NamedTuple):
     """A task that meets the premises. If `is_vacuous`, every smaller side is empty for n = 0."""
 
-    naive: NaiveReading
+    naive: NaiveInterpretation
     is_vacuous: bool
 
 
@@ -186,7 +193,7 @@ class Example(NamedTuple):
 class Induction:
     """A proof by induction on n. Each of `steps` follows from the invariant and earlier ones."""
 
-    setting: Setting
+    setting: LemmaSetting
     statement: Inclusions
     given: Inclusions
     invariant: Inclusions
@@ -242,7 +249,7 @@ class Induction:
             ):
                 raise Undecided("the rule is not shown never to divide a positive weight by 0")
 
-    def example(self, shape: Shape) -> Example:
+    def example(self, shape: Shape) -> ExampleTask:
         """Find a small task that meets the premises, if possible one that is not vacuous."""
         lefts = [x.at(Index("0"), at_rest=True) for x in self.statement]
         for wanted in lefts, []:
@@ -252,12 +259,12 @@ class Induction:
                 met = (encoding.is_met(x.left, h) for x in wanted for h in encoding.horizons)
                 true = gates.solve(gates.every([granted, gates.some(met)]) if wanted else granted)
                 if true is not None:
-                    return Example(self._naive_reading(encoding, true), is_vacuous=not wanted)
+                    return ExampleTask(self._naive_task(encoding, true), is_vacuous=not wanted)
         raise Undecided(f"no task of at most {shape} meets the premises")
 
-    def _naive_reading(self, encoding: Encoding, true: list[Bit]) -> NaiveReading:
+    def _naive_task(self, encoding: Encoding, true: list[Bit]) -> NaiveInterpretation:
         """Build the task of the solver's model, and confirm that it meets the premises."""
-        naive = NaiveReading(task_of(encoding, true, self.has_run), self.setting)
+        naive = NaiveInterpretation(task_of(encoding, true, self.has_run), self.setting)
         for premise in self.given:
             if naive.holds(premise) != TRUE:
                 raise Disagreement(premise.text)
@@ -277,11 +284,11 @@ class Induction:
             for goal, when in self.first_iterates():
                 fails = gates.every([granted, encoding.fails(goal)])
                 if (true := gates.solve(fails)) is not None:
-                    naive = self._naive_reading(encoding, gates.thinned(fails, true))
+                    naive = self._naive_task(encoding, gates.thinned(fails, true))
                     return self._refutation(naive, goal, when)
         return None
 
-    def _refutation(self, naive: NaiveReading, goal: Inclusion, when: str) -> Evidence:
+    def _refutation(self, naive: NaiveInterpretation, goal: Inclusion, when: str) -> Evidence:
         verdicts.confirm(recheck := naive.recheck(goal))
         task, failure = naive.task, f"{goal.text} fails{when} at {naive.failing_choice(goal)}."
         if self.has_run:

@@ -17,7 +17,7 @@ from symudrl.numbers.signs import require_between
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence
 from symudrl.provers.scopes import Scope, Shape, metered_by_effort, shape_for_effort
-from symudrl.provers.support_lemmas.formulas import Setting, atoms, has_n, kernels
+from symudrl.provers.support_lemmas.formulas import LemmaSetting, atoms, has_n, kernels
 from symudrl.provers.support_lemmas.induction import ITERATES, Induction
 from symudrl.provers.support_lemmas.sets import Lemma, inclusions_in
 from symudrl.provers.verdicts import Z3, written_proof
@@ -85,7 +85,7 @@ def prove_supports(
 
 def _setting(
     epsilon: object, rule: object, ignore_horizon: bool, base: str, near: bool, initial: str
-) -> Setting:
+) -> LemmaSetting:
     if base not in (bases := ["deterministic", "positive", "any"]):
         raise unknown("kind of base", str(base), bases)
     if initial not in (policies := ["positive", "any"]):
@@ -101,7 +101,7 @@ def _setting(
             f"rule: give a number for {', '.join(box)}; only which coefficients are 0 matters"
         )
     views = ("ignore-horizon",) if ignore_horizon else ()
-    return Setting("all", rate, update, views, base, bool(near), initial)
+    return LemmaSetting("all", rate, update, views, base, bool(near), initial)
 
 
 def _require_sense(proof: Induction) -> None:

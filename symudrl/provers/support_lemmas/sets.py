@@ -9,7 +9,7 @@ from symudrl.errors import InputError, WrongKind, brief_repr
 from symudrl.numbers.parsing import to_count
 from symudrl.provers.statements import read_statement
 from symudrl.provers.support_lemmas import formulas
-from symudrl.provers.support_lemmas.formulas import Atom, Every, Formula, Inclusion, Index, Not
+from symudrl.provers.support_lemmas.formulas import Atom, Every, Inclusion, Index, Not, SetFormula
 from symudrl.udrl.algorithm import segments_named
 
 MOST_STEPS = 8
@@ -70,7 +70,7 @@ class SupportSet:
     critical & optimal <= run.policy(n+1)
     """
 
-    def __init__(self, formula: Formula, text: str, sign: str = "") -> None:
+    def __init__(self, formula: SetFormula, text: str, sign: str = "") -> None:
         if formulas.depth(formula) > MOST_DEPTH:
             raise InputError("this set is nested too deeply; list several inclusions instead")
         self._formula, self._text, self._sign = formula, text, sign
@@ -80,7 +80,7 @@ class SupportSet:
         is_bare = self._sign in ("", sign) or (self._sign == "~" and sign != ".")
         return self._text if is_bare else f"({self._text})"
 
-    def _joined(self, sign: str, other: SupportSet, formula: Formula) -> SupportSet:
+    def _joined(self, sign: str, other: SupportSet, formula: SetFormula) -> SupportSet:
         return SupportSet(formula, f"{self._within(sign)} {sign} {other._within('')}", sign)
 
     def __and__(self, other: SupportSet) -> SupportSet:
@@ -130,7 +130,7 @@ class SupportSet:
         return SupportSet(self._formula, str(text))
 
 
-def _formula(given: object) -> Formula:
+def _formula(given: object) -> SetFormula:
     if not isinstance(given, SupportSet):
         raise WrongKind(
             f"expected a support, not {brief_repr(given)}; for none at all, use .is_empty()"
@@ -145,7 +145,7 @@ class SupportRecursion:
     gives a `SupportSet`.
     """
 
-    def __init__(self, kernel: formulas.Kernel) -> None:
+    def __init__(self, kernel: formulas.KernelName) -> None:
         self._kernel = kernel
 
     def _set(self, name: str, n: object, segments: str | None = None) -> SupportSet:
