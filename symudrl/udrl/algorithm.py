@@ -59,7 +59,7 @@ def segments_named(given: object) -> Segments:
 class View:
     """How a state, a horizon, and a goal from a state look. None is the thing itself.
 
-    From one state, no two goals may look alike.
+    From one state, no two goals may look alike. From states in one goal, the goals look the same.
     """
 
     state: Callable[[int], Hashable] | None = None
@@ -75,9 +75,12 @@ class View:
             self.horizon(horizon) if self.horizon else horizon,
         )
 
+    def goal_from(self, state: int, goal: int) -> Hashable:
+        return self.goal(state, goal) if self.goal else goal
+
     def of(self, command: Triple) -> tuple[Hashable, Hashable]:
         state, horizon, goal = command
-        return self.place(state, horizon), self.goal(state, goal) if self.goal else goal
+        return self.place(state, horizon), self.goal_from(state, goal)
 
 
 def without_horizon(task: Task, view: View) -> View:

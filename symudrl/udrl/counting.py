@@ -20,9 +20,10 @@ So counting has three parts, which are planned once and serve every step and num
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate, chain, repeat
+from itertools import accumulate, chain, count, repeat
 
 from symudrl.models.commands import Triple
 from symudrl.numbers.systems.patterns import Cells, FixedIndices, Pattern
@@ -37,6 +38,45 @@ ALL_GOALS = -1
 
 def _runs(starts: Iterable[int], sizes: Iterable[int]) -> Iterator[int]:
     return chain.from_iterable(range(start, start + size) for start, size in zip(starts, sizes))
+
+
+class Looks:
+    """An algorithm's view, with a number for each look, as the view's fractions hash slowly."""
+
+    def __init__(self, algorithm: Algorithm, graph: CommandGraph) -> None:
+        view, goal_of = algorithm.view, algorithm.task.goal_of
+        numbers: defaultdict[Hashable, int] = defaultdict(count().__next__)
+        self._place = cache(lambda state, horizon: numbers[view.place(state, horizon)])
+        state_in, goals = dict(zip(goal_of, count())), range(len(algorithm.task.goals))
+
+        @cache
+        def goals_from(here: int) -> tuple[dict[int, int], dict[int, int]]:
+            """Return the look of each goal from the states in the goal `here`, and the converse."""
+            looks = {goal: numbers[view.goal_from(state_in[here], goal)] for goal in goals}
+            looks[ALL_GOALS] = ALL_GOALS
+            return looks, dict(zip(looks.values(), looks))
+
+        self._goals_from = lambda state: goals_from(goal_of[state] if view.goal else goal_of[0])
+        # For each look of a place: where segments start, and which goal has each look from there.
+        self._starts: dict[int, list[tuple[int, int, dict[int, int]]]] = {}
+        for state, longest in {state: horizon for state, horizon, _ in graph.triples}.items():
+            _, goal_with = self._goals_from(state)
+            for length in range(1, longest + 1):
+                start = state, length, goal_with
+                self._starts.setdefault(self._place(state, length), []).append(start)
+
+    def of(self, command: Triple) -> tuple[int, int]:
+        state, horizon, goal = command
+        look_of, _ = self._goals_from(state)
+        return self._place(state, horizon), look_of[goal]
+
+    def alike(self, command: Triple) -> list[Triple]:
+        """List the commands that look like this one, and at which a segment can start."""
+        place, look = self.of(command)
+        starts = self._starts.get(place, ())
+        return [
+            (s, length, goal_with[look]) for s, length, goal_with in starts if look in goal_with
+        ]
 
 
 class Pools:
@@ -54,10 +94,9 @@ class Pools:
         if marginals:
             commands = [*commands, *((s, h, ALL_GOALS) for s, h, _ in commands)]
             sizes = [*sizes, *sizes]
-        view, looks = algorithm.view, list[Hashable](commands)
-        if algorithm.views:
-            looks = [(view.place(*x[:2]),) if x[2] == ALL_GOALS else view.of(x) for x in commands]
-        if marginals or algorithm.views:
+        view = Looks(algorithm, graph) if algorithm.views else None
+        if marginals or view:
+            looks: Sequence[Hashable] = [*map(view.of, commands)] if view else commands
             size_of = dict(zip(looks, sizes))
             start_of = dict(zip(size_of, accumulate(size_of.values(), initial=0)))
             self.to_commands = FixedIndices(_runs(map(start_of.__getitem__, looks), sizes))
@@ -65,35 +104,10 @@ class Pools:
             commands, sizes = [*dict(zip(looks, commands)).values()], [*size_of.values()]
         self.sizes, self.members = sizes, commands
         self.pool_of: Sequence[int] = range(len(commands))
-        if algorithm.views:
-            alike = [*_look_alikes(algorithm, graph, commands)]
+        if view:
+            alike = [*map(view.alike, commands)]
             self.members = [*chain.from_iterable(alike)]
             self.pool_of = [pool for pool, members in enumerate(alike) for _ in members]
-
-
-def _look_alikes(
-    algorithm: Algorithm, graph: CommandGraph, commands: Iterable[Triple]
-) -> Iterator[list[Triple]]:
-    """Yield, for each command, those that look like it and at which a segment can start."""
-    view, goals = algorithm.view, range(len(algorithm.task.goals))
-    longest = {state: horizon for state, horizon, _ in graph.triples}
-    starts: dict[Hashable, list[tuple[int, int]]] = {}
-    for state, most in longest.items():
-        for length in range(1, most + 1):
-            starts.setdefault(view.place(state, length), []).append((state, length))
-
-    @cache
-    def goals_seen_from(state: int) -> dict[Hashable, int]:
-        return {view.of((state, 1, goal))[1]: goal for goal in goals}
-
-    for state, horizon, goal in commands:
-        alike = starts.get(view.place(state, horizon), ())
-        if not view.goal or goal == ALL_GOALS:
-            yield [(start, length, goal) for start, length in alike]
-        else:
-            look = view.goal(state, goal)
-            ends = ((start, length, goals_seen_from(start).get(look)) for start, length in alike)
-            yield [(start, length, end) for start, length, end in ends if end is not None]
 
 
 class Tables:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, count
+from itertools import accumulate, chain, count
 from typing import NamedTuple
 
 from flint import fmpq
@@ -72,14 +72,14 @@ class Commands:
 
     def __init__(self, dynamics: Dynamics, triples: Sequence[Triple]) -> None:
         self.dynamics, self.triples = dynamics, triples
-        states = [state for state, _, _ in triples]
-        counts = {state: len(dynamics.choices(state)) for state in set(states)}
-        sizes = [*map(counts.__getitem__, states)]
+        self._states = [state for state, _, _ in triples]
+        counts = {state: len(dynamics.choices(state)) for state in set(self._states)}
+        sizes = [*map(counts.__getitem__, self._states)]
         self.rows = Pattern(sizes, range(sum(sizes)))
 
     @cached_property
     def index(self) -> dict[Triple, int]:
-        return {triple: k for k, triple in enumerate(self.triples)}
+        return dict(zip(self.triples, count()))
 
     def span(self, triple: Triple) -> slice:
         return self.rows.spans[self.index[triple]]
@@ -90,9 +90,11 @@ class Commands:
         numbers: dict[RationalFunction, int] = {}
         by_state = {
             state: [numbers.setdefault(x.share, len(numbers)) for x in self.dynamics.choices(state)]
-            for state in {state for state, _, _ in self.triples}
+            for state in set(self._states)
         }
-        return [*numbers], FixedIndices(k for state, _, _ in self.triples for k in by_state[state])
+        return [*numbers], FixedIndices(
+            chain.from_iterable(map(by_state.__getitem__, self._states))
+        )
 
 
 class _Layer(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from functools import cached_property
 from itertools import count
 from typing import Generic
@@ -59,12 +59,12 @@ class Orbit(Generic[T]):
         """Return the orbit of the same iterates on other commands."""
         return self._aside.keep(commands, lambda: Orbit(self.plan, self.system, commands, self))
 
-    def covering(self, triples: Iterable[Triple]) -> Orbit[T]:
+    def covering(self, triples: Collection[Triple]) -> Orbit[T]:
         """Return an orbit of the same iterates that holds these commands and what they need."""
-        if self.commands.index.keys() >= (wanted := set(triples)):
+        if all(map(self.commands.index.__contains__, triples)):
             return self
         is_closed = self.algorithm.rule.uses_values
-        return self.aside(self.plan.graph(wanted) if is_closed else self.plan.commands(wanted))
+        return self.aside(self.plan.graph(triples) if is_closed else self.plan.commands(triples))
 
     def flow(self, n: int) -> Flow[T]:
         if self._main:

@@ -16,6 +16,10 @@ from symudrl.udrl.dynamics import CommandGraph, Commands, Dynamics, entries_of
 MOST_KEPT = 8
 
 
+def _in_order(triples: Iterable[Triple]) -> tuple[Triple, ...]:
+    return tuple(sorted(dict.fromkeys(triples)))
+
+
 class Plan:
     """The commands and countings for all points at which the same entries of the task vanish."""
 
@@ -28,10 +32,10 @@ class Plan:
         marginals = "marginal" in self.algorithm.rule.rows
         return Counting(self.algorithm, self.dynamics.occurring, commands, marginals)
 
-    def _new_commands(self, triples: frozenset[Triple], closed: bool) -> Commands:
+    def _new_commands(self, triples: tuple[Triple, ...], closed: bool) -> Commands:
         if closed:
             return CommandGraph(self.dynamics, triples)
-        return Commands(self.dynamics, sorted(triples))
+        return Commands(self.dynamics, triples)
 
     def operations(self, steps: int) -> int:
         """Estimate the products that J takes after so many steps, without planning the counts."""
@@ -42,11 +46,13 @@ class Plan:
         return (steps + 1) * sum(moves) + steps * goals * sum(map(mul, moves, lengths))
 
     def commands(self, triples: Iterable[Triple]) -> Commands:
-        return self._commands(frozenset(triples), False)
+        """Number these commands in rising order, which is quickest if they come in that order."""
+        return self._commands(_in_order(triples), False)
 
     def graph(self, triples: Iterable[Triple]) -> CommandGraph:
         """Return a graph that holds these commands and all that they lead to."""
-        if (wanted := frozenset(triples)) == self.dynamics.starts.keys():
+        wanted, starts = _in_order(triples), self.dynamics.starts
+        if len(wanted) == len(starts) and all(map(starts.__contains__, wanted)):
             return self.dynamics.occurring
         graph = self._commands(wanted, True)
         assert isinstance(graph, CommandGraph)
