@@ -307,10 +307,10 @@ class _LimitAndValue:
         near, there = (supports(values).recent(self.run.iterates) for values in points)
         triples, first_zero = sorted(near.orbit.commands.triples), dict[Triple, int]()
         for k in range(1, n + 1):
-            for triple, close, at_point in zip(
-                triples, near[k].rows(triples), there[k].rows(triples)
-            ):
-                if at_point.is_fallback > close.is_fallback or at_point.singular - close.singular:
+            marks = zip(near[k].fallbacks(triples), there[k].fallbacks(triples))
+            zeros = zip(near[k].singular(triples), there[k].singular(triples))
+            for triple, (close, at_point), (shared, divisions) in zip(triples, marks, zeros):
+                if at_point > close or divisions - shared:
                     first_zero.setdefault(triple, k)
         return triples, first_zero
 

@@ -3,27 +3,31 @@
 A recursion has one `Iterates`, which caches its work. At given parameters, a `Plan` lays out the
 commands that can occur, and an `Orbit` computes π_0, π_1, … by that plan in one number system. An
 `Iterate` answers questions about one π_n of an orbit, and `Recent` keeps the last three of those.
+Entries are picked by the system's `take`, so a vector that is an array stays one.
 """
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Generic, NamedTuple
+from itertools import accumulate, product, repeat
+from typing import Generic
 
 from symudrl.errors import InputError
 from symudrl.evaluation.expression import Position
 from symudrl.models.commands import Triple
 from symudrl.models.policy import Policy
 from symudrl.models.task import Task
-from symudrl.numbers.functions import Values
+from symudrl.numbers.functions import ZERO, Values
 from symudrl.numbers.systems.base import Field, System, T, Vector
 from symudrl.numbers.systems.rationals import Rationals
 from symudrl.numbers.systems.supports import Support, Supports
 from symudrl.runtime.caches import Cache
 from symudrl.runtime.precision import exclusively
+from symudrl.runtime.sequences import Grid
 from symudrl.udrl.algorithm import Algorithm, Segments
-from symudrl.udrl.dynamics import CommandGraph
+from symudrl.udrl.dynamics import CommandGraph, Commands
 from symudrl.udrl.inputs import GraphInputs
 from symudrl.udrl.orbit import Orbit
 from symudrl.udrl.plans import Plan, Plans
@@ -41,23 +45,69 @@ def commands_of(positions: Iterable[Position]) -> list[Triple]:
     return [*map(command_of, positions)]
 
 
-class PolicyRow(NamedTuple, Generic[T]):
-    """The row π_n(· | command). `singular` numbers the rule's divisions that were by zero here."""
+def _by_command(positions: Sequence[Position]) -> tuple[list[Triple], Iterable[Sequence[int]]]:
+    """Group the positions in their order, as commands and the actions that are asked at each."""
+    if not isinstance(positions, Grid):
+        return commands_of(positions), (position[3:] for position in positions)
+    states, horizons, goals, *actions = positions.ranges
+    return [*product(states, horizons, goals)], repeat(tuple(*actions))
 
-    entries: Vector[T]
-    is_fallback: bool
-    singular: frozenset[int]
+
+class Rows(Generic[T]):
+    """Vectors with a row for each of some commands. `starts` counts as if they were end to end."""
+
+    def __init__(self, plan: Plan, system: System[T]) -> None:
+        self._mdp, self._system = plan.algorithm.task.mdp, system
+        self._vectors: list[Vector[T]] = []
+        self._offsets = [0]
+        self.starts: dict[Triple, int] = {}
+
+    def add(self, commands: Iterable[Triple], sizes: Iterable[int], vector: Vector[T]) -> None:
+        # If this is interrupted, the next call replaces a vector that has no offset yet.
+        offset = self._offsets[-1]
+        self._vectors[len(self._offsets) - 1 :] = [vector]
+        self._offsets.append(offset + len(vector))
+        self.starts.update(zip(commands, accumulate(sizes, initial=offset)))
+
+    def missing(self, commands: Iterable[Triple]) -> set[Triple]:
+        return set(commands).difference(self.starts)
+
+    def _holding(self, commands: Sequence[Triple]) -> tuple[Vector[T], list[int]]:
+        """Return one vector that holds the rows of these commands, and where each starts in it."""
+        starts = [*map(self.starts.__getitem__, commands)]
+        first = bisect_right(self._offsets, min(starts, default=0)) - 1
+        vectors = self._vectors[first : bisect_right(self._offsets, max(starts, default=0))]
+        if offset := self._offsets[first]:
+            starts = [start - offset for start in starts]
+        return vectors[0] if len(vectors) == 1 else self._system.join(vectors), starts
+
+    def firsts(self, commands: Sequence[Triple]) -> Vector[T]:
+        return self._system.take(*self._holding(commands))
+
+    def whole(self, commands: Sequence[Triple]) -> Vector[T]:
+        """Join the rows, each of which has an entry for every action of its state."""
+        available = self._mdp.available
+        return self.by_action(commands, (available[state] for state, _, _ in commands))
+
+    def by_action(self, commands: Sequence[Triple], actions: Iterable[Sequence[int]]) -> Vector[T]:
+        """Pick from each row the actions that are asked, and 0 for one that the state lacks."""
+        system, (vector, starts) = self._system, self._holding(commands)
+        if not self._mdp.has_own_actions:
+            return system.take(vector, [k + a for k, asked in zip(starts, actions) for a in asked])
+        rows, end = (self._mdp.available[state] for state, _, _ in commands), len(vector)
+        places = [
+            start + row.index(action) if action in row else end
+            for start, row, asked in zip(starts, rows, actions)
+            for action in asked
+        ]
+        return _take_or_zero(system, vector, places)
 
 
-def _by_action(
-    plan: Plan, system: System[T], rows: Iterable[Vector[T]], positions: Sequence[Position]
-) -> list[T]:
-    """Pick from each row the action that its position names, or 0 if the state lacks it."""
-    mdp = plan.algorithm.task.mdp
-    if not mdp.has_own_actions:
-        return [row[position[3]] for row, position in zip(rows, positions)]
-    by_action = (dict(zip(mdp.available[x[0]], row)) for row, x in zip(rows, positions))
-    return [row.get(position[3], system.zero) for row, position in zip(by_action, positions)]
+def _take_or_zero(system: System[T], vector: Vector[T], places: list[int]) -> Vector[T]:
+    """Take these entries, where the place after the last stands for 0."""
+    if len(vector) in places:
+        vector = system.join([vector, system.vector([ZERO])])
+    return system.take(vector, places)
 
 
 class ValueSolver(Generic[T]):
@@ -67,26 +117,26 @@ class ValueSolver(Generic[T]):
         self, plan: Plan, system: System[T], solve: Callable[[CommandGraph], ValueVectors[T]]
     ) -> None:
         self._plan, self._system, self._solve = plan, system, solve
-        self._known: dict[Triple, tuple[T, Vector[T]]] = {}
+        self._values, self._action_values = Rows(plan, system), Rows(plan, system)
 
     @exclusively()
-    def rows(self, commands: Sequence[Triple]) -> list[tuple[T, Vector[T]]]:
-        if missing := set(commands).difference(self._known):
-            graph = self._plan.graph(missing)
-            solved = self._solve(graph)
-            by_command = map(solved.action_values.__getitem__, graph.rows.spans)
-            self._known.update(zip(graph.triples, zip(solved.values, by_command)))
-        return [self._known[command] for command in commands]
-
-    def entries(self, kind: str, positions: Sequence[Position]) -> list[T]:
+    def vector(self, kind: str, positions: Sequence[Position]) -> Vector[T]:
         system, starts = self._system, self._plan.dynamics.starts
         if kind == "objective":
-            values = [value for value, _ in self.rows([*starts])]
+            values = self.vector("value", [*starts])
             return [system.dot(system.vector(starts.values()), values)] * len(positions)
-        rows = self.rows(commands_of(positions))
+        commands, actions = _by_command(positions)
+        if missing := self._values.missing(commands):
+            graph = self._plan.graph(missing)
+            solved = self._solve(graph)
+            self._action_values.add(graph.triples, graph.rows.sizes, solved.action_values)
+            self._values.add(graph.triples, repeat(1), solved.values)
         if kind == "value":
-            return [value for value, _ in rows]
-        return _by_action(self._plan, system, (row for _, row in rows), positions)
+            return self._values.firsts(commands)
+        return self._action_values.by_action(commands, actions)
+
+    def entries(self, kind: str, positions: Sequence[Position]) -> list[T]:
+        return [*self.vector(kind, positions)]
 
 
 def optimal(plan: Plan, field: Field[T]) -> ValueSolver[T]:
@@ -98,8 +148,9 @@ class Iterate(Generic[T]):
 
     def __init__(self, orbit: Orbit[T], n: int) -> None:
         self.orbit, self.n = orbit, n
-        self._rows: dict[Triple, PolicyRow[T]] = {}
-        self._counts: dict[Triple, Vector[T]] = {}
+        self._policy, self._counts = Rows(orbit.plan, orbit.system), Rows(orbit.plan, orbit.system)
+        self._fallback: set[Triple] = set()
+        self._singular: dict[Triple, set[int]] = {}
 
     def _widened(self, commands: set[Triple]) -> set[Triple]:
         """Add every command of the same goals, as one step serves them all."""
@@ -110,59 +161,72 @@ class Iterate(Generic[T]):
         return {(s, h, g) for s in range(len(task.states)) for h in horizons for g in goals}
 
     @exclusively()
-    def rows(self, commands: Sequence[Triple]) -> list[PolicyRow[T]]:
-        orbit, missing = self.orbit, set(commands).difference(self._rows)
-        others = missing.difference(orbit.commands.index)
-        if others and self._rows and self.n and orbit.algorithm.rule.is_default:
+    def _policy_at(self, commands: Sequence[Triple]) -> Rows[T]:
+        orbit, missing = self.orbit, self._policy.missing(commands)
+        occurring = orbit.commands.index.keys() & missing
+        others = missing - occurring
+        if others and self._policy.starts and self.n and orbit.algorithm.rule.is_default:
             others = self._widened(others).difference(orbit.commands.index)
-        for wanted in filter(None, [missing - others, others]):
+        for wanted in filter(None, [occurring, others]):
             covering = orbit.covering(wanted)
-            fit, singular = covering[self.n], dict[int, frozenset[int]]()
+            fit, triples = covering[self.n], covering.commands.triples
+            self._fallback.update(map(triples.__getitem__, fit.fallback))
             for division, k in fit.singular:
-                singular[k] = singular.get(k, frozenset()) | {division}
-            for command in wanted:
-                k = covering.commands.index[command]
-                entries = fit.policy[covering.commands.rows.spans[k]]
-                zeros = singular.get(k, frozenset())
-                self._rows[command] = PolicyRow(entries, k in fit.fallback, zeros)
-        return [self._rows[command] for command in commands]
+                self._singular.setdefault(triples[k], set()).add(division)
+            self._policy.add(triples, covering.commands.rows.sizes, fit.policy)
+        return self._policy
 
-    def counts(self, commands: Sequence[Triple]) -> list[Vector[T]]:
-        """Return num under π_n, from which π_(n+1) is made, as a row for each command."""
-        if missing := set(commands).difference(self._counts):
-            covering = self.orbit.covering(self._widened(missing) if self._counts else missing)
+    def fallbacks(self, positions: Sequence[Position]) -> list[bool]:
+        """Say for each entry of π_n, or each command, whether the uniform fallback gave it."""
+        commands, actions = _by_command(positions)
+        self._policy_at(commands)
+        marks = map(self._fallback.__contains__, commands)
+        return [mark for mark, asked in zip(marks, actions) for _ in asked or [0]]
+
+    def singular(self, commands: Sequence[Triple]) -> list[set[int]]:
+        """Number, for each command, the rule's divisions that were by zero there."""
+        self._policy_at(commands)
+        return [self._singular.get(command, set()) for command in commands]
+
+    def _counts_at(self, commands: Sequence[Triple]) -> Rows[T]:
+        """Return num under π_n, from which π_(n+1) is made."""
+        if missing := self._counts.missing(commands):
+            wanted = self._widened(missing) if self._counts.starts else missing
+            covering = self.orbit.covering(wanted)
             covering.require_time_for(1)
             counts = covering.step.counts(self.orbit.flow(self.n))
-            rows = map(counts.__getitem__, covering.commands.rows.spans)
-            self._counts.update(zip(covering.commands.triples, rows))
-        return [self._counts[command] for command in commands]
+            self._counts.add(covering.commands.triples, covering.commands.rows.sizes, counts)
+        return self._counts
 
     @cached_property
     def _values(self) -> ValueSolver[T]:
         system = self.orbit.system
 
         def solve(graph: CommandGraph) -> ValueVectors[T]:
-            policy = system.join(row.entries for row in self.rows(graph.triples))
+            policy = self._policy_at(graph.triples).whole(graph.triples)
             return policy_values(GraphInputs(system, graph), policy)
 
         return ValueSolver(self.orbit.plan, system, solve)
 
-    def entries(self, kind: str, positions: Sequence[Position]) -> list[T]:
+    @exclusively()
+    def vector(self, kind: str, positions: Sequence[Position]) -> Vector[T]:
         orbit, system = self.orbit, self.orbit.system
         if kind == "objective":
             return [orbit.flow(self.n).objective] * len(positions)
         if kind in ("value", "action_value"):
-            return self._values.entries(kind, positions)
-        commands = commands_of(positions)
+            return self._values.vector(kind, positions)
+        commands, actions = _by_command(positions)
         if kind == "visits":
             visits, index = system.join(orbit.flow(self.n).visits), orbit.commands.index
-            return [visits[index[x]] if x in index else system.zero for x in commands]
+            return _take_or_zero(system, visits, [*map(index.get, commands, repeat(len(visits)))])
         if kind == "denominator":
-            return [*map(system.total, self.counts(commands))]
-        rows = (
-            [x.entries for x in self.rows(commands)] if kind == "policy" else self.counts(commands)
-        )
-        return _by_action(orbit.plan, system, rows, positions)
+            counts = self._counts_at(commands).whole(commands)
+            return system.totals(Commands(orbit.plan.dynamics, commands).rows, counts)
+        rows = self._policy_at(commands) if kind == "policy" else self._counts_at(commands)
+        return rows.by_action(commands, actions)
+
+    def entries(self, kind: str, positions: Sequence[Position]) -> list[T]:
+        return [*self.vector(kind, positions)]
 
 
 class Recent(Generic[T]):
@@ -196,10 +260,12 @@ class BasePoint:
         # A positive policy visits every command that can occur.
         orbit = Orbit(self._plan, Supports(self.values))
         visited = sorted(orbit.commands.triples)
-        rows = Iterate(orbit, 0).counts(visited)
-        return [triple for triple, row in zip(visited, rows) if Support.POSITIVE in row]
+        totals = Iterate(orbit, 0).vector("denominator", visited)
+        return [triple for triple, total in zip(visited, totals) if total is Support.POSITIVE]
 
     def optimal(self, triple: Triple) -> list[int]:
         """List the actions that attain V* at this command."""
-        ((best, row),) = self._optimal.rows([triple])
-        return [a for a, value in zip(self.task.mdp.available[triple[0]], row) if value == best]
+        actions = self.task.mdp.available[triple[0]]
+        row = self._optimal.vector("action_value", [(*triple, action) for action in actions])
+        best = max(row)
+        return [action for action, value in zip(actions, row) if value == best]

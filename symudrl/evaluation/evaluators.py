@@ -94,14 +94,14 @@ class OrbitEvaluator(ABC, Generic[T, S]):
         return [self.field.convert(RationalFunction.constant(x)) for x in question.numbers(inner)]
 
     def fallbacks(self, source: Source, positions: Sequence[Position]) -> list[bool]:
-        recent, commands = self.recent(source.iterates), commands_of(positions)
+        recent = self.recent(source.iterates)
         if isinstance(source.n, int):
             # Another thread may have pushed these rows out of the cache since they were read.
             with working_precision(max(64, self.bits)):
-                return [row.is_fallback for row in recent[source.n].rows(commands)]
+                return recent[source.n].fallbacks(positions)
         # The zeros have settled, and with them the commands that fall back.
         zeros = supports(self.field.values)
-        first, _ = zeros.recent(source.iterates).orbit.cycle(commands)
+        first, _ = zeros.recent(source.iterates).orbit.cycle(commands_of(positions))
         return zeros.fallbacks(source._replace(n=first + 1), positions)
 
 
@@ -137,6 +137,13 @@ class BallEvaluator(FieldEvaluator[arb]):
             return super().leaves(source, positions)
         values = relevant(self.field.values, source.iterates)
         return long_run.leaves(source, positions, self.field, values, self.accumulating)
+
+    @exclusively()
+    def vector(self, source: Source, positions: Sequence[Position]) -> Sequence[arb]:
+        """Return the leaves as the orbit holds them, which may be as one `Bounded` array."""
+        if not isinstance(source.n, int):
+            return self.leaves(source, positions)
+        return self.recent(source.iterates)[source.n].vector(source.kind, positions)
 
 
 class FormulaEvaluator(OrbitEvaluator[T, Quotient]):

@@ -9,8 +9,9 @@ from __future__ import annotations
 import math
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple, Protocol, TypeVar, cast
 
 from flint import fmpq
@@ -19,6 +20,7 @@ from symudrl.numbers.box import Box
 from symudrl.numbers.functions import ONE, RationalFunction
 from symudrl.numbers.parsing import divisors_of, to_function
 from symudrl.runtime.caches import Cache
+from symudrl.runtime.sequences import mapped
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.plans import Plans
 
@@ -59,6 +61,11 @@ class Source(NamedTuple):
     iterates: Iterates
     kind: str
     n: float | None
+
+    @property
+    def is_probability(self) -> bool:
+        """Whether the leaves are at most 1. None is ever negative."""
+        return self.kind not in ("numerator", "denominator")
 
     @property
     def operations(self) -> int:
@@ -186,18 +193,18 @@ class Expression:
 
     def __init__(self, roots: Sequence[Node], box: Box = _NO_BOX) -> None:
         self.roots = roots
-        self.nodes = list(_operands_first(roots))
+        self.nodes: Sequence[Node] = list(_operands_first(roots))
         self.names = frozenset[str]().union(*{root.names for root in roots})
         for root in roots:
             box &= root.box
         self.box = box.including(sorted(self.names))
-        self.sources: dict[Source, list[Leaf]] = {}
+        sources: dict[Source, list[Leaf]] = {}
         self.questions: dict[Question, list[Answered]] = {}
         self.constants: list[RationalFunction] = []
         divisors: list[RationalFunction] = []
         for node in self.nodes:
             if isinstance(node, Leaf):
-                self.sources.setdefault(node.source, []).append(node)
+                sources.setdefault(node.source, []).append(node)
             elif isinstance(node, Answered):
                 self.questions.setdefault(node.question, []).append(node)
             elif isinstance(node, Constant):
@@ -205,6 +212,7 @@ class Expression:
                 divisors += node.divisors
             elif isinstance(node, Binary) and node.sign == "/" and isinstance(node.right, Constant):
                 divisors.append(RationalFunction.polynomial(node.right.function.numerator))
+        self.sources: Mapping[Source, Sequence[Leaf]] = sources
         self.divisors = [x for x in dict.fromkeys(divisors) if x.names or x.is_zero()]
 
     def inner(self) -> Iterator[Expression]:
@@ -265,6 +273,19 @@ class Expression:
             elif isinstance(node, Binary):
                 known[node] = operations[node.sign](known[node.left], known[node.right])
         return [known[root] for root in self.roots]
+
+
+class Leaves(Expression):
+    """Distinct entries of one source, as in a table. A node is made only if it is looked at."""
+
+    def __init__(self, source: Source, positions: Sequence[Position]) -> None:
+        leaves = mapped(cache(partial(leaf, source)), positions)
+        super().__init__(leaves[:1])
+        self.source, self.positions = source, positions
+        self.roots, self.nodes, self.sources = leaves, leaves, {source: leaves}
+
+    def evaluate(self, evaluator: Evaluator[T]) -> list[T]:
+        return evaluator.leaves(self.source, self.positions)
 
 
 def _rebuilt(

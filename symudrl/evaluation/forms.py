@@ -62,8 +62,7 @@ def ranges(expression: Expression) -> list[Extent]:
             row = node.source, node.position[:3]
             known[node] = Extent(_ZERO, _ONE, row, frozenset(node.position[3:]))
         elif isinstance(node, Leaf):
-            is_count = node.source.kind in ("numerator", "denominator")
-            known[node] = Extent(_ZERO, None if is_count else _ONE)
+            known[node] = Extent(_ZERO, _ONE if node.source.is_probability else None)
         elif isinstance(node, Constant) and not node.function.names:
             known[node] = Extent(value := node.function.rational(), value)
         elif isinstance(node, Binary):

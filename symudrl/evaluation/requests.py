@@ -7,13 +7,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from symudrl.errors import InputError, TooLarge, Undecided, brief
 from symudrl.evaluation import precision
 from symudrl.evaluation.evaluators import BallEvaluator, FormulaEvaluator, exact
 from symudrl.evaluation.exact_limits import ExactLimits, NoExactForm, has_long_run
-from symudrl.evaluation.expression import Expression, Node, Position, Source
+from symudrl.evaluation.expression import Expression, Leaves, Node, Position, Source
 from symudrl.evaluation.forms import ranges
 from symudrl.numbers import assignments
 from symudrl.numbers.assignments import assignment
@@ -22,8 +22,11 @@ from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.arrays import OutOfRange
 from symudrl.numbers.systems.balls import endpoints
 from symudrl.numbers.systems.base import Imprecise, require_number
+from symudrl.numbers.systems.bounded import Bounded
 from symudrl.numbers.systems.piecewise import Formulas, Piecewise
 from symudrl.results.enclosure import Enclosure
+from symudrl.results.vectors import Enclosures
+from symudrl.runtime.sequences import mapped
 
 Assigned = Sequence[assignments.Given]
 Answer = TypeVar("Answer", covariant=True)
@@ -47,6 +50,10 @@ class Answers(Generic[Answer]):
 
     def fallbacks(self, expression: Expression) -> list[bool]:
         """Say for each root whether it is a policy's entry that the uniform fallback gave."""
+        if isinstance(expression, Leaves):
+            if expression.source.kind != "policy":
+                return [False] * len(expression.positions)
+            return self.evaluator.fallbacks(expression.source, expression.positions)
         marked: dict[Node, bool] = {}
         for source, nodes in expression.sources.items():
             if source.kind == "policy":
@@ -120,9 +127,7 @@ class Enclose:
             evaluator = precision.cheapest(expression, values, attempt.bits, failed)
             with attempt.running(evaluator.bits), defined(where := values_text(values)):
                 try:
-                    balls = expression.evaluate(evaluator)
-                    bounds = [precision.enclosure(ball, digits) for ball in balls]
-                    return Answers(narrowed(bounds, expression), evaluator, where)
+                    return Answers(_enclosures(expression, evaluator, digits), evaluator, where)
                 except OutOfRange:
                     failed.add(evaluator.name)
         try:
@@ -133,6 +138,33 @@ class Enclose:
                 "a divisor could not be told from zero, and its exact value is out of reach"
             ) from None
         return Answers(bounds, exactly.evaluator, exactly.question)
+
+
+def _enclosures(
+    expression: Expression, evaluator: BallEvaluator, digits: int
+) -> Sequence[Enclosure]:
+    """Enclose each root, or raise `TooWide`. Those of a table are checked now, and made later."""
+    if not isinstance(expression, Leaves):
+        balls = expression.evaluate(evaluator)
+        return narrowed([precision.enclosure(ball, digits) for ball in balls], expression)
+    vector = evaluator.vector(expression.source, expression.positions)
+    if isinstance(vector, Bounded):
+        enclosures = Enclosures(vector, digits, expression.source.is_probability)
+        if missing := enclosures.missing_bits():
+            raise precision.TooWide(missing)
+        return enclosures
+    (extent,) = ranges(Expression(expression.roots[:1]))
+
+    def enclosure(ball: arb) -> Enclosure:
+        bounds = precision.enclosure(ball, digits)
+        return bounds.between(*extent.narrowed(*bounds.ends))
+
+    # Rounding adds little more than a fifth of the allowed width, so only wider balls can fail.
+    safe = arb(fmpq(1, 3 * 10**digits))
+    for ball in vector:
+        if not (ball.is_finite() and ball.rad() < safe):
+            enclosure(ball)
+    return mapped(enclosure, vector)
 
 
 @dataclass(frozen=True)

@@ -397,9 +397,8 @@ class Recursion:
         triples = list(self.task.coordinates.triples())
         if self.algorithm.rule.uses_values:
             triples = [*filter(self.task.is_built, triples)]
-        rows = orbit[to_count(n, "n")].rows(triples)
-        used = (triple for triple, row in zip(triples, rows) if row.is_fallback)
-        return CommandSet(self.task.coordinates, used)
+        marks = orbit[to_count(n, "n")].fallbacks(triples)
+        return CommandSet(self.task.coordinates, compress(triples, marks))
 
     def reachable_commands(self) -> CommandSet:
         """The commands that some policy visits. Only they feed back into the recursion."""
@@ -454,7 +453,7 @@ class Recursion:
             kind == "policy" and self.algorithm.rule.uses_values
         )
         if not ((looks_ahead and task.mdp.frontier) or (has_action and task.mdp.has_own_actions)):
-            return select(self.iterates, title, given, partial(leaf, source))
+            return select(self.iterates, title, given, partial(leaf, source), source=source)
 
         def exists(position: Positions) -> bool:
             is_available = not has_action or position[3] in task.mdp.available[position[0]]
@@ -466,7 +465,7 @@ class Recursion:
                 task.coordinates.require_action(position[0], position[3])
             return leaf(source, position)
 
-        return select(self.iterates, title, given, checked, kept=exists)
+        return select(self.iterates, title, given, checked, kept=exists, source=source)
 
 
 def recursion_of(given: object) -> Recursion:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import product
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
 from math import prod
 from typing import NoReturn
 
 from symudrl.evaluation.exclusions import excluded_texts
-from symudrl.evaluation.expression import Expression, Iterates, Node
+from symudrl.evaluation.expression import Expression, Iterates, Leaves, Node, Source
 from symudrl.evaluation.requests import Answers
 from symudrl.models.commands import Command, Coordinates, Triple
 from symudrl.numbers.box import Box
@@ -19,6 +19,7 @@ from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import Exact, ExactRational
 from symudrl.results.tables import FALLBACK_NOTE, Labelled, Positions, Table, fallback_note
 from symudrl.runtime.budget import metered, require_within
+from symudrl.runtime.sequences import Grid
 
 MOST_ENTRIES = 1_000_000
 AXES = (*Command._fields, "action")
@@ -46,9 +47,10 @@ class QuantityTable(
         node: Callable[[Positions], Node],
         entry: Callable[[Positions], Quantity],
         box: Box,
+        leaves: Callable[[], Leaves] | None = None,
     ) -> None:
         super().__init__(title, coordinates, axes, positions)
-        self._node, self._make, self._box = node, entry, box
+        self._node, self._make, self._box, self._leaves = node, entry, box, leaves
 
     def _entry(self, position: Positions) -> Quantity:
         return self._make(position)
@@ -56,11 +58,13 @@ class QuantityTable(
     # A list, unlike a view, can be indexed and joined to another.
     def values(self) -> list[Quantity]:  # type: ignore[override]
         """The quantities, in the order of the keys."""
-        return [self._make(position) for position in self.positions]
+        return [self._make(position) for position in self._listed]
 
     def expression(self) -> Expression:
         """The graph of operations that a question evaluates."""
-        return Expression([*map(self._node, self.positions)], self._box)
+        if self._leaves:
+            return self._leaves()
+        return Expression([*map(self._node, self._listed)], self._box)
 
     def _result(self, request: AnyRequest) -> Table:
         expression = self.expression()
@@ -95,7 +99,7 @@ class QuantityTable(
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickle the entries as a list, as the functions that make them do not pickle."""
-        quantities = dict(zip(self.positions, self.values()))
+        quantities = dict(zip(self._listed, self.values()))
         nodes = {position: x.node for position, x in quantities.items()}
         lookups = quantities.keys, nodes.__getitem__, quantities.__getitem__
         return QuantityTable, (self.title, self.coordinates, self.axes, *lookups, self._box)
@@ -115,10 +119,12 @@ def select(
     entry: Callable[[Positions], Node],
     within: Callable[[], Iterable[Triple]] | None = None,
     kept: Callable[[Positions], bool] | None = None,
+    source: Source | None = None,
 ) -> Quantity | QuantityTable:
     """Return one quantity if every coordinate is given, and else a table over the others.
 
-    A table lists only the commands `within`, or only the positions that are `kept`.
+    A table lists only the commands `within`, or only the positions that are `kept`. If every
+    entry is a leaf of one `source`, a question to the table needs no nodes.
     """
     coordinates, axes = iterates.algorithm.task.coordinates, AXES[: len(given)]
     fixed = {x: coordinates.position(x, v) for x, v in zip(axes, given) if v is not None}
@@ -138,26 +144,28 @@ def select(
     def quantity(position: Positions) -> Quantity:
         return Quantity(node(position), described(fixed | dict(zip(free, position))))
 
-    def positions() -> Iterator[Positions]:
+    @cache
+    def positions() -> Sequence[Positions]:
         if within:
-            for triple in within():
-                known = dict(zip(axes, triple))
-                if fixed.items() <= known.items():
-                    yield tuple(known[axis] for axis in free)
-            return
-        ranges = [coordinates.positions(axis) for axis in free]
+            commands = (dict(zip(axes, triple)) for triple in within())
+            return [tuple(map(x.__getitem__, free)) for x in commands if fixed.items() <= x.items()]
+        ranges = [*map(coordinates.positions, free)]
         require_within(prod(map(len, ranges)), MOST_ENTRIES, "entries in one table")
         if not kept:
-            yield from product(*ranges)
-            return
-        existing = [x for x in product(*ranges) if kept(whole(x))]
+            return Grid(ranges)
+        existing = [x for x in Grid(ranges) if kept(whole(x))]
         if not existing:
             # This raises, and says why.
             node(tuple(along[0] for along in ranges))
-        yield from existing
+        return existing
+
+    def leaves(source: Source) -> Leaves:
+        if not isinstance(listed := positions(), Grid):
+            return Leaves(source, [*map(whole, listed)])
+        ranges = dict(zip(free, listed.ranges)) | {x: range(k, k + 1) for x, k in fixed.items()}
+        return Leaves(source, Grid(map(ranges.__getitem__, axes)))
 
     if not free:
         return quantity(())
-    return QuantityTable(
-        described(fixed), coordinates, free, positions, node, quantity, iterates.box
-    )
+    entries = positions, node, quantity, iterates.box, partial(leaves, source) if source else None
+    return QuantityTable(described(fixed), coordinates, free, *entries)

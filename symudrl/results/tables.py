@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from functools import cached_property
-from itertools import groupby, islice
+from copy import copy
+from functools import cached_property, partial
+from itertools import compress, groupby, islice
 from math import prod
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
 
 from flint import fmpq
 
@@ -21,12 +22,15 @@ from symudrl.numbers.systems.piecewise import Piecewise
 from symudrl.results import typeset
 from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
+from symudrl.results.vectors import Enclosures
 from symudrl.runtime.budget import require_within
 from symudrl.runtime.escaping import escape_math
 from symudrl.runtime.layout import aligned
+from symudrl.runtime.sequences import Grid
 from symudrl.udrl.rules import Rule
 
 if TYPE_CHECKING:
+    import numpy as np
     import typing_extensions
     from numpy.typing import DTypeLike, NDArray
 
@@ -62,9 +66,13 @@ class Labelled(Mapping[Any, Entry]):
         self._listing = positions
 
     @cached_property
+    def _listed(self) -> Sequence[Positions]:
+        return listed if isinstance(listed := self._listing(), Grid) else [*listed]
+
+    @cached_property
     def positions(self) -> dict[Positions, int]:
         """The index of each entry, by the positions of its labels."""
-        return {position: index for index, position in enumerate(self._listing())}
+        return {position: index for index, position in enumerate(self._listed)}
 
     def labels(self, axis: str) -> list[Label]:
         """The labels along one of `axes`, in the order that `to_numpy` uses."""
@@ -84,7 +92,8 @@ class Labelled(Mapping[Any, Entry]):
         if not isinstance(labels, tuple) or len(labels) != len(self.axes):
             raise InputError(f"expected ({', '.join(self.axes)}), not {brief_repr(key)}")
         position = tuple(map(self.coordinates.position, self.axes, labels))
-        if position not in self.positions:
+        # A grid has an entry for all labels.
+        if not (isinstance(self._listed, Grid) or position in self.positions):
             raise InputError(f"{self.title} has no entry at {brief(key)}")
         return position
 
@@ -99,10 +108,10 @@ class Labelled(Mapping[Any, Entry]):
         return True
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self._key, self.positions)
+        return map(self._key, self._listed)
 
     def __len__(self) -> int:
-        return len(self.positions)
+        return len(self._listed)
 
     if not TYPE_CHECKING:
 
@@ -135,7 +144,7 @@ class Table(Labelled[Entry]):
         excluded: Sequence[str] | None,
         fallback_note: str = FALLBACK_NOTE,
     ) -> None:
-        super().__init__(title, like.coordinates, like.axes, like.positions.keys)
+        super().__init__(title, like.coordinates, like.axes, partial(copy, like._listed))
         self.answers, self.marks, self.excluded = answers, marks, excluded
         self.fallback_note = fallback_note
 
@@ -146,7 +155,7 @@ class Table(Labelled[Entry]):
         if self.excluded is None:
             raise InputError("these formulas were stored without their excluded points; ask again")
         rows: dict[Positions, dict[str, object]] = {}
-        for position, answer in zip(self.positions, self.answers):
+        for position, answer in zip(self._listed, self.answers):
             if isinstance(answer, Piecewise) and not answer.breaks:
                 answer = answer.pieces[0]
             action = self.coordinates.actions.texts[position[3]]
@@ -159,7 +168,11 @@ class Table(Labelled[Entry]):
         ]
         return [*rules, WrittenRule(excluded=[*map(polynomial_of, self.excluded)])]
 
-    def to_numpy(self, dtype: DTypeLike = float) -> NDArray[Any]:
+    @overload
+    def to_numpy(self) -> NDArray[np.float64]: ...
+    @overload
+    def to_numpy(self, dtype: DTypeLike) -> np.ndarray: ...
+    def to_numpy(self, dtype: DTypeLike = float) -> np.ndarray:
         """An array with one dimension for each of `axes`, ordered as `labels(axis)`.
 
         Floats are rounded, and are NaN where there is no entry. With `dtype=object` the answers
@@ -174,13 +187,18 @@ class Table(Labelled[Entry]):
             raise InputError(f"a table becomes floats or objects, not {np.dtype(dtype)}")
         ranges = [self.coordinates.positions(axis) for axis in self.axes]
         require_within(prod(map(len, ranges)), MOST_CELLS, "cells in one array")
-        array = np.full([*map(len, ranges)], None if kind == "O" else np.nan, dtype)
-        for position, answer in zip(self.positions, self.answers):
-            index = tuple(map(range.index, ranges, position))
-            array[index] = to_sympy(answer) if kind == "O" else _float(answer)
+        entries: Iterable[object] = map(to_sympy if kind == "O" else _float, self.answers)
+        if kind == "f" and isinstance(self.answers, Enclosures):
+            entries = self.answers.floats()
+        flat, shape = np.fromiter(entries, dtype, len(self)), [*map(len, ranges)]
+        if isinstance(self._listed, Grid):
+            return flat.reshape(shape)
+        array = np.full(shape, None if kind == "O" else np.nan, dtype)
+        indices = np.array(self._listed, int).reshape(-1, len(shape)) - [x.start for x in ranges]
+        array[tuple(indices.T)] = flat
         return array
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return self.to_numpy(float if dtype is None else dtype)
 
     def notes(self) -> list[str]:
@@ -188,13 +206,15 @@ class Table(Labelled[Entry]):
         return ([self.fallback_note] if any(self.marks) else []) + excluded_note(self.excluded)
 
     def _entry(self, position: Positions) -> Entry:
-        entry: Entry = to_sympy(self.answers[self.positions[position]])
+        listed = self._listed
+        index = listed.index_of(position) if isinstance(listed, Grid) else self.positions[position]
+        entry: Entry = to_sympy(self.answers[index])
         return entry
 
     @property
     def fallback(self) -> list[Label]:
         """The keys whose policy is the uniform fallback."""
-        return [key for key, marked in zip(self, self.marks) if marked]
+        return [*map(self._key, compress(self._listed, self.marks))]
 
     def grid(
         self, text: Callable[[object], str] = str, label: Callable[[str], str] = str
@@ -204,10 +224,10 @@ class Table(Labelled[Entry]):
         axes = self.axes[:-1] if across else self.axes
 
         def rows() -> Iterator[list[str]]:
-            for first, group in groupby(self.positions.items(), lambda x: x[0][: len(axes)]):
+            for first, group in groupby(enumerate(self._listed), lambda x: x[1][: len(axes)]):
                 # An action that a state lacks may have no entry.
                 cells = ["-"] * (len(self.coordinates.actions) if across else 1)
-                for position, k in group:
+                for k, position in group:
                     mark = "*" if self.marks[k] else ""
                     cells[position[-1] if across else 0] = text(self.answers[k]) + mark
                 yield [*map(label, map(self.coordinates.text_of, axes, first)), *cells]
@@ -245,8 +265,9 @@ class Table(Labelled[Entry]):
 def _float(answer: object) -> float:
     if isinstance(answer, fmpq):
         return int(answer.p) / int(answer.q)
-    number = to_sympy(answer)
-    if not (isinstance(number, Enclosure) or getattr(number, "is_number", False)):
+    if isinstance(answer, Enclosure):
+        return float(answer)
+    if not getattr(number := to_sympy(answer), "is_number", False):
         raise InputError(
             f"{brief(answer)} is not a number; ask `at` or `enclose`, or use to_numpy(dtype=object)"
         )

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from flint import fmpq
@@ -38,6 +38,9 @@ class Array(ABC):
     @abstractmethod
     def number(self, position: int) -> tuple[int, int]:
         """Return an entry as a mantissa and an exponent of 2."""
+
+    def numbers(self) -> Iterator[tuple[int, int]]:
+        return map(self.number, range(len(self)))
 
     @abstractmethod
     def zeros(self) -> list[int]: ...

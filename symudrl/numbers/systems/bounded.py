@@ -51,11 +51,15 @@ class Bounded(Sequence[arb]):
         mantissa, exponent = self.stored.number(range(len(self.stored))[key])
         if not mantissa:
             return _ZERO
+        radius = mantissa * self.relative_radius(), exponent - ERROR_BITS
+        return arb((mantissa, exponent), radius)
+
+    def relative_radius(self) -> int:
+        """Bound |e^t − 1|, in the units of the error."""
         if self.error >> ERROR_BITS:
             raise Imprecise
         # e^t − 1 ≤ t + t² for t ≤ 1.
-        relative = self.error + (self.error**2 >> ERROR_BITS) + 1
-        return arb((mantissa, exponent), (mantissa * relative, exponent - ERROR_BITS))
+        return self.error + (self.error**2 >> ERROR_BITS) + 1
 
     def take(self, positions: Sequence[int]) -> Bounded:
         if isinstance(positions, range) and positions.step == 1:

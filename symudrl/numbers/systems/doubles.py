@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -117,6 +117,10 @@ class Doubles(Array):
     def number(self, position: int) -> tuple[int, int]:
         fraction, exponent = math.frexp(self.entries[position])
         return int(math.ldexp(fraction, 53)), exponent - 53
+
+    def numbers(self) -> Iterator[tuple[int, int]]:
+        fractions, exponents = np.frexp(self.entries)
+        return zip(np.ldexp(fractions, 53).astype(np.int64).data, (exponents - 53).data)
 
     def zeros(self) -> list[int]:
         positions: list[int] = np.flatnonzero(self.entries == 0).tolist()
