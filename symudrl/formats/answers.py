@@ -201,7 +201,7 @@ def _table(given: object, listed: list[object], title: object, stated: object) -
     like: Labelled[object] = Labelled("", coordinates, axes, positions.copy)
     rows_in_order = [first for first, _ in groupby(position[:-1] for position in positions)]
     is_scattered = axes[-1] == "action" and len(set(rows_in_order)) < len(rows_in_order)
-    if len(like) < len(rows) or is_scattered:
+    if len(like.positions) < len(rows) or is_scattered:
         raise InputError("an entry is repeated or out of order")
     excluded = None if stated is None else [*map(str, members(stated, '["alpha = 0"]'))]
     marks = [row.get("fallback") is True for row in rows]
