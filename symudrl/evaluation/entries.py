@@ -11,7 +11,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate, product, repeat
+from itertools import accumulate, chain, product, repeat
 from typing import Generic
 
 from symudrl.errors import InputError
@@ -57,7 +57,7 @@ class Rows(Generic[T]):
     """Vectors with a row for each of some commands. `starts` counts as if they were end to end."""
 
     def __init__(self, plan: Plan, system: System[T]) -> None:
-        self._mdp, self._system = plan.algorithm.task.mdp, system
+        self._dynamics, self._mdp, self._system = plan.dynamics, plan.algorithm.task.mdp, system
         self._vectors: list[Vector[T]] = []
         self._offsets = [0]
         self.starts: dict[Triple, int] = {}
@@ -85,12 +85,16 @@ class Rows(Generic[T]):
         return self._system.take(*self._holding(commands))
 
     def whole(self, commands: Sequence[Triple]) -> Vector[T]:
-        """Join the rows, each of which has an entry for every action of its state."""
-        available = self._mdp.available
-        return self.by_action(commands, (available[state] for state, _, _ in commands))
+        """Join the rows, each of which has an entry for every choice of its state."""
+        (vector, starts), choices = self._holding(commands), self._dynamics.choices
+        rows = (range(k, k + len(choices(state))) for k, (state, _, _) in zip(starts, commands))
+        return self._system.take(vector, [*chain.from_iterable(rows)])
 
     def by_action(self, commands: Sequence[Triple], actions: Iterable[Sequence[int]]) -> Vector[T]:
-        """Pick from each row the actions that are asked, and 0 for one that the state lacks."""
+        """Pick from each row the actions that are asked, and 0 for one that the state lacks.
+
+        Each action must be a choice of its own, as it is unless the plan merges them.
+        """
         system, (vector, starts) = self._system, self._holding(commands)
         if not self._mdp.has_own_actions:
             return system.take(vector, [k + a for k, asked in zip(starts, actions) for a in asked])
