@@ -17,7 +17,6 @@ from flint import fmpq
 
 from symudrl.analyses.maps import h_root, peak, u, z_gap, z_root
 from symudrl.errors import InputError, TooLarge, Undecided, brief, brief_repr
-from symudrl.evaluation.entries import BasePoint
 from symudrl.evaluation.precision import Certain, certified, decided
 from symudrl.evaluation.recheck import fraction
 from symudrl.evaluation.requests import point_of
@@ -308,7 +307,7 @@ def _setting(
     run: Recursion, point: Values, base: Task
 ) -> tuple[Setting | None, dict[int, str | None]]:
     """Give the corollaries' constants, and for each a premise that fails at every δ, if any."""
-    algorithm, at = run.algorithm, BasePoint(base, run.algorithm.segments, {})
+    algorithm = run.algorithm
     epsilon = algorithm.epsilon.substitute(point).rational()
     algorithm.initial.require_valid(lambda polynomial: polynomial.substitute(point).is_zero())
     actions = range(len(base.actions))
@@ -330,14 +329,18 @@ def _setting(
         common = "every action in every state"
     elif any(p != ONE for rows in base.mdp.kernel for row in rows for p in row.values()):
         common = "a deterministic base kernel"
-    elif not at.critical:
+    elif not run.critical_states(base):
         common = "a critical state, and no command can succeed"
     elif zero := next((x for x in run.task.occurring() if not all(first(x))), None):
         common = f"π_0 > 0, which fails at {base.coordinates.text(zero)}"
     if common:
         return None, dict.fromkeys(COROLLARIES, common)
     starts = {triple: p.rational() for triple, p in base.starts.items()}
-    optimal = {triple: at.optimal(triple) for triple in at.critical}
+    critical = run.critical_states(base)
+    optimal = {
+        triple: [*map(base.actions.position, run.optimal_actions(*command, base))]
+        for triple, command in zip(critical.triples, critical)
+    }
     setting = Setting(
         base.horizon,
         len(actions),

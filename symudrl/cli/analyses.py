@@ -13,13 +13,14 @@ from symudrl.cli.process import print_json
 from symudrl.display.answers import bounds_json, show_bounds
 from symudrl.display.terminal import console, print_settings, print_table, progress_bar
 from symudrl.errors import InputError, Refusal
+from symudrl.evaluation.entries import BasePoint
 from symudrl.evaluation.long_run import FOREVER
 from symudrl.formats.answers import fields_of
 from symudrl.formats.model_files import save, to_document
-from symudrl.models.labels import text_of
 from symudrl.numbers.assignments import assignment
 from symudrl.queries.recursion import Recursion, iteration
 from symudrl.results.enclosure import Enclosure
+from symudrl.runtime.budget import metered
 
 if TYPE_CHECKING:
     from symudrl.analyses.continuity import Continuity, Rays
@@ -27,21 +28,25 @@ if TYPE_CHECKING:
 
 def critical(options: argparse.Namespace) -> None:
     run, base = recursion(options, task_of(options)), assignments(options.base)
-    optimal = {
-        tuple(map(text_of, command)): [*map(text_of, run.optimal_actions(*command, base))]
-        for command in run.critical_states(base)
-    }
+    task = run.task
+    point = BasePoint(task, run.algorithm.segments, assignment(run.parameters, base))
+    states, goals, actions = task.states.texts, task.goals.texts, task.actions.texts
+    with metered():
+        optimal = {
+            (states[s], str(h), goals[g]): [actions[a] for a in point.optimal((s, h, g))]
+            for s, h, g in point.critical
+        }
     if options.json:
         entries = [
-            {"state": state, "horizon": horizon, "goal": goal, "optimal_actions": actions}
-            for (state, horizon, goal), actions in optimal.items()
+            {"state": state, "horizon": horizon, "goal": goal, "optimal_actions": best}
+            for (state, horizon, goal), best in optimal.items()
         ]
         document = {"critical_states": entries, "model": options.model, "base": base}
         print_json({**document, **changes(run)})
         return
     out = console()
     out.print(f"critical states: {len(optimal)}", style="bold")
-    rows = ([*command, ", ".join(actions)] for command, actions in optimal.items())
+    rows = ([*command, ", ".join(best)] for command, best in optimal.items())
     print_table(out, ["state", "horizon", "goal", "optimal actions"], rows)
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from symudrl.cli.arguments import assignments, ranges
 from symudrl.cli.importing import LoadedTask, is_file, policy_of, print_notes, quietly
-from symudrl.datasets.offline import offline
 from symudrl.errors import InputError
 from symudrl.formats.documents import SUFFIXES, require_writable
 from symudrl.models.reading import one_or_many
@@ -52,6 +51,8 @@ def recursion(options: Namespace, loaded: LoadedTask, takes_coordinates: bool = 
 
 def _fine_tuning(options: Namespace, task: Task) -> Recursion:
     """Start the recursion from the policy that is fitted to --data."""
+    from symudrl.datasets.offline import offline
+
     given = vars(options)
     if given.get("of") == "optimal-return":
         raise InputError("--data does not apply to the optimal-return")

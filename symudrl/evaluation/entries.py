@@ -10,11 +10,12 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, chain, product, repeat
 from typing import Generic
 
-from symudrl.errors import InputError
+from symudrl.errors import InputError, TooLarge
 from symudrl.evaluation.expression import Position
 from symudrl.models.commands import Triple
 from symudrl.models.policy import Policy
@@ -23,6 +24,7 @@ from symudrl.numbers.functions import ZERO, Values
 from symudrl.numbers.systems.base import Field, System, T, Vector
 from symudrl.numbers.systems.rationals import Rationals
 from symudrl.numbers.systems.supports import Support, Supports
+from symudrl.runtime.budget import metered
 from symudrl.runtime.caches import Cache
 from symudrl.runtime.precision import exclusively
 from symudrl.runtime.sequences import Grid
@@ -258,6 +260,7 @@ class BasePoint:
         uniform = Policy(None, task.coordinates, task.parameters)
         self._plan = Plans(Algorithm(task, segments, uniform)).at(values)
         self._optimal = optimal(self._plan, Rationals(values))
+        self._unsolved: list[Triple] = []
 
     @cached_property
     def critical(self) -> list[Triple]:
@@ -265,10 +268,17 @@ class BasePoint:
         orbit = Orbit(self._plan, Supports(self.values))
         visited = sorted(orbit.commands.triples)
         totals = Iterate(orbit, 0).vector("denominator", visited)
+        # Whoever lists them asks about them next, and one induction from the starts serves all.
+        self._unsolved = [*self._plan.dynamics.starts]
         return [triple for triple, total in zip(visited, totals) if total is Support.POSITIVE]
 
     def optimal(self, triple: Triple) -> list[int]:
         """List the actions that attain V* at this command."""
+        starts, self._unsolved = self._unsolved, []
+        if starts:
+            # This command alone may be within the budget even if they are not.
+            with suppress(TooLarge), metered():
+                self._optimal.vector("value", starts)
         actions = self.task.mdp.available[triple[0]]
         row = self._optimal.vector("action_value", [(*triple, action) for action in actions])
         best = max(row)

@@ -25,7 +25,6 @@ from symudrl.importers.environments import (
     listing,
     reveal_state,
 )
-from symudrl.models.conditions import Namesakes
 from symudrl.models.environment import MOST_TRANSITIONS, Environment
 from symudrl.models.goal_sets import GoalSet, chosen, is_one_state
 from symudrl.models.labels import Label, Labels, spelled
@@ -331,6 +330,8 @@ class _Labelled(Environment):
 
 def _goal_names(document: _Document) -> dict[str, list[object]]:
     """Return the value of each variable and label at each state, for a condition to use."""
+    from symudrl.models.conditions import Namesakes
+
     states = [*document.states.values()]
     labels = dict.fromkeys(label for state in states for label in state.labels)
     valuations = [

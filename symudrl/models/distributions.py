@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from flint import fmpq
 
-from symudrl.errors import InputError, brief, place
+from symudrl.errors import InputError, SymudrlError, brief, place
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.parsing import to_function
@@ -50,14 +50,19 @@ class Validator:
     ) -> dict[Key, RationalFunction]:
         result = {}
         for key, value in table.items():
-            with place(name(key)):
-                if not (function := self.entry(value)).is_zero():
-                    result[key] = function
+            try:
+                function = self.entry(value)
+            except SymudrlError:
+                # To name every key beforehand would cost more than the check.
+                with place(name(key)):
+                    raise
+            if not function.is_zero():
+                result[key] = function
         if (terms := tuple(result.values())) not in self._sums:
             # Numbers add far more quickly as fractions than as functions.
-            number = sum((term.rational() for term in terms if not term.names), fmpq(0))
-            counted = Counter(term for term in terms if term.names).items()
-            multiples = (term * RationalFunction.constant(k) for term, k in counted)
+            counted = Counter(terms).items()
+            number = sum((term.rational() * k for term, k in counted if not term.names), fmpq(0))
+            multiples = (term * RationalFunction.constant(k) for term, k in counted if term.names)
             total = sum(multiples, RationalFunction.constant(number))
             if total != ONE:
                 hint = ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
 
 from flint import fmpq
 
@@ -124,10 +125,13 @@ class Environment:
         self, names: Sequence[Label], horizon: int | str, goals: Mapping[Label, object]
     ) -> dict[tuple[Label, int | str, Label], RationalFunction]:
         require_within(len(self.start) * len(goals), MOST_TRANSITIONS, "initial commands")
+        # Most products repeat, and one object for them all is checked and hashed once.
+        times = cache(RationalFunction.__mul__)
+        shares = {text_of(goal): to_function(share) for goal, share in goals.items()}
         return {
-            (names[state], horizon, goal): p * to_function(share)
-            for state, p in self.start.items()
-            for goal, share in goals.items()
+            (state, horizon, goal): times(p, share)
+            for state, p in zip((text_of(names[k]) for k in self.start), self.start.values())
+            for goal, share in shares.items()
         }
 
     def _accumulating(self, horizon: int, targets: object) -> Task:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from types import MappingProxyType
 from typing import TypeVar
 
 from symudrl.errors import InputError, brief, place
-from symudrl.models.distributions import Distribution, Validator, names_in, substituted
+from symudrl.models.distributions import Distribution, Validator, names_in
 from symudrl.models.labels import ByLabel, Label, Labels, distinct, text_of
 from symudrl.models.reading import entries, members
 from symudrl.numbers.assignments import Given, assignment
@@ -207,8 +207,9 @@ class MDP(Frozen):
     def substitute(self, values: Given = None, /, **named: object) -> MDP:
         """The MDP with these parameters fixed."""
         fixed = assignment(self.parameters, values, named)
+        image = cache(lambda entry: entry.substitute(fixed))
         table = {
-            state: {action: substituted(row, fixed) for action, row in rows.items()}
+            state: {a: {t: image(p) for t, p in row.items()} for a, row in rows.items()}
             for state, rows in self.transitions.items()
         }
         return self.with_rows(table, self.parameters.without(fixed))

@@ -150,6 +150,8 @@ class RationalFunction:
         Nothing can also hash like text or like SymPy's expressions, so those are refused.
         """
         if isinstance(other, RationalFunction):
+            if self.numerator.context() is other.numerator.context():
+                return self.numerator == other.numerator and self.denominator == other.denominator
             return self._identity == other._identity
         if isinstance(other, fmpq | fmpz | Rational):
             number = fmpq(int(other.numerator), int(other.denominator))

@@ -174,6 +174,8 @@ def require_nonnegative(function: RationalFunction, box: Box) -> None:
 
 
 def require_between(function: RationalFunction, low: fmpq, high: fmpq, box: Box) -> None:
+    if not function.names and low <= function.rational() <= high:
+        return
     box.require_declared(function)
     require_pole_free(function, box)
     floor, ceiling = RationalFunction.constant(low), RationalFunction.constant(high)

@@ -8,8 +8,9 @@ import sys
 
 import pytest
 
-from symudrl import MDP, Task, load, save
+from symudrl import MDP, Recursion, Task, load, save
 from symudrl.cli.main import main
+from symudrl.models.labels import text_of
 
 
 @pytest.fixture
@@ -45,6 +46,16 @@ def ask(capsys):
 )
 def test_values(ask, line, value):
     assert ask(line)["value"] == value
+
+
+def test_critical_lists_what_each_command_gives_when_asked_alone(ask):
+    task = load("grid")
+    entries = ask("critical grid --base alpha=0")["critical_states"]
+    commands = [(x["state"], x["horizon"], x["goal"]) for x in entries]
+    assert Recursion(task).critical_states(alpha=0) == set(commands)
+    for command, entry in [*zip(commands, entries)][::5]:
+        alone = Recursion(task).optimal_actions(*command, alpha=0)
+        assert entry["optimal_actions"] == [*map(text_of, alone)]
 
 
 def test_an_enclosure_and_its_echo(ask):
@@ -101,10 +112,10 @@ def test_errors_are_one_line(capsys, line, status, message):
 
 
 @pytest.mark.parametrize("line", ["--help", "limit --help", "at cycle -n 5 --set alpha=1/10"])
-def test_sympy_is_not_imported(line):
+def test_unused_libraries_are_not_imported(line):
     command = [sys.executable, "-X", "importtime", "-m", "symudrl", *line.split()]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert " sympy" not in done.stderr
+    assert not [name for name in ("sympy", "numpy", "numba", "lark") if f" {name}" in done.stderr]
     assert "example" in done.stdout or len(done.stdout) > 2 * 4300
 
 

@@ -3,7 +3,7 @@
 import pytest
 from sympy import Rational, Symbol, cancel
 
-from symudrl import MDP, Recursion, Task, alpha, kernel_distance, load
+from symudrl import MDP, Recursion, Task, TooLarge, alpha, budget, kernel_distance, load
 
 
 def one_step(rows, parameters):
@@ -116,3 +116,14 @@ def test_critical_states_optimum_and_distance(model, size, best):
     assert run.optimal_objective().at(alpha=0) == Rational(best)
     assert run.optimal_mass(1, base={"alpha": 0}).min().limit() == 1
     assert kernel_distance(task, task.substitute(alpha=0)).formula() == 2 * alpha
+
+
+def test_a_short_command_is_answered_though_all_critical_states_would_cost_too_much():
+    slip = f"1/{3**4000}"
+    rows = {"stay": {0: f"1 - {slip}", 1: slip}, "go": {1: f"1 - {slip}", 0: slip}}
+    run = Recursion(Task(MDP({0: rows, 1: rows}), 40))
+    assert len(run.critical_states()) == 160
+    with budget(0.001):
+        assert run.optimal_actions(0, 1, 1) == ("go",)
+        with pytest.raises(TooLarge):
+            run.optimal_actions(0, 40, 1)
