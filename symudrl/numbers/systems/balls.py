@@ -7,18 +7,18 @@ pattern of a computation without subtraction is exact too.
 from __future__ import annotations
 
 import math
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
-from itertools import chain, product, repeat
-from operator import add, mul, setitem
+from itertools import repeat
+from operator import add, mul
 
 from flint import arb, arb_mat, fmpq, fmpz
 
 from symudrl.numbers.functions import RationalFunction, Values
-from symudrl.numbers.systems.base import Field, Imprecise, Matrix, Product, Vector, require_number
-from symudrl.numbers.systems.patterns import Cells, DenseBlock, Pattern
+from symudrl.numbers.systems.base import Imprecise, Matrix, Product, Vector, require_number
+from symudrl.numbers.systems.blocks import Blockwise, stacks_of
+from symudrl.numbers.systems.patterns import Cells, Pattern
 from symudrl.runtime.budget import require_within
 from symudrl.runtime.precision import working_bits, working_precision
 
@@ -33,10 +33,11 @@ def weight_of_balls(bits: int) -> float:
     return max(1, math.sqrt(min(bits, 2**64) / 256) ** 3)
 
 
-class Balls(Field[arb]):
+class Balls(Blockwise[arb]):
     """Arb's balls. A sparse product runs as a few dense ones, and so in C."""
 
     zero, one = arb(0), arb(1)
+    matrices = arb_mat
     is_exact = False
 
     def __init__(self, values: Values, bits: int) -> None:
@@ -95,45 +96,13 @@ class Balls(Field[arb]):
 
     def product(self, factors: Product[arb]) -> Matrix[arb]:
         pattern, _, matrix = factors
-        rows = [row for block in pattern.row_blocks for row in self._dense([(block, factors)])]
+        rows = [row for x in pattern.row_blocks for row in self.dense_product([(x, factors)])]
         # A row that only zero rows feed stays short, and costs nothing later.
         fed = [matrix[column] for column in pattern.columns]
         return rows if all(fed) else [x if any(fed[k]) else () for x, k in zip(rows, pattern.spans)]
 
     def batch_total(self, batch: Sequence[Product[arb]], cells: Cells) -> Vector[arb]:
-        stacks: dict[tuple[int, ...], list[tuple[DenseBlock, Product[arb]]]] = {}
-        for factors in batch:
-            for block in factors.pattern.column_blocks:
-                stacks.setdefault(block.rows, []).append((block, factors))
-        total: dict[int, Sequence[arb]] = {}
-        for rows, stack in stacks.items():
-            for row, entries in zip(rows, self._dense(stack)):
-                short, long = sorted((total.get(row, ()), entries), key=len)
-                total[row] = [*map(add, short, long), *long[len(short) :]] if short else long
-        return [
-            row[column] if column < len(row) else self.zero
-            for row, column in zip(map(total.get, cells.rows, repeat(())), cells.columns)
-        ]
-
-    def _dense(self, stack: Sequence[tuple[DenseBlock, Product[arb]]]) -> Matrix[arb]:
-        """Blocks with the same rows side by side, times their operands one below the other."""
-        operands = [x.matrix[column] for block, x in stack for column in block.columns]
-        height, width = len(stack[0][0].rows), max(map(len, operands), default=0)
-        if not width:
-            return [()] * height
-        left, right, offset = arb_mat(height, len(operands)), arb_mat(len(operands), width), 0
-        for block, factors in stack:
-            across = map(add, block.across, repeat(offset)) if offset else block.across
-            _fill(left, zip(block.down, across), self.take(factors.weights, block.weights))
-            offset += len(block.columns)
-        places = (product((i,), range(len(row))) for i, row in enumerate(operands))
-        _fill(right, chain.from_iterable(places), chain.from_iterable(operands))
-        return (left * right).tolist()
-
-
-def _fill(matrix: arb_mat, cells: Iterable[tuple[int, int]], entries: Iterable[arb]) -> None:
-    # Faster than arb_mat(rows), which copies every entry twice and cannot skip zeros.
-    deque(map(setitem, repeat(matrix), cells, entries), maxlen=0)  # type: ignore[arg-type]
+        return self.pick(self.dense_sum(stacks_of(batch), len(batch[0].pattern)), cells)
 
 
 def endpoints(ball: arb, bits: int) -> tuple[fmpq, fmpq]:

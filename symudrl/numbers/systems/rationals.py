@@ -1,16 +1,30 @@
-"""Exact fractions."""
+"""Exact fractions.
+
+A sum of products pays for a gcd at every term. FLINT's product of matrices first clears the
+denominators of each row and column, and pays for one at every entry. It takes over where a
+pattern has large dense blocks.
+"""
 
 from __future__ import annotations
 
-from flint import fmpq
+from collections.abc import Sequence
+from itertools import chain
+
+from flint import fmpq, fmpq_mat, fmpz
 
 from symudrl.numbers.functions import RationalFunction
-from symudrl.numbers.systems.base import Field, Vector, require_number
-from symudrl.runtime.budget import SHORT_BITS, charge, charge_fractions
+from symudrl.numbers.systems.base import Matrix, Product, Vector, require_number
+from symudrl.numbers.systems.blocks import Blockwise, Stack, operands_of, stacks_of
+from symudrl.numbers.systems.patterns import Cells, Pattern
+from symudrl.runtime.budget import SHORT_BITS, charge, charge_fractions, charge_polynomials
+
+# Blocks pay in a job of so many terms, if each block has so many, and each entry of its product.
+TERMS_IN_A_JOB, TERMS_IN_A_BLOCK, TERMS_IN_AN_ENTRY = 2000, 40, 3
 
 
-class Rationals(Field[fmpq]):
+class Rationals(Blockwise[fmpq]):
     zero, one = fmpq(0), fmpq(1)
+    matrices = fmpq_mat
     weight = 4
 
     def embed(self, function: RationalFunction) -> fmpq:
@@ -50,6 +64,65 @@ class Rationals(Field[fmpq]):
 
     def maximum(self, left: fmpq, right: fmpq) -> fmpq:
         return max(left, right)
+
+    def apply(self, pattern: Pattern, weights: Vector[fmpq], vector: Vector[fmpq]) -> Vector[fmpq]:
+        if len(pattern.columns) >= TERMS_IN_A_JOB and (
+            stacks := _paying([Product(pattern, weights, [[x] for x in vector])])
+        ):
+            return [row[0] if row else self.zero for row in self.dense_sum(stacks, len(pattern))]
+        return super().apply(pattern, weights, vector)
+
+    def product(self, factors: Product[fmpq]) -> Matrix[fmpq]:
+        stacks = _paying([factors])
+        return self.dense_sum(stacks, len(factors.pattern)) if stacks else super().product(factors)
+
+    def batch_total(self, batch: Sequence[Product[fmpq]], cells: Cells) -> Vector[fmpq]:
+        height = len(batch[0].pattern)
+        # Blocks compute every cell, so a fair part of them must be wanted.
+        if 4 * len(cells) >= height * max(map(_width, batch)) and (stacks := _paying(batch)):
+            return self.pick(self.dense_sum(stacks, height), cells)
+        return super().batch_total(batch, cells)
+
+    def dense_product(self, stack: Stack[fmpq]) -> Matrix[fmpq]:
+        """Pay beforehand, as if every row and column were like that of the longest entry."""
+        operands = operands_of(stack)
+        weights = [*chain.from_iterable(self.take(x.weights, b.weights) for b, x in stack)]
+        rows = [*chain.from_iterable(block.down for block, _ in stack)]
+        columns = [*chain.from_iterable(map(range, map(len, operands)))]
+        if columns:
+            bits = _cleared_bits(weights, rows) + _cleared_bits([*chain(*operands)], columns)
+            entries = len(stack[0][0].rows) * (max(columns) + 1)
+            charge_fractions(entries, bits)
+            charge_polynomials(entries * len(operands) / 2, bits)
+        return super().dense_product(stack)
+
+
+def _width(factors: Product[fmpq]) -> int:
+    return max(map(len, factors.matrix), default=0)
+
+
+def _paying(batch: Sequence[Product[fmpq]]) -> list[Stack[fmpq]]:
+    """Return the stacks of a sum of products, or none if term by term is faster."""
+    terms = sum(len(x.pattern.columns) * _width(x) for x in batch)
+    if terms < TERMS_IN_A_JOB:
+        return []
+    stacks, weights = stacks_of(batch), sum(len(x.pattern.columns) for x in batch)
+    rows = sum(len(stack[0][0].rows) for stack in stacks)
+    pays = terms >= TERMS_IN_A_BLOCK * len(stacks) and weights >= TERMS_IN_AN_ENTRY * rows
+    return stacks if pays else []
+
+
+def _cleared_bits(entries: Sequence[fmpq], lines: Sequence[int]) -> int:
+    """Size up the line that holds the longest entry, once it is over one denominator.
+
+    The entry k lies in the row or column `lines[k]`. Clearing all lines is paid for here.
+    """
+    heights = [*map(fmpq.height_bits, entries)]
+    line, common = lines[heights.index(longest := max(heights))], fmpz(1)
+    for entry in (x for x, k in zip(entries, lines) if k == line):
+        charge_fractions(1, common.bit_length() + longest)
+        common = common.lcm(entry.q)
+    return max(longest, common.bit_length())
 
 
 def _charge_pairs(left: Vector[fmpq], right: Vector[fmpq]) -> None:
