@@ -9,17 +9,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from symudrl.errors import brief
 from symudrl.evaluation.evaluators import OnlyEnclosed, OrbitEvaluator, S
 from symudrl.evaluation.expression import Iterates, Position, Source
+from symudrl.evaluation.precision import weight_of_limbs
 from symudrl.long_run.flow import ITERATES, failed_premise
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.systems.base import System
 from symudrl.numbers.systems.germs import C, Germ, Germs, InputGerms, Leading, LeadingTerms
 from symudrl.numbers.systems.rationals import Rationals
+
+if TYPE_CHECKING:
+    from symudrl.numbers.systems.infinitesimals import Infinitesimals
 
 COMMON_LIMIT = "the common limit of liminf and limsup over n"
 
@@ -77,7 +82,7 @@ class GermEvaluator(OrbitEvaluator[Germ[C], S]):
     field: Germs[C]
 
     def __init__(self, field: Germs[C], bits: int) -> None:
-        kind = "germs", field.approach, field.length, type(field.base), repr(field.box)
+        kind = type(self), field.approach, field.length, type(field.base), repr(field.box)
         super().__init__(field, kind, bits)
 
     def inputs(self) -> InputGerms[C]:
@@ -106,6 +111,23 @@ class LeadingEvaluator(GermEvaluator[C, Leading[C]]):
     def lift(self, scalar: Leading[C], system: System[Leading[C]]) -> Germ[C]:
         order, term = scalar
         return self.field.zero if system.is_zero(scalar) else Germ(self.field, order, [term])
+
+
+class InfinitesimalEvaluator(GermEvaluator[arb, arb]):
+    """Runs leading terms in limbs, which hold `bits` bits."""
+
+    def system(self, iterates: Iterates) -> System[arb]:
+        from symudrl.numbers.systems.infinitesimals import Infinitesimals
+
+        field, limbs = self.field, self.bits // 64
+        exact = InputGerms(field.values, field.approach, 1, Rationals({}), field.box)
+        return Infinitesimals(exact, limbs, weight_of_limbs(limbs))
+
+    def lift(self, scalar: arb, system: System[arb]) -> Germ[arb]:
+        if scalar.is_zero():
+            return self.field.zero
+        order, term = cast("Infinitesimals", system).leading_term(scalar)
+        return Germ(self.field, order, [term])
 
 
 def germs(field: Germs[C], bits: int = 0) -> SeriesEvaluator[C] | LeadingEvaluator[C]:

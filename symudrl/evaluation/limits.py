@@ -7,6 +7,7 @@ the coefficients are balls at first, and exact only if balls cannot tell a term 
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -17,7 +18,14 @@ from symudrl.evaluation import precision
 from symudrl.evaluation.evaluators import FormulaEvaluator, OnlyEnclosed, free_names
 from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.expression import Expression, Question
-from symudrl.evaluation.germs import COMMON_LIMIT, NoCommonLimit, germs
+from symudrl.evaluation.germs import (
+    COMMON_LIMIT,
+    InfinitesimalEvaluator,
+    LeadingEvaluator,
+    NoCommonLimit,
+    SeriesEvaluator,
+    germs,
+)
 from symudrl.evaluation.requests import (
     Answer,
     Answers,
@@ -32,9 +40,11 @@ from symudrl.evaluation.requests import (
 from symudrl.numbers.assignments import read_values, require_defined, resolved
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import RationalFunction, Values
+from symudrl.numbers.kernel import MOST_LIMBS
 from symudrl.numbers.parsing import to_count, to_rational
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.signs import require_between
+from symudrl.numbers.systems.arrays import OutOfRange
 from symudrl.numbers.systems.balls import Balls
 from symudrl.numbers.systems.base import Imprecise, System, require_number
 from symudrl.numbers.systems.germs import Approach, C, Functions, Germ, Germs, NearbyFormulas
@@ -205,15 +215,32 @@ def _enclosed(
     expression: Expression, path: LimitPath, terms: int, digits: int, read: GermReader[Kind]
 ) -> Answers[Kind] | None:
     """Answer in balls, or return None if the leading terms still cancel with some spare ones."""
-    held = germs(path.germs(terms, Balls({}, 64)), 64).precision_held
-    bits = precision.reusing(expression, precision.bits_for(expression, digits), held)
-    for attempt in precision.attempts(bits, doublings=2):
-        field = path.germs(terms + SPARE_TERMS[attempt.doublings], Balls({}, attempt.bits))
-        evaluator = germs(field, attempt.bits)
-        with attempt.running():
-            answers = [read(germ, digits) for germ in expression.evaluate(evaluator)]
-            return Answers(answers, evaluator, str(path))
+    failed = {"doubles"}
+    for attempt in precision.attempts(precision.bits_for(expression, digits), doublings=2):
+        length = terms + SPARE_TERMS[attempt.doublings]
+        evaluator = _cheapest(expression, path, length, attempt.bits, failed)
+        with attempt.running(evaluator.bits):
+            try:
+                answers = [read(germ, digits) for germ in expression.evaluate(evaluator)]
+                return Answers(answers, evaluator, str(path))
+            except OutOfRange:
+                failed.add("limbs")
     return None
+
+
+def _cheapest(
+    expression: Expression, path: LimitPath, length: int, bits: int, failed: Collection[str]
+) -> InfinitesimalEvaluator | SeriesEvaluator[arb] | LeadingEvaluator[arb]:
+    """Choose limbs for leading terms wherever a value would be computed in them, and else Arb."""
+    field = path.germs(length, Balls({}, bits))
+    if length == 1:
+        chosen = precision.cheapest(expression, path.values, bits, failed)
+        if isinstance(chosen, precision.LimbsEvaluator):
+            held = InfinitesimalEvaluator(field, 64).precision_held
+            bits = min(precision.reusing(expression, chosen.bits, held), 64 * MOST_LIMBS)
+            return InfinitesimalEvaluator(path.germs(1, Balls({}, bits)), bits)
+    bits = precision.reusing(expression, bits, germs(field).precision_held)
+    return germs(path.germs(length, Balls({}, bits)), bits)
 
 
 def _exactly(

@@ -7,7 +7,7 @@ Entries leave as balls. docs/proofs/error-bounds.md has the proofs.
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 from typing import cast, overload
 
@@ -139,10 +139,13 @@ class Floating(System[arb]):
     def vector(self, functions: Iterable[RationalFunction]) -> Vector[arb]:
         distinct: dict[RationalFunction, int] = {}
         places = [distinct.setdefault(function, len(distinct)) for function in functions]
-        numbers = [*map(self._number, distinct)]
+        return self._distinct(distinct).take(places)
+
+    def _distinct(self, functions: Collection[RationalFunction]) -> Bounded:
+        numbers = [*map(self._number, functions)]
         if any(number < 0 for number in numbers):
             raise ArithmeticError("an input of the step is negative; please report this bug")
-        return _rounded(self._empty.rounded(numbers), 0).take(places)
+        return _rounded(self._empty.rounded(numbers), 0)
 
     def take(self, vector: Vector[arb], positions: Sequence[int]) -> Vector[arb]:
         return _bounded(vector).take(positions)

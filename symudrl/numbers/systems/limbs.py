@@ -51,6 +51,11 @@ class Limbs(Array):
             mantissa = mantissa << 64 | limb
         return mantissa, exponent - 64 * self.limbs
 
+    @property
+    def exponents(self) -> memoryview:
+        """A view of the exponent of each entry. That of a zero is 0."""
+        return memoryview(self.words).cast("q")[:: self.limbs + 1]
+
     def zeros(self) -> list[int]:
         highest = memoryview(self.words).cast("Q")[1 :: self.limbs + 1]
         return [*compress(count(), map(not_, highest))]
