@@ -40,7 +40,6 @@ from symudrl.evaluation.requests import (
 from symudrl.numbers.assignments import read_values, require_defined, resolved
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import RationalFunction, Values
-from symudrl.numbers.kernel import MOST_LIMBS
 from symudrl.numbers.parsing import to_count, to_rational
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.signs import require_between
@@ -237,7 +236,7 @@ def _cheapest(
         chosen = precision.cheapest(expression, path.values, bits, failed)
         if isinstance(chosen, precision.LimbsEvaluator):
             held = InfinitesimalEvaluator(field, 64).precision_held
-            bits = min(precision.reusing(expression, chosen.bits, held), 64 * MOST_LIMBS)
+            bits = precision.reusing_limbs(expression, chosen.bits, held)
             return InfinitesimalEvaluator(path.germs(1, Balls({}, bits)), bits)
     bits = precision.reusing(expression, bits, germs(field).precision_held)
     return germs(path.germs(length, Balls({}, bits)), bits)

@@ -71,6 +71,10 @@ def reusing(expression: Expression, bits: int, held_by: Callable[[Iterates], int
     return held if held >= bits else max(bits, min(2 * held, HIGHEST_PRECISION))
 
 
+def reusing_limbs(expression: Expression, bits: int, held_by: Callable[[Iterates], int]) -> int:
+    return min(reusing(expression, bits, held_by), 64 * MOST_LIMBS)
+
+
 @dataclass
 class NextTry:
     """The precision to try next. `doublings` counts the failures that left no finite ball."""

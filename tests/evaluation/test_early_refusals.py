@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import gymnasium
 import pytest
+from random_tasks import dense_task
 
 from symudrl import Recursion, TooLarge, Verdict, band, from_gymnasium, load, prove, with_noise
 from symudrl.evaluation.requests import At
@@ -24,6 +25,11 @@ def test_numbers_that_explode_along_an_episode(kind):
     run = Recursion(with_noise(from_gymnasium(lake, horizon=21, goal=63)))
     quantity = run.objective(2) if kind == "objective" else run.value(2, 0, 21, 63)
     assert share_spent(quantity, "1/10", 0.1) < 0.5
+
+
+def test_dense_blocks_are_paid_for_before_they_are_multiplied():
+    with metered(0.02), pytest.raises(TooLarge):
+        Recursion(dense_task(10, 3)).objective(2).at()
 
 
 def test_numbers_that_grow_slowly_for_very_many_steps():

@@ -43,6 +43,17 @@ def random_run(seed, longest=3):
     return Recursion(task, SEGMENTS[seed % 3], epsilon, initial if rng.random() < 0.6 else None)
 
 
+def dense_task(states, horizon):
+    """Every command of a task whose three actions may each lead anywhere."""
+    rng = random.Random(states)
+
+    def row(state, action):
+        sizes = [rng.randint(1, 9) for _ in range(states)]
+        return {target: Fraction(size, sum(sizes)) for target, size in enumerate(sizes)}
+
+    return Task(MDP.from_function(range(states), range(3), row), horizon)
+
+
 def random_rule(rng, names, depth):
     if not depth:
         return rng.choice([*names, *names, rng.choice(["1/3", "alpha", "(1 - alpha)"])])

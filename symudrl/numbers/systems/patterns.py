@@ -35,7 +35,7 @@ class DenseBlock(NamedTuple):
 class Pattern:
     """Entries row by row: entry k is weight number `weights[k]`, in the column `columns[k]`.
 
-    In a product with a matrix, no two entries of a row are in the same column.
+    In a product with a matrix or a vector, no two entries of a row are in the same column.
     """
 
     def __init__(

@@ -8,7 +8,7 @@ pattern has large dense blocks.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, compress
 
 from flint import fmpq, fmpq_mat, fmpz
 
@@ -20,6 +20,8 @@ from symudrl.runtime.budget import SHORT_BITS, charge, charge_fractions, charge_
 
 # Blocks pay in a job of so many terms, if each block has so many, and each entry of its product.
 TERMS_IN_A_JOB, TERMS_IN_A_BLOCK, TERMS_IN_AN_ENTRY = 2000, 40, 3
+# So much of the blocks must hold weights.
+DENSITY = 1 / 3
 
 
 class Rationals(Blockwise[fmpq]):
@@ -86,15 +88,20 @@ class Rationals(Blockwise[fmpq]):
     def dense_product(self, stack: Stack[fmpq]) -> Matrix[fmpq]:
         """Pay beforehand, as if every row and column were like that of the longest entry."""
         operands = operands_of(stack)
-        weights = [*chain.from_iterable(self.take(x.weights, b.weights) for b, x in stack)]
-        rows = [*chain.from_iterable(block.down for block, _ in stack)]
-        columns = [*chain.from_iterable(map(range, map(len, operands)))]
-        if columns:
-            bits = _cleared_bits(weights, rows) + _cleared_bits([*chain(*operands)], columns)
-            entries = len(stack[0][0].rows) * (max(columns) + 1)
+        left = self.join(self.take(x.weights, block.weights) for block, x in stack)
+        right = self.join(operands)
+        if right and len(operands) * (_longest(left) + _longest(right)) > SHORT_BITS:
+            rows = [*chain.from_iterable(block.down for block, _ in stack)]
+            columns = [*chain.from_iterable(map(range, map(len, operands)))]
+            bits = _cleared_bits(left, rows) + _cleared_bits(right, columns)
+            entries = len(stack[0][0].rows) * max(map(len, operands))
             charge_fractions(entries, bits)
             charge_polynomials(entries * len(operands) / 2, bits)
         return super().dense_product(stack)
+
+
+def _longest(entries: Vector[fmpq]) -> int:
+    return max(map(fmpq.height_bits, entries), default=0)
 
 
 def _width(factors: Product[fmpq]) -> int:
@@ -108,20 +115,22 @@ def _paying(batch: Sequence[Product[fmpq]]) -> list[Stack[fmpq]]:
         return []
     stacks, weights = stacks_of(batch), sum(len(x.pattern.columns) for x in batch)
     rows = sum(len(stack[0][0].rows) for stack in stacks)
-    pays = terms >= TERMS_IN_A_BLOCK * len(stacks) and weights >= TERMS_IN_AN_ENTRY * rows
-    return stacks if pays else []
+    # A gap in a block brings a denominator into a sum that has no use for it.
+    area = sum(len(block.rows) * len(block.columns) for stack in stacks for block, _ in stack)
+    is_dense = weights >= max(TERMS_IN_AN_ENTRY * rows, DENSITY * area)
+    return stacks if is_dense and terms >= TERMS_IN_A_BLOCK * len(stacks) else []
 
 
 def _cleared_bits(entries: Sequence[fmpq], lines: Sequence[int]) -> int:
     """Size up the line that holds the longest entry, once it is over one denominator.
 
-    The entry k lies in the row or column `lines[k]`. Clearing all lines is paid for here.
+    The entry k lies in the row or column `lines[k]`.
     """
     heights = [*map(fmpq.height_bits, entries)]
     line, common = lines[heights.index(longest := max(heights))], fmpz(1)
-    for entry in (x for x, k in zip(entries, lines) if k == line):
+    for denominator in {x.q for x in compress(entries, map(line.__eq__, lines))}:
         charge_fractions(1, common.bit_length() + longest)
-        common = common.lcm(entry.q)
+        common = common.lcm(denominator)
     return max(longest, common.bit_length())
 
 
