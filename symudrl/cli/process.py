@@ -8,6 +8,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from itertools import islice
 
 from symudrl.errors import SymudrlError
 
@@ -25,7 +26,11 @@ def add_common_options(parser: argparse.ArgumentParser) -> None:
 
 
 def print_json(document: object) -> None:
-    print(json.dumps(document, indent=2))
+    # The pieces of a large table would take several times the memory of its text.
+    pieces = json.JSONEncoder(indent=2).iterencode(document)
+    while text := "".join(islice(pieces, 100_000)):
+        print(text, end="")
+    print()
 
 
 def prepare_streams() -> None:

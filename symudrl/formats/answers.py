@@ -10,7 +10,7 @@ from flint import fmpq, fmpz, fmpz_mpoly, fmpz_poly
 
 from symudrl.errors import InputError, brief, place, unknown
 from symudrl.models.commands import Coordinates
-from symudrl.models.labels import Labels, spelled, text_of
+from symudrl.models.labels import Labels, spelled
 from symudrl.models.reading import entries, members
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.parsing import parameter_name, to_count, to_function
@@ -21,7 +21,7 @@ from symudrl.numbers.systems.piecewise import Piecewise
 from symudrl.queries.tables import AXES
 from symudrl.results.conversion import Expansion, Infinite
 from symudrl.results.enclosure import Enclosure
-from symudrl.results.tables import FALLBACK_NOTE, Labelled, Table
+from symudrl.results.tables import FALLBACK_NOTE, Labelled, Table, key_texts
 from symudrl.runtime.budget import require_within
 
 HIGHEST_DEGREE = 1_000_000
@@ -46,12 +46,9 @@ def fields_of(answer: object) -> dict[str, object]:
     if isinstance(answer, Enclosure):
         return dict(zip(["lower", "upper"], answer.decimals))
     if isinstance(answer, Table):
-        keys = ([key] if len(answer.axes) == 1 else key for key in answer)
         listed = [
-            dict(zip(answer.axes, map(text_of, key)))
-            | fields_of(x)
-            | ({"fallback": True} if is_fallback else {})
-            for key, x, is_fallback in zip(keys, answer.answers, answer.marks)
+            dict(zip(answer.axes, key)) | fields_of(x) | ({"fallback": True} if is_fallback else {})
+            for key, x, is_fallback in zip(key_texts(answer), answer.answers, answer.marks)
         ]
         whole: dict[str, object] = {
             "entries": listed,

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
 from numbers import Rational
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from flint import fmpq, fmpz, fmpz_poly
 from symudrl.errors import InputError, brief, brief_repr, place
 from symudrl.formats import documents
 from symudrl.formats.answers import Answer, Scalar, answer_of, fields_of, is_formula
-from symudrl.models.labels import Label, text_of
+from symudrl.models.labels import text_of
 from symudrl.models.reading import entries, members
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.parsing import parameter_name, to_function, to_rational
@@ -24,7 +25,7 @@ from symudrl.numbers.systems.piecewise import Piecewise
 from symudrl.results.conversion import Expansion, Infinite, to_sympy
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import Exact
-from symudrl.results.tables import Table, excluded_note
+from symudrl.results.tables import Table, excluded_note, key_texts
 from symudrl.results.typeset import math_of
 from symudrl.runtime.budget import metered
 from symudrl.runtime.escaping import escape_cell, escape_latex
@@ -133,14 +134,14 @@ def _latex(answer: object, excluded: Sequence[str] | None) -> str:
 
 def _cells(answer: object, excluded: Sequence[str] | None) -> Iterable[list[str]]:
     axes: Sequence[str] = ()
-    rows: list[tuple[tuple[Label, ...], object]] = [((), answer)]
+    keys: Iterable[list[str]] = [[]]
+    answers: Collection[object] = [answer]
     if isinstance(answer, dict):
-        axes, rows = ["power"], [((power,), x) for power, x in answer.items()]
+        axes, keys, answers = ["power"], ([text_of(k)] for k in answer), answer.values()
     elif isinstance(answer, Table):
-        axes = answer.axes
-        rows = [(key if len(axes) > 1 else (key,), x) for key, x in zip(answer, answer.answers)]
+        axes, keys, answers = answer.axes, key_texts(answer), answer.answers
     marks = answer.marks if isinstance(answer, Table) and any(answer.marks) else []
-    is_enclosed = any(isinstance(x, Enclosure) for _, x in rows)
+    is_enclosed = any(isinstance(x, Enclosure) for x in answers)
     header = [*axes, "lower", "upper"] if is_enclosed else [*axes, "value"]
     if marks:
         header.append("fallback")
@@ -149,13 +150,14 @@ def _cells(answer: object, excluded: Sequence[str] | None) -> Iterable[list[str]
         header.append("excluded")
         exclusion = ["not given" if excluded is None else escape_cell("; ".join(excluded))]
     yield header
-    for k, (key, x) in enumerate(rows):
+    escaped = cache(escape_cell)
+    for k, (key, x) in enumerate(zip(keys, answers)):
         cells = [*x.decimals] if isinstance(x, Enclosure) else [escape_cell(str(x))]
         if is_enclosed and not isinstance(x, Enclosure):
             cells *= 2
         if marks:
             cells.append(str(marks[k]).lower())
-        yield [*(escape_cell(text_of(label)) for label in key), *cells, *exclusion]
+        yield [*map(escaped, key), *cells, *exclusion]
 
 
 def _from_sympy(result: object) -> Answer:

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING, NoReturn, TypeVar, overload
 
@@ -62,7 +63,7 @@ class Enclosure:
         """upper − lower, as a SymPy rational."""
         return sympy_rational(self.ends[1] - self.ends[0])
 
-    @property
+    @cached_property
     def decimals(self) -> tuple[str, str]:
         """The two ends as text."""
         return decimal_text(self.ends[0], self._places), decimal_text(self.ends[1], self._places)
@@ -212,10 +213,14 @@ class Enclosure:
         if abs(low) >= 2**1023:
             raise InputError(f"{brief(self)} is too large for a float; use .lower and .upper")
         # No float has a digit beyond the 1,074th place.
-        scales = (fmpz(10) ** k for k in range(1075))
-        decimals = (fmpq((low * scale).ceil(), scale) for scale in scales)
-        shortest = next((x for x in decimals if x <= high), low)
-        return int(shortest.p) / int(shortest.q)
+        scale = fmpz(10) ** min(self._places, 1074)
+        first, last = (low * scale).ceil(), (high * scale).floor()
+        if first > last:
+            return int(low.p) / int(low.q)
+        # Drop a place while a multiple of 10 lies inside.
+        while scale > 1 and last // 10 * 10 >= first:
+            first, last, scale = -(-first // 10), last // 10, scale // 10
+        return int(first) / int(scale)
 
     def __format__(self, spec: str) -> str:
         """Write one number if both ends are written alike, and else the whole interval."""

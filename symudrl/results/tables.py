@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from copy import copy
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import compress, groupby, islice
 from math import prod
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
@@ -224,12 +224,12 @@ class Table(Labelled[Entry]):
         axes = self.axes[:-1] if across else self.axes
 
         def rows() -> Iterator[list[str]]:
-            for first, group in groupby(enumerate(self._listed), lambda x: x[1][: len(axes)]):
+            entries = zip(self._listed, self.answers, self.marks)
+            for first, group in groupby(entries, lambda x: x[0][: len(axes)]):
                 # An action that a state lacks may have no entry.
                 cells = ["-"] * (len(self.coordinates.actions) if across else 1)
-                for k, position in group:
-                    mark = "*" if self.marks[k] else ""
-                    cells[position[-1] if across else 0] = text(self.answers[k]) + mark
+                for position, answer, is_marked in group:
+                    cells[position[-1] if across else 0] = text(answer) + "*" * is_marked
                 yield [*map(label, map(self.coordinates.text_of, axes, first)), *cells]
 
         columns = [f"action {a}" for a in self.coordinates.actions.texts] if across else ["value"]
@@ -260,6 +260,12 @@ class Table(Labelled[Entry]):
         if not isinstance(other, Mapping):
             return NotImplemented
         return len(self) == len(other) and all(k in self and self[k] == other[k] for k in other)
+
+
+def key_texts(table: Table) -> Iterator[list[str]]:
+    """Yield the texts of the labels in each key, in order."""
+    text_of = cache(table.coordinates.text_of)
+    return ([*map(text_of, table.axes, position)] for position in table._listed)
 
 
 def _float(answer: object) -> float:

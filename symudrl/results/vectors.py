@@ -8,7 +8,7 @@ allowed. It then holds at most one multiple of 10, which is its shortest decimal
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import starmap
 
@@ -17,7 +17,7 @@ from flint import fmpq
 from symudrl.numbers.systems.arrays import ERROR_BITS
 from symudrl.numbers.systems.bounded import Bounded
 from symudrl.results.enclosure import FLOAT_DIGITS, Enclosure
-from symudrl.runtime.sequences import Lazy
+from symudrl.runtime.sequences import Item, Lazy
 
 WIDEST_UNITS = 8
 
@@ -26,7 +26,7 @@ class Enclosures(Lazy[Enclosure]):
     """They are at most 10^-digits wide if `missing_bits()` is 0. Probabilities are cut off at 1."""
 
     def __init__(self, vector: Bounded, digits: int, are_probabilities: bool) -> None:
-        super().__init__(self._enclosure, len(vector))
+        super().__init__(self._at, len(vector))
         self._stored, self._digits = vector.stored, digits
         self._are_probabilities = are_probabilities
         self._scale: int = 10 ** (digits + 1)
@@ -53,9 +53,19 @@ class Enclosures(Lazy[Enclosure]):
         low, high = mantissa * self._down >> shift, -(-mantissa * self._up >> shift)
         return low, self._scale if self._are_probabilities and high > self._scale else high
 
-    def _enclosure(self, index: int) -> Enclosure:
-        low, high = self._units(*self._stored.number(index))
+    def _enclosure(self, mantissa: int, exponent: int) -> Enclosure:
+        low, high = self._units(mantissa, exponent)
         return Enclosure(fmpq(low, self._scale), fmpq(high, self._scale), self._digits + 1)
+
+    def _at(self, index: int) -> Enclosure:
+        return self._enclosure(*self._stored.number(index))
+
+    def _each(self, make: Callable[[int, int], Item]) -> Iterator[Item]:
+        # Zeros and uniform rows are common.
+        return starmap(lru_cache(64)(make), self._stored.numbers())
+
+    def __iter__(self) -> Iterator[Enclosure]:
+        return self._each(self._enclosure)
 
     def _float(self, mantissa: int, exponent: int) -> float:
         low, high = self._units(mantissa, exponent)
@@ -64,7 +74,4 @@ class Enclosures(Lazy[Enclosure]):
 
     def floats(self) -> Iterator[float]:
         """Yield what `float` gives for each enclosure, without making it."""
-        if self._digits < FLOAT_DIGITS:
-            return map(float, self)
-        # Zeros and uniform rows are common.
-        return starmap(lru_cache(64)(self._float), self._stored.numbers())
+        return map(float, self) if self._digits < FLOAT_DIGITS else self._each(self._float)

@@ -104,3 +104,11 @@ def test_a_grid_is_the_product_of_its_ranges():
     grid = Grid([range(2), range(1, 4), range(5, 6), range(2)])
     assert [*grid] == grid[:] and grid[-1] == (1, 3, 5, 1)
     assert [*map(grid.index_of, grid)] == [*range(12)]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "shortest"),
+    [(-25, -9, -2e-15), (-3, 4, 0), (11, 19, 1.1e-15), (11, 35, 2e-15), (85, 120, 1e-14)],
+)
+def test_a_float_is_the_first_of_the_shortest_decimals_inside(low, high, shortest):
+    assert float(Enclosure(fmpq(low, 10**16), fmpq(high, 10**16), 16)) == shortest
