@@ -20,7 +20,7 @@ from flint import arb, fmpq
 
 from symudrl.errors import Undecided
 from symudrl.evaluation.evaluators import BallEvaluator
-from symudrl.evaluation.expression import Expression, Iterates
+from symudrl.evaluation.expression import Expression, Iterates, Leaves
 from symudrl.numbers.functions import Values
 from symudrl.numbers.kernel import MOST_LIMBS, is_compiled
 from symudrl.numbers.systems.balls import HIGHEST_PRECISION, endpoints, weight_of_balls
@@ -30,6 +30,8 @@ from symudrl.results.enclosure import Enclosure, digit_count
 from symudrl.runtime.precision import working_precision
 
 Result = TypeVar("Result")
+# An entry of a table takes about so many operations on balls, to compute and to read.
+ENTRY_OPERATIONS = 100
 MOST_ATTEMPTS = 8
 # Costs are in operations on short balls. These are paid once: to pack the plans for the kernel,
 # and to import NumPy and SciPy.
@@ -182,7 +184,9 @@ def operations(expression: Expression, values: Values) -> float:
     for iterates, _, n in expression.sources:
         if isinstance(n, int):
             steps[iterates] = max(n, steps.get(iterates, 0))
-    return sum(iterates.plans.at(values).operations(n) for iterates, n in steps.items())
+    work = sum(iterates.plans.at(values).operations(n) for iterates, n in steps.items())
+    entries = len(expression.positions) if steps and isinstance(expression, Leaves) else 0
+    return work + entries * ENTRY_OPERATIONS
 
 
 def cheapest(
