@@ -12,7 +12,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import accumulate, chain, product, repeat
+from itertools import accumulate, chain, filterfalse, product, repeat
 from typing import Generic
 
 from symudrl.errors import InputError, TooLarge
@@ -71,8 +71,8 @@ class Rows(Generic[T]):
         self._offsets.append(offset + len(vector))
         self.starts.update(zip(commands, accumulate(sizes, initial=offset)))
 
-    def missing(self, commands: Iterable[Triple]) -> set[Triple]:
-        return set(commands).difference(self.starts)
+    def missing(self, commands: Iterable[Triple]) -> list[Triple]:
+        return [*filterfalse(self.starts.__contains__, commands)]
 
     def _holding(self, commands: Sequence[Triple]) -> tuple[Vector[T], list[int]]:
         """Return one vector that holds the rows of these commands, and where each starts in it."""
@@ -158,21 +158,21 @@ class Iterate(Generic[T]):
         self._fallback: set[Triple] = set()
         self._singular: dict[Triple, set[int]] = {}
 
-    def _widened(self, commands: set[Triple]) -> set[Triple]:
+    def _widened(self, commands: list[Triple]) -> list[Triple]:
         """Add every command of the same goals, as one step serves them all."""
         task, goals = self.orbit.algorithm.task, {goal for _, _, goal in commands}
         if len(task.states) * task.horizon * len(goals) > MOST_AT_ONCE:
             return commands
         horizons = range(1, task.horizon + 1)
-        return {(s, h, g) for s in range(len(task.states)) for h in horizons for g in goals}
+        return [*product(range(len(task.states)), horizons, goals)]
 
     @exclusively()
     def _policy_at(self, commands: Sequence[Triple]) -> Rows[T]:
         orbit, missing = self.orbit, self._policy.missing(commands)
-        occurring = orbit.commands.index.keys() & missing
-        others = missing - occurring
+        occurs = orbit.commands.index.__contains__
+        occurring, others = [*filter(occurs, missing)], [*filterfalse(occurs, missing)]
         if others and self._policy.starts and self.n and orbit.algorithm.rule.is_default:
-            others = self._widened(others).difference(orbit.commands.index)
+            others = [*filterfalse(occurs, self._widened(others))]
         for wanted in filter(None, [occurring, others]):
             covering = orbit.covering(wanted)
             fit, triples = covering[self.n], covering.commands.triples
