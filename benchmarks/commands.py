@@ -51,7 +51,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         save(grid, model := Path(folder, "grid.toml"))
         shell, floor = side_by_side(
-            lambda: critical(model), lambda: Recursion(grid).critical_states(alpha=0), 3
+            lambda: critical(model), lambda: Recursion(grid).critical_states(alpha=0), 5
         )
     measured = f"{shell:.2f} s, {shell / floor:.1f} times critical_states ({floor:.2f} s)"
     report("symudrl critical on a 5×5 grid", measured, "1.5 times", shell <= 1.5 * floor)

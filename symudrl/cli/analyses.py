@@ -33,8 +33,8 @@ def critical(options: argparse.Namespace) -> None:
     states, goals, actions = task.states.texts, task.goals.texts, task.actions.texts
     with metered():
         optimal = {
-            (states[s], str(h), goals[g]): [actions[a] for a in point.optimal((s, h, g))]
-            for s, h, g in point.critical
+            (states[s], str(h), goals[g]): [actions[a] for a in best]
+            for (s, h, g), best in zip(point.critical, point.optimal_at_each(point.critical))
         }
     if options.json:
         entries = [

@@ -39,14 +39,15 @@ def print_settings(out: Console, settings: Mapping[str, str]) -> None:
 
 def print_table(out: Console, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     lines = [[*map(printable, line)] for line in (header, *rows)]
-    head, *body = aligned(lines, gap=3, measure=cell_len)
-    if len(body) > MOST_STYLED_ROWS or cell_len(head) + 3 > out.width:
-        plain = aligned(lines, widest=40, measure=cell_len)
-        print("\n".join(map(str.rstrip, plain)), file=out.file)
-    else:
-        out.print(head, style="bold")
-        rule = "-" if out.options.ascii_only else "─"
-        print(rule * cell_len(head), *body, sep="\n", file=out.file)
+    if len(lines) - 1 <= MOST_STYLED_ROWS:
+        head, *body = aligned(lines, gap=3, measure=cell_len)
+        if cell_len(head) + 3 <= out.width:
+            out.print(head, style="bold")
+            rule = "-" if out.options.ascii_only else "─"
+            print(rule * cell_len(head), *body, sep="\n", file=out.file)
+            return
+    plain = aligned(lines, widest=40, measure=cell_len)
+    print("\n".join(map(str.rstrip, plain)), file=out.file)
 
 
 class _Interrupting:

@@ -9,11 +9,13 @@ Entries are picked by the system's `take`, so a vector that is an array stays on
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, chain, filterfalse, product, repeat
 from typing import Generic
+
+from flint import fmpq
 
 from symudrl.errors import InputError, TooLarge
 from symudrl.evaluation.expression import Position
@@ -279,7 +281,16 @@ class BasePoint:
             # This command alone may be within the budget even if they are not.
             with suppress(TooLarge), metered():
                 self._optimal.vector("value", starts)
-        actions = self.task.mdp.available[triple[0]]
-        row = self._optimal.vector("action_value", [(*triple, action) for action in actions])
-        best = max(row)
-        return [action for action, value in zip(actions, row) if value == best]
+        return self.optimal_at_each([triple])[0]
+
+    def optimal_at_each(self, triples: Sequence[Triple]) -> list[list[int]]:
+        available = self.task.mdp.available
+        positions = [(*triple, action) for triple in triples for action in available[triple[0]]]
+        values = iter(self._optimal.vector("action_value", positions))
+        rows = (dict(zip(available[state], values)) for state, _, _ in triples)
+        return [_greatest(row) for row in rows]
+
+
+def _greatest(row: Mapping[int, fmpq]) -> list[int]:
+    best = max(row.values())
+    return [action for action, value in row.items() if value == best]

@@ -108,7 +108,7 @@ class Task(Frozen):
             steps = self.mdp.known_steps[triple[0]]
             raise InputError(
                 f"{self.coordinates.text(triple)} goes past what was built: returns are known for "
-                f"{counted(steps, 'step')} from that state. Build the task with "
+                f"{counted(int(steps), 'step')} from that state. Build the task with "
                 "a longer horizon"
             )
 
