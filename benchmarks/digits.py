@@ -1,7 +1,8 @@
 """Certified digits beside uncertified floats: python benchmarks/digits.py
 
 Each job runs in a process of its own, on one thread, and is timed in CPU seconds. The time includes
-building the task, except for `grid`, which is loaded once.
+building the task, except for `grid`, which is loaded once. A job that is not repeated also pays for
+starting Numba, and for compiling if that is not cached yet.
 """
 
 from __future__ import annotations
@@ -22,7 +23,6 @@ import floats
 from common import GRID, LAKE_8, MOVES, certified_grid, lake, report
 
 from symudrl import MDP, Enclosure, Recursion, Task, from_gymnasium, with_noise
-from symudrl.numbers.kernel import is_compiled
 
 ROOMS = [
     ".....#.....",
@@ -119,10 +119,11 @@ def compare(
 
 
 def main() -> None:
-    report("kernel", "compiled limbs" if is_compiled() else "Arb")
     kernel = floats.kernel_of(GRID.substitute(alpha="1/10"))
     floor = partial(floats.every_command, kernel, 4, 40)
-    compare("grid, J_40 to 30 digits", certified_grid, floor, 10, repeats=15)
+    warm = compare("grid, J_40 to 30 digits", certified_grid, floor, 10, repeats=15)
+    first = measured(certified_grid).seconds
+    report("  as the first job of a process", f"{first:.2f} s, {first / warm.seconds:.1f} times")
 
     task = lake(LAKE_8, 100)
     start, goal = map(task.states.position, [(0, 0), (7, 7)])

@@ -15,8 +15,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = top.parse_args(arguments)
     if options.version:
         print(import_module("importlib.metadata").version("symudrl"))
-        is_compiled = import_module("symudrl.numbers.kernel").is_compiled()
-        print("kernel:", "compiled limbs" if is_compiled else "Arb (the limbs are not compiled)")
         return 0
     if not options.command:
         top.print_help()

@@ -233,7 +233,8 @@ def _cheapest(
     """Choose limbs for leading terms wherever a value would be computed in them, and else Arb."""
     field = path.germs(length, Balls({}, bits))
     if length == 1:
-        chosen = precision.cheapest(expression, path.values, bits, failed)
+        overhead = field.weight - field.base.weight
+        chosen = precision.cheapest(expression, path.values, bits, failed, overhead)
         if isinstance(chosen, precision.LimbsEvaluator):
             held = InfinitesimalEvaluator(field, 64).precision_held
             bits = precision.reusing_limbs(expression, chosen.bits, held)

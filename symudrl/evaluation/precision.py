@@ -11,6 +11,7 @@ A computation in balls raises `Imprecise` if they are too wide, and is then trie
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,25 +23,31 @@ from symudrl.errors import Undecided
 from symudrl.evaluation.evaluators import BallEvaluator
 from symudrl.evaluation.expression import Expression, Iterates, Leaves
 from symudrl.numbers.functions import Values
-from symudrl.numbers.kernel import MOST_LIMBS, is_compiled
+from symudrl.numbers.systems.arrays import MOST_LIMBS
 from symudrl.numbers.systems.balls import HIGHEST_PRECISION, endpoints, weight_of_balls
 from symudrl.numbers.systems.base import Imprecise, System
 from symudrl.numbers.systems.bounded import Floating
 from symudrl.results.enclosure import Enclosure, digit_count
+from symudrl.runtime.budget import meter
 from symudrl.runtime.precision import working_precision
 
 Result = TypeVar("Result")
 # An entry of a table takes about so many operations on balls, to compute and to read.
 ENTRY_OPERATIONS = 100
 MOST_ATTEMPTS = 8
-# Costs are in operations on short balls. These are paid once: to pack the plans for the kernel,
+# Costs are in operations on short balls. These are paid once: to pack the plans for the limbs,
 # and to import NumPy and SciPy.
 LIMBS_START, DOUBLES_START = 20_000, 7_000_000
 DOUBLES_WEIGHT = 1 / 50
 DOUBLES_BITS = 53
 # A rounding of limbs is bounded by about 2^this units of the last place.
 LIMBS_SLACK = 8
-IS_COMPILED = is_compiled()
+# A process pays this once, to import Numba and load the loops of the limbs.
+NUMBA_START = 8_000_000
+# With this setting Numba runs loops as plain Python, which those of the limbs are not.
+MAY_COMPILE = os.environ.get("NUMBA_DISABLE_JIT", "0") == "0"
+# NUMBA_START, less what this process has lost so far by doing without limbs.
+_unpaid_start: float = NUMBA_START
 
 
 class TooWide(Imprecise):
@@ -189,22 +196,38 @@ def operations(expression: Expression, values: Values) -> float:
     return work + entries * ENTRY_OPERATIONS
 
 
+def waive_start() -> None:
+    """Choose systems from now on as if Numba had started, and so alike in every process."""
+    global _unpaid_start
+    _unpaid_start = 0
+
+
 def cheapest(
-    expression: Expression, values: Values, bits: int, failed: Collection[str] = ()
+    expression: Expression,
+    values: Values,
+    bits: int,
+    failed: Collection[str] = (),
+    overhead: float = 0,
 ) -> BallEvaluator:
-    """Choose doubles, limbs or Arb's balls for at least so many bits, except the `failed`."""
+    """Choose doubles, limbs or Arb's balls for at least so many bits, except the `failed`.
+
+    A process does without limbs until that has cost it as much as starting Numba would. So it
+    never loses more than one start. Without limbs, the caller pays `overhead` more per operation.
+    """
+    global _unpaid_start
     work, limbs = operations(expression, values), -(-(bits + LIMBS_SLACK) // 64)
     costs = {"balls": work * weight_of_balls(bits)}
     if bits <= DOUBLES_BITS and "doubles" not in failed:
         costs["doubles"] = DOUBLES_START + work * DOUBLES_WEIGHT
-    if IS_COMPILED and limbs <= MOST_LIMBS and "limbs" not in failed:
-        costs["limbs"] = LIMBS_START + work * weight_of_limbs(limbs)
     name = min(costs, key=costs.__getitem__)
+    saving = costs[name] - LIMBS_START - work * weight_of_limbs(limbs)
+    if saving > 0 and limbs <= MOST_LIMBS and "limbs" not in failed and MAY_COMPILE:
+        _unpaid_start -= saving + work * overhead
+        # A lowered budget might refuse in Arb what it allows in limbs.
+        if _unpaid_start <= 0 or meter().budget < 1:
+            held = LimbsEvaluator(values, 1).precision_held
+            return LimbsEvaluator(values, reusing_limbs(expression, 64 * limbs, held) // 64)
     if name == "doubles":
         return DoublesEvaluator(values)
-    if name == "limbs":
-        held = LimbsEvaluator(values, 1).precision_held
-        bits = reusing(expression, 64 * limbs, held)
-        return LimbsEvaluator(values, min(bits // 64, MOST_LIMBS))
     held = BallEvaluator(values, 64).precision_held
     return BallEvaluator(values, reusing(expression, max(64, bits), held))

@@ -25,6 +25,7 @@ from itertools import chain, islice
 from typing import Protocol, TypeVar, TypeVarTuple, runtime_checkable
 
 from symudrl.errors import InputError, Undecided, brief, brief_repr, require_extra
+from symudrl.evaluation.precision import waive_start
 from symudrl.numbers.parsing import to_count
 from symudrl.runtime.budget import meter, metered
 
@@ -103,6 +104,8 @@ def in_order(numbered: Iterable[tuple[int, Result]]) -> Iterator[Result]:
 def _call(
     function: Callable[[*Arguments], Result], budget: float, arguments: tuple[*Arguments]
 ) -> Result:
+    # The digits of a result must not depend on the jobs that its worker had before.
+    waive_start()
     with metered(budget):
         return function(*arguments)
 

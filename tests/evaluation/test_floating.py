@@ -9,30 +9,26 @@ from fractions import Fraction
 
 import pytest
 from flint import fmpq
-from floating_checks import fraction, holds, needs_kernel
+from floating_checks import fraction, holds
 from random_tasks import everything, random_algorithm, random_run, together
 
-from symudrl import MDP, InputError, Recursion, Task, TooLarge, load, prove
-from symudrl.cli.main import main
+from symudrl import MDP, InputError, Recursion, Task, TooLarge, load, prove, sweep
 from symudrl.evaluation import precision
 from symudrl.evaluation.evaluators import BallEvaluator, exact
 from symudrl.evaluation.precision import DoublesEvaluator, LimbsEvaluator
-from symudrl.numbers.kernel import is_compiled
 from symudrl.numbers.parsing import to_function
-from symudrl.numbers.systems import bounded
+from symudrl.numbers.systems import bounded, limb_loops, limbs
 from symudrl.numbers.systems.doubles import Doubles
 from symudrl.numbers.systems.patterns import Pattern
 from symudrl.runtime.budget import watching
 from symudrl.runtime.precision import working_precision
 from symudrl.udrl import orbit
 
-FASTEST = "limbs" if is_compiled() else "balls"
 TINY = Fraction(1, 10**400)
 
 
 def evaluators(values):
-    limbs = [LimbsEvaluator(values, k) for k in (1, 3)] if is_compiled() else []
-    return [DoublesEvaluator(values), *limbs]
+    return [DoublesEvaluator(values), LimbsEvaluator(values, 1), LimbsEvaluator(values, 3)]
 
 
 def balls(expression, evaluator):
@@ -70,7 +66,6 @@ def test_every_entry_encloses_the_fraction(seed):
         assert evaluator.fallbacks(source, positions) == exact(values).fallbacks(source, positions)
 
 
-@needs_kernel
 @pytest.mark.parametrize("seed", range(12))
 def test_long_orbits_with_tiny_probabilities_enclose_arb(seed):
     run = random_run(seed) if seed % 2 else Recursion(random_run(seed).task, rule="counts**2")
@@ -96,7 +91,6 @@ def test_a_bound_that_is_too_small_is_caught_in_a_whole_step(monkeypatch):
     assert not is_sound()
 
 
-@needs_kernel
 def test_later_steps_carry_fewer_limbs():
     run = Recursion(load("grid"))
     box = run.objective(40).enclose(alpha="1/10", digits=30)
@@ -113,7 +107,7 @@ def test_the_cheapest_system_is_chosen():
         return used(run)
 
     assert chosen("boundary-a", 2, 6) == ["balls"]
-    assert chosen("grid", 2, 6) == chosen("grid", 10, 100) == [FASTEST]
+    assert chosen("grid", 2, 6) == chosen("grid", 10, 100) == ["limbs"]
     assert chosen("grid", 1, 400) == ["balls"]
 
 
@@ -121,12 +115,12 @@ def test_a_large_task_with_few_digits_goes_to_doubles(monkeypatch):
     ring = MDP.from_function(range(40), [1, 2], lambda s, a: {(s + a) % 40: "9/10", s: "1/10"})
     run = Recursion(Task(ring, 8))
     expression = run.objective(3).expression()
-    assert precision.cheapest(expression, {}, 54).name == FASTEST
-    monkeypatch.setattr(precision, "IS_COMPILED", False)
+    assert precision.cheapest(expression, {}, 54).name == "limbs"
+    monkeypatch.setattr(precision, "MAY_COMPILE", False)
     box = run.objective(3).enclose(digits=6)
     assert used(run) == ["doubles"] and box.width <= Fraction(1, 10**6)
     monkeypatch.undo()
-    assert not is_compiled() or not box.is_apart_from(run.objective(3).enclose(digits=30))
+    assert not box.is_apart_from(run.objective(3).enclose(digits=30))
 
 
 def test_the_budget_follows_the_system_and_covers_its_memory(eager, monkeypatch):
@@ -147,7 +141,7 @@ def test_underflow_falls_back(eager):
     run = Recursion(load("cycle"))
     for point in Fraction(1, 10**200), TINY:
         assert run.objective(1).at(alpha=point) in run.objective(1).enclose(alpha=point, digits=6)
-    assert [x for x in used(run) if x != "rationals"] == ["doubles", FASTEST] * 2
+    assert [x for x in used(run) if x != "rationals"] == ["doubles", "limbs"] * 2
 
 
 def test_exponents_that_double_fall_back_to_arb(eager):
@@ -157,20 +151,20 @@ def test_exponents_that_double_fall_back_to_arb(eager):
     run = Recursion(task, rule="counts**2")
     box = run.objective(70).enclose(digits=20)
     assert Fraction(3, 4) in box and box.width <= Fraction(1, 10**20)
-    assert used(run) == ["limbs", "balls"][not is_compiled() :]
+    assert used(run) == ["limbs", "balls"]
 
 
 def test_a_difference_that_cancels_gets_more_bits(eager):
     run = Recursion(load("cycle"))
     ratio = run.objective(1) / (run.objective(2) - run.objective(2) + Fraction(1, 10**40))
     assert ratio.at(alpha="1/10") in ratio.enclose(alpha="1/10", digits=3)
-    assert {"doubles", FASTEST} <= set(used(run))
+    assert {"doubles", "limbs"} <= set(used(run))
 
 
 def test_a_proof_at_a_point_uses_the_choice():
     run = Recursion(load("grid").substitute(alpha="1/10"))
     assert str(prove(run.objective(30) > "1/2").verdict) == "proved"
-    assert FASTEST in used(run)
+    assert "limbs" in used(run)
 
 
 def test_a_loop_over_n_stays_linear():
@@ -181,12 +175,9 @@ def test_a_loop_over_n_stays_linear():
     assert 39 <= len(steps) < 120
 
 
-@needs_kernel
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
 def test_ctrl_c_stops_a_product_between_its_pieces(monkeypatch):
-    from symudrl.numbers.systems import _limbs, limbs
-
-    accumulate, calls, handled = _limbs.accumulate, [], threading.Event()
+    accumulate, calls, handled = limb_loops.sparse_product(2), [], threading.Event()
 
     def interrupting(*job):
         calls.append(job[-1])
@@ -194,7 +185,7 @@ def test_ctrl_c_stops_a_product_between_its_pieces(monkeypatch):
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         if job[-1] >= 5:
             handled.wait(30)
-        accumulate(*job)
+        return accumulate(*job)
 
     class Pool(futures.ThreadPoolExecutor):
         def shutdown(self, **options):
@@ -204,7 +195,7 @@ def test_ctrl_c_stops_a_product_between_its_pieces(monkeypatch):
 
     monkeypatch.setattr(futures, "ThreadPoolExecutor", Pool)
     monkeypatch.setattr(limbs, "threads", lambda: 2)
-    monkeypatch.setattr(_limbs, "accumulate", interrupting)
+    monkeypatch.setattr(limb_loops, "sparse_product", lambda _: interrupting)
     monkeypatch.setattr(limbs, "PIECE", 10_000)
     one, size = limbs.Limbs(2).rounded([fmpq(1)]), 500
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -216,21 +207,51 @@ def test_ctrl_c_stops_a_product_between_its_pieces(monkeypatch):
     assert 5 <= len(calls) <= 4 + limbs.threads()
 
 
-def test_the_version_names_the_kernel(capsys):
-    assert main(["--version"]) == 0
-    assert ("kernel: compiled limbs" in capsys.readouterr().out) == is_compiled()
+def test_numba_starts_once_the_jobs_add_up(monkeypatch):
+    def chosen(model, n):
+        expression = Recursion(load(model)).objective(n).expression()
+        return precision.cheapest(expression, {"alpha": to_function("1/10")}, 100).name
+
+    monkeypatch.setattr(precision, "_unpaid_start", precision.NUMBA_START)
+    assert {chosen("boundary-a", 2) for _ in range(5)} == {"balls"}
+    assert precision._unpaid_start == precision.NUMBA_START
+    assert [chosen("grid", 40) for _ in range(5)] == ["balls"] * 3 + ["limbs"] * 2
+    assert [chosen("grid", 2), chosen("boundary-a", 2)] == ["limbs", "balls"]
+    monkeypatch.setattr(precision, "_unpaid_start", precision.NUMBA_START)
+    assert chosen("grid", 200) == "limbs"
 
 
-def test_without_the_kernel_arb_answers_and_small_tasks_import_no_numpy():
+def test_a_sweep_chooses_the_same_system_in_a_fresh_process(monkeypatch, tmp_path):
+    cheapest, names = precision.cheapest, []
+
+    def recording(*job):
+        evaluator = cheapest(*job)
+        names.append(evaluator.name)
+        return evaluator
+
+    monkeypatch.setattr(precision, "cheapest", recording)
+    for unpaid in precision.NUMBA_START, 0:
+        monkeypatch.setattr(precision, "_unpaid_start", unpaid)
+        sweep(load("grid"), tmp_path / f"{unpaid}.jsonl", n=[2], alpha=["1/10"], jobs=1)
+    assert names == ["limbs", "limbs"]
+
+
+def test_a_lowered_budget_allows_the_same_in_a_fresh_process(monkeypatch):
+    monkeypatch.setattr(precision, "_unpaid_start", precision.NUMBA_START)
+    run = Recursion(load("grid"))
+    run.objective(40).enclose(alpha="1/10", digits=6, budget=2e-4)
+    assert used(run) == ["limbs"]
+
+
+def test_small_jobs_import_neither_numba_nor_numpy():
     program = """
 import sys
-sys.modules["symudrl.numbers.systems._limbs"] = None
 from symudrl.cli.main import main
-main(["--version"])
+main("limit boundary-a -n 2".split())
 main("enclose grid -n 3 --set alpha=1/10 --digits 6".split())
-assert "numpy" not in sys.modules
+assert not {"numba", "numpy"} & sys.modules.keys()
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert done.returncode == 0 and "kernel: Arb" in done.stdout
+    assert done.returncode == 0, done.stderr
     box = Recursion(load("grid")).objective(3).enclose(alpha="1/10", digits=6)
     assert str(box) in done.stdout

@@ -1,13 +1,10 @@
 """Compare floating-point results with the fractions that they stand for."""
 
-import pytest
 from flint import fmpq
 
-from symudrl.numbers.kernel import is_compiled
 from symudrl.numbers.systems.rationals import Rationals
 from symudrl.runtime.precision import working_precision
 
-needs_kernel = pytest.mark.skipif(not is_compiled(), reason="the limbs are not compiled")
 EXACT, TWO = Rationals({}), fmpq(2)
 
 

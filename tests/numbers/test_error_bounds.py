@@ -6,22 +6,18 @@ import sys
 
 import pytest
 from flint import fmpq
-from floating_checks import EXACT, TWO, holds, needs_kernel
+from floating_checks import EXACT, TWO, holds
 
 from symudrl.numbers.functions import RationalFunction
-from symudrl.numbers.kernel import is_compiled
-from symudrl.numbers.systems import bounded
+from symudrl.numbers.systems import bounded, limbs
 from symudrl.numbers.systems.arrays import ERROR_BITS, OutOfRange
 from symudrl.numbers.systems.base import Imprecise, Product
 from symudrl.numbers.systems.bounded import Blocks, Bounded, Floating
 from symudrl.numbers.systems.doubles import Doubles
 from symudrl.numbers.systems.patterns import Cells, Pattern
 
-if is_compiled():
-    from symudrl.numbers.systems import limbs
-
-# 0 stands for doubles. Up to 6 limbs, each number has its own compiled code.
-KINDS = [0, *(pytest.param(k, marks=needs_kernel) for k in (1, 2, 3, 4, 5, 6, 7, 16))]
+# 0 stands for doubles. Each number of limbs has its own compiled code.
+KINDS = [0, 1, 2, 3, 4, 5, 6, 7, 16]
 
 
 def system_of(kind):
@@ -165,7 +161,6 @@ def test_a_unit_that_is_too_small_is_caught(kind, monkeypatch):
     assert {"sums", "products", "quotients"} <= failures(kind, range(5), False)
 
 
-@needs_kernel
 @pytest.mark.parametrize("kind", [1, 2, 3, 7])
 def test_long_division_gives_the_exact_floor(kind):
     rng = random.Random(kind)
@@ -207,7 +202,6 @@ def test_doubles_stop_before_they_leave_the_normal_range(exponent):
     assert holds(system.products(far[1:], far[1:]), [fmpq(1)])
 
 
-@needs_kernel
 @pytest.mark.parametrize("start", [fmpq(1, 4), fmpq(4)])
 def test_limbs_stop_before_an_exponent_wraps_around(start):
     system, pattern = system_of(2), Pattern([1], [0], [0])
@@ -228,8 +222,7 @@ def test_an_error_beyond_all_use_gives_no_ball():
         lost[0]
 
 
-@needs_kernel
-def test_the_kernel_refuses_arrays_that_do_not_fit():
+def test_limbs_refuse_arrays_that_do_not_fit():
     system = system_of(2)
     x = vector(system, [fmpq(1), fmpq(2)])
     for misuse in [
@@ -239,6 +232,14 @@ def test_the_kernel_refuses_arrays_that_do_not_fit():
         lambda: system.apply(Pattern([1], [2], [0]), x, x),
         lambda: system.apply(Pattern([1], [0], [2]), x, x),
         lambda: system.apply(Pattern([2], [0], [0]), x, x),
+        lambda: system.apply(Pattern([1], [-1], [0]), x, x),
+        lambda: system.apply(Pattern([1], [0], [-1]), x, x),
+        lambda: system.apply(Pattern([-1, 2], [0], [0]), x, x),
+        lambda: system.apply(Pattern([2], [0, 1], [0]), x, x),
+        lambda: system.apply(Pattern([1], [0]), x[:0], x),
+        lambda: x.stored.product(Pattern([1], [0]), x.stored, 3),
+        lambda: x.stored.add_product(2, Pattern([1], [0]), x.stored, x.stored, 1),
+        lambda: x.stored.add_product(-1, Pattern([1], [0]), x.stored, x.stored, 1),
     ]:
         with pytest.raises(ValueError, match="do not fit"):
             misuse()
@@ -247,6 +248,8 @@ def test_the_kernel_refuses_arrays_that_do_not_fit():
 def test_a_thread_may_outlive_the_main_one():
     script = """
 import threading, symudrl
+from symudrl.evaluation import precision
+precision.waive_start()
 J = symudrl.Recursion(symudrl.load("grid")).objective(10)
 def late():
     threading.main_thread().join()

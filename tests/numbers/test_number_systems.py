@@ -161,7 +161,7 @@ def test_only_large_dense_tasks_take_blocks(dense_products):
 def in_limbs(monkeypatch):
     """Small tasks take the way of large ones."""
 
-    def cheapest(expression, values, bits, failed):
+    def cheapest(expression, values, bits, failed, overhead):
         return None if "limbs" in failed else precision.LimbsEvaluator(values, bits // 64 + 2)
 
     monkeypatch.setattr(precision, "cheapest", cheapest)

@@ -17,6 +17,7 @@ from symudrl.numbers.systems.base import Imprecise
 from symudrl.numbers.systems.patterns import Pattern
 
 ERROR_BITS = 1024
+MOST_LIMBS = ERROR_BITS // 64
 
 
 class OutOfRange(Imprecise):

@@ -28,7 +28,7 @@ SCALE = 2**32
 
 
 def _exponents(vector: Bounded) -> NDArray[np.int64]:
-    return np.asarray(cast(Limbs, vector.stored).exponents)
+    return cast(Limbs, vector.stored).exponents
 
 
 def _checked(vector: Vector[arb]) -> Bounded:

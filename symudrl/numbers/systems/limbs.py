@@ -1,28 +1,26 @@
-"""Arrays of numbers with a few 64-bit limbs each, in the compiled kernel `_limbs.c`."""
+"""Arrays of numbers with a few 64-bit limbs each. `limb_loops.py` holds their arithmetic."""
 
 from __future__ import annotations
 
 import os
-import struct
 import threading
 from array import array
 from collections.abc import Sequence
-from itertools import compress, count, pairwise
-from operator import not_
+from concurrent import futures
+from itertools import pairwise
 
+import numpy as np
 from flint import fmpq
+from numpy.typing import NDArray
 
-from symudrl.numbers.kernel import MOST_LIMBS
-from symudrl.numbers.systems import _limbs
-from symudrl.numbers.systems.arrays import ERROR_BITS, Array, OutOfRange
+from symudrl.numbers.systems import limb_loops
+from symudrl.numbers.systems.arrays import ERROR_BITS, MOST_LIMBS, Array, OutOfRange
 from symudrl.numbers.systems.patterns import Pattern
 
 # The error of one rounding, for each number of limbs L: 32(L + 1) units of the last place.
 UNITS = {k: 32 * (k + 1) << (ERROR_BITS - 64 * k) for k in range(1, MOST_LIMBS + 1)}
-# Products of limbs in one call of the kernel. Threads share the calls, and Ctrl-C acts between.
+# Products of limbs in one call of a loop. Threads share the calls, and Ctrl-C acts between.
 PIECE = 10_000_000
-
-SUM, PRODUCT, INVERSE, VACANCY = range(4)
 
 
 def threads() -> int:
@@ -32,65 +30,78 @@ def threads() -> int:
     return max(1, min(cores or 1, int(asked))) if asked.isdecimal() else cores or 1
 
 
+def _require_fit(fits: bool) -> None:
+    if not fits:
+        raise ValueError("the arrays do not fit together")
+
+
+def _require_fine(status: int) -> None:
+    _require_fit(status != limb_loops.MISFIT)
+    if status == limb_loops.OUT_OF_RANGE:
+        raise OutOfRange
+
+
 class Limbs(Array):
-    """An operation has the precision of its shortest operand."""
+    """Each row of `words` is a number. An operation has the precision of its shortest operand."""
 
-    __slots__ = ("limbs", "stride", "unit", "words")
+    __slots__ = ("limbs", "unit", "words")
 
-    def __init__(self, limbs: int, words: bytearray | None = None) -> None:
-        self.limbs, self.stride, self.unit = limbs, 8 * (limbs + 1), UNITS[limbs]
-        self.words = bytearray() if words is None else words
+    def __init__(self, limbs: int, words: NDArray[np.uint64] | None = None) -> None:
+        self.limbs, self.unit = limbs, UNITS[limbs]
+        self.words = np.zeros((0, limbs + 1), np.uint64) if words is None else words
+        _require_fit(self.words.shape[1] == limbs + 1)
 
     def __len__(self) -> int:
-        return len(self.words) // self.stride
+        return len(self.words)
 
     def number(self, position: int) -> tuple[int, int]:
-        exponent, *limbs = struct.unpack_from(f"q{self.limbs}Q", self.words, position * self.stride)
+        exponent, *limbs = self.words[position].tolist()
         mantissa = 0
         for limb in limbs:
             mantissa = mantissa << 64 | limb
-        return mantissa, exponent - 64 * self.limbs
+        signed_exponent = exponent - (exponent >> 63 << 64)
+        return mantissa, signed_exponent - 64 * self.limbs
 
     @property
-    def exponents(self) -> memoryview:
+    def exponents(self) -> NDArray[np.int64]:
         """A view of the exponent of each entry. That of a zero is 0."""
-        return memoryview(self.words).cast("q")[:: self.limbs + 1]
+        return self.words[:, 0].view(np.int64)
 
     def zeros(self) -> list[int]:
-        highest = memoryview(self.words).cast("Q")[1 :: self.limbs + 1]
-        return [*compress(count(), map(not_, highest))]
+        positions: list[int] = np.flatnonzero(self.words[:, 1] == 0).tolist()
+        return positions
 
     def cut(self, start: int, stop: int) -> Limbs:
-        return Limbs(self.limbs, self.words[start * self.stride : stop * self.stride])
+        return Limbs(self.limbs, self.words[start:stop].copy())
 
     def take(self, positions: array[int]) -> Limbs:
-        result = self.blank(len(positions))
-        _limbs.take(self.limbs, result.words, self.words, positions)
-        return result
+        taken = np.empty((len(positions), self.limbs + 1), np.uint64)
+        loop = limb_loops.gather(self.limbs)
+        _require_fine(loop(taken, self.words, np.frombuffer(positions, np.int64)))
+        return Limbs(self.limbs, taken)
 
     def blank(self, size: int) -> Limbs:
-        return Limbs(self.limbs, bytearray(size * self.stride))
+        return Limbs(self.limbs, np.zeros((size, self.limbs + 1), np.uint64))
 
     def rounded(self, numbers: Sequence[fmpq]) -> Limbs:
-        result, bits = self.blank(len(numbers)), 64 * self.limbs
-        for position, number in enumerate(numbers):
-            if number:
-                top, bottom = number.p, number.q
-                shift = bits + bottom.bit_length() - top.bit_length()
-                mantissa = int((top << max(shift, 0)) // (bottom << max(-shift, 0)))
-                excess = mantissa.bit_length() - bits
-                limbs = struct.unpack(f">{self.limbs}Q", (mantissa >> excess).to_bytes(bits // 8))
-                words = bits - shift + excess, *limbs
-                struct.pack_into(f"q{self.limbs}Q", result.words, position * self.stride, *words)
-        return result
+        bits, rows = 64 * self.limbs, []
+        for number in numbers:
+            top, bottom = number.p, number.q
+            shift = bits + bottom.bit_length() - top.bit_length()
+            mantissa = int((top << max(shift, 0)) // (bottom << max(-shift, 0)))
+            excess = mantissa.bit_length() - bits
+            row = (bits - shift + excess) << bits | mantissa >> excess if mantissa else 0
+            rows.append(row.to_bytes(8 + bits // 8, signed=True))
+        words = np.frombuffer(b"".join(rows), ">u8").astype(np.uint64)
+        return Limbs(self.limbs, words.reshape(-1, self.limbs + 1))
 
-    def _at(self, limbs: int) -> bytearray:
-        """The words, with limbs dropped or zeros added."""
+    def _at(self, limbs: int) -> NDArray[np.uint64]:
+        """Return the words, with limbs dropped or zeros added."""
         if limbs == self.limbs:
             return self.words
-        words = bytearray(8 * (limbs + 1) * len(self))
-        _limbs.paste(len(self), words, 0, self.words)
-        return words
+        if limbs < self.limbs:
+            return self.words[:, : limbs + 1].copy()
+        return np.pad(self.words, [(0, 0), (0, limbs - self.limbs)])
 
     def coarsened(self, unit: int) -> Limbs:
         limbs = next((k for k in range(1, self.limbs) if UNITS[k] <= unit), self.limbs)
@@ -98,36 +109,35 @@ class Limbs(Array):
 
     def followed_by(self, others: Sequence[Limbs]) -> Limbs:
         limbs = min(x.limbs for x in (self, *others))
-        return Limbs(limbs, bytearray().join(x._at(limbs) for x in (self, *others)))
+        return Limbs(limbs, np.concatenate([x._at(limbs) for x in (self, *others)]))
 
     def beside(self, other: Limbs, height: int) -> Limbs:
         limbs = min(self.limbs, other.limbs)
-        left, right = self._at(limbs), other._at(limbs)
-        words = bytearray(len(left) + len(right))
-        _limbs.paste(height, words, 0, left)
-        _limbs.paste(height, words, len(left) // max(height, 1), right)
-        return Limbs(limbs, words)
+        halves = [x._at(limbs).reshape(height or 1, -1) for x in (self, other)]
+        return Limbs(limbs, np.concatenate(halves, axis=1).reshape(-1, limbs + 1))
 
-    def _entrywise(self, operation: int, other: Limbs) -> Limbs:
-        limbs = min(self.limbs, other.limbs)
-        words = bytearray(len(left := self._at(limbs)))
-        try:
-            _limbs.entrywise(limbs, operation, words, left, other._at(limbs))
-        except OverflowError:
-            raise OutOfRange from None
-        return Limbs(limbs, words)
+    def _entrywise(self, is_sum: bool, other: Limbs) -> Limbs:
+        _require_fit(len(self) == len(other))
+        result = (self if self.limbs < other.limbs else other).blank(len(self))
+        operands = self._at(result.limbs), other._at(result.limbs)
+        _require_fine(limb_loops.entrywise(result.limbs)(is_sum, result.words, *operands))
+        return result
 
     def plus(self, other: Limbs) -> Limbs:
-        return self._entrywise(SUM, other)
+        return self._entrywise(True, other)
 
     def times(self, other: Limbs) -> Limbs:
-        return self._entrywise(PRODUCT, other)
+        return self._entrywise(False, other)
 
     def inverses(self) -> Limbs:
-        return self._entrywise(INVERSE, self)
+        result, digits = self.blank(len(self)), np.empty(6 * self.limbs, np.int64)
+        _require_fine(limb_loops.invert(result.words, self.words, digits))
+        return result
 
     def vacancies(self) -> Limbs:
-        return self._entrywise(VACANCY, self)
+        result = self.blank(len(self))
+        result.words[self.words[:, 1] == 0, :2] = np.array([1, 2**63], np.uint64)
+        return result
 
     def product(self, pattern: Pattern, matrix: Limbs, width: int) -> Limbs:
         result = (self if self.limbs < matrix.limbs else matrix).blank(len(pattern) * width)
@@ -140,23 +150,26 @@ class Limbs(Array):
         limbs, height = self.limbs, len(pattern)
         if not height:
             return 0
-        table = limbs, self.words, len(self) // height, offset
-        job = *table, *pattern.compressed, weights._at(limbs), matrix._at(limbs), width
-        pieces = len(pattern.columns) * width * limbs**2 // PIECE + 1
-        ends = sorted({height * k // pieces for k in range(pieces + 1)})
-        try:
-            # Python starts no pool once the main thread has ended.
-            if pieces == 1 or threads() == 1 or not threading.main_thread().is_alive():
-                for first, last in pairwise(ends):
-                    _limbs.accumulate(*job, first, last)
-            else:
-                from concurrent.futures import ThreadPoolExecutor
+        starts, columns, places = (np.frombuffer(x, np.int64) for x in pattern.compressed)
+        table_width = len(self) // height
+        _require_fit(width > 0 and 0 <= offset < table_width and len(places) in (0, len(columns)))
+        table = self.words, table_width, offset
+        job = *table, starts, columns, places, weights._at(limbs), matrix._at(limbs), width
+        loop = limb_loops.sparse_product(limbs)
 
-                pool = ThreadPoolExecutor(threads())
-                try:
-                    [*pool.map(lambda i, j: _limbs.accumulate(*job, i, j), ends, ends[1:])]
-                finally:
-                    pool.shutdown(cancel_futures=True)
-        except OverflowError:
-            raise OutOfRange from None
+        def add_rows(first: int, last: int) -> None:
+            _require_fine(loop(*job, np.empty(2 * limb_loops.RUN, np.int64), first, last))
+
+        pieces = len(columns) * width * limbs**2 // PIECE + 1
+        ends = sorted({height * k // pieces for k in range(pieces + 1)})
+        # Python starts no pool once the main thread has ended.
+        if pieces == 1 or threads() == 1 or not threading.main_thread().is_alive():
+            for first, last in pairwise(ends):
+                add_rows(first, last)
+        else:
+            pool = futures.ThreadPoolExecutor(threads())
+            try:
+                [*pool.map(add_rows, ends, ends[1:])]
+            finally:
+                pool.shutdown(cancel_futures=True)
         return pattern.size_range[1]

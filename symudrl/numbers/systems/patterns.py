@@ -18,7 +18,7 @@ class FixedIndices(list[int]):
 
 
 def packed(positions: Sequence[int]) -> array[int]:
-    """As 64-bit integers, for NumPy and the compiled kernel."""
+    """As 64-bit integers, for NumPy and the compiled loops."""
     return positions.packed if isinstance(positions, FixedIndices) else array("q", positions)
 
 
