@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
 from symudrl.errors import InputError, brief_repr, place, unknown
+from symudrl.models.commands import reached
 
 
 @dataclass(frozen=True)
@@ -137,10 +138,8 @@ class Paper:
 
     def users_of(self, name: str) -> list[str]:
         """The items that rest on the one with this `name`, also through others, in order."""
-        reached = {name}
-        while more := {x.name for x in self._named.values() if reached & {*x.uses}} - reached:
-            reached |= more
-        return [other for other in self._named if other in reached - {name}]
+        users = reached([name], lambda used: (k for k, x in self._named.items() if used in x.uses))
+        return [other for other in self._named if other in users and other != name]
 
     def flaw_of(self, id: str) -> Flaw | None:
         """What the outline says of the refuted claim with this `id`, if anything."""

@@ -162,18 +162,19 @@ def with_lean(
             findings = building.result()
         finally:
             lake.stop()
-    first_with: dict[str, str] = {}
-    for claim, outcome in zip(claims, gathered):
-        try:
-            yield _promoted(outcome, claim.lean, findings) if claim.lean else outcome
-        except Rejected as failure:
-            # The log of a build is long, and many claims share it.
-            first = first_with.setdefault(str(failure), claim.id)
-            yield _failed(outcome, str(failure) if first == claim.id else f"fails as for {first}")
+    pending = [*zip(gathered, (claim.lean for claim in claims))]
     names = [file.name for _, file in files]
     for project, file in files:
         shown = file.name if names.count(file.name) == 1 else str(file)
-        yield from _theorems_of(project, file, shown, findings)
+        pending += _theorems_of(project, file, shown, findings)
+    first_with: dict[str, str] = {}
+    for outcome, proof in pending:
+        try:
+            yield _promoted(outcome, proof, findings) if proof else outcome
+        except Rejected as failure:
+            # The log of a build is long, and many claims share it.
+            first = first_with.setdefault(str(failure), outcome.id)
+            yield _failed(outcome, str(failure) if first == outcome.id else f"fails as for {first}")
 
 
 def _promoted(outcome: ClaimOutcome, proof: LeanProof, findings: LeanBuilds) -> ClaimOutcome:
@@ -200,23 +201,16 @@ def _failed(outcome: ClaimOutcome, message: str) -> ClaimOutcome:
 
 def _theorems_of(
     project: Path, file: Path, shown: str, findings: LeanBuilds
-) -> Iterator[ClaimOutcome]:
-    def blank(id: str, statement: str, *names: str) -> ClaimOutcome:
-        scope = "what the file states"
-        return ClaimOutcome(id, statement, scope, "", Verdict.PROVED, None, (), lean=names)
-
+) -> Iterator[tuple[ClaimOutcome, LeanProof | None]]:
+    """Give each theorem of the file as a claim without a check, or else the file's failure."""
+    heading = "what the file states", "", Verdict.UNCHECKED, Verdict.UNCHECKED, ()
     try:
-        if not (names := [*findings.audit(project, file).theorems]):
+        if not (names := findings.audit(project, file).theorems):
             raise Rejected(f"{file.name} holds no theorem")
     except Rejected as failure:
-        yield _failed(blank(shown, "The theorems of the file."), str(failure))
+        whole_file = ClaimOutcome(shown, "The theorems of the file.", *heading)
+        yield _failed(whole_file, str(failure)), None
         return
     for name in names:
-        outcome = blank(f"{shown}/{name}", f"The theorem {name}.", name)
-        try:
-            evidence = tuple(findings.evidence(LeanProof(project, name, file=file)))
-        except Rejected as failure:
-            yield _failed(outcome, str(failure))
-        else:
-            verdict = verdict_of(evidence)
-            yield replace(outcome, verdict=verdict, evidence=evidence, is_proved_in_lean=True)
+        outcome = ClaimOutcome(f"{shown}/{name}", f"The theorem {name}.", *heading, lean=(name,))
+        yield outcome, LeanProof(project, name, file=file)

@@ -112,7 +112,7 @@ def show(out: Console, outcome: ClaimOutcome) -> None:
             _numbers(out, list(pieces))
             continue
         for piece in pieces:
-            _paragraph(out, f"- {piece!r}", hanging="  ")
+            _paragraph(out, f"- {piece}", hanging="  ")
     if outcome.error:
         out.print(textwrap.indent(printable(outcome.error.rstrip()), "  "), style="red")
     out.print()

@@ -11,11 +11,12 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
+from typing import TypeVar
 
-from flint import fmpq, fmpz_mpoly
+from flint import fmpq, fmpq_poly, fmpz_mpoly
 
 from symudrl.errors import Undecided
 from symudrl.numbers.box import Box, Point, Range
@@ -28,19 +29,41 @@ MOST_OPERATIONS = 2_000_000
 MOST_HALVINGS = 60
 
 Coefficients = dict[tuple[int, ...], fmpq]
+AnyPolynomial = TypeVar("AnyPolynomial", fmpq_poly, fmpz_mpoly)
+
+
+def _form_in(x: AnyPolynomial, terms: Iterable[AnyPolynomial], ends: Range) -> AnyPolynomial:
+    """Give (qq')^d Σ b_k C(d, k) x^k for the d + 1 coefficients, from the constant one up.
+
+    It puts (low + high·x)/(1 + x) for x, and q and q' are the denominators of low and high.
+    """
+    low, high = ends
+    top, bottom = low.p * high.q + high.p * low.q * x, low.q * high.q * (1 + x)
+    form, power = 0 * x, x**0
+    for term in terms:
+        form, power = form * bottom + power * term, power * top
+    return form
+
+
+def extremes(terms: Sequence[fmpq], low: fmpq, high: fmpq) -> tuple[fmpq, fmpq]:
+    """Bound Σ terms[k]·x^k from `low` to `high` by its least and greatest Bernstein coefficient."""
+    form = _form_in(fmpq_poly([0, 1]), (fmpq_poly([x]) for x in terms), (low, high))
+    degree = len(terms) - 1
+    scaled = [form[k] / math.comb(degree, k) for k in range(degree + 1)]
+    scale = (low.q * high.q) ** degree
+    return min(scaled) / scale, max(scaled) / scale
 
 
 def _bernstein_form(polynomial: fmpz_mpoly, box: Box) -> fmpz_mpoly:
-    """Give Σ b_k C(d, k) x^k up to a positive factor, by putting (low + high·x)/(1 + x) for x."""
+    """Give Σ b_k C(d, k) x^k in every variable, up to a positive factor."""
     names = polynomial.context().names()
     for name, x, degree in zip(names, polynomial.context().gens(), polynomial.degrees()):
         if degree > 0:
-            low, high = box[name]
-            top, bottom = low.p * high.q + high.p * low.q * x, low.q * high.q * (1 + x)
-            rest, polynomial, power = polynomial, 0 * x, x**0
+            terms = []
             for _ in range(int(degree) + 1):
-                rest, coefficient = divmod(rest, x)
-                polynomial, power = polynomial * bottom + coefficient * power, power * top
+                polynomial, term = divmod(polynomial, x)
+                terms.append(term)
+            polynomial = _form_in(x, terms, box[name])
     return polynomial
 
 

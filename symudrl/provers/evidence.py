@@ -121,13 +121,19 @@ class Evidence:
         marks = {" (asserted)": self.is_asserted, " (cross-check)": self.is_cross_check}
         return f"{self.verdict}{''.join(x for x, is_set in marks.items() if is_set)}"
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return f"{self._marked_verdict()}: {self.text}"
 
+    def _next_step(self) -> str:
+        """The advice after samples. An undecided text has its own, and a cross-check needs none."""
+        is_sampled = self.verdict is Verdict.CHECKED and not self.is_cross_check
+        return self.details.get("next_step", "") if is_sampled else ""
+
+    def __repr__(self) -> str:
+        return f"{self} {step}" if (step := self._next_step()) else str(self)
+
     def _repr_html_(self) -> str:
-        fields = {"Finding": self.text, "Trusts": "; ".join(self.trusts)}
-        if self.verdict is Verdict.CHECKED:
-            fields["Next"] = self.details.get("next_step", "")
+        fields = {"Finding": self.text, "Trusts": "; ".join(self.trusts), "Next": self._next_step()}
         return html_card(self._marked_verdict(), fields)
 
 

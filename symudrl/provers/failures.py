@@ -175,5 +175,6 @@ def first_failure(
     always = [relation for relation in relations if relation.every_n]
     point = irrational[1] if irrational else None
     if always and (lapse := first_lapse(always, values, within or Box(), point)):
-        return Failure(lapse.relation, values, irrational, lapse.is_undefined)
+        shifted, sign = lapse
+        return Failure(shifted, values, irrational, sign is None)
     return None

@@ -32,8 +32,8 @@ from symudrl.provers.failures import (
 )
 from symudrl.provers.rechecks import spot_checks
 from symudrl.provers.scopes import Scope
-from symudrl.provers.statements import read_statement
-from symudrl.provers.supports import first_lapse, support_expression
+from symudrl.provers.statements import read_ranges, read_statement
+from symudrl.provers.supports import support_expression
 from symudrl.provers.verdicts import FLINT, Z3, written_proof
 from symudrl.queries.relations import Relation
 from symudrl.results.regions import Region, Span, number_text
@@ -55,6 +55,7 @@ def prove(
     on: object = None,
     *,
     premises: object = (),
+    label: str = "",
     executor: Executor | Cluster | None = None,
     jobs: int | None = None,
     values: Given = None,
@@ -66,7 +67,7 @@ def prove(
     `on` narrows their ranges, as in {"alpha": "(0, 1/2]"}; for one parameter, the range alone will
     do. `premises` are relations, or text such as "a + b <= 1", that the points must meet. Other
     parameters get values by name, or in `values`; if none is left free, the relations are decided
-    at that point. `budget` allows so many times the usual work.
+    at that point. `label` opens the text, and `budget` allows so many times the usual work.
 
     Where one parameter is free and the formula is long, or n is `oo`, the range is cut into pieces.
     They go to `jobs` processes or to an `executor`, if one is given.
@@ -92,7 +93,10 @@ def prove(
     listed, assumed = ([_within(x, whole.box) for x in group] for group in (listed, assumed))
     fixed = assignment(whole.box, values, named)
     names = free_names(whole.names, fixed)
-    ranges = _read_ranges(on, names, whole.box, fixed)
+    # Relations that use no parameter may still declare one, which a range can then be for.
+    unfixed = whole.box.without(fixed)
+    narrowed = read_ranges(on, whole.box, names or unfixed, fixed)
+    ranges = {x: narrowed.get(x) or Span.read(None, ends) for x, ends in unfixed.items()}
     goal = _Goal(listed, assumed, fixed, {name: ranges[name] for name in names})
     idle = {name: span for name, span in ranges.items() if name not in names}
 
@@ -102,7 +106,7 @@ def prove(
                 return _on_a_box(goal, idle)
             return _on_a_span(goal, workers) if names else _at_a_point(goal)
 
-    return verdicts.decide(attempt, str(goal))
+    return verdicts.decide(attempt, str(goal), label, prover="prove")
 
 
 @dataclass(frozen=True)
@@ -140,25 +144,6 @@ def _within(relation: Relation, box: Box) -> Relation:
         return relation
     left, right = (replace(side, box=box) for side in (relation.left, relation.right))
     return replace(relation, left=left, right=right)
-
-
-def _read_ranges(on: object, names: Sequence[str], box: Box, values: Values) -> dict[str, Span]:
-    """Give a range to each parameter without a value. `names` are those that the relations use."""
-    spans: dict[str, Span] = {}
-    if isinstance(on, Mapping):
-        for key, ends in on.items():
-            with place("on"), place(name := box.name(key)):
-                if name in values or name in spans:
-                    raise InputError(f"already has a {'value' if name in values else 'range'}")
-                spans[name] = Span.read(ends, box[name])
-    elif on is not None:
-        # A parameter that is declared may be unused.
-        names = names or [*box.without(values)]
-        if len(names) != 1:
-            hint = f'; name each range, as in on={{"{names[0]}": (0, "1/2")}}' if names else ""
-            raise InputError(f"an interval needs one free parameter{hint}")
-        spans[names[0]] = Span.read(on, box[names[0]])
-    return {x: spans.get(x) or Span.read(None, ends) for x, ends in box.without(values).items()}
 
 
 def _read_premises(given: object, box: Box) -> list[Relation]:
@@ -247,11 +232,8 @@ def _on_a_span(goal: _Goal, workers: Workers) -> Evidence:
         zeros = vanishing_points(support_expression(for_every_n, values, within), values)
         for point in (cell.sample() for cell in cut(span, zeros)):
             with place(f"at {name} = {number_text(point)}"):
-                lapse = first_lapse(for_every_n, values, within, point)
-            if lapse:
-                failure = Failure(
-                    lapse.relation, *with_value(values, name, point), lapse.is_undefined
-                )
+                failure = first_failure(for_every_n, *with_value(values, name, point), within)
+            if failure:
                 return failure.refutation(BY_SUPPORTS)
     if too_long:
         # NumPy takes a while to load.
@@ -271,8 +253,8 @@ def _on_a_span(goal: _Goal, workers: Workers) -> Evidence:
         if still_open:
             gaps = cover.undecided()
             rest = "" if gaps == Region([span]) else f" It holds on the rest of {span}."
-            text = f"{goal}: not decided for every {name}. {cover.reasons()}{rest} {IN_A_GAP}"
-            return verdicts.undecided(text, {"undecided_on": str(gaps)})
+            text = f"{goal}: not decided for every {name}. {cover.reasons()}{rest}"
+            return verdicts.undecided(text, {"undecided_on": str(gaps), "next_step": IN_A_GAP})
     return goal.proof(_method(goal.relations, BY_FORMULA))
 
 

@@ -7,14 +7,19 @@ since no prover can vouch for what it was.
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
-from typing import TypeVar
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
-from symudrl.errors import InputError, brief, brief_repr
+from symudrl.errors import InputError, WrongKind, brief, brief_repr, full_text, place, unknown
+from symudrl.numbers.box import Range
+from symudrl.numbers.parsing import parameter_name
+from symudrl.results.regions import Span
 
 DEEPEST_NESTING = 100
 
 Item = TypeVar("Item")
+Arguments = ParamSpec("Arguments")
 
 
 def read_statement(
@@ -69,3 +74,45 @@ def _refuse_decided_or_rounded(condition: object, reads_floats: bool, allows_fol
         )
     if not reads_floats and isinstance(condition, sympy.Basic) and condition.has(sympy.Float):
         raise InputError(f"SymPy rounds the floats in {brief(condition)}; write Rational(1, 10)")
+
+
+def read_ranges(
+    on: object, declared: Mapping[str, Range], free: Collection[str], fixed: Collection[str] = ()
+) -> dict[str, Span]:
+    """Read `on`: a table of ranges by name, or one range if only one parameter is `free`.
+
+    Each lies within its `declared` range. A parameter that is `fixed` has a value instead.
+    """
+    spans: dict[str, Span] = {}
+    with place("on"):
+        if not isinstance(on, Mapping | None):
+            if len(free) != 1:
+                hint = f'; name each range, as in {{"{min(free)}": (0, "1/2")}}' if free else ""
+                raise InputError(f"an interval needs one free parameter{hint}")
+            on = dict.fromkeys(free, on)
+        for key, ends in (on or {}).items():
+            # A symbol of SymPy's may have a name that no parameter of a model can have.
+            name = str(key) if full_text(key) in declared else parameter_name(key)
+            if name not in declared:
+                raise unknown("parameter", name, declared)
+            with place(name):
+                if name in fixed or name in spans:
+                    raise InputError(f"already has a {'value' if name in fixed else 'range'}")
+                if ends is not None:
+                    spans[name] = Span.read(ends, declared[name])
+    return spans
+
+
+def refusing(**instead: str) -> Callable[[Callable[Arguments, Item]], Callable[Arguments, Item]]:
+    """Have a prover answer a keyword that only other provers honour with what to do `instead`."""
+
+    def decorate(prover: Callable[Arguments, Item]) -> Callable[Arguments, Item]:
+        @wraps(prover)
+        def guarded(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Item:
+            for keyword in (x for x in instead if x in keywords):
+                raise WrongKind(f"{prover.__name__} takes no `{keyword}`; {instead[keyword]}")
+            return prover(*arguments, **keywords)
+
+        return guarded
+
+    return decorate

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from symudrl.errors import InputError, brief, place
 from symudrl.evaluation.entries import commands_of
@@ -64,20 +63,16 @@ def iterates_until_repeat(expression: Expression, evaluator: FieldEvaluator[T]) 
     return max((first for first, _ in cycles), default=0) + math.lcm(*(p for _, p in cycles)) + 1
 
 
-class Lapse(NamedTuple):
-    """A relation, shifted to where it fails. With `is_undefined`, it divides by zero there."""
-
-    relation: Relation
-    is_undefined: bool
-
-
 def first_lapse(
-    relations: Sequence[Relation], values: Values, within: Box, point: Algebraic | None = None
-) -> Lapse | None:
-    """Find the first iterate that fails. `point` is the value of a parameter that has none."""
+    relations: Sequence[Relation], values: Values, within: Box, point: Algebraic | None
+) -> tuple[Relation, int | None] | None:
+    """Find a relation shifted to the first iterate that fails, with the sign of its quantity.
+
+    `point` is the value of a parameter that has none.
+    """
     for relation in relations:
         if any(x.substitute(values).is_zero() for x in Expression([relation.difference]).divisors):
-            return Lapse(relation, is_undefined=True)
+            return relation, None
     expression, evaluator = support_expression(relations, values, within), supports(values, point)
     for steps in range(iterates_until_repeat(expression, evaluator)):
         signs = _signs(expression.shifted(steps), evaluator)
@@ -85,8 +80,7 @@ def first_lapse(
             if not relation.admits(sign and (-1 if _is_zero(relation.left) else 1)):
                 left, right = Expression([relation.left, relation.right]).shifted(steps).roots
                 later = f", {counted(steps, 'iteration')} later," if steps else ""
-                shifted = Relation(left, relation.symbol, right, relation.text + later)
-                return Lapse(shifted, sign is None)
+                return Relation(left, relation.symbol, right, relation.text + later), sign
     return None
 
 

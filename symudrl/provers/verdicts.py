@@ -34,11 +34,12 @@ FAITHFUL = "that the statement in Lean says what the claim says"
 STANDARD_AXIOMS = ("propext", "Classical.choice", "Quot.sound")
 # What to try after the verdict checked or undecided, by the name of the prover that gave it.
 NEXT_STEPS = {
+    "prove": "Try a smaller n, narrow the ranges with `on`, or give values to some parameters.",
     "prove_scalar": "Add premises, or prove the goals one by one.",
     "prove_row": "Try a shorter row, or add premises.",
     "prove_polynomial": "Try smaller distributions, or give a hint with `using`.",
     "prove_identity": "Try a smaller shape, or give a hint with `using`.",
-    "prove_supports": "Another invariant, more steps or a smaller shape may prove it.",
+    "prove_supports": "Another invariant, more steps or another shape may prove it.",
     "search": "Try a family of smaller tasks that meet the premises, or a larger budget.",
     "sample": "Draw smaller instances that meet the premises, or try a larger budget.",
 }
@@ -66,20 +67,20 @@ class Recheck(NamedTuple):
 
 
 def decide(
-    attempt: Callable[[], Evidence], subject: str = "", label: str = "", *, prover: str = ""
+    attempt: Callable[[], Evidence], subject: str = "", label: str = "", *, prover: str
 ) -> Evidence:
     """Run a prover, and turn its refusal into the verdict undecided.
 
     `subject` opens the text of a refusal, and `label` that of any verdict. An undecided text ends
-    with the next step of this `prover`.
+    with the next step of this `prover`, unless its details name a better one.
     """
     try:
         evidence = attempt()
     except Refusal as refusal:
         evidence = undecided(f"{subject}: {refusal}" if subject else str(refusal))
-    if prover and evidence.verdict is Verdict.UNDECIDED:
-        text = f"{evidence.text.removesuffix('.')}. {NEXT_STEPS[prover]}"
-        evidence = undecided(text, {**evidence.details, "next_step": NEXT_STEPS[prover]})
+    if evidence.verdict is Verdict.UNDECIDED:
+        details = {"next_step": NEXT_STEPS[prover], **evidence.details}
+        evidence = undecided(f"{evidence.text.removesuffix('.')}. {details['next_step']}", details)
     return replace(evidence, text=f"{label}. {evidence.text}") if label else evidence
 
 

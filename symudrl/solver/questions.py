@@ -16,9 +16,10 @@ from contextvars import ContextVar
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from flint import fmpq
+from flint import fmpq, fmpq_poly
 
 from symudrl.errors import Undecided
+from symudrl.numbers.roots import Algebraic, all_real_roots
 from symudrl.runtime.budget import RAISE_IT, meter
 from symudrl.solver import z3_process
 
@@ -31,16 +32,7 @@ MOST_STEPS, MOST_MEGABYTES = 2**32 - 1, 2**31 - 1
 
 SmtTerm = str
 Sort = Literal["Real", "Int", "Bool"]
-
-
-class Root(NamedTuple):
-    """The real root that has `below` distinct smaller ones. The constant coefficient is first."""
-
-    coefficients: list[fmpq]
-    below: int
-
-
-Value = fmpq | Root | bool
+Value = fmpq | Algebraic | bool
 
 
 def number(value: fmpq | int) -> SmtTerm:
@@ -221,4 +213,5 @@ def _undecided(status: int | None) -> Undecided:
 def _value(given: str | bool | tuple[list[str], int]) -> Value:
     if isinstance(given, str | bool):
         return fmpq(given) if isinstance(given, str) else given
-    return Root([*map(fmpq, given[0])], given[1])
+    coefficients, smaller_roots = given
+    return all_real_roots(fmpq_poly([*map(fmpq, coefficients)]).numer())[smaller_roots]

@@ -20,6 +20,12 @@ DIFFERENCES = {
         ("eudrl/lemma-22:repaired  bounded", "eudrl/lemma-22:repaired  checked"),
         ("2 claims: 1 bounded, 1 refuted", "2 claims: 1 checked, 1 refuted"),
     ],
+    # At a prompt, samples are followed by what to try for a proof.
+    **{
+        f"{release}manual/{page}.md": [(ending, f"{ending} For a proof, try ...")]
+        for release in ("", "4104221/")
+        for page, ending in [("proving", "more missed the premises."), ("sweeps", "100 relations.")]
+    },
     # Every shape is worded alike.
     "4104221/manual/supports.md": [("2 actions and N = 2", "2 actions, N = 2")],
     # A skew contraction proves what was undecided.

@@ -56,7 +56,7 @@ add("own", "Mine.fine", file="mine.lean")
 add("own-absent", "Mine.other", file="mine.lean")
 """
 MINE = """import Tiny.Statements
-namespace Mine
+namespace Mine -- For Lean, \u2028 ends no line.
 structure Pair where
   first : Nat
   small : first < 3
@@ -128,7 +128,7 @@ def test_only_whole_proofs_of_the_statement_count(project, check):
     assert (kernel["method"], kernel["trusts"][0]) == ("Lean's kernel", "Lean")
     assert samples["cross_check"]
     assert "propext, Classical.choice, Quot.sound." in claims["own"]["evidence"][0]["text"]
-    assert "theorem fine (p : Prop) : p ∨ ¬ p)" in claims["own"]["evidence"][0]["text"]
+    assert "line 6: theorem fine (p : Prop) : p ∨ ¬ p)" in claims["own"]["evidence"][0]["text"]
     assert not (project / ".lake").exists()
 
 

@@ -310,8 +310,8 @@ def test_premises_are_used_and_must_be_satisfiable():
     given = t.commands <= t.issued
     wanted = base.optimal_value() <= t.critical
     assert prove_supports(wanted, **SMALL).verdict is Verdict.REFUTED
-    assert prove_supports(wanted, given=given, **SMALL).verdict is Verdict.BOUNDED
-    found = prove_supports(wanted, given=t.issued.is_empty(), **SMALL)
+    assert prove_supports(wanted, premises=given, **SMALL).verdict is Verdict.BOUNDED
+    found = prove_supports(wanted, premises=t.issued.is_empty(), **SMALL)
     assert found.verdict is Verdict.UNDECIDED
     assert "meets the premises" in found.text
     assert "is empty" in prove_supports(t.issued - t.issued <= t.critical, **SMALL).text
@@ -348,7 +348,7 @@ def test_the_text_of_a_set_reads_as_that_set():
 def test_a_pooled_initial_policy_is_named_as_a_premise():
     def found(rule):
         first = base.policy(0)
-        options = {"given": t.horizon(1) <= first, "initial": "any", "ignore_horizon": True}
+        options = {"premises": t.horizon(1) <= first, "initial": "any", "ignore_horizon": True}
         return prove_supports(t.commands <= first, rule=rule, **options, **SMALL)
 
     assert found("counts").verdict is Verdict.REFUTED
@@ -400,7 +400,7 @@ def test_effort_raises_the_shape():
         (KEPT, {"rule": "eta*policy + update"}),
         (KEPT, {"rule": "value", "ignore_horizon": True}),
         (KEPT, {"return_to_go": True}),
-        (KEPT, {"given": KEPT}),
+        (KEPT, {"premises": KEPT}),
         (KEPT, {"base": "near"}),
         (t.optimal <= t.critical, {"base": "any"}),
         (t.limit.policy(n) >= ON_TRACK, {"rule": "update"}),

@@ -109,7 +109,7 @@ def test_what_a_generator_returns_counts(prover, nested):
 def test_what_a_generator_returns_counts_in_supports_premises_and_claims():
     true, false = ANY.critical <= ANY.critical, ANY.critical.is_empty()
     assert supports(yielding(true, false)).verdict is Verdict.REFUTED
-    assert supports(false, given=yielding(true, false)).verdict in SHOWN
+    assert supports(false, premises=yielding(true, false)).verdict in SHOWN
     assert prove_scalar(X > 1, yielding(X > 0, X > 2)).verdict is Verdict.PROVED
     x = Quantity.of("alpha")
     assert prove(x > "1/3", premises=yielding(x > 0, x > "1/2")).verdict is Verdict.PROVED
@@ -324,8 +324,8 @@ def test_no_premise_assumes_nothing_and_contradictory_ones_are_an_error(prover):
 
 def test_premises_that_no_small_task_meets_leave_it_undecided():
     false = ANY.critical.is_empty()
-    assert supports(false, given=[]).verdict is Verdict.REFUTED
-    evidence = supports(false, given=[false, ~ANY.critical <= ANY.critical])
+    assert supports(false, premises=[]).verdict is Verdict.REFUTED
+    evidence = supports(false, premises=[false, ~ANY.critical <= ANY.critical])
     assert evidence.verdict is Verdict.UNDECIDED and "meets the premises" in evidence.text
     assert search(lambda i: i.require(False), instances=2).verdict is Verdict.UNDECIDED
 
@@ -390,7 +390,7 @@ def test_only_the_gate_makes_evidence():
         (relations, "first_failure", None, lambda: prove(J(20) > "9/10", alpha="1/10")),
         (relations, "sign_chart", [], lambda: prove(J(2) > "7/16", on=(0, "1/10"))),
         (relations, "sign_chart", [], lambda: prove(J(10**6) / "1 - alpha" > 0)),
-        (relations, "first_lapse", None, lambda: prove((J(1) * "alpha" > 0).for_every_n())),
+        (relations, "first_failure", None, lambda: prove((J(1) * "alpha" > 0).for_every_n())),
         (boxes.BoxProver, "failure", None, lambda: on_a_box(lambda x: x < 1)),
         (smt.Translation, "counterexample", None, lambda: scalar(lambda x: x < 1)),
         (smt.Translation, "counterexample", None, lambda: row(lambda x: x < 1)),

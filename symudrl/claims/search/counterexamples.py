@@ -27,6 +27,7 @@ from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence, Witness
 from symudrl.provers.failures import first_failure, relations_in
 from symudrl.provers.scopes import Scope, effort
+from symudrl.provers.statements import refusing
 from symudrl.queries.recursion import Recursion
 from symudrl.queries.tables import QuantityTable
 from symudrl.results.conversion import to_sympy
@@ -47,6 +48,7 @@ workers: ContextVar[tuple[Executor | Cluster | None, int | None]] = ContextVar(
 )
 
 
+@refusing(premises="call `instance.require` in the statement", on="give `Family` its `noise`")
 def search(
     statement: Statement,
     family: Family | None = None,
@@ -65,13 +67,13 @@ def search(
     `executor` and `jobs` are as for `sweep`, and do not change the evidence.
 
     `family` says which tasks are drawn, `instances` how many must meet the premises, and `seed`
-    which ones. `label` goes before the text. A counterexample is shrunk, confirmed by the naive
+    which ones. `label` opens the text. A counterexample is shrunk, confirmed by the naive
     implementation, and given as the `witness`.
 
     >>> def improves(i):
     ...     return i.run.objective(2) >= i.run.objective(1)
     >>> search(improves, Family(segments="diagonal"), instances=10)
-    checked: Holds exactly on 10 seeded instances, in 10 relations.
+    checked: Holds exactly on 10 seeded instances, in 10 relations. For a proof, try ...
     """
     wanted = math.ceil(to_count(instances, "instances", 1) * effort.get())
     family = family or Family()
@@ -162,6 +164,7 @@ def _confirm_base(instance: Instance) -> None:
             raise recheck.Disagreement(f"the base kernel at {command}")
 
 
+@refusing(premises="give no relation for a draw that misses them", on="draw from that range")
 def sample(
     statement: Callable[[random.Random], object],
     *,
@@ -172,7 +175,7 @@ def sample(
     """Check the relations that `statement` gives for each of some seeded random generators.
 
     A draw for which it gives none missed the premises. `instances` draws must meet them, and
-    `label` goes before the text. The verdict is checked or refuted, or undecided if no draw met the
+    `label` opens the text. The verdict is checked or refuted, or undecided if no draw met the
     premises. Failures are not shrunk; the text names the generator that gives one.
     """
     wanted = math.ceil(to_count(instances, "instances", 1) * effort.get())

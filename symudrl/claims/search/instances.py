@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import TypedDict, Unpack, cast
 
 from symudrl.claims.search import sketches
 from symudrl.claims.search.sketches import Sketch
@@ -130,22 +129,6 @@ def _rates(given: object, name: str) -> tuple[Fraction, ...]:
     return rates
 
 
-class Parts(TypedDict, total=False):
-    """The arguments of `Family`."""
-
-    states: object
-    actions: object
-    horizon: object
-    segments: object
-    epsilon: object
-    noise: object
-    base: str
-    initial: str
-    cover: bool
-    adjust: Callable[[Instance], Instance] | None
-    rule: object
-
-
 @dataclass(frozen=True, init=False)
 class Family:
     """The small tasks from which `search` draws, each with a ray of kernels from a base kernel.
@@ -207,10 +190,10 @@ class Family:
             rule=str(update),
         )
 
-    def but(self, **changes: Unpack[Parts]) -> Family:
+    def but(self, **changes: object) -> Family:
         """The same family with other values for some of its arguments."""
-        parts = cast(Parts, vars(self))  # The fields are named as the arguments are.
-        return type(self)(**parts | changes)
+        make: Callable[..., Family] = type(self)  # The fields are named as the arguments are.
+        return make(**vars(self) | changes)
 
     def sketch(self, seed: object, index: int) -> Sketch:
         """The draw with this index under this seed, as plain data."""

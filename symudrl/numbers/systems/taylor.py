@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from math import comb
 
 import numpy as np
 from flint import fmpq, fmpq_poly
 from numpy.typing import NDArray
 
+from symudrl.numbers.bernstein import extremes
 from symudrl.numbers.floats import nearest_float
 from symudrl.numbers.systems.base import Imprecise
 
@@ -163,13 +163,9 @@ class Models:
 
     def bounds(self, low: fmpq, high: fmpq) -> tuple[fmpq, fmpq]:
         """Bound the first model for real t from `low` to `high` by its Bernstein coefficients."""
-        radius, degree = exactly(self.radii()[0]), self.length - 1
-        moved = fmpq_poly([*map(exactly, self.terms[0, 0])])(fmpq_poly([low, high - low]))
-        row = [moved[k] / comb(degree, k) for k in range(self.length)]
-        corners = [row[0]]
-        while row := [a + b for a, b in zip(row, row[1:])]:  # noqa: RUF007
-            corners.append(row[0])
-        return min(corners) - radius, max(corners) + radius
+        radius = exactly(self.radii()[0])
+        least, greatest = extremes([*map(exactly, self.terms[0, 0])], low, high)
+        return least - radius, greatest + radius
 
     def over_power(self, power: int) -> Models:
         """f / t^power, for holomorphic f that are known to vanish to that order (Schwarz)."""

@@ -30,7 +30,7 @@ from symudrl.provers.boxes.conditions import (
     Condition,
     Conditions,
 )
-from symudrl.provers.boxes.inequalities import FEWER_PARAMETERS, Inequalities
+from symudrl.provers.boxes.inequalities import Inequalities
 from symudrl.queries.relations import SIGNS, Relation
 
 
@@ -61,7 +61,6 @@ class Stratum:
                 return Stratum(self.values, self.conditions + ends).restricted({name: root})
         raise Undecided(
             f"an input vanishes where {brief(surface)} = 0, which cannot be solved for a parameter"
-            f"; {FEWER_PARAMETERS}"
         )
 
 

@@ -21,14 +21,14 @@ from dataclasses import dataclass
 from itertools import chain, product
 from typing import NamedTuple, Protocol
 
-from flint import fmpq, fmpq_poly, fmpz_mpoly
+from flint import fmpq, fmpz_mpoly
 
 from symudrl.errors import TooLarge, Undecided
 from symudrl.numbers.bernstein import evident_sign
 from symudrl.numbers.box import Box, Point, as_values
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.polynomials import factors_of, variables
-from symudrl.numbers.roots import Algebraic, Irrational, all_real_roots
+from symudrl.numbers.roots import Algebraic, Irrational
 from symudrl.numbers.signs import (
     ANY_SIGN,
     negative_point,
@@ -46,8 +46,6 @@ from symudrl.solver import questions as solver
 GLANCE = 0.03
 # In units of work: a step of splitting, for each term; a short query; a subdivision that fails.
 SPLIT_WORK, QUERY_WORK, SUBDIVISION_WORK = 2e5, 1e7, 1e9
-
-FEWER_PARAMETERS = "narrow the ranges with `on`, or give values to some parameters"
 
 
 class Guesser(Protocol):
@@ -154,8 +152,7 @@ class Inequalities:
             return irrational[0]
         raise Unconfirmed(
             "z3 reports a failure at a point with several irrational coordinates. Only a point "
-            "with at most one can be confirmed, and the search for one found none; "
-            + FEWER_PARAMETERS
+            "with at most one can be confirmed, and the search for one found none"
         )
 
     def _zeros_on_line(
@@ -358,11 +355,10 @@ def _term(polynomial: fmpz_mpoly, symbols: dict[str, solver.SmtTerm]) -> solver.
 
 
 def _rounded(value: solver.Value) -> fmpq:
-    if not isinstance(value, solver.Root):
+    if not isinstance(value, Algebraic):
         return fmpq(value)
-    root = all_real_roots(fmpq_poly(value.coefficients).numer())[value.below]
-    root.narrow(fmpq(1, 2**64))
-    return root.low
+    value.narrow(fmpq(1, 2**64))
+    return value.low
 
 
 def _names(conditions: Iterable[Condition]) -> frozenset[str]:

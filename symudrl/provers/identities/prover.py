@@ -22,12 +22,14 @@ from symudrl.provers.identities.polynomial_task import (
     uniform_task,
 )
 from symudrl.provers.scopes import Scope, Shape, metered_by_effort, shape_for_effort
+from symudrl.provers.statements import refusing
 from symudrl.provers.verdicts import FLINT, SYMMETRY
 from symudrl.queries.recursion import Recursion
 from symudrl.results.conversion import to_sympy
 from symudrl.runtime.budget import metered, report_progress, require_within
 
 BY_POINTS = "a search of seeded points"
+NARROWING_PROVERS = "`prove` on a `generic_task` does, and so does `prove_row`"
 # The budget of polynomials is one of memory, which no effort adds to the machine.
 MOST_EFFORT = 2
 MOST_TASKS = 20_000
@@ -37,6 +39,7 @@ TESTED_FOR_SYMMETRY = 2
 LISTED_BYTES = 1000
 
 
+@refusing(premises="`prove_scalar` does", on="`prove_scalar` does")
 def prove_polynomial(
     statement: Callable[[Mapping[Hashable, list[Polynomial]]], object],
     distributions: Mapping[Hashable, int],
@@ -47,7 +50,7 @@ def prove_polynomial(
     """Decide comparisons for all values of some distributions, each given with its size.
 
     `statement` gets a list of `Polynomial` for each, and gives comparisons. A number in [0, 1] is
-    an entry of a distribution of size 2. `label` goes before the text, and `budget` allows so many
+    an entry of a distribution of size 2. `label` opens the text, and `budget` allows so many
     times the usual work. The verdict is proved, refuted at a rational point, or undecided.
 
     >>> prove_polynomial(lambda x: x["p"][0] * x["p"][1] < "1/3", {"p": 2}).verdict
@@ -96,6 +99,7 @@ def goal_maps(states: int, goals: int, symmetric: bool) -> Iterator[tuple[int, .
                 yield tuple(goal for goal, length in enumerate(lengths) for _ in range(length))
 
 
+@refusing(premises=NARROWING_PROVERS, on=NARROWING_PROVERS)
 def prove_identity(
     statement: Callable[[PolynomialTask], object],
     *,
@@ -118,7 +122,7 @@ def prove_identity(
     number of goals. With `own_actions`, states differ in their number of actions too. `symmetric`
     is your word that the statement treats all states and all goals alike; goal maps that differ
     only by renaming are then run once, from three states on.
-    `label` goes before the text, and `budget` allows so many times the usual work.
+    `label` opens the text, and `budget` allows so many times the usual work.
 
     The verdict is bounded, refuted or undecided. A refutation has a witness of the least size that
     was found, and the naive implementation has confirmed it.

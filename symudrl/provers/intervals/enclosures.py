@@ -221,9 +221,9 @@ class Attempts:
         shared = self._shared
         expression = Expression([shared.expression.roots[k] for k in which])
         self._discs.append(disc)
-        numbers = expression.evaluate(
-            _Evaluator(shared, expression, disc, ends, self._piece.middle, aim)
-        )
+        field = PieceField(disc, ends, shared.values)
+        evaluator = _Evaluator(shared, expression, field, self._piece.middle, aim)
+        numbers = expression.evaluate(evaluator)
         if not all(x.model is None or np.isfinite(x.model.magnitudes()) for x in numbers):
             raise Imprecise
         return numbers
@@ -248,21 +248,15 @@ class Attempts:
 
 class _Evaluator:
     def __init__(
-        self,
-        shared: Enclosures,
-        expression: Expression,
-        disc: Disc,
-        ends: tuple[fmpq, fmpq],
-        inside: fmpq,
-        aim: float,
+        self, shared: Enclosures, asked: Expression, field: PieceField, inside: fmpq, aim: float
     ) -> None:
-        self.field, self._shared = PieceField(disc, ends, shared.values), shared
+        self.field, self._shared = field, shared
         self._inside = Algebraic.of(inside)
         # Iterate n is read off the one before, from which its other commands follow too.
         self._sections: dict[Iterates, dict[float, Section]] = {}
         for iterates, recording in shared.recordings.items():
-            if wanted := {x.n - 1 for x in expression.sources if x.iterates is iterates and x.n}:
-                self._sections[iterates] = sections(recording, disc, wanted, aim)
+            if wanted := {x.n - 1 for x in asked.sources if x.iterates is iterates and x.n}:
+                self._sections[iterates] = sections(recording, field.disc, wanted, aim)
 
     def leaves(self, source: Source, positions: Sequence[Position]) -> list[Enclosed]:
         field, disc = self.field, self.field.disc

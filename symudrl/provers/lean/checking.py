@@ -14,7 +14,7 @@ import re
 import shutil
 import tempfile
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from operator import itemgetter
 from pathlib import Path
@@ -49,10 +49,11 @@ class AuditedTheorem(NamedTuple):
 
 
 class Audit(NamedTuple):
-    """Theorems by name, in the order of their lines, and the warnings of the build."""
+    """Theorems by name, in their order, the warnings of the build, and a single file's lines."""
 
     theorems: dict[str, AuditedTheorem]
     warnings: str
+    lines: Sequence[str] = ()
 
 
 def library_of(project: Path) -> str:
@@ -67,7 +68,7 @@ def library_of(project: Path) -> str:
 
 
 def audit_library(lake: Lake, project: Path, names: Iterable[str]) -> Audit:
-    """Build every module of the library, and read those of these theorems that it has."""
+    """Build every module of the library, and read those of these proofs that it has."""
     library = library_of(project)
     with _copy_of(project, lake) as copy, tempfile.TemporaryDirectory() as scratch:
         paths = (path.with_suffix("").parts for path in _sources(copy) if path.suffix == ".lean")
@@ -77,13 +78,13 @@ def audit_library(lake: Lake, project: Path, names: Iterable[str]) -> Audit:
         for module in (x for x in modules if " " in x):
             raise Rejected(f"Lean allows no space in the name of the module {module!r}")
         warnings = lake.run(copy, "build", "--quiet", *(f"+{module}" for module in modules))
-        request = {"modules": modules, "theorems": [*names]}
+        request = {"modules": modules, "theorems": [f"{library}.Proofs.{x}" for x in names]}
         return Audit(_recheck_in_kernel(lake, copy, Path(scratch), request), warnings)
 
 
 def audit_file(lake: Lake, project: Path, file: Path) -> Audit:
     """Build the file and what it imports of the project, and read every theorem of the file."""
-    if file.read_bytes().startswith(codecs.BOM_UTF8):
+    if (source := file.read_bytes()).startswith(codecs.BOM_UTF8):
         raise Rejected("Lean cannot read a byte order mark; save the file as UTF-8 without one")
     with _copy_of(project, lake) as copy, tempfile.TemporaryDirectory() as scratch:
         compiled = Path(scratch, f"{FILE_MODULE}.olean")
@@ -92,8 +93,9 @@ def audit_file(lake: Lake, project: Path, file: Path) -> Audit:
         # Neither shows in the axioms of the theorems that remain.
         if re.search(r"warning: .*(uses .sorry.|using 'exit')", warnings):
             raise Rejected(f"it is unfinished, as it holds sorry or #exit\n{warnings}")
-        request = {"modules": [FILE_MODULE]}
-        return Audit(_recheck_in_kernel(lake, copy, Path(scratch), request), warnings)
+        theorems = _recheck_in_kernel(lake, copy, Path(scratch), {"modules": [FILE_MODULE]})
+    # Lean ends a line at a line feed only, and `splitlines` at other characters too.
+    return Audit(theorems, warnings, source.decode(errors="replace").split("\n"))
 
 
 def _recheck_in_kernel(
@@ -155,8 +157,7 @@ class LeanBuilds:
                 if file:
                     self._audits[project, file] = audit_file(lake, project, file)
                 else:
-                    theorems = [f"{library_of(project)}.Proofs.{name}" for name in names]
-                    self._audits[project, file] = audit_library(lake, project, theorems)
+                    self._audits[project, file] = audit_library(lake, project, names)
             except Rejected as failure:
                 self._audits[project, file] = Rejected(f"{file or project} fails:\n{failure}")
 
@@ -178,7 +179,7 @@ def _of_file(audit: Audit, file: Path, name: str) -> Evidence:
     if not (theorem := audit.theorems.get(name)):
         raise Rejected(f"{file.name} has no theorem {name}; it has {[*audit.theorems]}")
     # Nothing checks that it is the claim's statement, so the reader must see it.
-    written = " ".join(read_text(file).splitlines()[theorem.line - 1 :]).partition(":=")[0]
+    written = " ".join(audit.lines[theorem.line - 1 :]).partition(":=")[0]
     subject = f"{name} ({file.name}, line {theorem.line}: {brief(' '.join(written.split()), 300)})"
     return lean_proof(subject, axioms=theorem.axioms, warnings=audit.warnings)
 

@@ -6,18 +6,23 @@ with the successor's value. So any values in [0, 1] are the next layer of some t
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Generic, Literal, TypeVar
 
-from sympy import Expr
+from sympy import Add, Eq, Expr, Ge, Integer, Le, Symbol
+from sympy.logic.boolalg import Boolean
 
 from symudrl.errors import InputError
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task
 from symudrl.numbers.functions import RationalFunction
+from symudrl.numbers.parsing import to_rational
 from symudrl.numbers.systems.expressions import Expressions
+from symudrl.provers.scalars.prover import is_defined, value_at
+from symudrl.provers.scalars.smt import SympyPoint
+from symudrl.provers.verdicts import Recheck
 from symudrl.queries.recursion import Recursion
 from symudrl.reference.recursion import Reference
 from symudrl.udrl.dynamics import Choice, Dynamics
@@ -31,11 +36,24 @@ WIN, LOSE, EPSILON = "win", "lose", "epsilon"
 
 @dataclass(frozen=True)
 class Backup(Generic[Entry]):
-    """One Bellman backup. `weights` is λ's row for Q, π's row for V, and otherwise empty."""
+    """One Bellman backup. `weights` is λ's row for Q, π's row for V, and otherwise empty.
+
+    `results` holds its one value, or for an update the next row.
+    """
 
     kind: Kind
     weights: Sequence[Entry]
     values: Sequence[Entry]
+    results: Sequence[Entry] = ()
+
+
+def domain(backup: Backup[Expr]) -> Iterator[Boolean]:
+    """Give the conditions under which the backup occurs in some task."""
+    yield from (Ge(x, 0, evaluate=False) for x in (*backup.weights, *backup.values))
+    if backup.kind != "update":
+        yield from (Le(x, 1, evaluate=False) for x in backup.values)
+    if backup.weights:
+        yield Eq(Add(*backup.weights), 1, evaluate=False)
 
 
 def branches(backups: Sequence[Backup[Fraction]]) -> Task:
@@ -63,17 +81,46 @@ def branches(backups: Sequence[Backup[Fraction]]) -> Task:
     return Task(MDP(roots | later), 2, commands=commands, initial=policies or None)
 
 
-def naive_results(backups: Sequence[Backup[Fraction]], run: Recursion) -> list[list[Fraction]]:
-    """Compute each backup with the naive implementation, in a recursion on their `branches`."""
+def recursion_at(backups: Sequence[Backup[Expr]], point: SympyPoint) -> Recursion | None:
+    """Build the recursion on the backups' `branches`, or None unless all entries are fractions."""
+    entries = [x for backup in backups for x in (*backup.weights, *backup.values)]
+    if not entries or not all(value.is_Rational for value in point.values()):
+        return None
+    for entry in entries:
+        if not (is_defined(entry, _completed(point, entry)) and _at(point, entry).is_Rational):
+            return None
+    numbers = [
+        Backup(x.kind, _fractions(point, x.weights), _fractions(point, x.values)) for x in backups
+    ]
+    has_update = any(backup.kind == "update" for backup in backups)
+    return Recursion(branches(numbers), epsilon=point[Symbol(EPSILON)] if has_update else 0)
+
+
+def recheck(backups: Sequence[Backup[Expr]], point: SympyPoint, run: Recursion) -> Recheck:
+    """Test the backups' results against the naive implementation, on their `recursion_at`."""
     naive = Reference(run.algorithm, lambda entry: Fraction(str(entry)), max)
-    results = []
+    agrees = True
     for backup, root in zip(backups, sorted(run.task.starts), strict=True):
         if backup.kind == "update":
-            results.append(naive.policy(1, root)[: len(backup.values)])
+            results = naive.policy(1, root)[: len(backup.values)]
         else:
             is_optimal = backup.kind == "optimal_value"
-            results.append([naive.optimal_value(root) if is_optimal else naive.value(0, root)])
-    return results
+            results = [naive.optimal_value(root) if is_optimal else naive.value(0, root)]
+        agrees &= results == _fractions(point, backup.results)
+    return Recheck("the backups of a row", agrees)
+
+
+def _completed(point: SympyPoint, entry: Expr) -> SympyPoint:
+    """Extend the point by 0 for the entry's unknowns that occur in no goal and no premise."""
+    return dict.fromkeys(entry.free_symbols, Integer(0)) | point
+
+
+def _at(point: SympyPoint, entry: Expr) -> Expr:
+    return value_at(entry, _completed(point, entry)).doit()
+
+
+def _fractions(point: SympyPoint, entries: Sequence[Expr]) -> list[Fraction]:
+    return [Fraction(str(to_rational(_at(point, x)))) for x in entries]
 
 
 class _NamedBranch(Dynamics):

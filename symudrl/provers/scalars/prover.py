@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 import sympy
@@ -10,14 +10,16 @@ from flint import fmpq
 from sympy import Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symudrl.errors import InputError, brief, place, unknown
+from symudrl.errors import InputError, brief
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence, Witness
 from symudrl.provers.scalars import smt
 from symudrl.provers.scalars.smt import SympyPoint, conditions, text_of
 from symudrl.provers.scopes import Scope
+from symudrl.provers.statements import read_ranges
 from symudrl.provers.verdicts import SYMPY, Z3, Recheck
+from symudrl.queries.relations import SIGNS
 from symudrl.results.conversion import to_sympy
 from symudrl.results.regions import Span
 from symudrl.runtime.budget import metered
@@ -38,7 +40,7 @@ def prove_scalar(
 
     Both are SymPy relations, or And, Or, Not, Implies and Equivalent of them, or lists. `on` gives
     ranges to unknowns, as for `prove`: {"x": "(0, 1/2]"}, or the range alone if there is only one.
-    `label` names the statement in the text, and `budget` allows so many times the usual work.
+    `label` opens the text in the goal's place, and `budget` allows so many times the usual work.
 
     Gives `Evidence` that is proved, refuted or undecided. SymPy confirms each refutation, and
     premises that contradict one another are an error.
@@ -52,60 +54,38 @@ def prove_scalar(
     if not goals:
         raise InputError("there is no goal to prove")
     subject = label or brief(" and ".join(map(text_of, goals)), 200)
-    ranges = read_ranges(on, {x for part in (*goals, *given) for x in part.free_symbols}, WIDEST)
+    unknowns = {str(x): x for part in (*goals, *given) for x in part.free_symbols}
+    spans = read_ranges(on, dict.fromkeys(sorted(unknowns), WIDEST), unknowns)
+    ranges = {unknowns[name]: span for name, span in spans.items()}
     with metered(budget):
         attempt = partial(_decide, goals, given, ranges, subject)
         return verdicts.decide(attempt, subject, prover="prove_scalar")
 
 
-def read_ranges(on: object, unknowns: set[Symbol], whole: tuple[fmpq, fmpq]) -> dict[Symbol, Span]:
-    """Read the ranges that `on` gives to some of the unknowns, each within the `whole` interval."""
-    named, ranges = {str(x): x for x in sorted(unknowns, key=str)}, {}
-    if on is None:
-        return {}
-    with place("on"):
-        if not isinstance(on, Mapping) and len(named) != 1:
-            raise InputError('an interval needs one unknown; name each, as in {"x": (0, "1/2")}')
-        for name, ends in (on if isinstance(on, Mapping) else dict.fromkeys(named, on)).items():
-            if str(name) not in named:
-                raise unknown("name", str(name), named)
-            if named[str(name)] in ranges:
-                raise InputError(f"{brief(name)} has two ranges")
-            if ends is not None:
-                ranges[named[str(name)]] = Span.read(ends, whole)
-    return ranges
-
-
-def within(ranges: Mapping[Symbol, Span]) -> Iterator[Boolean]:
-    """Give the premises that say that each unknown lies in its range."""
-    for symbol, span in ranges.items():
-        low, high = to_sympy(span.low.low), to_sympy(span.high.high)
-        yield sympy.Rel(symbol, low, ">=" if span.has_low else ">", evaluate=False)
-        yield sympy.Rel(symbol, high, "<=" if span.has_high else "<", evaluate=False)
+def within(symbol: Symbol, span: Span) -> Iterator[Boolean]:
+    """Give the two premises that say that an unknown lies in its range."""
+    yield sympy.Rel(symbol, to_sympy(span.low.low), ">=" if span.has_low else ">", evaluate=False)
+    yield sympy.Rel(symbol, to_sympy(span.high.low), "<=" if span.has_high else "<", evaluate=False)
 
 
 def _decide(
     goals: Sequence[Boolean], given: Sequence[Boolean], ranges: dict[Symbol, Span], subject: str
 ) -> Evidence:
-    solver = CheckedSolver([*given, *within(ranges)], goals, subject)
+    ends = [end for symbol, span in ranges.items() for end in within(symbol, span)]
+    solver = CheckedSolver([*given, *ends], goals, subject)
     for goal in goals:
         if (point := solver.counterexample(goal)) is not None:
-            return verdicts.refutation(
-                f"{failure_text(subject, goal, point)} SymPy agrees.",
-                method="z3",
-                recheck=solver.recheck(goal, point),
-                witness=Witness({str(symbol): value for symbol, value in point.items()}),
-                trusts=[SYMPY],
-            )
-    names, premises = [*map(str, solver.example)], tuple(map(text_of, solver.premises))
-    reach = f", for all {', '.join(names)} that meet the premises" if names else ""
+            return solver.refutation(subject, goal, point)
+    spans = {str(x): str(ranges.get(x, "ℝ")) for x in solver.example}
+    premises = tuple(text_of(x) for x in solver.premises if x not in ends)
+    reach = f", for all {', '.join(spans)} that meet the premises" if spans else ""
     if ranges:
         reach += ", with " + " and ".join(f"{x} in {span}" for x, span in ranges.items())
     return verdicts.proof(
         f"{subject}{reach}, by z3.",
         method="z3",
         trusts=[Z3, SYMPY],
-        scope=Scope({str(x): str(ranges.get(x, "ℝ")) for x in solver.example}, premises=premises),
+        scope=Scope(spans, premises=premises),
         rechecks=solver.spot_checks(goals),
         details={"premises": " and ".join(premises), "example": _text(solver.example)},
     )
@@ -135,6 +115,14 @@ class CheckedSolver:
         holds = _hold([goal], point)
         # Printing is slow, and a goal that holds is named only if z3 has refuted it.
         return Recheck(f"{'a goal' if holds else text_of(goal)} {_text(point)}", holds)
+
+    def refutation(self, subject: str, goal: Boolean, point: SympyPoint) -> Evidence:
+        """Give the evidence that the goal fails at this point, once SymPy has confirmed that."""
+        text, recheck = failure_text(subject, goal, point), self.recheck(goal, point)
+        witness = Witness({str(symbol): value for symbol, value in point.items()})
+        return verdicts.refutation(
+            f"{text} SymPy agrees.", method="z3", recheck=recheck, witness=witness, trusts=[SYMPY]
+        )
 
     def spot_checks(self, goals: Sequence[Boolean]) -> Iterator[Recheck]:
         """Test the goals at the example, and where all unknowns are 0 or all are 1."""
@@ -187,7 +175,7 @@ def _cases(condition: Boolean, point: SympyPoint) -> tuple[bool, bool]:
     if not is_defined(condition, point):
         return False, False
     difference = value_at(condition.lhs, point) - value_at(condition.rhs, point)
-    holds = smt.COMPARISONS[condition.rel_op](_exact_sign(difference), 0)
+    holds = _exact_sign(difference) in SIGNS[condition.rel_op]
     return holds, not holds
 
 

@@ -1,15 +1,20 @@
-"""Prove statements about single Bellman rows, in which the next layer is any bounded numbers."""
+"""Prove statements about single Bellman rows, in which the next layer is any bounded numbers.
+
+For each size of a row, the user's function builds goals from the unknowns of a `Row`. The row notes
+their ranges as premises, and notes each backup. z3 then looks for a point that meets the premises
+and fails a goal. So V ≤ V* on two actions is π·q_0 + (1 − π)·q_1 ≤ max(q_0, q_1) on the unit cube.
+The backups at such a point become a task (`backups.py`), which is the witness.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial
 
 import sympy
 from flint import fmpq
-from sympy import Add, And, Eq, Expr, Implies, Integer, Symbol
+from sympy import Add, And, Eq, Expr, Implies, Integer, Ne, Or, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symudrl.errors import InputError, Refusal, SymudrlError, brief, brief_repr, place
@@ -17,25 +22,20 @@ from symudrl.evaluation.recheck import Disagreement
 from symudrl.numbers.parsing import to_count, to_rational
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence, Witness
-from symudrl.provers.scalars import prover
-from symudrl.provers.scalars.backups import (
-    EPSILON,
-    Backup,
-    Kind,
-    branches,
-    naive_results,
-    symbolic_results,
-)
-from symudrl.provers.scalars.prover import CheckedSolver, failure_text, value_at
+from symudrl.provers.scalars import backups
+from symudrl.provers.scalars.backups import EPSILON, Backup, Kind, symbolic_results
+from symudrl.provers.scalars.prover import CheckedSolver, failure_text, within
 from symudrl.provers.scalars.smt import SympyPoint, conditions, text_of
 from symudrl.provers.scalars.unfolded import Unfolded, is_total, wrapped_if_needed
 from symudrl.provers.scopes import Scope, Shape, doublings, metered_by_effort
+from symudrl.provers.statements import read_ranges
 from symudrl.provers.verdicts import SYMPY, Z3, Recheck, written_proof
-from symudrl.queries.recursion import Recursion
 from symudrl.results.conversion import to_sympy
+from symudrl.results.regions import Span
 from symudrl.runtime.budget import report_progress, require_within
 from symudrl.runtime.plurals import counted
 
+UNIT = fmpq(0), fmpq(1)
 MOST_ENTRIES = 100
 NOT_REAL = sympy.I, sympy.nan, sympy.oo, -sympy.oo, sympy.zoo
 
@@ -50,7 +50,8 @@ class Row:
     def __init__(self, size: int) -> None:
         self.size = size
         self._premises: list[Boolean] = []
-        self._backups: list[tuple[Backup[Expr], list[Expr]]] = []
+        self._backups: list[Backup[Expr]] = []
+        # For each unknown by name, whether it is an entry of a distribution.
         self._is_probability: dict[str, bool] = {}
 
     def assume(self, *premises: object) -> None:
@@ -81,6 +82,7 @@ class Row:
         return self._handed_over([*free, last])
 
     def _handed_over(self, expressions: list[Expr]) -> list[Expr]:
+        """Put expressions in the form in which the statement gets them."""
         return expressions
 
     @property
@@ -117,7 +119,7 @@ class Row:
         entries = wrapped_if_needed([*weights, *self._entries(values)])
         backup = Backup(kind, entries[: len(weights)], entries[len(weights) :])
         results = self._updated(backup) if kind == "update" else symbolic_results(backup, 0)
-        self._backups.append((backup, results))
+        self._backups.append(replace(backup, results=results))
         return self._handed_over(results)
 
     def _updated(self, backup: Backup[Expr]) -> list[Expr]:
@@ -127,16 +129,15 @@ class Row:
         if not all(x.is_Integer and x > 0 for x in powers):
             raise InputError("update: a count may not divide or take roots; give it an unknown")
         total, epsilon = Add(*backup.values), self._unknown(EPSILON, False)
-        empty = replace(backup, values=[Integer(0)] * self.size)
         row = [Symbol(f"update {len(self._backups) + 1}[{k}]") for k in range(self.size)]
-        cases = [
-            And(
-                test(total, 0, evaluate=False),
-                *(Eq(x, y, evaluate=False) for x, y in zip(row, symbolic_results(counts, epsilon))),
-            )
-            for test, counts in [(sympy.Ne, backup), (Eq, empty)]
-        ]
-        self.assume(sympy.Or(*cases))
+
+        def row_follows(counts: Sequence[Expr]) -> list[Boolean]:
+            results = symbolic_results(replace(backup, values=counts), epsilon)
+            return [Eq(x, y, evaluate=False) for x, y in zip(row, results)]
+
+        usual = And(Ne(total, 0, evaluate=False), *row_follows(backup.values))
+        fallback = And(Eq(total, 0, evaluate=False), *row_follows([Integer(0)] * self.size))
+        self.assume(Or(usual, fallback))
         return row
 
 
@@ -161,8 +162,8 @@ def prove_row(
 
     `statement` gets a `Row` of each size from 1 up, and gives goals as for `prove_scalar`; it may
     give none for a size. `premises` and `on` are as for `prove_scalar`, about unknowns that every
-    size has, as in on={"epsilon": "(0, 1/2]"}; for the others, use `Row.assume`. `label` goes
-    before the text, and `budget` allows so many times the usual work.
+    size has, as in on={"epsilon": "(0, 1/2]"}; for the others, use `Row.assume`. `label` opens
+    the text, and `budget` allows so many times the usual work.
 
     The verdict is bounded, refuted or undecided, and holds at every horizon; the induction over the
     horizon is yours. A refutation has a task of horizon 2 as its witness, on which the naive
@@ -178,9 +179,6 @@ def prove_row(
         raise InputError(f"expected a function of a Row, not {brief_repr(statement)}")
     if (states is None) == (actions is None):
         raise InputError("a row is over states or over actions; give one of the two")
-    if not (on is None or isinstance(on, Mapping)):
-        # A range without a name could bind another unknown at each size.
-        raise InputError('on: name each unknown, as in {"epsilon": "(0, 1/2]"}')
     noun, given = ("state", states) if actions is None else ("action", actions)
     largest = to_count(given, f"{noun}s", 1) + doublings()
     with metered_by_effort(budget):
@@ -192,45 +190,57 @@ def _decide(
     statement: Callable[[Row], object], premises: list[Boolean], on: object, noun: str, largest: int
 ) -> Evidence:
     require_within(largest, MOST_ENTRIES, "entries in a row")
-    count, last, skipped, rechecks = 0, None, list[int](), list[Recheck]()
+    proved: dict[Row, list[Boolean]] = {}
+    rechecks: list[Recheck] = []
+    # Those of all sizes so far, lest a range without a name mean another unknown at each size.
+    unknowns, ranges = set[str](), dict[str, Span]()
     for size in range(1, largest + 1):
         report_progress("proving", size - 1, largest)
-        if not (goals := _goals(statement(row := Row(size)))):
-            skipped.append(size)
+        row, subject = Row(size), f"With {counted(size, noun)}"
+        if not (goals := _goals(statement(row))):
             continue
         if len(as_written := _as_written(statement, size)) != len(goals):
             raise InputError("the statement gives other goals when it is called again")
-        subject = f"With {counted(size, noun)}"
         with place(subject):
-            unknowns = {*map(Symbol, row._is_probability)}
-            known = unknowns.union(*(goal.free_symbols for goal in goals))
-            if stray := {x for premise in premises for x in premise.free_symbols} - known:
-                raise InputError(f"premises: the row has no unknown {brief(min(map(str, stray)))}")
-            ranges = prover.read_ranges(on, unknowns, (fmpq(0), fmpq(1)))
-            row.assume(narrowing := [*premises, *prover.within(ranges)])
+            unknowns.update(row._is_probability)
+            ranges |= read_ranges(on, dict.fromkeys(sorted(unknowns), UNIT), unknowns)
+            ends = [end for name, span in ranges.items() for end in within(Symbol(name), span)]
+            _narrow(row, goals, [*premises, *ends])
             solver = CheckedSolver(row._premises, goals, "the row")
             for goal in goals:
                 if (point := solver.counterexample(goal)) is not None:
                     return _refutation(row, solver, goal, point, subject)
             _require_no_cancelled_pole(row, as_written)
         rechecks += solver.spot_checks(goals)
-        count, last = count + len(goals), (row, goals)
-    if last is None:
+        proved[row] = goals
+    if not proved:
         raise InputError("the statement gives no goal to prove")
-    row, goals = last
-    instances = [point for point in _require_examples(row, goals) if _has_a_task(row, point)]
-    rechecks += (_recheck_backups(row, point)[0] for point in instances[:1])
-    scope = Scope(premises=tuple(map(text_of, narrowing)), shape=Shape(**{f"{noun}s": row.size}))
+    shape = Shape(**{f"{noun}s": max(row.size for row in proved)})
+    spans = {name: str(span) for name, span in ranges.items()}
+    return _proof(proved, Scope(spans, {}, tuple(map(text_of, premises)), shape), rechecks)
+
+
+def _narrow(row: Row, goals: list[Boolean], premises: list[Boolean]) -> None:
+    """Assume the caller's premises. One about an unknown that the row lacks would bind nothing."""
+    known = {*map(Symbol, row._is_probability), *(x for goal in goals for x in goal.free_symbols)}
+    if stray := {x for premise in premises for x in premise.free_symbols} - known:
+        raise InputError(f"the row has no unknown {brief(min(map(str, stray)))}")
+    row.assume(premises)
+
+
+def _proof(proved: dict[Row, list[Boolean]], scope: Scope, rechecks: list[Recheck]) -> Evidence:
+    """Give the evidence for these goals, once the longest row is shown to occur in some task."""
+    longest = [*proved][-1]
+    for point in _examples(longest, proved[longest]):
+        if run := backups.recursion_at(longest._backups, point):
+            rechecks = [*rechecks, backups.recheck(longest._backups, point, run)]
+            break
+    count = sum(map(len, proved.values()))
     text = f"Holds for every row of {scope}: {counted(count, 'goal')}, by z3."
-    if idle := [str(size) for size in skipped if size < row.size]:
-        text += f" It has no goal for a row of size {', '.join(idle)}."
-    return verdicts.proof(
-        text,
-        method="z3",
-        trusts=[Z3, SYMPY, written_proof("identities")],
-        scope=scope,
-        rechecks=rechecks,
-    )
+    if skipped := sorted({*range(1, longest.size)} - {row.size for row in proved}):
+        text += f" It has no goal for a row of size {', '.join(map(str, skipped))}."
+    trusts = [Z3, SYMPY, written_proof("identities")]
+    return verdicts.proof(text, method="z3", trusts=trusts, scope=scope, rechecks=rechecks)
 
 
 def _goals(statement: object) -> list[Boolean]:
@@ -273,87 +283,45 @@ def _antecedents(goal: Boolean, outer: tuple[Boolean, ...] = ()) -> Iterator[tup
         yield from _antecedents(goal.args[1], premises)
 
 
-def _require_examples(row: Row, goals: list[Boolean]) -> Iterator[SympyPoint]:
-    """Give a real row that meets the premises, and one for each implication's own premise.
+def _examples(row: Row, goals: list[Boolean]) -> list[SympyPoint]:
+    """Find a real row that meets the premises, and one for each implication's own premise.
 
     If there is none, the goal would say nothing, and that is an error.
     """
-    given = [*row._premises]
-    for backup, _ in row._backups:
-        given += [sympy.Ge(x, 0, evaluate=False) for x in (*backup.weights, *backup.values)]
-        if backup.kind != "update":
-            given += [sympy.Le(x, 1, evaluate=False) for x in backup.values]
-        if backup.weights:
-            given.append(Eq(Add(*backup.weights), 1, evaluate=False))
-    cases = {case: f"a row with {brief(case[-1], 200)}" for x in goals for case in _antecedents(x)}
-    for case, subject in (cases or {(): "a row"}).items():
-        premises = [*dict.fromkeys([*given, *case])]
-        yield CheckedSolver(premises, [], f"{subject} and the ranges of its backups").example
-
-
-def _is_rational(point: SympyPoint) -> bool:
-    return all(value.is_Rational for value in point.values())
+    premises = [*row._premises, *(x for backup in row._backups for x in backups.domain(backup))]
+    cases = dict.fromkeys(case for goal in goals for case in _antecedents(goal))
+    examples = []
+    for case in cases or [()]:
+        subject = f"a row with {brief(case[-1], 200)}" if case else "a row"
+        subject += " and the ranges of its backups"
+        examples.append(CheckedSolver([*dict.fromkeys([*premises, *case])], [], subject).example)
+    return examples
 
 
 def _refutation(
     row: Row, solver: CheckedSolver, goal: Boolean, point: SympyPoint, subject: str
 ) -> Evidence:
+    """Give the evidence of a failure, with a task as its witness if the point allows one."""
     if row._backups:
         point = _rounded(solver, goal, point) or point
-    recheck = solver.recheck(goal, point)
-    text = f"{subject}, {failure_text(brief(text_of(goal), 200), goal, point)} SymPy agrees."
-    witness = Witness({str(symbol): value for symbol, value in point.items()})
-    if _has_a_task(row, point):
-        on_a_task, run = _recheck_backups(row, point)
-        if not on_a_task.holds:
-            raise Disagreement(brief(text))
-        witness = Witness({}, run.task, run.algorithm.settings(), text)
-        text += " So does the naive implementation."
-    elif row._backups:
-        text += " No task was built, as an entry is irrational or undefined there."
-    return verdicts.refutation(text, method="z3", recheck=recheck, witness=witness, trusts=[SYMPY])
+    evidence = solver.refutation(f"{subject}, {brief(text_of(goal), 200)}", goal, point)
+    text = evidence.text
+    if not (run := backups.recursion_at(row._backups, point)):
+        no_task = " No task was built, as an entry is irrational or undefined there."
+        return replace(evidence, text=text + no_task) if row._backups else evidence
+    if not backups.recheck(row._backups, point, run).holds:
+        raise Disagreement(brief(text))
+    witness = Witness({}, run.task, run.algorithm.settings(), text)
+    return replace(evidence, text=f"{text} So does the naive implementation.", witness=witness)
 
 
 def _rounded(solver: CheckedSolver, goal: Boolean, point: SympyPoint | None) -> SympyPoint | None:
     """Find a rational counterexample, or None: round each irrational in turn, and solve again."""
-    while point is not None and not _is_rational(point):
-        symbol = next(x for x, value in point.items() if not value.is_Rational)
-        fixed = Eq(symbol, sympy.Rational(str(point[symbol].n(12))))
+    while point and (irrational := [x for x, value in point.items() if not value.is_Rational]):
+        fixed = Eq(irrational[0], sympy.Rational(str(point[irrational[0]].n(12))))
         try:
             solver = CheckedSolver([*solver.premises, fixed], [goal], "the row")
             point = solver.counterexample(goal)
         except (InputError, Refusal):
             return None
     return point
-
-
-def _completed(point: SympyPoint, entry: Expr) -> SympyPoint:
-    """Extend the point by 0 for the entry's unknowns that occur in no goal and no premise."""
-    return dict.fromkeys(entry.free_symbols, Integer(0)) | dict(point)
-
-
-def _has_a_task(row: Row, point: SympyPoint) -> bool:
-    """Whether the row has backups, all of whose entries are fractions at the point."""
-    entries = [x for backup, _ in row._backups for x in (*backup.weights, *backup.values)]
-    points = [_completed(point, x) for x in entries]
-    return (
-        bool(entries)
-        and _is_rational(point)
-        and all(map(prover.is_defined, entries, points))
-        and all(value.doit().is_Rational for value in map(value_at, entries, points))
-    )
-
-
-def _recheck_backups(row: Row, point: SympyPoint) -> tuple[Recheck, Recursion]:
-    """Test each backup's result against the naive implementation, on a task of these numbers."""
-
-    def fractions(entries: Sequence[Expr]) -> list[Fraction]:
-        values = [value_at(x, _completed(point, x)) for x in entries]
-        return [Fraction(str(to_rational(x.doit()))) for x in values]
-
-    backups = [Backup(x.kind, fractions(x.weights), fractions(x.values)) for x, _ in row._backups]
-    has_update = any(x.kind == "update" for x in backups)
-    (epsilon,) = fractions([Symbol(EPSILON) if has_update else Integer(0)])
-    run = Recursion(branches(backups), epsilon=epsilon)
-    agrees = naive_results(backups, run) == [fractions(results) for _, results in row._backups]
-    return Recheck("the backups of a row", agrees), run

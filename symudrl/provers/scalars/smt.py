@@ -7,29 +7,24 @@ true, and x ≠ 0 ∧ ¬(1/x > 0) for when it is false. A root is a new unknown,
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from operator import eq, ge, gt, le, lt, ne
 from typing import TypeVar
 
 import sympy
-from flint import fmpq, fmpq_poly
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean, BooleanAtom, BooleanFunction
-from sympy.printing.str import StrPrinter
 
-from symudrl.errors import InputError, brief
+from symudrl.errors import InputError, brief, full_text
 from symudrl.numbers.parsing import to_rational
-from symudrl.numbers.roots import all_real_roots
+from symudrl.numbers.roots import Algebraic
 from symudrl.provers.statements import read_statement
 from symudrl.results.conversion import to_sympy
+from symudrl.results.sympy_internals import printable
 from symudrl.runtime.budget import require_within
-from symudrl.solver.questions import Query, Root, SmtTerm, Value, apply, every, number, some
+from symudrl.solver.questions import Query, SmtTerm, Value, apply, every, number, some
 
-# Python prints integers of this size under any setting of its limit on digits.
-SHORT_BITS = 2000
 HIGHEST_EXPONENT = 1000
 RADICAL_BITS = 64
 ZERO = number(0)
-COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
 CONNECTIVES = (sympy.And, sympy.Or, sympy.Not, sympy.Implies, sympy.Equivalent)
 ASSUMPTIONS = {
     "positive": ">",
@@ -43,22 +38,10 @@ Truth = TypeVar("Truth")
 SympyPoint = dict[sympy.Symbol, sympy.Expr]
 
 
-class _Printer(StrPrinter):
-    def _print_Rational(self, number: sympy.Rational | int) -> str:
-        return str(fmpq(int(number.numerator), int(number.denominator)))
-
-    _print_Integer = _print_int = _print_Rational
-
-    def _print_bool(self, truth: bool) -> str:
-        return str(truth)
-
-
-def text_of(given: object) -> str:
+def text_of(given: sympy.Basic) -> str:
     """Print an expression of SymPy's, whatever the length of its numbers."""
-    numbers = given.atoms(sympy.Rational) if isinstance(given, sympy.Basic) else ()
-    is_long = any(max(abs(x.p), x.q).bit_length() > SHORT_BITS for x in numbers)
-    # To sort terms, SymPy prints the numbers under their roots by itself.
-    return str(_Printer({"order": "none" if is_long else None}).doprint(given))
+    lengths = (max(abs(x.p), x.q).bit_length() for x in given.atoms(sympy.Rational))
+    return full_text(printable(given, max(lengths, default=0)))
 
 
 def connected(
@@ -119,10 +102,8 @@ class Translation:
         elif condition.func in CONNECTIVES:
             true, false = connected(condition.func, map(self._cases, condition.args), every, some)
         else:
-            raise InputError(
-                f"{brief(text_of(condition))} cannot be decided; use And, Or, Not, Implies and "
-                "Equivalent"
-            )
+            allowed = "And, Or, Not, Implies and Equivalent"
+            raise InputError(f"{brief(text_of(condition))} cannot be decided; use {allowed}")
         return self._query.shared(true, "Bool"), self._query.shared(false, "Bool")
 
     def _translate(self, part: sympy.Expr) -> SmtTerm:
@@ -135,10 +116,8 @@ class Translation:
         if part.is_Pow and part.exp.is_Rational:
             return self._query.shared(self._power(part.base, part.exp))
         if part.func not in (sympy.Add, sympy.Mul, sympy.Abs, sympy.Max, sympy.Min):
-            raise InputError(
-                f"{brief(text_of(part))} cannot be decided; use + - * /, rational powers, Abs, "
-                "Min and Max"
-            )
+            allowed = "+ - * /, rational powers, Abs, Min and Max"
+            raise InputError(f"{brief(text_of(part))} cannot be decided; use {allowed}")
         term, *others = map(self._translate, part.args)
         if part.is_Add or part.is_Mul:
             return self._query.shared(apply("+" if part.is_Add else "*", term, *others))
@@ -180,12 +159,8 @@ def _times(term: SmtTerm, count: int) -> SmtTerm:
 
 
 def _number(value: Value) -> sympy.Expr:
-    if not isinstance(value, Root):
-        return to_sympy(value)
-    polynomial = fmpq_poly(value.coefficients).numer()
-    root = all_real_roots(polynomial)[value.below]
     # SymPy writes the roots of quadratics and binomials as radicals, for which it must factor.
-    if root.polynomial.height_bits() > RADICAL_BITS:
-        return to_sympy(root)
-    coefficients = [*map(int, reversed(root.polynomial.coeffs()))]
-    return sympy.Poly(coefficients, sympy.Symbol("x")).real_roots()[root.index()]
+    if not isinstance(value, Algebraic) or value.polynomial.height_bits() > RADICAL_BITS:
+        return to_sympy(value)
+    coefficients = [*map(int, reversed(value.polynomial.coeffs()))]
+    return sympy.Poly(coefficients, sympy.Symbol("x")).real_roots()[value.index()]

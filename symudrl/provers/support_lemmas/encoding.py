@@ -21,14 +21,7 @@ from symudrl.numbers.systems.base import Matrix, Product, Vector
 from symudrl.numbers.systems.patterns import Pattern
 from symudrl.provers.scopes import Shape
 from symudrl.provers.support_lemmas import formulas
-from symudrl.provers.support_lemmas.formulas import (
-    Atom,
-    Inclusion,
-    Index,
-    KernelName,
-    LemmaSetting,
-    SetFormula,
-)
+from symudrl.provers.support_lemmas.formulas import Atom, Inclusion, Index, KernelName, SetFormula
 from symudrl.solver.gates import FALSE, TRUE, Bit, Gates, Literals
 from symudrl.udrl.counting import Counting
 from symudrl.udrl.dynamics import CommandGraph, Dynamics, Stage
@@ -46,7 +39,7 @@ class Interpretation(ABC):
     def __init__(self, states: int, horizon: int, goals: int, actions: int) -> None:
         self.gates, self.states, self.actions = Gates(), range(states), range(actions)
         self.horizons, self.goals = range(1, horizon + 1), range(goals)
-        self._tables: dict[SetFormula, dict[CommandAction, Bit]] = {}
+        self.table = cache(self._table)
 
     @abstractmethod
     def has(self, command: Triple, action: int) -> Bit: ...
@@ -59,11 +52,6 @@ class Interpretation(ABC):
 
     def choices(self) -> Iterator[CommandAction]:
         return product(product(self.states, self.horizons, self.goals), self.actions)
-
-    def table(self, formula: SetFormula) -> dict[CommandAction, Bit]:
-        if formula not in self._tables:
-            self._tables[formula] = self._table(formula)
-        return self._tables[formula]
 
     def _table(self, formula: SetFormula) -> dict[CommandAction, Bit]:
         every, some = self.gates.every, self.gates.some
@@ -155,7 +143,7 @@ class BitStep(Step[Bit]):
 class Encoding(Interpretation):
     """The inputs that satisfy `is_task` are the supports of the tasks of at most this shape."""
 
-    def __init__(self, shape: Shape, setting: LemmaSetting) -> None:
+    def __init__(self, shape: Shape, setting: formulas.LemmaSetting) -> None:
         super().__init__(shape.states, shape.horizon, shape.states, shape.actions)
         self.setting = setting
         row = dict.fromkeys(self.states, f"1/{shape.states}")

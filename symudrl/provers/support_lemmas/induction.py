@@ -13,7 +13,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache, partial
-from typing import NamedTuple
 
 from symudrl.errors import Refusal, Undecided
 from symudrl.evaluation.recheck import Disagreement, in_fractions
@@ -27,14 +26,7 @@ from symudrl.provers.evidence import Evidence, Witness
 from symudrl.provers.scopes import Shape
 from symudrl.provers.support_lemmas import first_order, formulas
 from symudrl.provers.support_lemmas.encoding import CommandAction, Encoding, Interpretation
-from symudrl.provers.support_lemmas.formulas import (
-    Atom,
-    Inclusion,
-    Index,
-    KernelName,
-    LemmaSetting,
-    has_n,
-)
+from symudrl.provers.support_lemmas.formulas import Atom, Inclusion, Index, KernelName, has_n
 from symudrl.provers.verdicts import Recheck
 from symudrl.reference.recursion import Reference
 from symudrl.results.conversion import to_sympy
@@ -96,7 +88,7 @@ def task_of(encoding: Encoding, inputs: Iterable[Bit], with_run: bool) -> Task:
 class NaiveInterpretation(Interpretation):
     """The bits of one task, as constants from the naive implementation's exact fractions."""
 
-    def __init__(self, task: Task, setting: LemmaSetting) -> None:
+    def __init__(self, task: Task, setting: formulas.LemmaSetting) -> None:
         super().__init__(len(task.states), task.horizon, len(task.goals), len(task.actions))
         self.task, self._setting, self._naive = task, setting, cache(self._new_naive)
 
@@ -148,14 +140,14 @@ class NaiveInterpretation(Interpretation):
         return f"{self.task.coordinates.text(command)}, action {self.task.actions.texts[action]}"
 
 
-def encoding_of(shape: Shape, setting: LemmaSetting) -> Encoding:
+def encoding_of(shape: Shape, setting: formulas.LemmaSetting) -> Encoding:
     products = shape.states**4 * shape.actions * shape.horizon**2
     require_within(products + (shape.states * shape.actions) ** 2, MOST_PRODUCTS, "gates")
     return _encoding(shape, setting, threading.get_ident())
 
 
 @lru_cache(maxsize=48)
-def _encoding(shape: Shape, setting: LemmaSetting, thread: int) -> Encoding:
+def _encoding(shape: Shape, setting: formulas.LemmaSetting, thread: int) -> Encoding:
     """Keep one circuit for each thread, since a circuit grows with each question."""
     return Encoding(shape, setting)
 
@@ -182,18 +174,11 @@ def _follows(
     return entails(premises, goal)
 
 
-class ExampleTask(NamedTuple):
-    """A task that meets the premises. If `is_vacuous`, every smaller side is empty for n = 0."""
-
-    naive: NaiveInterpretation
-    is_vacuous: bool
-
-
 @dataclass(frozen=True)
 class Induction:
     """A proof by induction on n. Each of `steps` follows from the invariant and earlier ones."""
 
-    setting: LemmaSetting
+    setting: formulas.LemmaSetting
     statement: Inclusions
     given: Inclusions
     invariant: Inclusions
@@ -249,8 +234,11 @@ class Induction:
             ):
                 raise Undecided("the rule is not shown never to divide a positive weight by 0")
 
-    def example(self, shape: Shape) -> ExampleTask:
-        """Find a small task that meets the premises, if possible one that is not vacuous."""
+    def example(self, shape: Shape) -> tuple[NaiveInterpretation, bool]:
+        """Find a small task that meets the premises, and say if it is vacuous.
+
+        That is a last resort, and means that every smaller side is empty for n = 0.
+        """
         lefts = [x.at(Index("0"), at_rest=True) for x in self.statement]
         for wanted in lefts, []:
             for small in _shapes_up_to(shape):
@@ -259,8 +247,8 @@ class Induction:
                 met = (encoding.is_met(x.left, h) for x in wanted for h in encoding.horizons)
                 true = gates.solve(gates.every([granted, gates.some(met)]) if wanted else granted)
                 if true is not None:
-                    return ExampleTask(self._naive_task(encoding, true), is_vacuous=not wanted)
-        raise Undecided(f"no task of at most {shape} meets the premises")
+                    return self._naive_task(encoding, true), not wanted
+        raise Undecided(f"no task of at most {shape} meets the premises, and perhaps none does")
 
     def _naive_task(self, encoding: Encoding, true: list[Bit]) -> NaiveInterpretation:
         """Build the task of the solver's model, and confirm that it meets the premises."""

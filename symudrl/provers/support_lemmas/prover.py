@@ -17,6 +17,7 @@ from symudrl.numbers.signs import require_between
 from symudrl.provers import verdicts
 from symudrl.provers.evidence import Evidence
 from symudrl.provers.scopes import Scope, Shape, metered_by_effort, shape_for_effort
+from symudrl.provers.statements import refusing
 from symudrl.provers.support_lemmas.formulas import LemmaSetting, atoms, has_n, kernels
 from symudrl.provers.support_lemmas.induction import ITERATES, Induction
 from symudrl.provers.support_lemmas.sets import Lemma, inclusions_in
@@ -25,12 +26,13 @@ from symudrl.udrl.algorithm import segments_named
 from symudrl.udrl.rules import read_rule
 
 
+@refusing(on="for a range on one task, use `prove(relation.for_every_n(), on=…)`")
 def prove_supports(
     statement: object,
     *,
     invariant: object = None,
     steps: object = (),
-    given: object = (),
+    premises: object = (),
     shape: Sequence[object] = (4, 3, 3),
     every_size: bool = True,
     segments: object = "all",
@@ -48,7 +50,7 @@ def prove_supports(
 
     The `statement` is one inclusion or a list. It is shown by induction on n, with the `invariant`,
     which is by default the statement itself. `steps` are inclusions to derive on the way, in order.
-    `given` are premises on the task.
+    `premises` are inclusions that the task must meet.
 
     SAT covers every task of at most `shape`: (states, actions, N). That gives `bounded`. With
     `every_size`, a first-order proof is then tried, which gives `proved`. A refutation has a
@@ -72,7 +74,7 @@ def prove_supports(
         raise InputError("there is no inclusion to prove")
     kept = tuple(x for x in goals if has_n([x])) if invariant is None else inclusions_in(invariant)
     first = _setting(epsilon, rule, ignore_horizon, base, near, initial)
-    proof = Induction(first, goals, inclusions_in(given), kept, inclusions_in(steps))
+    proof = Induction(first, goals, inclusions_in(premises), kept, inclusions_in(steps))
     _require_sense(proof)
     if not (spaces := [segments_named(x).name for x in one_or_many(segments)]):
         raise InputError("segments: name at least one space")
@@ -107,7 +109,7 @@ def _setting(
 def _require_sense(proof: Induction) -> None:
     setting, every = proof.setting, proof.statement + proof.given + proof.invariant + proof.steps
     if has_n(proof.given) or "limit" in kernels(proof.given):
-        raise InputError("given: a premise is about the task, so it has no n and no limit")
+        raise InputError("premises: a premise is about the task, so it has no n and no limit")
     if setting.base != "deterministic" and any(x.name == "optimal" for x in atoms(every)):
         raise InputError(
             "supports tell the optimal actions only at a deterministic base; elsewhere "
@@ -120,7 +122,7 @@ def _require_sense(proof: Induction) -> None:
 def _decide(proofs: Sequence[Induction], shape: Shape, every_size: bool) -> Evidence:
     for proof in proofs:
         proof.require_defined(shape)
-    examples = [(proof, proof.example(shape)) for proof in proofs]
+    examples = [(proof, *proof.example(shape)) for proof in proofs]
     for proof in proofs:
         try:
             gap = proof.gap(shape)
@@ -141,7 +143,7 @@ def _decide(proofs: Sequence[Induction], shape: Shape, every_size: bool) -> Evid
     else:
         method, how, scope = "SAT", "by SAT for every task of at most", replace(scope, shape=shape)
     text = f"{_statement_text(proofs)} Shown {how} {shape}."
-    if vacuous := ", ".join(x.setting.segments for x, example in examples if example.is_vacuous):
+    if vacuous := ", ".join(x.setting.segments for x, _, is_vacuous in examples if is_vacuous):
         # It names where an example was sought, as there may be one elsewhere.
         where = (" for n = 0" if has_n(proofs[0].statement) else "") + _at_rest(proofs[0])
         text += f" Up to that shape, its smaller side is empty{where} on {vacuous} segments."
@@ -151,7 +153,7 @@ def _decide(proofs: Sequence[Induction], shape: Shape, every_size: bool) -> Evid
         trusts=[Z3, written_proof("supports")],
         scope=scope,
         rechecks=(
-            x.naive.recheck(goal) for proof, x in examples for goal, _ in proof.first_iterates()
+            naive.recheck(goal) for x, naive, _ in examples for goal, _ in x.first_iterates()
         ),
     )
 
