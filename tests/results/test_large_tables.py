@@ -59,6 +59,7 @@ def test_a_table_agrees_with_its_entries_asked_one_by_one(seed, system):
             assert 0 <= low <= x <= high and (high - low) * 10**digits <= 1
             assert (x == 0) == (high == 0)
             assert high <= 1 or kind in ("numerator", "denominator")
+        assert enclosed.answers[:] == [*enclosed.answers]
         floats = enclosed.to_numpy()
         assert floats[~np.isnan(floats)].tolist() == [*map(float, enclosed.answers)]
 

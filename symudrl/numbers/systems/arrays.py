@@ -40,8 +40,9 @@ class Array(ABC):
     def number(self, position: int) -> tuple[int, int]:
         """Return an entry as a mantissa and an exponent of 2."""
 
+    @abstractmethod
     def numbers(self) -> Iterator[tuple[int, int]]:
-        return map(self.number, range(len(self)))
+        """Yield the `number` of every entry."""
 
     @abstractmethod
     def zeros(self) -> list[int]: ...

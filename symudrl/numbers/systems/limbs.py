@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent import futures
 from itertools import pairwise
 
@@ -66,6 +66,11 @@ class Limbs(Array):
     def exponents(self) -> NDArray[np.int64]:
         """A view of the exponent of each entry. That of a zero is 0."""
         return self.words[:, 0].view(np.int64)
+
+    def numbers(self) -> Iterator[tuple[int, int]]:
+        mantissas = self.words[:, 1:].astype(">u8").view(f"V{8 * self.limbs}").ravel()
+        exponents = self.words[:, 0].view(np.int64) - 64 * self.limbs
+        return zip(map(int.from_bytes, mantissas.tolist()), exponents.data)
 
     def zeros(self) -> list[int]:
         positions: list[int] = np.flatnonzero(self.words[:, 1] == 0).tolist()
