@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, product, repeat
+from itertools import chain, islice, product, repeat
 from operator import add, mul, setitem
 
 from flint import arb_mat, fmpq_mat
@@ -29,25 +29,26 @@ def stacks_of(batch: Iterable[Product[T]]) -> list[Stack[T]]:
     return [*stacks.values()]
 
 
-def operands_of(stack: Stack[T]) -> Matrix[T]:
-    return [factors.matrix[column] for block, factors in stack for column in block.columns]
-
-
 class Blockwise(Field[T]):
     """A field whose dense matrices FLINT multiplies. `matrices` makes one that is zero."""
 
     matrices: Callable[[int, int], arb_mat | fmpq_mat]
 
+    def pay(self, stack: Stack[T], weights: Vector[T], operands: Matrix[T]) -> None:
+        """Charge for a dense product beforehand, if its cost depends on the numbers in it."""
+
     def dense_product(self, stack: Stack[T]) -> Matrix[T]:
-        operands = operands_of(stack)
+        operands = [x.matrix[column] for block, x in stack for column in block.columns]
         height, width = len(stack[0][0].rows), max(map(len, operands), default=0)
         if not width:
             return [()] * height
+        weights = self.join(self.take(x.weights, block.weights) for block, x in stack)
+        self.pay(stack, weights, operands)
         left, right = self.matrices(height, len(operands)), self.matrices(len(operands), width)
-        offset = 0
-        for block, factors in stack:
+        offset, unplaced = 0, iter(weights)
+        for block, _ in stack:
             across = map(add, block.across, repeat(offset)) if offset else block.across
-            _fill(left, zip(block.down, across), self.take(factors.weights, block.weights))
+            _fill(left, zip(block.down, across), islice(unplaced, len(block.weights)))
             offset += len(block.columns)
         places = (product((i,), range(len(row))) for i, row in enumerate(operands))
         _fill(right, chain.from_iterable(places), chain.from_iterable(operands))
@@ -59,11 +60,14 @@ class Blockwise(Field[T]):
         total: list[Sequence[T]] = [()] * height
         for stack in paced(stacks):
             for row, entries in zip(stack[0][0].rows, self.dense_product(stack)):
-                short, long = sorted((total[row], entries), key=len)
-                total[row] = [*self.sums(short, long), *long[len(short) :]] if short else long
+                if total[row]:
+                    short, long = sorted((total[row], entries), key=len)
+                    entries = [*self.sums(short, long), *long[len(short) :]]
+                total[row] = entries
         return total
 
     def pick(self, matrix: Matrix[T], cells: Cells) -> Vector[T]:
+        """Return these cells of a matrix whose rows may be short."""
         return [
             row[column] if column < len(row) else self.zero
             for row, column in zip(map(matrix.__getitem__, cells.rows), cells.columns)

@@ -14,7 +14,7 @@ from flint import fmpq, fmpq_mat, fmpz
 
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.systems.base import Matrix, Product, Vector, require_number
-from symudrl.numbers.systems.blocks import Blockwise, Stack, operands_of, stacks_of
+from symudrl.numbers.systems.blocks import Blockwise, Stack, stacks_of
 from symudrl.numbers.systems.patterns import Cells, Pattern
 from symudrl.runtime.budget import SHORT_BITS, charge, charge_fractions, charge_polynomials
 
@@ -85,23 +85,17 @@ class Rationals(Blockwise[fmpq]):
             return self.pick(self.dense_sum(stacks, height), cells)
         return super().batch_total(batch, cells)
 
-    def dense_product(self, stack: Stack[fmpq]) -> Matrix[fmpq]:
-        """Pay beforehand, as if every row and column were like that of the longest entry."""
-        operands = operands_of(stack)
-        left = self.join(self.take(x.weights, block.weights) for block, x in stack)
-        right = self.join(operands)
-        if right and len(operands) * (_longest(left) + _longest(right)) > SHORT_BITS:
+    def pay(self, stack: Stack[fmpq], weights: Vector[fmpq], operands: Matrix[fmpq]) -> None:
+        """Pay as if every row and every column were like that of the longest entry."""
+        entries = self.join(operands)
+        left, right = [*map(fmpq.height_bits, weights)], [*map(fmpq.height_bits, entries)]
+        if len(operands) * (max(left) + max(right)) > SHORT_BITS:
             rows = [*chain.from_iterable(block.down for block, _ in stack)]
             columns = [*chain.from_iterable(map(range, map(len, operands)))]
-            bits = _cleared_bits(left, rows) + _cleared_bits(right, columns)
-            entries = len(stack[0][0].rows) * max(map(len, operands))
-            charge_fractions(entries, bits)
-            charge_polynomials(entries * len(operands) / 2, bits)
-        return super().dense_product(stack)
-
-
-def _longest(entries: Vector[fmpq]) -> int:
-    return max(map(fmpq.height_bits, entries), default=0)
+            bits = _cleared_bits(weights, left, rows) + _cleared_bits(entries, right, columns)
+            results = len(stack[0][0].rows) * max(map(len, operands))
+            charge_fractions(results, bits)
+            charge_polynomials(results * len(operands) / 2, bits)
 
 
 def _width(factors: Product[fmpq]) -> int:
@@ -121,12 +115,11 @@ def _paying(batch: Sequence[Product[fmpq]]) -> list[Stack[fmpq]]:
     return stacks if is_dense and terms >= TERMS_IN_A_BLOCK * len(stacks) else []
 
 
-def _cleared_bits(entries: Sequence[fmpq], lines: Sequence[int]) -> int:
+def _cleared_bits(entries: Vector[fmpq], heights: list[int], lines: list[int]) -> int:
     """Size up the line that holds the longest entry, once it is over one denominator.
 
-    The entry k lies in the row or column `lines[k]`.
+    The entry k has `heights[k]` bits, and lies in the row or column `lines[k]`.
     """
-    heights = [*map(fmpq.height_bits, entries)]
     line, common = lines[heights.index(longest := max(heights))], fmpz(1)
     for denominator in {x.q for x in compress(entries, map(line.__eq__, lines))}:
         charge_fractions(1, common.bit_length() + longest)
