@@ -49,8 +49,8 @@ class Tally:
         return np.where(self.codes[places] == codes, self.counts[places], 0)
 
 
-def _integers(values: Sequence[int]) -> Integers:
-    return np.array(values, dtype=np.int64)
+def _integers(values: Iterable[int]) -> Integers:
+    return np.fromiter(values, dtype=np.int64)
 
 
 def _coded(task: Task, goals: Integers, states: Integers, actions: Integers) -> Integers:
@@ -67,13 +67,12 @@ class _Batch:
     """It holds walks end to end in flat lists, which is faster than keeping each walk."""
 
     def __init__(self) -> None:
-        self.starts, self.actions, self.entered = list[int](), list[int](), list[int]()
+        self.states, self.actions = list[int](), list[int]()
         self.lengths, self.horizons, self.goals = list[int](), list[int](), list[int]()
 
     def add(self, walk: Walk) -> None:
-        self.starts += walk.states[:-1]
+        self.states += walk.states
         self.actions += walk.actions
-        self.entered += walk.states[1:]
         self.lengths.append(len(walk.actions))
         self.horizons.append(walk.horizon)
         self.goals.append(walk.goal)
@@ -84,16 +83,19 @@ class _Batch:
         last = np.repeat(np.cumsum(lengths) - 1, lengths)
         to_go = np.repeat(_integers(self.horizons) - lengths, lengths) + last - steps + 1
         commanded = np.repeat(_integers(self.goals), lengths)
-        achieved = _integers(task.goal_of)[_integers(self.entered)]
-        starts, actions = _integers(self.starts), _integers(self.actions)
+        # Each walk has one state more than it has steps.
+        states, before = _integers(self.states), steps + np.repeat(np.arange(len(lengths)), lengths)
+        achieved = _integers(task.goal_of)[states[before + 1]]
+        starts, actions = states[before], _integers(self.actions)
         longest = int(to_go.max(initial=0))
         may_end = np.array([*map(kind.may_end, range(longest))])
-        # So that the steps from which a segment of some length can start come first.
-        order = np.argsort(-to_go, kind="stable")
-        falling = to_go[order]
-        sizes = np.searchsorted(-falling, -np.arange(1, longest + 1), side="right")
-        for length, size in enumerate(sizes.tolist(), 1):
-            firsts = order[:size][may_end[falling[:size] - length]]
+        most_left = int(np.flatnonzero(may_end).max(initial=0))
+        # In this order, the steps from which a segment of some length can start lie together.
+        order = np.argsort(to_go, kind="stable")
+        rising = to_go[order]
+        for length in range(1, longest + 1):
+            low, high = np.searchsorted(rising, [length, length + most_left + 1])
+            firsts = order[low:high][may_end[rising[low:high] - length]]
             ends = achieved[np.minimum(firsts + (length - 1), last[firsts])]
             codes = _coded(task, ends, starts[firsts], actions[firsts])
             yield length, codes if kind.any_goal else codes[ends == commanded[firsts]]

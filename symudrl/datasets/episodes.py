@@ -1,297 +1,258 @@
-"""Episodes as they were given, and how the rows of any table are gathered into them."""
+"""Part the rows of a table into episodes, and check that each row follows the one above it.
+
+An episode ends where its id changes. Without ids, it ends at a flag, or at a row that holds a state
+and no action. A step enters the next state of its row, or else the state of the row below:
+
+    state  action  done          episode 0 starts in a, and has the steps
+    a      go      no               go, to b
+    b      go      yes              go, to a state that is not recorded
+    a      stay    yes           episode 1 starts in a, and has one step
+
+A table that could be parted in another way is refused. Rows are read as the steps are asked for, so
+an episode of any length takes no memory.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from symudrl.datasets.cells import is_absent, numbers, truth
-from symudrl.datasets.tables import (
-    ACTION,
-    DONE,
-    EPISODE,
-    EPISODE_MARKERS,
-    FLAGS,
-    RLDS_LAST,
-    RLDS_REFUSAL,
-    STEP,
-    TERMINATED,
-    TRUNCATED,
-    NumberedCells,
-    StepTable,
-    positions_of,
-)
-from symudrl.errors import InputError, SymudrlError, brief, brief_repr, place
-from symudrl.models.task import Task
+from symudrl.datasets.moves import UNRECORDED, Moves, Step
+from symudrl.datasets.tables import FLAGS, Row, StepTable
+from symudrl.errors import InputError, brief, brief_repr
 
-# It stands for the last state of an episode whose log stops at the last action.
-UNRECORDED = object()
-# Past the horizon, an episode is handed on in pieces of so many rows, to bound the memory.
-ROWS_IN_A_PIECE = 10_000
+# It stands for the action of a row that holds an episode's last state alone.
+NO_ACTION = object()
+# RLDS has this field, and gives the last state of each episode an action that was never taken.
+RLDS_LAST = "is_last"
+_LAST_STATE_ADVICE = "add the column next_state, or give each episode a last row with a state alone"
+# Most cells repeat, so each is read once.
+_is_absent, _is_true = lru_cache(1000)(is_absent), lru_cache(1000)(truth)
 
 
 @dataclass(slots=True)
 class Episode:
-    """An episode with its values as they were given, and its `horizon` and `goal` if it has any."""
+    """An episode with its values as they were given."""
 
     name: object
-    observations: list[object]
-    actions: list[object]
-    rewards: list[object] | None = None
-    terminations: list[object] | None = None
-    horizon: object = None
-    goal: object = None
-    # From a table: the number of each step's line or row.
-    lines: Sequence[int] = ()
-    unit: str = "line"
-    # The states that are spelled anew at the start of a step.
-    respelled: Sequence[tuple[int, object]] = ()
-    # A very long episode comes in pieces, and so many steps precede this one.
-    skipped: int = 0
+    start: object
+    horizon: object
+    goal: object
+    has_rewards: bool
+    # Each step comes with its line. All must be read before the table's next episode is.
+    steps: Iterable[tuple[int, Step]] = ()
+    # An episode of a table begins on this "line" or "row".
+    unit: str = ""
+    line: int = 0
     # Nothing in its table would show where a time limit began another episode.
     may_be_several: bool = False
-    # The other episodes that the same arrays could mean.
+    # These are the other episodes that the same arrays could mean.
     other_readings: Sequence[Episode] = ()
 
-    def place(self, step: int) -> str:
-        line = f" ({self.unit} {self.lines[min(step, len(self.lines) - 1)]})" if self.lines else ""
-        return f"episode {brief(self.name)}, step {self.skipped + step}{line}"
-
-    def set_command(self, horizon: object, goal: object, goals: Container[str]) -> None:
-        """Set what is given of the command. A goal such as "none" counts if it is among `goals`."""
-        if horizon is not None and not is_absent(horizon):
-            self.horizon = horizon
-        if goal is not None and (text := str(goal).strip()):
-            self.goal = goal if not is_absent(text) or text in goals else None
-
-    def enter(self, next_states: Sequence[object]) -> None:
-        """Take the state that each step enters, and keep the observations that differ from it."""
-        starts = self.observations
-        self.observations = [*starts[:1], *next_states]
-        if self.observations[-1] == "":
-            self.observations[-1] = starts[-1] if len(starts) > len(next_states) else UNRECORDED
-        if starts != self.observations[: len(starts)]:
-            pairs = enumerate(zip(starts, self.observations))
-            self.respelled = [(k, start) for k, (start, entered) in pairs if start != entered]
+    def place(self, step: int, line: int) -> str:
+        row = f" ({self.unit} {line})" if self.unit else ""
+        return f"episode {brief(self.name)}, step {step}{row}"
 
 
-def table_episodes(table: StepTable, task: Task, only: str | None = None) -> Iterator[Episode]:
-    """Yield the table's episodes. If it is an entry of a list, `only` names its one episode."""
-    with place(table.header_place):
-        positions = positions_of(table.names)
-        if only is None and positions.keys().isdisjoint(EPISODE_MARKERS):
-            raise InputError(
-                "no column parts the episodes; add episode or done, or give a list of episodes"
-            )
-    return _Gatherer(table, positions, task, only).episodes()
-
-
-class _Gatherer:
-    """It gathers consecutive rows into episodes, and refuses a table that may be parted otherwise.
-
-    An episode ends where its id changes. Without ids, it ends at a flag or at a row that has a
-    state and no action.
-    """
-
-    def __init__(
-        self, table: StepTable, positions: dict[str, int], task: Task, only: str | None
-    ) -> None:
-        self._table, self._columns, self._unit, self._task = table, positions, table.unit, task
-        self._has_ids, self._is_one_episode = "episode" in positions, only is not None
-        marks_limits = not positions.keys().isdisjoint(["episode", "step", "truncated", "done"])
-        self._hides_time_limits = not (marks_limits or self._is_one_episode)
-        # Most cells repeat, so each is read once.
-        self._follows = lru_cache(100_000)(_follows)
-        self._is_absent = lru_cache(1000)(is_absent)
-        # These are the episode that is being gathered, and the ids of those before it.
-        self._name, self._finished = only or "0", set[str]()
-        # These lines hold its flag, its last state alone, and a header just above the next row.
-        self._flag_line: int | None = None
-        self._state_line: int | None = None
-        self._header_line: int | None = None
-        # The latest line to end an episode with an action (True), and with a state alone (False).
-        self._last_lines: dict[bool, int] = {}
-        # The latest line to continue an episode with its id (True), and without it (False).
-        self._id_lines: dict[bool, int] = {}
-
-    def episodes(self) -> Iterator[Episode]:
-        lacks_next = "next_state" not in self._columns
-        is_flagged = lru_cache(1000)(self._is_flagged)
-        most, skipped = self._task.horizon + ROWS_IN_A_PIECE, 0
-        gathered: list[NumberedCells] = []
-        # Most rows repeat the id above and flags that are not set, and need no closer look.
-        id_above: object = ""
-        not_terminated = not_truncated = not_done = id_above
-        may_be_over = True
-        for row in self._table.rows(self._columns):
-            line, cells = row
-            if not cells:
-                self._header_line, may_be_over = line, True
-                continue
-            if may_be_over or cells[EPISODE] != id_above:
-                id_above = cells[EPISODE]
-                name = None if is_absent(id_above) else str(id_above).strip()
-                if not gathered:
-                    self._begin(line, name)
-                elif self._is_new_episode(row, name, gathered[-1]):
-                    yield self._episode(gathered, skipped)
-                    gathered, skipped = [], 0
-                    self._begin(line, name or str(int(self._name) + 1))
-                self._header_line, may_be_over = None, self._flag_line is not None
-            if len(gathered) == most:
-                yield self._episode(gathered, skipped, is_whole=False)
-                gathered, skipped = gathered[-1:], skipped + most - 1
-            gathered.append(row)
-            if (
-                cells[TERMINATED] != not_terminated
-                or cells[TRUNCATED] != not_truncated
-                or cells[DONE] != not_done
-            ):
-                flags = cells[TERMINATED : DONE + 1]
-                try:
-                    if is_flagged(flags):
-                        self._flag_line, may_be_over = line, True
-                    else:
-                        not_terminated, not_truncated, not_done = flags
-                except SymudrlError as error:
-                    error.places.insert(0, f"{self._unit} {line}")
-                    raise
-            if lacks_next and self._is_absent(cells[ACTION]):
-                self._state_line, may_be_over = line, True
-        if gathered:
-            yield self._episode(gathered, skipped)
-
-    def _is_new_episode(self, row: NumberedCells, name: str | None, above: NumberedCells) -> bool:
-        """Tell whether the row begins an episode, and refuse it if it cannot continue one."""
-        line, cells = row
-        closing_line = self._state_line
-        # Only the row of the last state may follow a flag.
-        if closing_line is None and ("next_state" in self._columns or not is_absent(cells[ACTION])):
-            closing_line = self._flag_line
-        is_closed = closing_line is not None
-        if name not in (None, self._name) or (is_closed and not self._has_ids):
-            if self._is_one_episode:
-                raise self._error(
-                    line, "a second episode begins; give each apart, or the table without a list"
-                )
-            return True
-        if is_closed:
-            raise self._goes_on(line, f"{self._unit} {closing_line} closed it")
-        if self._header_line is not None and not self._follows(above[1][STEP], cells[STEP]):
-            raise self._goes_on(line, f"the header on line {self._header_line} began a new log")
-        return False
-
-    def _begin(self, line: int, name: str | None) -> None:
-        self._name, self._flag_line, self._state_line = name or self._name, None, None
-        if not self._has_ids:
-            return
-        if name is None:
-            raise self._error(line, "the first row has no episode id; give each episode one")
-        if name in self._finished:
-            raise self._error(
-                line,
-                f"episode {brief(name)} is taken up again; sort the rows by episode, and then by "
-                "step",
-            )
-        self._finished.add(name)
-
-    def _error(self, line: int, cause: str) -> InputError:
-        return InputError(f"{self._unit} {line}: {cause}")
-
-    def _goes_on(self, line: int, why: str) -> InputError:
-        advice = "and no rows after its end" if self._has_ids else "in a column episode"
-        return self._error(
-            line,
-            f"episode {brief(self._name)} goes on after {why}; give each episode its own id, "
-            f"{advice}",
+@lru_cache(100_000, typed=True)
+def require_next_number(before: object, after: object) -> None:
+    """Require a step's number to be that of the step before it, plus 1."""
+    if not any(x + 1 in numbers(after) for x in numbers(before)):
+        raise InputError(
+            f"step {brief_repr(after)} follows step {brief_repr(before)}; sort the rows by episode "
+            "and then by step, and leave none out"
         )
 
-    def _is_flagged(self, flags: tuple[object, ...]) -> bool:
-        """Tell whether any flag is set. They come in the order of FLAGS."""
-        is_set = False
+
+def _id_of(row: Row) -> str | None:
+    return None if is_absent(row.episode) else str(row.episode).strip()
+
+
+class EpisodeReader:
+    """It yields a table's episodes. If the table is an entry of a list, `only` names its one."""
+
+    def __init__(self, table: StepTable, moves: Moves, only: object = None) -> None:
+        self._table, self._names, self._moves, self._only = table, table.names, moves, only
+        self._has_ids, self._has_next = "episode" in table.names, "next_state" in table.names
+        self._has_numbers = "step" in table.names
+        self._has_flags = not table.names.keys().isdisjoint(FLAGS)
+        self._may_omit_flags = self._has_ids and not table.is_from_lists
+        # These are the id of the episode that is being read, and the ids so far.
+        self._id, self._ids = "", set[str]()
+        # A row that repeats these cells needs no second look at them.
+        self._unset: tuple[object, ...] = ("", "", "")
+        self._continuing_id: object = None if self._has_ids else ""
+        # A line that ends an episode with an action (True), and one with a state alone (False).
+        self._last_lines: dict[bool, int] = {}
+        # A line that continues an episode with its id (True), and one without it (False).
+        self._id_lines: dict[bool, int] = {}
+
+    def __iter__(self) -> Iterator[Episode]:
+        rows, is_listed = self._table.rows, self._only is not None
+        if not self._has_next and not self._table.is_from_lists:
+            rows = map(self._with_action_or_none, rows)
+        hides_limits = self._names.keys().isdisjoint(["episode", "step", "truncated", "done"])
+        unit = "" if self._table.is_from_lists else self._table.unit
+        pairs = pairwise(chain(rows, [None]))
+        for number, (first, second) in enumerate(pairs):
+            assert first is not None
+            self._id = self._new_id(first) if self._has_ids else str(number)
+            name = self._only if is_listed else self._id
+            episode = Episode(name, first.state, first.horizon, first.goal, "reward" in self._names)
+            episode.unit, episode.line = unit, first.line
+            episode.may_be_several = hides_limits and not is_listed
+            episode.steps = self._steps(episode, chain([(first, second)], pairs))
+            yield episode
+
+    def _steps(
+        self, episode: Episode, pairs: Iterable[tuple[Row | None, Row | None]]
+    ) -> Iterator[tuple[int, Step]]:
+        """Yield the steps of one episode, given each row with the one below it."""
+        has_next, has_flags, has_returns = self._has_next, self._has_flags, self._moves.task.returns
+        for number, (row, below) in enumerate(pairs):
+            assert row is not None
+            flag = None
+            if has_flags and (flags := (row.terminated, row.truncated, row.done)) != self._unset:
+                flag = self._set_flag(row.line, flags)
+            if below is None or not self._continues(row, flag, below):
+                self._require_clear_end(row)
+                if row.action is NO_ACTION:
+                    episode.may_be_several = False
+                else:
+                    yield row.line, self._last_step(row, None)
+                return
+            if below.action is NO_ACTION:
+                step = self._last_step(row, below)
+            else:
+                entered = row.next_state if has_next else below.state
+                step = row.action, entered, row.reward if has_returns else None, row.terminated
+            yield row.line, step
+            if has_next and step[1] != below.state:
+                self._require_same_state(step[1], below, episode, number + 1)
+
+    def _refusal(self, line: int, cause: str) -> InputError:
+        entry = "" if self._only is None else f"episode {brief(self._only)}: "
+        return InputError(f"{entry}{self._table.unit} {line}: {cause}")
+
+    def _continues(self, row: Row, flag: str | None, below: Row) -> bool:
+        """Tell whether the row below is of the same episode. If so, it must be the next step."""
+        if below.episode != row.episode and _id_of(below) not in (None, self._id):
+            if self._only is None:
+                return False
+            cause = "a second episode begins; give each apart, or the table without a list"
+            raise self._refusal(below.line, cause)
+        # Only the row of the last state may follow a flag.
+        if row.action is NO_ACTION or (flag and below.action is not NO_ACTION):
+            if self._only is None and not self._has_ids:
+                return False
+            how = brief(self._names[flag]) if flag else "a state alone"
+            raise self._goes_on(below, f"{self._table.unit} {row.line} closed it with {how}")
+        if below.episode != self._continuing_id:
+            self._require_ids_alike(below)
+        if self._has_numbers:
+            try:
+                require_next_number(row.step, below.step)
+            except InputError as error:
+                raise self._refusal(below.line, error.cause) from None
+        elif below.header_line:
+            raise self._goes_on(below, f"the header on line {below.header_line} began a new log")
+        return True
+
+    def _goes_on(self, row: Row, why: str) -> InputError:
+        if self._only is not None:
+            cause = f"it goes on after {why}; give each episode apart, with no steps after its end"
+            return self._refusal(row.line, cause)
+        advice = "and no rows after its end" if self._has_ids else "in a column episode"
+        cause = f"episode {brief(self._id)} goes on after {why}; give each episode its own id"
+        return self._refusal(row.line, f"{cause}, {advice}")
+
+    def _new_id(self, first: Row) -> str:
+        if (name := _id_of(first)) is None:
+            cause = "the first row has no episode id; give each episode one"
+            raise self._refusal(first.line, cause)
+        if name in self._ids:
+            advice = "sort the rows by episode, and then by step"
+            raise self._refusal(first.line, f"episode {brief(name)} is taken up again; {advice}")
+        self._ids.add(name)
+        return name
+
+    def _require_ids_alike(self, row: Row) -> None:
+        """Require the rows that continue an episode all to repeat its id, or all to omit it."""
+        self._continuing_id = row.episode
+        self._id_lines[not is_absent(row.episode)] = row.line
+        if len(self._id_lines) == 2:
+            raise self._refusal(
+                self._id_lines[False],
+                f"the episode id is missing, though {self._table.unit} {self._id_lines[True]} "
+                "repeats one; write it on every row, or on first rows alone",
+            )
+
+    def _require_same_state(self, entered: object, row: Row, episode: Episode, number: int) -> None:
+        """Require a step to start where the one before it ended, however the two are spelled."""
+        try:
+            if self._moves.name(row.state) != (name := self._moves.name(entered)):
+                raise InputError(
+                    f"the step starts in {brief(row.state)}, but the one before it entered "
+                    f"{brief(name)}; is a row missing, or does an episode end there?"
+                )
+        except InputError as error:
+            error.places.insert(0, episode.place(number, row.line))
+            raise
+
+    def _set_flag(self, line: int, flags: tuple[object, ...]) -> str | None:
+        """Return the first of FLAGS that is set. Beside ids, a flag may be absent."""
+        first = None
         for column, flag in zip(FLAGS, flags):
             try:
-                is_set |= not (self._has_ids and is_absent(flag)) and truth(flag)
+                is_omitted = flag is None or (self._may_omit_flags and _is_absent(flag))
+                if not is_omitted and _is_true(flag):
+                    first = first or column
             except InputError as error:
-                error.cause += f", in the column {brief(self._table.names[self._columns[column]])}"
+                cause = f"{error.cause}, in the column {brief(self._names[column])}"
                 if isinstance(flag, tuple):
-                    error.cause += "; if each row is an episode, give a list of the rows"
-                raise
-        return is_set
+                    cause += "; if each row is an episode, give a list of the rows"
+                raise self._refusal(line, cause) from None
+        if first is None:
+            self._unset = flags
+        return first
 
-    def _episode(self, rows: list[NumberedCells], skipped: int, is_whole: bool = True) -> Episode:
-        lines, cells = zip(*rows)
-        ids, steps, states, actions, rewards, entered, ends, _, _, horizons, goals = zip(*cells)
-        if self._has_ids and len(rows) > 1:
-            self._require_ids_alike(ids[1:], lines[1:])
-        if "step" in self._columns and len(rows) > 1:
-            self._require_in_order(steps, lines)
-        episode = Episode(self._name, [*states], [*actions], lines=lines, unit=self._unit)
-        if "next_state" in self._columns:
-            episode.enter(entered)
-        elif is_whole and self._has_last_action(lines[-1], actions[-1], rewards[-1]):
-            episode.observations.append(UNRECORDED)
-        else:
-            episode.actions.pop()
-        count = len(episode.actions)
-        episode.rewards = [*rewards[:count]] if "reward" in self._columns else None
-        if "terminated" in self._columns:
-            episode.terminations = [*ends[:count]]
-            # A last row that has a state alone may carry the flag of the step that entered it.
-            if is_whole and 0 < count < len(rows) and self._is_flagged(ends[-1:]):
-                episode.terminations[-1] = True
-        episode.set_command(horizons[0], goals[0], self._task.goals.texts)
-        episode.skipped = skipped
-        # A last row with a state alone shows a time limit too.
-        episode.may_be_several = self._hides_time_limits and self._state_line is None
-        return episode
+    def _with_action_or_none(self, row: Row) -> Row:
+        """Put NO_ACTION in a row that holds a state alone."""
+        if not _is_absent(row.action):
+            return row
+        if str(row.action).strip() in self._moves.task.actions.texts:
+            cause = f"{brief_repr(row.action)} may be an action, or stand for none"
+            raise self._refusal(row.line, f"{cause}; {_LAST_STATE_ADVICE}")
+        if any(numbers(row.reward)):
+            advice = "a reward belongs on the row of the action that earns it"
+            raise self._refusal(row.line, f"there is a reward and no action; {advice}")
+        return row._replace(action=NO_ACTION)
 
-    def _has_last_action(self, line: int, action: object, reward: object) -> bool:
-        """Tell whether a last row is a step, as in D4RL, or holds the last state alone."""
-        has_action = not self._is_absent(action)
-        if has_action and RLDS_LAST in self._table.names:
-            raise self._error(line, RLDS_REFUSAL)
-        self._last_lines[has_action] = line
-        advice = "add the column next_state, or give each episode a last row with a state alone"
-        # Without flags, or beside rows that have a state alone, the action may be mere padding.
-        if len(self._last_lines) == 2 or (has_action and self._columns.keys().isdisjoint(FLAGS)):
-            raise self._error(
-                self._last_lines[True],
-                f"an episode ends with an action, so its last state is unknown; {advice}",
+    def _require_clear_end(self, last: Row) -> None:
+        """Refuse a last action without a next state, if it may be padding and not a step."""
+        has_action = last.action is not NO_ACTION
+        if has_action and last.next_state == "" and RLDS_LAST in self._table.header:
+            raise self._refusal(
+                last.line,
+                f"{RLDS_LAST} suggests RLDS, whose last action is a dummy; leave out the last "
+                f"action and reward, or rename {RLDS_LAST} if that action was taken",
             )
-        if not has_action and str(action).strip() in self._task.actions.texts:
-            cause = f"{brief_repr(action)} may be an action, or stand for none"
-            raise self._error(line, f"{cause}; {advice}")
-        if not has_action and any(numbers(reward)):
-            raise InputError(
-                f"{self._unit} {line} has a reward and no action; a reward belongs on the row of "
-                "the action that earns it"
-            )
-        return has_action
+        if self._has_next:
+            return
+        self._last_lines[has_action] = last.line
+        if len(self._last_lines) == 2 or (has_action and not self._has_flags):
+            cause = "an episode ends with an action, so its last state is unknown"
+            raise self._refusal(self._last_lines[True], f"{cause}; {_LAST_STATE_ADVICE}")
 
-    def _require_ids_alike(self, ids: Sequence[object], lines: Sequence[int]) -> None:
-        """Require the rows that continue an episode all to repeat its id, or all to omit it."""
-        for given in set(ids):
-            self._id_lines[not is_absent(given)] = lines[ids.index(given)]
-        if len(self._id_lines) == 2:
-            raise self._error(
-                self._id_lines[False],
-                f"the episode id is missing, though {self._unit} {self._id_lines[True]} repeats "
-                "one; write it on every row, or on first rows alone",
-            )
-
-    def _require_in_order(self, steps: Sequence[object], lines: Sequence[int]) -> None:
-        for k, pair in enumerate(pairwise(steps), 1):
-            if not self._follows(*pair):
-                raise self._error(
-                    lines[k],
-                    f"step {brief_repr(steps[k])} follows step {brief_repr(steps[k - 1])}; sort "
-                    "the rows by episode and then by step, and leave none out",
-                )
-
-
-def _follows(before: object, after: object) -> bool:
-    """Tell whether the second step number can be read as the first plus 1."""
-    return any(x + 1 in numbers(after) for x in numbers(before))
+    def _last_step(self, row: Row, final: Row | None) -> Step:
+        """Return an episode's last step. A `final` row may hold its next state, and its flag."""
+        entered = row.next_state
+        if entered == "":
+            entered = final.state if final else UNRECORDED
+        terminated = row.terminated if "terminated" in self._names else UNRECORDED
+        if final and final.terminated != "" and self._set_flag(final.line, (final.terminated,)):
+            terminated = True
+        return row.action, entered, row.reward if self._moves.task.returns else None, terminated

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from flint import fmpq
 
+from symudrl.datasets.cells import has_keys
 from symudrl.datasets.counts import Counts, require_few
-from symudrl.datasets.episodes import table_episodes
+from symudrl.datasets.episodes import Episode, EpisodeReader
 from symudrl.datasets.lists import known_steps, listed_episodes
-from symudrl.datasets.tables import listing_unread, table_of, unread_of
+from symudrl.datasets.moves import Moves
+from symudrl.datasets.tables import listing_unread, table_of
 from symudrl.datasets.walks import Walker
 from symudrl.errors import InputError, place
 from symudrl.evaluation.evaluators import exact
@@ -31,20 +33,27 @@ FittedRow = dict[str, RationalFunction]
 
 
 def _counted(algorithm: Algorithm, data: object, repairs: Repairs) -> Counts:
+    """Read the data, check each step against the task, and count the segments."""
     task, source = algorithm.task, Path(data) if isinstance(data, str | os.PathLike) else data
-    with (
-        place(str(source) if isinstance(source, Path) else "data"),
-        table_of(source) as table,
-        listing_unread("columns" if table else "fields", repairs) as unread,
-    ):
-        unread.update(dict.fromkeys(unread_of(table.names) if table else ()))
-        require_few(steps := table.size if table else known_steps(data), task)
-        episodes = table_episodes(table, task) if table else listed_episodes(data, task, unread)
-        walker = Walker(task, not algorithm.segments.any_goal, repairs)
+
+    def count(episodes: Iterable[Episode], steps: int) -> Counts:
+        require_few(steps, task)
         counts = Counts(task, algorithm.segments, algorithm.view, walker.walks(episodes), steps)
         if not counts.steps:
             raise InputError("there is no step")
-    walker.note_lengths()
+        return counts
+
+    with place(str(source) if isinstance(source, Path) else "data"):
+        moves = Moves(task, repairs)
+        walker = Walker(moves, not algorithm.segments.any_goal)
+        if isinstance(source, Path) or has_keys(source):
+            with listing_unread("columns", repairs) as unread, table_of(source, unread) as table:
+                counts = count(EpisodeReader(table, moves), table.size)
+        else:
+            with listing_unread("fields", repairs) as unread:
+                counts = count(listed_episodes(data, moves, unread), known_steps(data))
+    for note in walker.notes():
+        repairs.note(note)
     return counts
 
 

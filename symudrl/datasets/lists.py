@@ -1,5 +1,8 @@
 """A list of episodes as users hold it: of mappings, or of objects such as Minari's.
 
+This module finds an entry's fields, and lines them up as the columns of a table with one episode.
+Whether its steps follow one another is left to `EpisodeReader`, as for any table.
+
 A tuple of arrays may hold one array for each step, or one for each part of a label. A "reading" is
 the episode that results from one such choice; the task later decides among those whose lengths fit.
 """
@@ -9,21 +12,28 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from functools import lru_cache
-from itertools import product, starmap
+from itertools import pairwise, product, repeat
 from typing import TypeGuard
 
 from symudrl.datasets.cells import by_part, by_step, cells_of, has_keys, plain, truth
-from symudrl.datasets.episodes import UNRECORDED, Episode, table_episodes
+from symudrl.datasets.episodes import (
+    NO_ACTION,
+    RLDS_LAST,
+    Episode,
+    EpisodeReader,
+    require_next_number,
+)
+from symudrl.datasets.moves import UNRECORDED, Moves
 from symudrl.datasets.tables import (
     FLAGS,
-    RLDS_LAST,
-    RLDS_REFUSAL,
+    StepTable,
+    Unread,
     column_of,
     columnar_table,
-    unread_of,
+    names_of,
+    rows_of,
 )
-from symudrl.errors import InputError, SymudrlError, brief, brief_repr
-from symudrl.models.task import Task
+from symudrl.errors import InputError, SymudrlError, brief, brief_repr, place
 
 # The usual name of each field. An episode that lacks it may use any other name of the column.
 FIELDS = {
@@ -39,12 +49,12 @@ FIELDS = {
     "episode": "episode",
     "step": "step",
 }
-_PER_STEP = ("reward", *FLAGS)
+_LABELS = ("state", "action", "next_state")
 _COMMAND = ("horizon", "goal")
 # What is given under these keys is read, or is an error.
 _STRICT_KEYS = frozenset(FIELDS.values()) - {"dones", "episode", "step"}
-
-Fields = dict[str, tuple[str, object]]
+Entries = Mapping[object, object]
+Columns = dict[str, list[object]]
 
 
 def _field_of(given: object, key: str) -> object:
@@ -74,7 +84,7 @@ def _attributes(kind: type) -> list[str]:
     return [*FIELDS.values(), RLDS_LAST, *declared]
 
 
-def _entries(given: object) -> Mapping[object, object]:
+def _entries(given: object) -> Entries:
     """Return the episode as a mapping. An object gives its public attributes."""
     if has_keys(given):
         return given
@@ -87,18 +97,12 @@ def _entries(given: object) -> Mapping[object, object]:
     return {name: value for name, value in values if value is not None and not callable(value)}
 
 
-@lru_cache(1000)
-def _fields_of_keys(keys: tuple[object, ...]) -> list[tuple[str, str | None]]:
-    """Return each key with the field that it may hold. A field's usual name hides its others."""
-    named = ((key, column_of(key)) for key in keys if isinstance(key, str) and key != "id")
-    return [
-        (key, field if field and (FIELDS[field] == key or FIELDS[field] not in keys) else None)
-        for key, field in named
-    ]
-
-
-def _is_field(field: str, value: object) -> bool:
-    """Tell the field from a namesake, such as the summary `reward=3` or `terminal=["end"]`."""
+def _is_field(key: str, entries: Entries) -> bool:
+    """Tell a field from a namesake, such as the summary `reward=3` or `terminal=["end"]`."""
+    field, value = column_of(key), entries[key]
+    # A field's usual name hides its others.
+    if not field or (FIELDS[field] != key and FIELDS[field] in entries.keys()):  # noqa: SIM118
+        return False
     if field not in FLAGS:
         return field in _COMMAND or _is_listed(value)
     for flag in value if _is_listed(value) and isinstance(value, Iterable) else ():
@@ -108,101 +112,112 @@ def _is_field(field: str, value: object) -> bool:
     return False
 
 
-def _fields(entries: Mapping[object, object], unread: dict[str, None]) -> Fields:
-    """Return the key and the value of each field, and add the other keys to `unread`."""
-    fields: Fields = {}
-    for key, field in _fields_of_keys(tuple(entries.keys())):
-        if (value := entries[key]) is None:
-            continue
-        if not (field and (key in _STRICT_KEYS or _is_field(field, value))):
-            unread[key] = None
-        elif field in fields:
-            raise InputError(f"{fields[field][0]!r} and {key!r} both name the {field}")
-        else:
-            fields[field] = key, value
-    return fields
+def _flags(flags: list[object], field: str, steps: int, has_last_state: bool) -> list[object]:
+    """Return a flag for each step, though one may be given for each state."""
+    if not {*map(type, flags)} <= {bool, int}:
+        flags = [*map(plain, flags)]
+    # The flag of the first state tells nothing of this episode.
+    if has_last_state and len(flags) == steps + 1 and (field == "done" or not truth(flags[0])):
+        flags = flags[1:]
+    # The entry ends at its last step anyway, so there only `terminated` tells anything.
+    return [*flags[:-1], False] if flags and field != "terminated" else flags
 
 
-def _require_last(flags: list[object], key: str) -> None:
-    """Refuse a flag before the last step, which shows episodes that were joined."""
-    # Texts such as "False" need reading, and false values do not.
-    with suppress(ValueError):  # An array has no truth value.
-        if not any(flags[:-1]):
-            return
-    for step, flag in enumerate(flags[:-1]):
-        if flag is not None and truth(plain(flag)):
-            raise InputError(
-                f"step {step + 1} follows step {step}, at which {key} closes the episode; give "
-                "each episode apart, with no steps after its end"
-            )
+def _ids_or_numbers(values: object, key: str) -> list[object]:
+    """Return episode ids or step numbers, and nothing for times in seconds or whole records."""
+    cells = [] if has_keys(values) else by_step(values, key)
+    is_namesake = any(_is_listed(x) or (isinstance(x, float) and x % 1 > 0) for x in cells)
+    return [] if is_namesake else cells_of(cells)
 
 
-def _reading(
-    name: object,
-    fields: Fields,
-    observations: list[object],
-    actions: list[object],
-    entered: list[object] | None = None,
-) -> Episode:
-    """Return the episode with these labels, if all its fields have the lengths for that."""
-    episode, steps = Episode(name, observations, actions), len(actions)
-    if entered is not None and steps and len(observations) in (steps, steps + 1):
-        if len(entered) != steps:
-            raise InputError(f"there are {len(entered)} next observations for {steps} actions")
-        episode.observations = cells_of(observations)
-        episode.enter(cells_of(entered))
-    elif len(observations) == steps > 0 and not fields.keys().isdisjoint(FLAGS):
-        episode.observations = [*observations, UNRECORDED]
-    elif len(observations) != steps + 1:
+def _columns(
+    entries: Entries, names: Mapping[str, str], labels: Columns, unread: Unread
+) -> Columns:
+    """Return the columns of an entry with these labels, if all its fields have the right length."""
+    states, steps = labels["state"], len(labels["action"])
+    may_lack_last = steps > 0 and not names.keys().isdisjoint(["next_state", *FLAGS])
+    if len(states) != steps + 1 and not (may_lack_last and len(states) == steps):
         raise InputError(
-            f"there are {len(observations)} observations for {steps} actions; give one more, or "
+            f"there are {len(states)} observations for {steps} actions; give one more, or "
             "next_observations, as the last state tells what the episode achieved"
         )
-    for field, (key, values) in fields.items():
-        if field in _PER_STEP:
-            listed = by_step(values, key)
-            # A flag may be given for each state. That of the first tells nothing of this episode.
-            is_by_state = field in FLAGS and len(listed) == len(observations) == steps + 1
-            if is_by_state and (field == "done" or not truth(plain(listed[0]))):
-                listed = listed[1:]
-            if len(listed) != steps:
-                raise InputError(f"there are {len(listed)} {key} for {steps} actions")
-            if field == "reward":
-                episode.rewards = listed
-            elif steps > 1:
-                _require_last(listed, key)
-            if field == "terminated":
-                episode.terminations = listed
+    # A last state gets a row of its own, for which the other columns are padded.
+    columns = {"state": cells_of(states) if "next_state" in names else states}
+    columns["action"] = [*labels["action"], NO_ACTION]
+    for field, key in names.items():
+        if field in columns or field in _COMMAND:
+            continue
+        if field == "episode" and len(ids := _ids_or_numbers(entries[key], key)) == steps > 0:
+            columns[field] = [*ids, ids[-1]]
+        elif field == "step" and (numbers := _ids_or_numbers(entries[key], key)):
+            for k, pair in enumerate(pairwise(numbers), 1):
+                with place(f"step {k}"):
+                    require_next_number(*pair)
+        elif field in ("episode", "step"):
+            unread[key] = None
+        else:
+            cells = cells_of(labels[field]) if field in labels else by_step(entries[key], key)
+            if field in FLAGS:
+                cells = _flags(cells, field, steps, len(states) > steps)
+            if len(cells) != steps:
+                raise InputError(f"there are {len(cells)} {key} for {steps} actions")
+            columns[field] = [*cells, ""]
+    return columns
+
+
+def _episode(
+    entries: Entries, names: Mapping[str, str], columns: Columns, name: object, moves: Moves
+) -> Episode:
+    """Return the one episode that an entry's columns hold."""
+    states, actions = columns["state"], columns["action"]
+    has_early_flag = any(any(columns[flag][:-2]) for flag in columns.keys() & FLAGS)
+    if has_early_flag or len(states) < len(actions) or columns.keys() & ("episode", "next_state"):
+        read = {field: names[field] for field in columns}
+        table = StepTable(entries.keys(), read, rows_of(columns), len(states), "step", True)
+        episode = next(iter(EpisodeReader(table, moves, name)))
+    else:
+        # No row can be at odds with the one above it, and it is twice as fast not to compare them.
+        rewards = columns.get("reward", ()) if moves.task.returns else repeat(None)
+        ends = columns.get("terminated") or [*[False] * (len(states) - 2), UNRECORDED]
+        steps = enumerate(zip(actions, states[1:], rewards, ends))
+        episode = Episode(name, states[0], None, None, "reward" in columns, steps)
+    episode.horizon = entries[names["horizon"]] if "horizon" in names else None
+    episode.goal = entries[names["goal"]] if "goal" in names else None
     return episode
 
 
-def _readings(name: object, fields: Fields, is_minari: bool) -> list[Episode]:
-    """Return each episode that the fields can mean, going by their lengths."""
-    states, actions = fields["state"][1], fields["action"][1]
-    if not (isinstance(states, tuple) or isinstance(actions, tuple) or "next_state" in fields):
-        listed = by_step(states, "observations"), by_step(actions, "actions")
-        return [_reading(name, fields, *listed)]
+def _readings(given: object, name: object, moves: Moves, unread: Unread) -> list[Episode]:
+    """Return each episode that an entry can mean, going by the lengths of its fields."""
+    entries, module = _entries(given), type(given).__module__
+    keys = [x for x in [*entries.keys()] if isinstance(x, str) and entries[x] is not None]
+    names = names_of(tuple([x for x in keys if x in _STRICT_KEYS or _is_field(x, entries)]))
+    if len(keys) > len(names) and not module.startswith("minari."):
+        unread.update((key, None) for key in keys if key != "id" and key not in names.values())
+    _require_lists(given, entries, names)
 
-    def choices(key: str, values: object) -> list[list[object]]:
+    def choices(field: str) -> list[list[object]]:
+        values, key = entries[names[field]], FIELDS[field]
         if (from_parts := by_part(values, key)) is None:
             return [by_step(values, key)]
         # A dataset of Minari's has a tuple only for a Tuple space.
+        is_minari = module.startswith("minari.dataset")
         return [from_parts] if is_minari else [from_parts, by_step(values, key)]
 
-    labels = (fields[field] for field in ("state", "action", "next_state") if field in fields)
     readings, errors = [], []
-    for lists in product(*starmap(choices, labels)):
+    for labels in product(*[choices(field) for field in _LABELS if field in names]):
         try:
-            readings.append(_reading(name, fields, *lists))
+            columns = _columns(entries, names, dict(zip(_LABELS, labels)), unread)
         except InputError as error:
             errors.append(error)
+        else:
+            readings.append(_episode(entries, names, columns, name, moves))
     if not readings:
         raise errors[0]
     return readings
 
 
-def _require_lists(given: object, entries: Mapping[object, object], fields: Fields) -> None:
-    actions = fields["action"][1] if "action" in fields else None
+def _require_lists(given: object, entries: Entries, names: Mapping[str, str]) -> None:
+    actions = entries[names["action"]] if "action" in names else None
     if not (_is_listed(actions) or isinstance(actions, Iterator)):
         for key in entries.keys():  # noqa: SIM118 (Not all that has keys iterates over them.)
             if column_of(str(key)) == "action" and entries[key] is not None:
@@ -210,50 +225,14 @@ def _require_lists(given: object, entries: Mapping[object, object], fields: Fiel
                     f"expected {brief(key)} to be a list, not {brief_repr(entries[key])}; if "
                     "these are the rows of a table, give pandas.DataFrame(rows)"
                 )
-    if "state" not in fields or "action" not in fields:
+    if "state" not in names or "action" not in names:
         raise InputError(
             f"expected a mapping or an object with observations and actions, not "
             f"{brief_repr(given)}"
         )
 
 
-def _episodes(given: object, name: object, task: Task, unread: dict[str, None]) -> list[Episode]:
-    """Return the episode of an entry. One that is read as a table may come in several pieces."""
-    if hasattr(given, "iloc") and has_keys(given):
-        table = columnar_table(given)
-        unread.update(dict.fromkeys(unread_of(table.names)))
-        return [*table_episodes(table, task, str(name))]
-    entries, module = _entries(given), type(given).__module__
-    fields = _fields(entries, {} if module.startswith("minari.") else unread)
-    _require_lists(given, entries, fields)
-    horizon = fields.pop("horizon")[1] if "horizon" in fields else None
-    goal = fields.pop("goal")[1] if "goal" in fields else None
-    episode, *others = _readings(name, fields, module.startswith("minari.dataset"))
-    episode.other_readings = others
-    if episode.observations[-1] is UNRECORDED and RLDS_LAST in entries:
-        raise InputError(RLDS_REFUSAL)
-    for field in "episode", "step":
-        if field in fields and not _is_checked_as_column(*fields[field], episode, task):
-            unread[fields[field][0]] = None
-    for reading in episode, *episode.other_readings:
-        reading.set_command(horizon, goal, task.goals.texts)
-    return [episode]
-
-
-def _is_checked_as_column(key: str, values: object, episode: Episode, task: Task) -> bool:
-    """Check an episode's ids or step numbers as a table's are, and tell whether it has such."""
-    cells = [] if has_keys(values) else by_step(values, key)
-    # A trajectory of states, times in seconds, or whole records of steps may go by the same names.
-    if column_of(key) == "episode" and len(cells) != len(episode.actions):
-        return False
-    if not cells or any(_is_listed(x) or (isinstance(x, float) and x % 1 > 0) for x in cells):
-        return False
-    blank = [0] * len(cells)
-    table = columnar_table({key: cells, "state": blank, "action": blank, "next_state": blank})
-    return bool([*table_episodes(table, task, "0")])
-
-
-def listed_episodes(data: object, task: Task, unread: dict[str, None]) -> Iterator[Episode]:
+def listed_episodes(data: object, moves: Moves, unread: Unread) -> Iterator[Episode]:
     """Yield the episodes one at a time. Each is known by its `id`, or else by its index."""
     if getattr(data, "observations", None) is not None:
         raise InputError("this is one episode; give a list of episodes")
@@ -264,9 +243,15 @@ def listed_episodes(data: object, task: Task, unread: dict[str, None]) -> Iterat
     for index, given in enumerate(data):
         identifier = _field_of(given, "id")
         name = index if identifier is None or hasattr(identifier, "iloc") else identifier
+        if hasattr(given, "iloc") and has_keys(given):
+            with place(f"episode {brief(name)}"):
+                table = columnar_table(given, unread, is_listed=True)
+                table = table._replace(rows=[*table.rows])
+            yield from EpisodeReader(table, moves, name)
+            continue
         try:
-            pieces = _episodes(given, name, task, unread)
+            episode, *episode.other_readings = _readings(given, name, moves, unread)
         except SymudrlError as error:
             error.places.insert(0, f"episode {brief(name)}")
             raise
-        yield from pieces
+        yield episode

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, TypedDict, Unpack, overload
 
-from symudrl.datasets.walks import has_pairs
+from symudrl.datasets.moves import has_pairs
 from symudrl.errors import InputError
 from symudrl.models.labels import ByLabel
 from symudrl.models.task import Task, require_task

@@ -1,6 +1,6 @@
 """Tables with a row for each step: DataFrames, mappings, and CSV, .npz and Parquet files.
 
-Each kind becomes a `StepTable`, whose rows have their cells in the order of COLUMNS.
+Each kind becomes a `StepTable`, whose rows all have the same cells, whatever its columns were.
 """
 
 from __future__ import annotations
@@ -8,16 +8,15 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import count, islice, repeat
+from itertools import chain, count, islice, repeat
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
-from symudrl.datasets.cells import MOST_PARTS, by_part, by_step, cells_of, has_keys, length_of
+from symudrl.datasets.cells import MOST_PARTS, by_part, by_step, cells_of, length_of
 from symudrl.errors import InputError, brief, brief_repr, place, require_extra
 from symudrl.formats.repairs import Repairs
 from symudrl.runtime.budget import require_within
@@ -58,34 +57,48 @@ COLUMNS = {
     "horizon": "horizon",
     "goal": "goal",
 }
-EPISODE, STEP, STATE, ACTION, REWARD, NEXT_STATE, TERMINATED, TRUNCATED, DONE, HORIZON, GOAL = (
-    range(len(COLUMNS))
-)
 FLAGS = ("terminated", "truncated", "done")
 # Any of these columns shows where one episode ends and the next begins.
 EPISODE_MARKERS = ("episode", *FLAGS)
-# RLDS has this field, and gives the last state of each episode an action that was never taken.
-RLDS_LAST = "is_last"
-RLDS_REFUSAL = (
-    f"{RLDS_LAST} suggests RLDS, whose last action is a dummy; leave out the last action and "
-    f"reward, or rename {RLDS_LAST} if that action was taken"
-)
 _NAMES = {name: column for column, names in COLUMNS.items() for name in names.split()}
 
-# A row's number, and its cells in the order of COLUMNS. A cell that is missing is "", and a header
-# that is repeated has no cells.
-NumberedCells = tuple[int, tuple[object, ...]]
+# The names that are not read are the keys, in order.
+Unread = dict[str, None]
 
 
-@dataclass(frozen=True)
-class StepTable:
-    """A table of at most `size` steps. `rows` reads them, given the position of each column."""
+class Row(NamedTuple):
+    """A row has a cell for each of COLUMNS, which is "" where it is missing."""
 
-    names: Sequence[str]
+    episode: object
+    step: object
+    state: object
+    action: object
+    reward: object
+    next_state: object
+    terminated: object
+    truncated: object
+    done: object
+    horizon: object
+    goal: object
+    line: int
+    # This is the line of a header that is repeated just above the row, or 0.
+    header_line: int
+
+
+# This is twice as fast as Row._make.
+_as_row = partial(tuple.__new__, Row)
+
+
+class StepTable(NamedTuple):
+    """A table of at most `size` steps. `names` gives the user's name of each of its COLUMNS."""
+
+    header: Container[object]
+    names: Mapping[str, str]
+    rows: Iterable[Row]
     size: int
-    rows: Callable[[dict[str, int]], Iterator[NumberedCells]]
-    unit: str = "row"  # What a message calls one.
-    header_place: str = "the header"
+    unit: str = "row"  # What a message calls a row.
+    # It was made of one episode's lists, in which no cell may be left empty.
+    is_from_lists: bool = False
 
 
 def _bare(name: str) -> str:
@@ -100,39 +113,45 @@ def column_of(name: str) -> str | None:
     return _NAMES.get(_bare(name))
 
 
-def _columns_of(names: Sequence[str]) -> list[str | None]:
-    """Return the column of each name. RLlib's `eps_id` gives way to the user's own episode."""
-    columns = [*map(column_of, names)]
-    if columns.count("episode") < 2:
-        return columns
-    return [None if _bare(name) == "epsid" else x for name, x in zip(names, columns)]
+@lru_cache(1000)
+def names_of(header: tuple[str, ...]) -> Mapping[str, str]:
+    """Return the name under which the header has each column, and refuse two for one column."""
+    # RLlib's `eps_id` gives way to the user's own episode.
+    if [*map(column_of, header)].count("episode") > 1:
+        header = tuple(name for name in header if _bare(name) != "epsid")
+    names: dict[str, str] = {}
+    for name in header:
+        if (column := column_of(name)) in names:
+            both = f"{brief_repr(names[column])} and {brief_repr(name)}"
+            raise InputError(f"{both} both name the {column}; rename one")
+        if column:
+            names[column] = name
+    return names
 
 
-def positions_of(names: Sequence[str]) -> dict[str, int]:
-    """Return where each column is among the names. The state and the action must be there."""
-    positions: dict[str, int] = {}
-    for k, column in enumerate(_columns_of(names)):
-        if column and positions.setdefault(column, k) != k:
+def _table_names(
+    header: Sequence[str], unread: Unread, where: str = "the header", is_listed: bool = False
+) -> Mapping[str, str]:
+    """Return `names_of` a header that has the columns that a table needs, and note the others."""
+    with place(where):
+        names = names_of(tuple(header))
+        unread.update((x.strip(), None) for x in header if x.strip() and x not in names.values())
+        if missing := [column for column in ("state", "action") if column not in names]:
             raise InputError(
-                f"{brief_repr(names[positions[column]])} and {brief_repr(names[k])} both name the "
-                f"{column}; rename one"
+                f"no column names the {' or the '.join(missing)}; use names such as "
+                "episode,state,action,reward,next_state"
             )
-    if missing := [column for column in ("state", "action") if column not in positions]:
-        raise InputError(
-            f"no column names the {' or the '.join(missing)}; use names such as "
-            "episode,state,action,reward,next_state"
-        )
-    return positions
-
-
-def unread_of(names: Sequence[str]) -> list[str]:
-    return [name.strip() for name, x in zip(names, _columns_of(names)) if name.strip() and not x]
+        if not is_listed and names.keys().isdisjoint(EPISODE_MARKERS):
+            raise InputError(
+                "no column parts the episodes; add episode or done, or give a list of episodes"
+            )
+    return names
 
 
 @contextmanager
-def listing_unread(kind: str, repairs: Repairs) -> Iterator[dict[str, None]]:
+def listing_unread(kind: str, repairs: Repairs) -> Iterator[Unread]:
     """Collect the names that are not read, for a note and for any error, which they may explain."""
-    unread: dict[str, None] = {}
+    unread: Unread = {}
 
     def note() -> str:
         return f"these {kind} are not read: {brief(', '.join(unread), 200)}"
@@ -147,8 +166,9 @@ def listing_unread(kind: str, repairs: Repairs) -> Iterator[dict[str, None]]:
         repairs.note(note())
 
 
-def _batch_rows(first: int, batch: Mapping[str, Sequence[object]]) -> Iterator[NumberedCells]:
-    return zip(count(first), zip(*(batch.get(column, repeat("")) for column in COLUMNS)))
+def rows_of(columns: Mapping[str, Iterable[object]]) -> Iterator[Row]:
+    """Return the rows of these columns, as far as the shortest reaches."""
+    return map(_as_row, zip(*map(columns.get, COLUMNS, repeat(repeat(""))), count(), repeat(0)))
 
 
 def _column(given: object, name: str, size: int) -> Sequence[object]:
@@ -171,33 +191,33 @@ def _column(given: object, name: str, size: int) -> Sequence[object]:
     return cast(Sequence[object], given) if hasattr(given, "shape") else by_step(given, name)
 
 
-def _column_rows(
-    data: Mapping[object, object], keys: list[object], size: int, positions: dict[str, int]
-) -> Iterator[NumberedCells]:
-    names = {column: brief(keys[k]) for column, k in positions.items()}
-    columns = {
-        column: _column(data[keys[k]], names[column], size) for column, k in positions.items()
-    }
+def _batches(column: Sequence[object], name: str, size: int) -> Iterator[list[object]]:
     for first in range(0, size, ROWS_IN_A_BATCH):
-        batch = {}
-        for column, values in columns.items():
-            with place(names[column]):
-                batch[column] = cells_of(by_step(values[first : first + ROWS_IN_A_BATCH], column))
-        yield from _batch_rows(first, batch)
+        with place(name):
+            yield cells_of(by_step(column[first : first + ROWS_IN_A_BATCH], name))
 
 
-def columnar_table(data: Mapping[object, object]) -> StepTable:
+def columnar_table(
+    data: Mapping[object, object], unread: Unread, is_listed: bool = False
+) -> StepTable:
     """Return the table of a DataFrame, or of anything else whose keys give its columns."""
     if hasattr(data, "reset_index") and hasattr(data, "index"):
         # A DataFrame may hold the episode and the step in its index.
         levels = [name for name in data.index.names if name is not None and name not in data]
         data = data.reset_index(levels) if levels else data
     keys = [*data.keys()]
+    header = [*map(str, keys)]
+    names = _table_names(header, unread, is_listed=is_listed)
+    given = {column: data[keys[header.index(name)]] for column, name in names.items()}
     # A label may be a tuple of parts, so another column must tell the number of steps.
-    markers = (key for key in keys if column_of(str(key)) in (*EPISODE_MARKERS, "step"))
-    sizes = (length_of(data[key], brief(key)) for key in markers)
-    size = len(data) if hasattr(data, "iloc") else next(sizes, 0)
-    return StepTable([*map(str, keys)], size, partial(_column_rows, data, keys, size))
+    sizes = (length_of(given[x], brief(names[x])) for x in names if x in (*EPISODE_MARKERS, "step"))
+    size = len(data) if hasattr(data, "iloc") else next(sizes)
+    require_within(size, MOST_STEPS, "or more steps")
+    columns = {}
+    for column, name in zip(names, map(brief, names.values())):
+        batches = _batches(_column(given[column], name, size), name, size)
+        columns[column] = chain.from_iterable(batches)
+    return StepTable(header, names, rows_of(columns), size)
 
 
 def _arrow_cells(array: Array) -> list[object]:
@@ -232,31 +252,25 @@ def _range_index(file: ParquetFile) -> dict[str, range]:
     return {}
 
 
-def _parquet_rows(file: ParquetFile, positions: dict[str, int]) -> Iterator[NumberedCells]:
-    stored, ranges = file.schema_arrow.names, _range_index(file).values()
-    names = {column: stored[k] for column, k in positions.items() if k < len(stored)}
-    _require_small(file, [*names.values()])
-    first = 0
-    for batch in file.iter_batches(ROWS_IN_A_BATCH, columns=[*names.values()], use_threads=False):
-        cells: dict[str, Sequence[object]] = {}
-        for column, values in zip(positions.keys() - names, ranges):
-            cells[column] = values[first : first + batch.num_rows]
-        for column, name in names.items():
-            with place(brief(name)):
-                cells[column] = _arrow_cells(batch[name])
-        yield from _batch_rows(first, cells)
-        first += batch.num_rows
+def _parquet_cells(file: ParquetFile, name: str) -> Iterator[object]:
+    for batch in file.iter_batches(ROWS_IN_A_BATCH, columns=[name], use_threads=False):
+        with place(brief(name)):
+            yield from _arrow_cells(batch[name])
 
 
 @contextmanager
-def _parquet_table(path: Path) -> Iterator[StepTable]:
+def _parquet_table(path: Path, unread: Unread) -> Iterator[StepTable]:
     parquet = require_extra("pyarrow.parquet", "parquet")
     with opened(path) as source:
         metadata = parquet.read_metadata(source)
+        require_within(metadata.num_rows, MOST_STEPS, "or more steps")
         leaves = range(metadata.num_columns)
         file = parquet.ParquetFile(source, metadata=metadata, read_dictionary=leaves)
-        names = [*file.schema_arrow.names, *_range_index(file)]
-        yield StepTable(names, metadata.num_rows, partial(_parquet_rows, file))
+        index = _range_index(file)
+        names = _table_names(header := [*file.schema_arrow.names, *index], unread)
+        _require_small(file, [name for name in names.values() if name not in index])
+        columns = {x: index.get(name) or _parquet_cells(file, name) for x, name in names.items()}
+        yield StepTable(header, names, rows_of(columns), metadata.num_rows)
 
 
 def _count_lines(path: Path) -> int:
@@ -294,14 +308,15 @@ def _csv_header(lines: Iterable[str]) -> tuple[int, str, list[str]]:
 
 
 def _csv_rows(
-    lines: Iterable[str], first: int, separator: str, header: list[str], positions: dict[str, int]
-) -> Iterator[NumberedCells]:
+    lines: Iterable[str], first: int, separator: str, header: list[str], names: Mapping[str, str]
+) -> Iterator[Row]:
+    positions = {column: header.index(name) for column, name in names.items()}
     width = len(header)
     while not header[width - 1].strip():
         width -= 1
-    picked = itemgetter(*(positions.get(column, width) for column in COLUMNS))
+    picked = itemgetter(*(positions.get(column, width) for column in COLUMNS), width + 1, width + 2)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    state = positions["state"]
+    state, header_line = positions["state"], 0
     # Ids such as "#2" are data if every row has one, and else the row may be commented out.
     hash_line, has_plain_row = 0, False
     try:
@@ -319,7 +334,7 @@ def _csv_rows(
                     cells[0][:1] == "#" and not cells[positions["action"]].strip()
                 )
                 if cells[1:] == header[1:width]:
-                    yield first + reader.line_num, ()
+                    header_line = first + reader.line_num
                     continue
                 if is_comment or not "".join(cells).strip():
                     continue
@@ -332,29 +347,30 @@ def _csv_rows(
                     f"line {hash_line} may be a step or a comment; put a space after the # of a "
                     "comment, or put first a column whose values do not begin with #"
                 )
-            cells.append("")
-            yield first + reader.line_num, picked(cells)
+            yield _as_row(picked([*cells, "", first + reader.line_num, header_line]))
+            header_line = 0
     except csv.Error as error:
         raise InputError(f"line {first + reader.line_num}: {error}") from None
 
 
 @contextmanager
-def _csv_table(path: Path) -> Iterator[StepTable]:
+def _csv_table(path: Path, unread: Unread) -> Iterator[StepTable]:
     size = _count_lines(path)
     with opened(path) as file, io.TextIOWrapper(file, encoding="utf-8-sig", newline="") as lines:
         first, separator, header = _csv_header(lines)
-        rows = partial(_csv_rows, lines, first, separator, header)
-        yield StepTable(header, size, rows, "line", f"line {first}")
+        names = _table_names(header, unread, f"line {first}")
+        rows = _csv_rows(lines, first, separator, header, names)
+        yield StepTable(header, names, rows, size, "line")
 
 
 @contextmanager
-def table_of(data: object) -> Iterator[StepTable | None]:
-    """Open the data as a table of steps, or give None if they are a list of episodes."""
+def table_of(data: Path | Mapping[object, object], unread: Unread) -> Iterator[StepTable]:
+    """Open a file or a mapping of columns as a table of steps."""
     if not isinstance(data, Path):
-        yield columnar_table(data) if has_keys(data) else None
+        yield columnar_table(data, unread)
     elif data.suffix.lower() == ".npz":
         with archived_arrays(data) as arrays:
-            yield columnar_table(cast(Mapping[object, object], arrays))
+            yield columnar_table(cast(Mapping[object, object], arrays), unread)
     elif inner_suffix(data) in ARCHIVE_SUFFIXES:
         raise InputError("an archive is not read; unpack it, and give the file of steps")
     elif inner_suffix(data) in PARQUET_SUFFIXES and data.suffix.lower() not in PARQUET_SUFFIXES:
@@ -364,5 +380,5 @@ def table_of(data: object) -> Iterator[StepTable | None]:
         )
     else:
         is_parquet = data.suffix.lower() in PARQUET_SUFFIXES
-        with _parquet_table(data) if is_parquet else _csv_table(data) as table:
+        with (_parquet_table if is_parquet else _csv_table)(data, unread) as table:
             yield table

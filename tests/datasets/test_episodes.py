@@ -342,7 +342,10 @@ def test_files_as_people_save_them(tmp_path, text, horizon):
             CSV.replace("next_state,terminated", "then,over"),
             "line 3: an episode ends with an action.* not read: then, over",
         ),
-        ("episode,state,action,reward\n1,0,go,0\n1,1,,1\n", "line 3 has a reward and no action"),
+        (
+            "episode,state,action,reward\n1,0,go,0\n1,1,,1\n",
+            "line 3: there is a reward and no action",
+        ),
         ("state,action,next_state\n0,go,1\n", "line 1: no column parts the episodes"),
         (CSV.partition("\n")[2], "line 1: no column names the state"),
         (HEADER, "there is no step"),

@@ -76,7 +76,6 @@ def assert_same_fit(task, data, episodes):
 @pytest.mark.parametrize("layout", NAMES)
 def test_every_container_and_layout(layout, container, tmp_path, monkeypatch):
     monkeypatch.setattr("symudrl.datasets.tables.ROWS_IN_A_BATCH", 64)
-    monkeypatch.setattr("symudrl.datasets.episodes.ROWS_IN_A_PIECE", 2)
     episodes, columns = played(lake(), layout)
     for task in from_gymnasium(lake(), horizon=9), from_gymnasium(lake(), horizon=2, returns="all"):
         assert_same_fit(task, held(columns, container, tmp_path), episodes)
@@ -92,7 +91,9 @@ def test_an_episode_in_a_list_may_be_laid_out_as_a_table(layout, tmp_path):
     assert_same_fit(task, pd.Series(apart), episodes)
     assert_same_fit(task, map(pd.DataFrame, apart), episodes)
     assert_same_fit(task, [held(x, "(T, 1)", tmp_path) for x in apart], episodes)
-    with pytest.raises(InputError, match="closes the episode"):
+    with pytest.raises(
+        InputError, match=r"step 9: (it goes on after step 8 closed|step 0 follows step 8)"
+    ):
         offline(task, data=[columns])
 
 
@@ -165,8 +166,7 @@ def test_episodes_are_not_swallowed_at_the_horizon(commands):
         ((1, 0, 0, 0), "the step starts in 1"),
     ],
 )
-def test_steps_past_the_horizon_are_checked(bad, message, length, context, monkeypatch):
-    monkeypatch.setattr("symudrl.datasets.episodes.ROWS_IN_A_PIECE", 2)
+def test_steps_past_the_horizon_are_checked(bad, message, length, context):
     data = timed_out(*[(0, 0, 0, 0)] * length, bad) | {"ep": [0] * (length + 1)}
     with pytest.raises(InputError, match=rf"step {length} \(row {length}\): .*{message}"):
         offline(from_gymnasium(lake("SFG"), horizon=2), data=data, context=context)
@@ -312,13 +312,14 @@ def fit_lake(data, **options):
 @pytest.mark.parametrize(
     ("more", "message"),
     [
-        ({"step": [1, 0, 2]}, "row 1: step 0 follows step 1"),
-        ({"step": [0, 2, 3]}, "row 1: step 2 follows step 0"),
-        ({"episode": [0, 1, 1]}, "row 1: a second episode begins"),
+        ({"step": [1, 0, 2]}, "step 0 follows step 1"),
+        ({"step": [0, 2, 3]}, "step 2 follows step 0"),
+        ({"episode": [0, 1, 1]}, "a second episode begins"),
     ],
 )
 def test_a_listed_episodes_ids_and_steps_are_checked(kind, more, message):
-    with pytest.raises(InputError, match=f"episode 0: {message}"):
+    unit = "step" if kind is dict else "row"
+    with pytest.raises(InputError, match=f"^data: episode 0: {unit} 1: {message}"):
         fit_lake([kind(STEPS | more)])
 
 
@@ -343,7 +344,9 @@ def test_every_field_of_a_listed_episode_is_read_or_noted(kind):
     ):
         assert fit_lake([kind(**WALK, **more)]).steps == 2
     for more, message in [
-        ({"timeouts": [1, 1]}, "timeouts closes the episode"),
+        ({"episode": [1, 1], "timeouts": ["NA", 0]}, "step 0: expected true or false"),
+        ({"observations": [0], "actions": [], "next_observations": [1]}, "1 next_obs.* 0 actions"),
+        ({"timeouts": [1, 1]}, "step 1: .* step 0 closed it with timeouts"),
         ({"next_observations": [1, 2], "actions": [2, 2]}, "starts in 0, but .* entered 1"),
         ({"next_observations": [0, 1], "observations": [0, 0, 0], "horizon": 2}, "entered 1"),
         ({"actions": [0, 2, 0], "terminals": [0] * 3, "is_last": [0, 0, 1]}, "RLDS"),
@@ -371,6 +374,12 @@ def test_a_time_limit_that_is_not_the_horizon():
         offline(task, data=timed_out(*steps, (25, 1, 26, 0)))
 
 
+def test_a_last_row_with_a_state_alone_shows_that_no_time_limit_is_hidden():
+    size = 20_000
+    data = {"obs": [0] * size, "act": [0] * (size - 1) + [None], "terminals": [0] * size}
+    assert fit_lake(data).steps == 3
+
+
 def test_a_step_that_may_be_commented_out(tmp_path):
     (path := tmp_path / "steps.csv").write_text("episode,s,a,next,eps_id\n#1,0,2,1,7\n#2,0,2,1,8\n")
     assert fit_lake(path).episodes == 2
@@ -392,6 +401,7 @@ def test_errors_name_the_real_cause():
         (frame.to_records(), "the rows of a table"),
         (frame.assign(terminals=[[0, 1]] * 3), "in the column terminals"),
         (frame.drop(columns="next_state").assign(done=0, is_last=[0, 0, 1]), "RLDS"),
+        (frame.assign(next_state=[0, 1, None], done=[0, 0, 1], is_last=[0, 0, 1]), "row 2: .*RLDS"),
         ("steps.csv.zip", "an archive"),
         ("steps.tar.gz", "an archive"),
         ("steps.parquet.gz", "drop .gz from the name"),

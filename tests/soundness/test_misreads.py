@@ -67,7 +67,7 @@ def test_what_is_plain_is_read(fit):
 def test_a_flag_within_a_listed_episode_is_refused(key, flags):
     episode = {"observations": [0] * 4, "actions": ["stay"] * 3, key: flags}
     for given in episode, SimpleNamespace(**episode):
-        with pytest.raises(InputError, match=f"episode 0: step 2 follows step 1, at which {key}"):
+        with pytest.raises(InputError, match=f"episode 0: step 2: .* step 1 closed it with {key}"):
             offline(RING.task(1, goal=1), data=[given])
 
 
