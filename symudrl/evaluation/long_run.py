@@ -23,7 +23,7 @@ from symudrl.long_run.check.tail import InducedTail, Tail
 from symudrl.long_run.convergence import Convergence, search
 from symudrl.long_run.problem import Problem, can_merge
 from symudrl.models.commands import Triple
-from symudrl.numbers.functions import RationalFunction, Values
+from symudrl.numbers.functions import Values
 from symudrl.numbers.systems.base import Imprecise, System, T
 from symudrl.results.enclosure import Enclosure
 from symudrl.runtime.budget import meter
@@ -149,13 +149,8 @@ def at_rest(
 
     The merged actions of a choice share it evenly. Where they do not, nothing asked depends on it.
     """
-    plan, policy = source.iterates.plans.at(problem.values), list[T]()
-    for command in plan.dynamics.occurring.triples:
-        row: dict[int, T] = {}
-        for (actions, _), p in zip(problem.choices(command[0]), limit[command]):
-            size = system.convert(RationalFunction.constant(fmpq(len(actions))))
-            row |= dict.fromkeys(actions, system.divide(p, size))
-        policy += [row[action] for action in sorted(row)]
+    plan = source.iterates.plans.at(problem.values)
+    policy = problem.by_action(limit, plan.dynamics.occurring.triples, system)
     try:
         return Iterate(RestingOrbit(plan, system, policy), 1).entries(source.kind, positions)
     except Imprecise:

@@ -185,12 +185,18 @@ class LimbsEvaluator(BallEvaluator):
         return Floating(self.field.values, Limbs(limbs), weight_of_limbs(limbs), 8 * (limbs + 1))
 
 
-def operations(expression: Expression, values: Values) -> float:
-    """Estimate the operations in all the orbits that the expression needs."""
+def last_steps(expression: Expression) -> dict[Iterates, int]:
+    """Return the last finite iterate that the expression needs of each orbit."""
     steps: dict[Iterates, int] = {}
     for iterates, _, n in expression.sources:
         if isinstance(n, int):
             steps[iterates] = max(n, steps.get(iterates, 0))
+    return steps
+
+
+def operations(expression: Expression, values: Values) -> float:
+    """Estimate the operations in all the orbits that the expression needs."""
+    steps = last_steps(expression)
     work = sum(iterates.plans.at(values).operations(n) for iterates, n in steps.items())
     entries = len(expression.positions) if steps and isinstance(expression, Leaves) else 0
     return work + entries * ENTRY_OPERATIONS

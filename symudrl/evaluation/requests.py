@@ -10,7 +10,7 @@ from typing import Generic, Protocol, TypeVar
 from flint import arb, fmpq
 
 from symudrl.errors import InputError, TooLarge, Undecided, brief
-from symudrl.evaluation import precision
+from symudrl.evaluation import late_iterates, precision
 from symudrl.evaluation.evaluators import BallEvaluator, FormulaEvaluator, exact
 from symudrl.evaluation.exact_limits import ExactLimits, NoExactForm, has_long_run
 from symudrl.evaluation.expression import Expression, Leaves, Node, Position, Source
@@ -122,10 +122,14 @@ class Enclose:
     def answer(self, expression: Expression) -> Answers[Enclosure]:
         """Compute in balls at rising precision, and exactly if a divisor may still be zero."""
         values, digits = point_of(expression, self.given), precision.digit_count(self.digits)
+        where = values_text(values)
+        if late := late_iterates.if_cheaper(expression, values, digits):
+            with suppress(Imprecise), precision.working_precision(late.bits), defined(where):
+                return Answers(_enclosures(expression, late, digits), late, where)
         bits, failed = precision.bits_needed(expression, digits), set[str]()
         for attempt in precision.attempts(bits, doublings=DOUBLINGS):
             evaluator = precision.cheapest(expression, values, attempt.bits, failed)
-            with attempt.running(evaluator.bits), defined(where := values_text(values)):
+            with attempt.running(evaluator.bits), defined(where):
                 try:
                     return Answers(_enclosures(expression, evaluator, digits), evaluator, where)
                 except OutOfRange:

@@ -2,7 +2,8 @@
 
 They are Examples 1 to 7 of Štrupl et al., "On the Convergence and Stability of Upside-Down
 Reinforcement Learning, Goal-Conditioned Supervised Learning, and Online Decision Transformers", two
-earlier counterexamples, and POMDPs for Kosoy, "Reinforcement learning with imperceptible rewards".
+earlier counterexamples, tasks for its open problems, and POMDPs for Kosoy, "Reinforcement learning
+with imperceptible rewards".
 """
 
 from __future__ import annotations
@@ -76,6 +77,31 @@ def _gamble() -> Task:
     payoffs = [(5, -15), (1, -6), (1, 1)]
     bets = {a: [("1/2", "end", reward) for reward in pair] for a, pair in enumerate(payoffs)}
     return Environment({"start": bets}, "start", ["end"]).task(1, returns="all")
+
+
+def _nine_cycle() -> Task:
+    transitions = {
+        0: {"a": {0: "1/10", 2: "9/10"}, "b": {0: "1/10000", 1: "9999/10000"}},
+        1: {"a": {0: "1/20", 1: "19/20"}, "b": {1: 1}},
+        2: {"a": {0: 1}, "b": {0: "1/200", 1: "199/200"}},
+    }
+    weights = {(2, 1, 1): 5_000_000_000, (0, 2, 0): 10_000_000, (0, 2, 2): 1}
+    return _with_weighted_commands(MDP(transitions), weights)
+
+
+def _learn_and_forget() -> Task:
+    transitions = {
+        0: {"a": {1: 1}, "b": {2: 1}},
+        1: {"a": {0: "2/5", 1: "3/5"}, "b": {0: "1/20", 2: "19/20"}},
+        2: {"a": {0: 1}, "b": {0: "1/50", 1: "49/50"}},
+    }
+    weights = {(1, 2, 0): 4, (1, 2, 1): 28, (0, 2, 1): 11, (0, 3, 1): 2, (1, 3, 0): 15}
+    return _with_weighted_commands(MDP(transitions), weights)
+
+
+def _with_weighted_commands(mdp: MDP, weights: dict[tuple[int, int, int], int]) -> Task:
+    commands = {command: f"{k}/{sum(weights.values())}" for command, k in weights.items()}
+    return Task(mdp, max(horizon for _, horizon, _ in weights), commands=commands)
 
 
 def tiger(accuracy: object = "17/20") -> POMDP:
@@ -165,6 +191,10 @@ EXAMPLES = {
     "gamble": Example("Paster et al. 2022", "three bets, conditioned on the return", _gamble),
     "starved-branch": Example(
         "The open problem", "the long run of π jumps at a deterministic kernel", _starved_branch
+    ),
+    "nine-cycle": Example("No limit", "three states; π_n falls onto a cycle of 9", _nine_cycle),
+    "learn-and-forget": Example(
+        "No limit in sight", "three states; J_n keeps rising and falling", _learn_and_forget
     ),
     "tiger": Example("POMDP", "listening is right with probability 17/20", tiger),
     "tiger-p": Example("POMDP", "the same with the accuracy p", partial(tiger, "p")),

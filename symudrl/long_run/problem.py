@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 
 from flint import fmpq
 
 from symudrl.models.commands import Triple, reachable, triples_of
-from symudrl.numbers.functions import ZERO, Values
+from symudrl.numbers.functions import ZERO, RationalFunction, Values
+from symudrl.numbers.systems.base import System, T
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.dynamics import Dynamics, entries_of
 from symudrl.udrl.plans import Plan
@@ -78,6 +79,19 @@ class Problem:
     def splits_evenly(self) -> bool:
         """Whether merged actions start equally likely. Then they stay so."""
         return all(len(set(shares)) == 1 for x in self.commands for shares in self.initial(x))
+
+    def by_action(
+        self, policy: Mapping[Triple, Sequence[T]], commands: Iterable[Triple], system: System[T]
+    ) -> list[T]:
+        """List each action's probability at these commands. Merged actions share theirs evenly."""
+        entries: list[T] = []
+        for command in commands:
+            row: dict[int, T] = {}
+            for (actions, _), p in zip(self.choices(command[0]), policy[command]):
+                size = system.convert(RationalFunction.constant(fmpq(len(actions))))
+                row |= dict.fromkeys(actions, system.divide(p, size))
+            entries += [row[action] for action in sorted(row)]
+        return entries
 
     @cached_property
     def digest(self) -> str:

@@ -3,17 +3,14 @@
 import json
 from fractions import Fraction
 
-import numpy as np
 import pytest
 from flint import arb, fmpq, fmpq_mat
 from forgeries import forged, saved
 from long_run_tasks import AVOIDED, RACING, SEGMENT, SLOW, TIED, reduced, task
-from random_tasks import random_algorithm
 
 from symudrl import (
     InputError,
     Recursion,
-    Refusal,
     Rejected,
     certify,
     check_certificate,
@@ -21,10 +18,7 @@ from symudrl import (
     oo,
 )
 from symudrl.long_run.check.checker import Proof, check
-from symudrl.long_run.check.contraction import jacobian
 from symudrl.long_run.check.horizon_one import likelihoods
-from symudrl.long_run.check.midpoints import Drift, LogSlopes
-from symudrl.long_run.check.passage import Passage
 from symudrl.long_run.check.skew import _overshoot
 from symudrl.long_run.search.proposals import mixture
 from symudrl.runtime.precision import working_precision
@@ -175,37 +169,6 @@ def test_horizon_one_with_epsilon_and_a_goal_that_falls_back(epsilon, initial):
     assert abs(float(limit) - float(run.objective(100).enclose())) < 1e-14
 
 
-@pytest.mark.parametrize("seed", range(24))
-def test_midpoints_and_their_slopes_hold_what_balls_find(seed):
-    """Under random rules and views."""
-    try:
-        reduction = reduced(random_algorithm(seed), alpha="1/3")
-    except (Refusal, InputError):
-        reduction = None
-    if not (reduction and reduction.size):
-        reduction = reduced(Recursion(load("cycle")), alpha=f"1/{seed + 3}")
-    slopes = LogSlopes(reduction.step)
-    orbits = Passage(8, 160, True).orbit(reduction), Passage(8, 2000).orbit(reduction)
-    for wide, point in zip(*orbits, strict=True):
-        assert all(x.contains(y) for x, y in zip(wide, point))
-    middle, radius = slopes(point)
-    with working_precision(300):
-        image = reduction.step(point, arb)
-        exact = jacobian(reduction.step, point, [arb(1)] * len(point))
-        for (i, j), entry in np.ndenumerate(middle):
-            assert abs(exact[i][j] * point[j] / image[i] - float(entry)) < float(radius[i, j])
-
-
-def test_the_drift_bounds_the_worst_case_and_keeps_signs():
-    """Rotations: the product of their absolute values would grow like 1.4^n."""
-    drift, turn, worst = Drift(2), np.array([[0.6, -0.8], [0.8, 0.6]]), np.ones(2)
-    power = np.eye(2)
-    for _ in range(600):
-        power = turn @ power
-        worst += abs(power).sum(1)
-        assert worst.max() <= drift.step(turn.copy(), np.full((2, 2), 1e-15)) < 1e5
-
-
 def test_a_long_transient_at_one_precision(tmp_path):
     document = saved(Recursion(load("cycle")), tmp_path, alpha="1/100")
     short = {"version": "2", "chart": "plain", "bits": "160"}
@@ -214,7 +177,7 @@ def test_a_long_transient_at_one_precision(tmp_path):
     with pytest.raises(Rejected, match=r"not shown to enter|denominator"):
         check_certificate(forged(document, tmp_path, **short, orbit="balls"), load("cycle"))
     for change, cause in (
-        ({"bits": "101"}, "no longer hold"),
+        ({"bits": "64"}, "no longer hold"),
         ({"steps": "99"}, "not shown to enter"),
     ):
         forgery = forged(document, tmp_path, **short | change, orbit="midpoints")

@@ -192,11 +192,11 @@ class Chart:
         longer = (1 + self.step.circuit.products) / (1 + self.reduction.step.circuit.products)
         require_work(self.reduction.work(steps, bits) * max(1, longer), steps)
 
-    def orbit(self, passage: Passage) -> Iterator[list[arb]]:
+    def orbit(self, passage: Passage) -> Iterator[Sequence[arb]]:
         """Enclose the iterates by the reduction's step, in which nothing is subtracted."""
         for variables in passage.orbit(self.reduction):
             with working_precision(passage.bits):
-                point = coordinates(variables, self.quotients)
+                point = coordinates(variables, self.quotients) if self.quotients else variables
             yield point
 
     def variables(self, point: Sequence[Entry]) -> list[Entry]:

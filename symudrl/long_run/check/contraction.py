@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 from flint import arb, arb_mat, fmpq, fmpz, fmpz_mat
 
@@ -81,22 +82,24 @@ def _partials(gate: Gate, nodes: Sequence[arb]) -> Iterable[tuple[int, arb]]:
     return [(gate.top, 1 / other), (gate.bottom, -top / (other * other))]
 
 
-def _floor(ball: arb) -> fmpz:
-    whole = ball.mid().floor().unique_fmpz()
-    assert whole is not None
-    return whole
-
-
 def _dyadic_matrix(rows: list[list[arb]], places: int) -> tuple[fmpz_mat, arb]:
     """Give an integer matrix M, and η ≥ ‖J − M / 2^places‖ for every J within the balls."""
-    unit = arb(2) ** places
-    if not all(x.is_finite() and abs(x) < unit for row in rows for x in row):
+    size, unit = len(rows), arb(2) ** places
+    scaled = arb_mat(rows) * unit
+    if not _norm_bound(scaled) < size * unit * unit:
         raise Rejected("the derivatives are too large in the box")
-    middle = [[_floor(x.mid() * unit) for x in row] for row in rows]
-    errors = [[(x * unit - m).abs_upper() for x, m in zip(*pair)] for pair in zip(rows, middle)]
-    # The square of the Euclidean norm is at most the product of the row and column norms.
-    sums = (max(sum(line, arb(0)).upper() for line in lines) for lines in (errors, zip(*errors)))
-    return fmpz_mat(middle), (next(sums) * next(sums)).sqrt() / unit
+    floors = map(arb.floor, scaled.mid().entries())
+    middle = fmpz_mat(size, size, [x.unique_fmpz() or 0 for x in floors])
+    return middle, _norm_bound(scaled - arb_mat(middle)) / unit
+
+
+def _norm_bound(matrix: arb_mat) -> arb:
+    """Bound the Euclidean norm, whose square is at most the product of the row and column norms."""
+    size = matrix.nrows()
+    sizes = arb_mat(size, size, [*map(arb.abs_upper, matrix.entries())])
+    sums = (x * arb_mat([[1]] * size) for x in (sizes, sizes.transpose()))
+    by_rows, by_columns = (reduce(arb.max, x.entries()).upper() for x in sums)
+    return (by_rows * by_columns).sqrt()
 
 
 def _gershgorin_bounds(symmetric: fmpz_mat) -> tuple[fmpz, fmpz]:
@@ -163,7 +166,10 @@ class Contraction(IsolatedTail):
 
     def _is_inside(self, point: Sequence[arb | fmpq]) -> bool:
         with working_precision(self._precision):
-            return self._distance(point, self.given.centre) <= self._reach
+            # Most points are too far in one of their first coordinates, and need not be read whole.
+            gaps = ((arb(point[k]) - z) / self.scales[k] for k, z in enumerate(self.given.centre))
+            is_near = all(abs(gap) * self._kappa <= 2 * self._reach for gap in gaps)
+            return is_near and self._distance(point, self.given.centre) <= self._reach
 
     def recentre(self, point: Sequence[fmpq]) -> None:
         """Enclose the limit from another point of the ellipsoid, which may be closer to it."""

@@ -2,36 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from flint import arb
 
 from symudrl.long_run.check.reduction import Reduction, require_work
+from symudrl.numbers.systems.arrays import MOST_LIMBS
+from symudrl.runtime.budget import report_progress
+
+# The work of importing Numba and loading its loops.
+MIDPOINTS_START = 1_200_000
+# The bound on the midpoints' error usually takes fewer bits than these, and must leave these.
+SPARE_BITS, LEAST_BITS = 112, 70
 
 
 @dataclass(frozen=True)
 class Passage:
-    """So many `steps` of the orbit. Balls lose some `bits` at each, and `midpoints` lose none."""
+    """So many `steps` of the orbit. Balls lose some `bits` at each, and `midpoints` hardly any."""
 
     steps: int = 0
     bits: int = 64
     midpoints: bool = False
 
-    def work(self, reduction: Reduction) -> float:
-        work = reduction.work(self.steps, self.bits)
-        if self.midpoints:
-            # A Jacobian and three products of matrices, in doubles.
-            products = reduction.step.circuit.products
-            work += self.steps * (1500 + products // 2 + reduction.size**3 // 4000)
-        return work
+    @staticmethod
+    def of_midpoints(steps: int, bits: int, cautious: bool = False) -> Passage | None:
+        """Guess a passage that leaves so many bits, unless that is more than limbs can hold."""
+        if (wanted := max(bits, LEAST_BITS)) + SPARE_BITS > 64 * MOST_LIMBS:
+            return None
+        spare = 4 * SPARE_BITS if cautious else SPARE_BITS
+        return Passage(steps, min(wanted + spare, 64 * MOST_LIMBS), True)
 
-    def orbit(self, reduction: Reduction) -> Iterator[list[arb]]:
+    def work(self, reduction: Reduction) -> float:
+        """Estimate the time that the passage takes, in products of short balls."""
+        if not self.midpoints:
+            return reduction.work(self.steps, self.bits)
+        size, limbs = reduction.size, min(self.bits / 64, MOST_LIMBS)
+        per_product = limbs**2 / 200 + size / 4000
+        per_step = 400 + reduction.step.circuit.products * per_product + size**3 / 200_000
+        return MIDPOINTS_START + self.steps * per_step
+
+    def orbit(self, reduction: Reduction) -> Iterator[Sequence[arb]]:
         """Enclose the variables of iterate `reduction.start`, and of `steps` more."""
         require_work(self.work(reduction), self.steps)
         if not (self.midpoints and reduction.size):
-            return reduction.orbit(self.steps, self.bits)
-        # Only this needs NumPy.
+            yield from reduction.orbit(self.steps, self.bits)
+            return
+        # Only this needs Numba.
         from symudrl.long_run.check.midpoints import orbit
 
-        return orbit(reduction, self.steps, self.bits)
+        for n, variables in zip(range(self.steps + 1), orbit(reduction, self.bits)):
+            report_progress("following the orbit", n, self.steps)
+            yield variables

@@ -12,7 +12,7 @@ from flint import fmpq, fmpz
 from symudrl.errors import Undecided
 from symudrl.long_run.check.chart import Chart
 from symudrl.long_run.check.contraction import MOST_VARIABLES, Ellipsoid
-from symudrl.long_run.search.floats import FloatMap, Floats, Newton, Passages, Unsettled
+from symudrl.long_run.search.floats import FLOAT_STEP, FloatMap, Floats, Newton, Passages, Unsettled
 from symudrl.numbers.floats import nearest_float
 from symudrl.numbers.parsing import to_rational
 from symudrl.runtime.budget import RAISE_IT, report_progress, require_within
@@ -49,7 +49,7 @@ class FloatOrbit:
     def settled(self) -> tuple[Floats, int]:
         """Where floats stop moving, and after how many steps."""
         point, n = self.first, self.head
-        while n % 16 or self.passages.is_affordable(n, 0):
+        while n % 16 or self.passages.is_affordable(n, 0, FLOAT_STEP):
             following, n = self.step(point), n + 1
             move = float((abs(following - point) / np.maximum(point, TINY)).max())
             if not math.isfinite(move):

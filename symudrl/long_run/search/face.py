@@ -16,7 +16,7 @@ from symudrl.long_run.check.chart import Chart, cancelled, coordinates, divided,
 from symudrl.long_run.check.reduction import Reduction
 from symudrl.long_run.check.skew import Face
 from symudrl.long_run.search.ellipsoid import LEAST_GAP, NOT_SMOOTH, rate_above
-from symudrl.long_run.search.floats import FloatMap, Passages, Unsettled
+from symudrl.long_run.search.floats import FLOAT_STEP, FloatMap, Passages, Unsettled
 from symudrl.runtime.budget import RAISE_IT, report_progress
 from symudrl.runtime.precision import working_precision
 
@@ -64,7 +64,8 @@ class Probe:
             left = (bits - self._slowness) / gained * more if gained > 0 else 8 * self.steps
             report_progress("guessing the limit", self.steps, self.steps + max(0, left))
             wanted = self.steps + int(min(max(0, left), 64 * self.steps))
-            if not self.passages.is_affordable(wanted, bits):
+            step = FLOAT_STEP + self.reduction.work(1, BITS)
+            if not self.passages.is_affordable(wanted, bits, step):
                 raise Unsettled(
                     f"after {self.steps:,} steps, the orbit slows too little; to follow it "
                     f"further, {RAISE_IT}"

@@ -23,8 +23,8 @@ from symudrl.runtime.budget import meter
 from symudrl.runtime.precision import working_precision
 
 COLUMNS = 32
-# What midpoints may lose on the way. Up to here, a step costs about the same at any precision.
-SPARE_BITS = 400
+# The work of a step in floats, in products of short balls.
+FLOAT_STEP = 1200
 
 
 Floats = NDArray[np.float64]
@@ -139,13 +139,16 @@ class Passages:
     def cheapest(self, steps: int, bits: int, cautious: bool = False) -> Passage:
         """Choose balls or midpoints. Caution prefers balls, for which no orbit is too unstable."""
         balls = self.of_balls(steps, bits, cautious)
-        midpoints = Passage(steps, bits + SPARE_BITS * (2 if cautious else 1), True)
-        if cautious and self._is_within_budget(balls):
+        midpoints = Passage.of_midpoints(steps, bits, cautious)
+        if not midpoints or (cautious and _is_within_budget(balls.work(self.reduction))):
             return balls
         return min(balls, midpoints, key=lambda passage: passage.work(self.reduction))
 
-    def _is_within_budget(self, passage: Passage) -> bool:
-        return passage.work(self.reduction) <= MOST_WORK * meter().budget
+    def is_affordable(self, steps: int, bits: int, guess_per_step: float = 0) -> bool:
+        """Tell whether the budget allows the passage, with the work of a guess that goes as far."""
+        work = self.cheapest(steps, bits).work(self.reduction)
+        return _is_within_budget(work + steps * guess_per_step)
 
-    def is_affordable(self, steps: int, bits: int) -> bool:
-        return self._is_within_budget(self.cheapest(steps, bits))
+
+def _is_within_budget(work: float) -> bool:
+    return work <= MOST_WORK * meter().budget

@@ -167,8 +167,10 @@ class Limbs(Array):
 
         pieces = len(columns) * width * limbs**2 // PIECE + 1
         ends = sorted({height * k // pieces for k in range(pieces + 1)})
+        # Rows of the matrix that are rows of this table may be read by later ones.
+        in_order = pieces == 1 or np.may_share_memory(self.words, matrix.words)
         # Python starts no pool once the main thread has ended.
-        if pieces == 1 or threads() == 1 or not threading.main_thread().is_alive():
+        if in_order or threads() == 1 or not threading.main_thread().is_alive():
             for first, last in pairwise(ends):
                 add_rows(first, last)
         else:

@@ -1,0 +1,162 @@
+"""Late iterates from the orbit of midpoints, whose precision hardly grows with n.
+
+The other systems of balls are charged the worst loss that a step can have, a few bits each time.
+The midpoints are charged about the loss that occurs, but each of their steps needs a Jacobian. So
+they serve long orbits with up to about a thousand variables.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from flint import arb
+
+from symudrl.errors import Refusal, Rejected
+from symudrl.evaluation import precision
+from symudrl.evaluation.entries import Recent
+from symudrl.evaluation.evaluators import BallEvaluator, relevant
+from symudrl.evaluation.expression import Expression, Iterates
+from symudrl.long_run.check.passage import MIDPOINTS_START, Passage
+from symudrl.long_run.check.reduction import Reduction, require_work
+from symudrl.long_run.problem import Problem
+from symudrl.numbers.functions import Values
+from symudrl.numbers.systems.arrays import MOST_LIMBS
+from symudrl.numbers.systems.balls import weight_of_balls
+from symudrl.numbers.systems.base import Imprecise, System
+from symudrl.runtime.budget import report_progress
+from symudrl.runtime.precision import exclusively
+from symudrl.udrl.dynamics import Commands
+from symudrl.udrl.orbit import Orbit
+from symudrl.udrl.plans import Plan
+from symudrl.udrl.step import Fit
+
+# With more entries in a policy, symmetries hardly ever leave few enough variables.
+MOST_CHOICES = 8000
+MOST_KEPT_BITS = 8 * 50_000_000
+LEAST_STEPS = 32
+# Work is counted as `Passage` counts it. For each operation of the step, this is the work of
+# recording it and of running it on short balls. The last is that of a stage's calls.
+RECORDING, OPERATION, STAGE = 4, 1 / 10, 150
+
+
+class LateOrbit(Orbit[arb]):
+    """An orbit in balls that reads each late iterate off the midpoints, to about `bits` bits."""
+
+    def __init__(self, plan: Plan, system: System[arb], reduction: Reduction, bits: int) -> None:
+        super().__init__(plan, system)
+        self._reduction = reduction
+        self._passages = [Passage.of_midpoints(0, bits, cautious) for cautious in (False, True)]
+        self._bits, self._reached = bits, -1
+        self._midpoints: Iterator[Sequence[arb]] | None = None
+        self._latest = deque[Sequence[arb]](
+            maxlen=MOST_KEPT_BITS // (reduction.size * 2 * bits + 4000)
+        )
+
+    def aside(self, commands: Commands) -> Orbit[arb]:
+        if self.algorithm.rule.has_memory:
+            # These commands have an orbit of their own, which the midpoints do not follow.
+            raise Imprecise
+        return super().aside(commands)
+
+    def __getitem__(self, target: int) -> Fit[arb]:
+        reduction = self._reduction
+        if target <= reduction.start:
+            return super().__getitem__(target)
+        by_choice = reduction.policy([*self._variables(target - reduction.start)], arb)
+        policy = reduction.problem.by_action(by_choice, self.commands.triples, self.system)
+        fallback = map(self.commands.index.__getitem__, reduction.step.circuit.fallback)
+        return Fit(policy, frozenset(fallback))
+
+    def _variables(self, steps: int) -> Sequence[arb]:
+        """Follow the midpoints so far, and again with more bits if they have lost too many."""
+        for passage in filter(None, [*self._passages]):
+            with suppress(Rejected):
+                variables = self._follow(passage, steps)
+                if variables[0].rel_accuracy_bits() >= self._bits - 8:
+                    return variables
+            self._passages.remove(passage)
+            self._midpoints = None
+        raise Imprecise
+
+    def _follow(self, passage: Passage, steps: int) -> Sequence[arb]:
+        from symudrl.long_run.check.midpoints import orbit
+
+        # If this is interrupted, the next request starts afresh.
+        midpoints, self._midpoints = self._midpoints, None
+        if midpoints is None or steps <= self._reached - len(self._latest):
+            midpoints, self._reached = orbit(self._reduction, passage.bits), -1
+            self._latest.clear()
+        require_work(replace(passage, steps=steps - self._reached).work(self._reduction), steps)
+        while self._reached < steps:
+            report_progress("iterating", self._reached + 1, steps)
+            self._latest.append(next(midpoints))
+            self._reached += 1
+        self._midpoints = midpoints
+        return self._latest[steps - self._reached - 1]
+
+
+def _reduction(iterates: Iterates, values: Values) -> Reduction | None:
+    """Record the step on variables that tell each action's probability, if that can be done."""
+    try:
+        problem = Problem(iterates.algorithm, values, merged=True)
+        reduction = Reduction(
+            problem if problem.splits_evenly else Problem(iterates.algorithm, values, merged=False)
+        )
+    except Refusal:
+        return None
+    return reduction if reduction.size else None
+
+
+class LateEvaluator(BallEvaluator):
+    name = "midpoints"
+
+    @exclusively()
+    def reduction(self, iterates: Iterates) -> Reduction | None:
+        values = relevant(self.field.values, iterates)
+        return iterates.keep(
+            (0, ("reduction", *values.items())), lambda: _reduction(iterates, values)
+        )
+
+    def work(self, iterates: Iterates, steps: int, most: float) -> float:
+        """Estimate the work of so many steps, without recording them if it must exceed `most`."""
+        if self.precision_held(iterates) == self.bits:
+            return 0
+        plan, passage = iterates.plans.at(self.field.values), Passage.of_midpoints(steps, self.bits)
+        if (
+            not passage
+            or most < MIDPOINTS_START + RECORDING * plan.operations(1)
+            or len(plan.dynamics.occurring.rows.columns) > MOST_CHOICES
+        ):
+            return math.inf
+        reduction = self.reduction(iterates)
+        return passage.work(reduction) if reduction else math.inf
+
+    def recent(self, iterates: Iterates) -> Recent[arb]:
+        def build() -> Recent[arb]:
+            if not (reduction := self.reduction(iterates)):
+                raise Imprecise
+            plan = iterates.plans.at(self.field.values)
+            return Recent(LateOrbit(plan, self.field, reduction, self.bits))
+
+        return iterates.keep((self.bits, self._family(iterates)), build)
+
+
+def if_cheaper(expression: Expression, values: Values, digits: int) -> LateEvaluator | None:
+    """Return the evaluator of midpoints, if it is expected to cost less than a rising precision."""
+    steps = precision.last_steps(expression)
+    if max(steps.values(), default=0) < LEAST_STEPS or not precision.MAY_COMPILE:
+        return None
+    # Precision falls along the orbit, so about half of it is paid for.
+    limbs = (rising := precision.bits_needed(expression, digits)) / 64
+    weight = precision.weight_of_limbs(int(limbs / 2) + 1)
+    weight = weight if limbs <= MOST_LIMBS else weight_of_balls(rising // 2)
+    most = precision.operations(expression, values) * weight * OPERATION
+    most += sum(n * iterates.algorithm.task.horizon * STAGE for iterates, n in steps.items())
+    # One more step gives the commands that cannot occur, and another their values.
+    lost = 2 * max(iterates.algorithm.bits_lost for iterates in steps) + 24
+    evaluator = LateEvaluator(values, max(64, math.ceil(digits * math.log2(10) + lost)))
+    return evaluator if sum(evaluator.work(*x, most) for x in steps.items()) < most else None
