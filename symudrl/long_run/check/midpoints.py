@@ -66,11 +66,11 @@ class Drift:
 
     def errors(self) -> Doubles:
         """Bound the error of each variable. A bound may be infinite or NaN."""
-        return np.multiply(self._bounds.sum(axis=1), SLACK, dtype=float)
+        return np.array(self._bounds.sum(axis=1) * SLACK)
 
     def noise(self) -> Doubles:
         """Bound what the roundings of the open stretch's matrix do to its first error."""
-        return self._bounds.take(0, axis=1) * (self._steps * self._slopes.roundings * UNIT)
+        return np.array(self._steps * self._slopes.roundings * UNIT * self._bounds[:, 0])
 
     @np.errstate(over="ignore", invalid="ignore")
     def step(self) -> None:
