@@ -1,6 +1,6 @@
 """At horizon 1, eUDRL is EM for the weights of a mixture, and tends to a maximum of a likelihood.
 
-At each state, m is the law of the action. The names are those of docs/proofs/long-run.md.
+At each state, m is the law of the action. The names are those of docs/proofs/horizon-one.md.
 """
 
 from __future__ import annotations
