@@ -101,6 +101,9 @@ class LateOrbit(Orbit[arb]):
 
 def _reduction(iterates: Iterates, values: Values) -> Reduction | None:
     """Record the step on variables that tell each action's probability, if that can be done."""
+    if iterates.algorithm.has_buffer:
+        # A late iterate is read off as a policy alone, from which no step could go on.
+        return None
     try:
         problem = Problem(iterates.algorithm, values, merged=True)
         reduction = Reduction(

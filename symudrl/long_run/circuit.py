@@ -23,7 +23,7 @@ from symudrl.numbers.systems.base import System, Vector, require_number
 from symudrl.numbers.systems.patterns import Pattern
 from symudrl.runtime.budget import require_within
 from symudrl.udrl.inputs import GraphInputs
-from symudrl.udrl.step import Flow, Step
+from symudrl.udrl.step import Fit, Flow, Step
 
 MOST_PRODUCTS = 2_000_000
 # The number of the node that would be zero.
@@ -216,7 +216,7 @@ class RecordedStep(Circuit):
         policy = [x.number if isinstance(x, Variable) else recorder.constant(x) for x in entries]
         inputs = GraphInputs(recorder, graph)
         flow = Flow(inputs, policy)
-        fit = Step(problem.algorithm, problem.plan.counting(graph), inputs)(flow, policy)
+        fit = Step(problem.algorithm, problem.plan.counting(graph), inputs)(flow, Fit(policy))
         self.built, self.fallback = recorder.built, {graph.triples[k] for k in fit.fallback}
         fixed = {node: _fixed(recorder.nodes, node) for node in set(fit.policy)}
         moving = [node for node, value in fixed.items() if value is None]

@@ -8,8 +8,9 @@ from functools import cache, cached_property
 
 from flint import fmpq
 
+from symudrl.errors import Undecided
 from symudrl.models.commands import Triple, reachable, triples_of
-from symudrl.numbers.functions import ZERO, RationalFunction, Values
+from symudrl.numbers.functions import ONE, ZERO, RationalFunction, Values
 from symudrl.numbers.systems.base import System, T
 from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.dynamics import Dynamics, entries_of
@@ -40,10 +41,22 @@ def plan_at(algorithm: Algorithm, values: Values, merged: bool) -> Plan:
     return Plan(algorithm, Dynamics(task, vanishing, groups if merged else None))
 
 
+def require_one_map(algorithm: Algorithm, values: Values) -> None:
+    """Refuse an algorithm whose steps are not all one rational map of a bounded state."""
+    if algorithm.buffer.substitute(values) == ONE:
+        raise Undecided(
+            "no long run is proved with a full buffer: its counts grow without bound, so each step "
+            "moves the policy less and none contracts. Ask at a finite n, or let the buffer fade"
+        )
+    if algorithm.has_buffer:
+        raise Undecided("no long run is proved with a buffer; ask at a finite n")
+
+
 class Problem:
     """A recursion at a point. A *choice* is an action, or if `merged`, all with equal rows."""
 
     def __init__(self, algorithm: Algorithm, values: Values, merged: bool) -> None:
+        require_one_map(algorithm, values)
         self.algorithm, self.task, self.values = algorithm, algorithm.task, values
         self.merged = merged and can_merge(algorithm)
         self._number = cache(lambda function: function.substitute(values).rational())

@@ -42,6 +42,7 @@ class Options(TypedDict, total=False):
     rule: object
     ignore_horizon: bool
     return_to_go: bool
+    buffer: object
 
 
 class Arguments(Options, total=False):
@@ -126,6 +127,7 @@ class Recursion:
         rule: object = "counts",
         ignore_horizon: bool = False,
         return_to_go: bool = False,
+        buffer: object = 0,
     ) -> None:
         require_task(task)
         kind = segments_named(segments)
@@ -135,6 +137,10 @@ class Recursion:
             rate = to_function(epsilon)
             box = with_new_parameters(box, rate.names)
             require_between(rate, fmpq(0), fmpq(1), box)
+        with place("buffer"):
+            kept = to_function(buffer)
+            box = with_new_parameters(box, kept.names)
+            require_between(kept, fmpq(0), fmpq(1), box)
         with place("rule"):
             update, box = read_rule(rule, box)
         policy = task.initial
@@ -142,7 +148,7 @@ class Recursion:
             with place("initial"):
                 policy = Policy(initial, task.coordinates, box, task.occurring())
         views = tuple(compress(VIEWS, [ignore_horizon, return_to_go]))
-        self.algorithm = Algorithm(task, kind, policy, rate, views, update)
+        self.algorithm = Algorithm(task, kind, policy, rate, views, update, kept)
         self.iterates = Iterates(self.algorithm, box & policy.parameters)
         self._base_point: BasePoint | None = None
 
@@ -186,6 +192,7 @@ class Recursion:
             "rule": algorithm.rule,
             "ignore_horizon": "ignore-horizon" in algorithm.views,
             "return_to_go": "return-to-go" in algorithm.views,
+            "buffer": algorithm.buffer,
         }
         return Recursion(task, **given | changes)
 

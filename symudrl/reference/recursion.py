@@ -49,6 +49,7 @@ class Reference(Generic[N]):
         self._rows: dict[tuple[int, Triple], list[N]] = {}
         self._optimal: dict[Triple, N] = {}
         self._cuts: list[dict[Hashable, N]] = []
+        self._buffers: list[dict[Hashable, N]] = []
         self._onward, self.visits = cache(self._next_states), cache(self._visits)
         self.value = cache(self._value)
 
@@ -93,10 +94,11 @@ class Reference(Generic[N]):
             case NamedRow("update"):
                 return self._shares(self._weights(NamedRow("counts"), n, command))
             case NamedRow(name):
+                place, goal = self.algorithm.view.of(command)
                 read: dict[str, Callable[[int], N]] = {
                     "policy": lambda action: self.policy(n, command)[action],
-                    "counts": lambda action: self.numerator(n, command, action),
-                    "marginal": lambda action: self.marginal(n, command, action),
+                    "counts": lambda action: self._buffer(n).get((place, goal, action), self.zero),
+                    "marginal": lambda action: self._buffer(n).get((place, action), self.zero),
                     "action_value": lambda action: self.value(n, command, action),
                     "value": lambda action: self.value(n, command),
                 }
@@ -160,6 +162,17 @@ class Reference(Generic[N]):
         while len(self._cuts) <= n:
             self._cuts.append(self._cut(len(self._cuts)))
         return self._cuts[n]
+
+    def _buffer(self, n: int) -> dict[Hashable, N]:
+        """What π_(n+1) is fitted to: the segments under π_n, and what is kept of earlier ones."""
+        if not self.algorithm.has_buffer:
+            return self._segments(n)
+        while (k := len(self._buffers)) <= n:
+            masses, share = dict(self._segments(k)), self.number(self.algorithm.buffer)
+            for key, mass in self._buffers[-1].items() if k else ():
+                masses[key] = masses.get(key, self.zero) + share * mass
+            self._buffers.append(masses)
+        return self._buffers[n]
 
     def numerator(self, n: int, command: Triple, action: int) -> N:
         return self._segments(n).get((*self.algorithm.view.of(command), action), self.zero)

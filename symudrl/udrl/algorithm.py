@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain
 
@@ -142,6 +142,7 @@ class Algorithm:
     epsilon: RationalFunction = ZERO
     views: tuple[str, ...] = ()
     rule: Rule = field(default_factory=Rule)
+    buffer: RationalFunction = ZERO
 
     def __post_init__(self) -> None:
         """Commands that look alike must get one row, so the rule may use nothing that differs."""
@@ -175,7 +176,17 @@ class Algorithm:
     @cached_property
     def names(self) -> frozenset[str]:
         """The parameters on which iterates may depend."""
-        return self.task.names | self.initial.names | self.rule.names | set(self.epsilon.names)
+        options = {*self.epsilon.names, *self.buffer.names}
+        return self.task.names | self.initial.names | self.rule.names | options
+
+    @property
+    def has_buffer(self) -> bool:
+        return not self.buffer.is_zero()
+
+    @property
+    def has_memory(self) -> bool:
+        """Whether the next row at a command depends on its own past, and not on the flow alone."""
+        return self.rule.has_memory or self.has_buffer
 
     @property
     def bits_lost(self) -> float:
@@ -186,6 +197,7 @@ class Algorithm:
         """Write all but the task and π_0 as text, without a default view or rule."""
         settings = {"segments": self.segments.name, "epsilon": str(self.epsilon)}
         settings |= dict.fromkeys(self.views, "yes")
+        settings |= {"buffer": str(self.buffer)} if self.has_buffer else {}
         return settings if self.rule.is_default else settings | {"rule": str(self.rule)}
 
     def is_same_as(self, other: Algorithm) -> bool:
@@ -210,8 +222,8 @@ class Algorithm:
             rows += map(self.initial.row, commands)
         entries = {p for row in rows for p in row.values()} | {self.epsilon, ONE - self.epsilon}
         entries |= {*task.starts.values(), *self.rule.coefficients, *self.initial.excluded}
+        entries.add(self.buffer)
         return {p for p in entries if p.names}
 
     def __reduce__(self) -> tuple[object, ...]:
-        parts = self.task, self.segments, self.initial, self.epsilon, self.views, self.rule
-        return Algorithm, parts
+        return Algorithm, tuple(getattr(self, x.name) for x in fields(self))

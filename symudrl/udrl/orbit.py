@@ -83,9 +83,9 @@ class Orbit(Generic[T]):
             target = min(target, self._fixed_from)
         if target in self._fits:
             return self._fits[target]
-        if target and self._main and not self.algorithm.rule.has_memory:
+        if target and self._main and not self.algorithm.has_memory:
             self.require_time_for(1)
-            return self._keep(target, self.step(self.flow(target - 1), []))
+            return self._keep(target, self.step(self.flow(target - 1), Fit([])))
         if 0 not in self._fits:
             self._fits[0] = Fit(self.inputs.policy(self.algorithm.initial))
         start = max(n for n in self._fits if n <= target)
@@ -97,20 +97,20 @@ class Orbit(Generic[T]):
             report_progress("iterating", n - 1, target)
             with next_iteration(works, n, left):
                 fit = self._keep(n, self._after(n - 1, previous))
-            if self.system.is_exact and fit.policy == previous.policy and self._is_driven_alike(n):
+            if self.system.is_exact and fit.state == previous.state and self._is_driven_alike(n):
                 self._fixed_from = n
                 break
         return fit
 
     def _after(self, n: int, fit: Fit[T]) -> Fit[T]:
         if self._main:
-            return self.step(self.flow(n), fit.policy)
+            return self.step(self.flow(n), fit)
         assert isinstance(self.inputs, GraphInputs)
         with self.system.tapered(fit.policy):
             # The flow takes a product for each edge, and the counts one for each move and column.
             with as_share(self.step.plan.flow_share):
                 flow = self._flows.get(n) or Flow(self.inputs, fit.policy)
-            return self.step(flow, fit.policy)
+            return self.step(flow, fit)
 
     def _is_driven_alike(self, n: int) -> bool:
         """Whether every later step is the same map as the one that gave π_n."""
@@ -120,7 +120,7 @@ class Orbit(Generic[T]):
     def _keep(self, n: int, fit: Fit[T]) -> Fit[T]:
         """Past the limit, keep every second iterate, then every fourth, and always the newest."""
         self._fits[n] = fit
-        entries = len(fit.policy) * self.system.size
+        entries = sum(map(len, fit.state)) * self.system.size
         if len(self._fits) > 3 + MOST_CACHED_ENTRIES / entries:
             if sum(k % self._stride == 0 for k in self._fits) * entries > MOST_CACHED_ENTRIES / 2:
                 self._stride *= 2
@@ -135,11 +135,12 @@ class Orbit(Generic[T]):
         The number system must be finite, as that of supports is.
         """
         orbits, seen = [self], dict[Hashable, int]()
-        if self.algorithm.rule.has_memory and triples:
+        if self.algorithm.has_memory and triples:
             orbits.append(self.aside(self.plan.graph(triples)))
         for n in count():
             self.require_time_for(n)
-            if (first := seen.setdefault(tuple(tuple(x[n].policy) for x in orbits), n)) < n:
+            state = tuple(tuple(vector) for x in orbits for vector in x[n].state)
+            if (first := seen.setdefault(state, n)) < n:
                 break
         return first, n - first
 
@@ -152,9 +153,9 @@ class RestingOrbit(Orbit[T]):
         self._fits[0], self._fixed_from = Fit(policy), 0
 
     def aside(self, commands: Commands) -> Orbit[T]:
-        if self.algorithm.rule.has_memory:
+        if self.algorithm.has_memory:
             raise Undecided(
                 "this needs the policy at a command that cannot occur. Under a rule that uses the "
-                "policy or its values, the limit is proved only at those that can"
+                "policy or its values, or a buffer, the limit is proved only at those that can"
             )
         return super().aside(commands)

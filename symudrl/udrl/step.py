@@ -9,7 +9,8 @@ chance that the l steps after it end in the goal e. The counts of Štrupl et al.
     R_h    = (π_h λ) · A_h
     counts = Σ_h F_h · A_h                         summed over the commanded goals
 
-The view pools them, the rule makes weights of them, and equation 4.1 normalises the weights.
+The view pools them, and a buffer that keeps the share d of the past adds them up, as
+C_(n+1) = d · C_n + counts. The rule makes weights of that, and equation 4.1 normalises the weights.
 
 For example, let the horizon be 1, with one first state in which a_0 reaches the goal e with
 probability 3/4 and a_1 with 1/4. Under the uniform π_0 the counts at e are 3/8 and 1/8, so π_1
@@ -19,7 +20,7 @@ plays a_0 with probability 3/4 when it is told to reach e.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Generic
 
@@ -128,15 +129,22 @@ class Flow(Generic[T]):
 
 @dataclass(frozen=True)
 class Fit(Generic[T]):
-    """A policy on some commands, which are numbered here.
+    """A policy on some commands, which are numbered here, and the buffer that it was fitted to.
 
     `fallback` holds those at which every weight was zero. `singular` holds those at which a divisor
-    of the rule was, each with the number of that division.
+    of the rule was, each with the number of that division. `buffer` is C_n for each choice, and
+    then its marginals if the rule reads them. It is None if it is empty, or if none is kept.
     """
 
     policy: Vector[T]
     fallback: frozenset[int] = frozenset()
     singular: frozenset[tuple[int, int]] = frozenset()
+    buffer: Vector[T] | None = None
+
+    @property
+    def state(self) -> tuple[Vector[T], Vector[T]]:
+        """All that the next step reads."""
+        return self.policy, self.buffer or []
 
 
 class Weights(Generic[T]):
@@ -223,16 +231,21 @@ class Step(Generic[T]):
     def counts(self, flow: Flow[T]) -> Vector[T]:
         return flow.counts(self.algorithm, self.plan, self._endings)
 
-    def __call__(self, flow: Flow[T], policy: Vector[T]) -> Fit[T]:
-        """Compute π_(n+1). `policy` is π_n at these commands, read only if the rule has memory."""
-        inputs, size = self.inputs, len(self.inputs.commands.rows.columns)
+    def __call__(self, flow: Flow[T], before: Fit[T]) -> Fit[T]:
+        """Compute the next fit. Only an algorithm with memory reads the one `before`."""
+        inputs, size, policy = self.inputs, len(self.inputs.commands.rows.columns), before.policy
         rows: dict[str, Vector[T]] = {"policy": policy}
+        both = None
         if not self.algorithm.rule.rows.isdisjoint(["counts", "update", "marginal"]):
             both = self.counts(flow)
+            if before.buffer is not None:
+                kept = inputs.repeated(self.algorithm.buffer, len(both))
+                both = inputs.system.sums(inputs.system.products(kept, before.buffer), both)
             rows |= {"counts": both[:size], "marginal": both[size:]}
         if self.algorithm.rule.uses_values:
             assert isinstance(inputs, GraphInputs)
             values = flow.values if inputs is flow.inputs else policy_values(inputs, policy)
             by_choice = inputs.system.take(values.values, inputs.commands.rows.rows)
             rows |= {"action_value": values.action_values, "value": by_choice}
-        return update(self.algorithm, inputs, rows.__getitem__)
+        fit = update(self.algorithm, inputs, rows.__getitem__)
+        return replace(fit, buffer=both) if self.algorithm.has_buffer else fit

@@ -19,7 +19,7 @@ from symudrl.udrl.algorithm import SEGMENTS
 
 
 def keeps_the_old_policy(patch):
-    patch.setattr(step.Step, "__call__", lambda self, flow, policy: step.Fit(policy))
+    patch.setattr(step.Step, "__call__", lambda self, flow, before, n=None: step.Fit(before.policy))
 
 
 def with_flow(patch, change):

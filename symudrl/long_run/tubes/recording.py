@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cached_property
 
+from symudrl.errors import Undecided
 from symudrl.long_run.circuit import NOTHING
 from symudrl.long_run.problem import plan_at
 from symudrl.long_run.tubes.circuits import FunctionRecorder, TaylorCircuit
@@ -67,6 +68,8 @@ class Recording:
     def __init__(
         self, algorithm: Algorithm, values: Values, others: Collection[Triple], merged: bool
     ) -> None:
+        if algorithm.has_buffer:
+            raise Undecided("pieces follow the policy alone, and not a buffer")
         self.algorithm, self.values, self._others, self._merged = algorithm, values, others, merged
         self._steps: dict[tuple[PolicyPattern, bool], tuple[PolicyPattern, TaylorCircuit]] = {}
         self._readings: dict[tuple[PolicyPattern | None, Hashable], Reading] = {}

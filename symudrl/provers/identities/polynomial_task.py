@@ -24,7 +24,7 @@ from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.counting import Counting
 from symudrl.udrl.dynamics import Choice, Dynamics
 from symudrl.udrl.inputs import GraphInputs
-from symudrl.udrl.step import Flow, Step
+from symudrl.udrl.step import Fit, Flow, Step
 
 # The keys of the distributions.
 KERNEL, POLICY, ISSUED, PARAMETER = "kernel", "policy", ("issued",), "parameter"
@@ -214,7 +214,7 @@ class SymbolicTask(PolynomialTask):
 
     @cached_property
     def _fitted(self) -> Sequence[Polynomial]:
-        return self._step(self._flow, self._flow.policy).policy
+        return self._step(self._flow, Fit(self._flow.policy)).policy
 
     def objective(self) -> Polynomial:
         return self._flow.objective

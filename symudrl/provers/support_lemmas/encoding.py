@@ -26,7 +26,7 @@ from symudrl.solver.gates import FALSE, TRUE, Bit, Gates, Literals
 from symudrl.udrl.counting import Counting
 from symudrl.udrl.dynamics import CommandGraph, Dynamics, Stage
 from symudrl.udrl.inputs import Endings, GraphInputs
-from symudrl.udrl.step import Flow, Step, optimal_values, policy_values
+from symudrl.udrl.step import Fit, Flow, Step, optimal_values, policy_values
 
 CommandAction = tuple[Triple, int]
 # The bit of a kernel's entry, from the state, the action and the next state.
@@ -238,7 +238,7 @@ class Encoding(Interpretation):
             step.inputs.uniform = self._vector(Atom("fallback", kernel, index))
         flow = self._flow(kernel, index)
         self.system.faults = [FALSE] * len(self.available)
-        return step(flow, flow.policy).policy, self.system.faults
+        return step(flow, Fit(flow.policy)).policy, self.system.faults
 
     def _new_flow(self, kernel: KernelName, index: Index) -> Flow[Bit]:
         moves = partial(self.moves, kernel)
