@@ -20,15 +20,23 @@ from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.exclusions import excluded_texts
 from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.limits import Limit, Series
-from symudrl.evaluation.long_run import FOREVER
+from symudrl.evaluation.long_run import FOREVER, OnACycle
 from symudrl.evaluation.requests import Accumulation, At, Enclose, Formula, Request, point_of
 from symudrl.formats import documents, results
 from symudrl.formats.answers import fields_of
-from symudrl.formats.certificates import certify, check_certificate, summary, tells_each_action
+from symudrl.formats.certificates import (
+    certify,
+    check_certificate,
+    summary,
+    tells_each_action,
+    where_it_ends,
+)
 from symudrl.queries.recursion import Recursion, iteration
 from symudrl.queries.tables import QuantityTable
 from symudrl.results.tables import fallback_note
 from symudrl.runtime.budget import metered
+
+BOUNDS = "liminf_at_least", "limsup_at_most"
 
 
 def _request(options: argparse.Namespace) -> Request[object]:
@@ -54,7 +62,7 @@ def question(options: argparse.Namespace) -> None:
         run = recursion(options, loaded := task_of(options), takes_coordinates=True)
         quantity, request = quantity_of(options, loaded, run, options.n), _request(options)
         expression = quantity.expression()
-        with metered(), _bounded_if_undecided(options, expression, request):
+        with metered(), _bounded_if_undecided(options, run, expression, request):
             reply = request.answer(expression)
         is_enclosed = isinstance(request, Enclose)
         proof = _how_proved(options, run, expression, request) if is_enclosed else {}
@@ -88,18 +96,23 @@ def question(options: argparse.Namespace) -> None:
 
 @contextmanager
 def _bounded_if_undecided(
-    options: argparse.Namespace, expression: Expression, request: Request[object]
+    options: argparse.Namespace, run: Recursion, expression: Expression, request: Request[object]
 ) -> Iterator[None]:
-    """Print bounds on an undecided long run as JSON, under keys that no one takes for a limit."""
+    """Print bounds on an undecided long run as JSON, under keys that no one takes for a limit.
+
+    The proof of a cycle is saved all the same.
+    """
     try:
         yield
     except Undecided as refusal:
+        is_proved = isinstance(refusal, OnACycle) and isinstance(request, Enclose)
+        proof = _how_proved(options, run, expression, request) if is_proved else {}
         if options.json and has_long_run(expression):
-            report: dict[str, str] = {"undecided": str(refusal)}
+            report: dict[str, str] = {"undecided": str(refusal), **proof}
             if len(expression.roots) == 1:
                 with suppress(Undecided):
                     (bounds,) = Accumulation(request.given, 6).answer(expression).values
-                    report |= zip(["liminf_at_least", "limsup_at_most"], bounds.decimals)
+                    report |= zip(BOUNDS, bounds.decimals)
             print_json(report)
         raise
 
@@ -117,10 +130,14 @@ def _how_proved(
                 each = not tail.problem.merged
                 certificate = certify(run, point, digits=options.digits, each_action=each)
                 certificate.save(options.certificate)
-            proof = summary(method, tail.rate, tail.steps, tells_each_action(tail))
+            proof = summary(method, tail.rate, tail.steps, tells_each_action(tail), tail.period)
             rate = {} if tail.rate is None else {"rate": str(tail.rate)}
-            return {"proof": proof, "method": method, **rate}
+            return {"proof": proof, "method": method, **rate, **_period(tail.period)}
     return {}
+
+
+def _period(period: int) -> dict[str, str]:
+    return {"period": str(period)} if period > 1 else {}
 
 
 def check(options: argparse.Namespace) -> None:
@@ -128,14 +145,19 @@ def check(options: argparse.Namespace) -> None:
         run = recursion(options, loaded := task_of(options))
         certificate = check_certificate(options.file, run, assignments(options.set))
     proof = summary(
-        certificate.method, certificate.rate, certificate.steps, certificate.each_action
+        certificate.method,
+        certificate.rate,
+        certificate.steps,
+        certificate.each_action,
+        certificate.period,
     )
     echo = settings(options, loaded, run) | certificate.values
     if options.json:
         rate = {} if certificate.rate is None else {"rate": str(certificate.rate)}
-        print_json(
-            {"valid": True, **fields_of(certificate.objective), "proof": proof, **rate, **echo}
-        )
+        ends = fields_of(certificate.objective)
+        if certificate.period > 1:
+            ends = dict(zip(BOUNDS, certificate.objective.decimals)) | _period(certificate.period)
+        print_json({"valid": True, **ends, "proof": proof, **rate, **echo})
     else:
         print_settings(console(), echo)
-        print(f"valid: {proof}\nlim J_n is in {certificate.objective}")
+        print(f"valid: {proof}\n{where_it_ends(certificate)}")

@@ -55,12 +55,15 @@ class Source(NamedTuple):
     """A family of leaves, such as the values under π_n.
 
     `kind` names a method of `Recursion`: objective, policy, value, action_value, visits, numerator
-    or denominator. `n` is None for optimal values, and infinite for the long run.
+    or denominator. `n` is None for optimal values, and infinite for the long run, which is
+    taken along the iterates `phase` + t · `period`. That matters only where there is no limit.
     """
 
     iterates: Iterates
     kind: str
     n: float | None
+    phase: int = 0
+    period: int = 1
 
     @property
     def is_probability(self) -> bool:
@@ -227,10 +230,22 @@ class Expression:
 
     def shifted(self, steps: int) -> Expression:
         """Return the same expression with n + `steps` in place of each n."""
+        return self._moved(lambda x: x if x.n is None else x._replace(n=x.n + steps))
+
+    def at_phase(self, phase: int, period: int) -> Expression:
+        """Return the same expression with `phase` + t · `period` in place of each long run's t."""
+
+        def thinned(x: Source) -> Source:
+            later = x._replace(phase=x.phase + x.period * phase, period=x.period * period)
+            return later if x.n == math.inf else x
+
+        return self._moved(thinned)
+
+    def _moved(self, move: Callable[[Source], Source]) -> Expression:
         moved: dict[Node, Node] = {}
         for node in self.nodes:
-            if isinstance(node, Leaf) and (n := node.source.n) is not None:
-                moved[node] = leaf(node.source._replace(n=n + steps), node.position)
+            if isinstance(node, Leaf):
+                moved[node] = leaf(move(node.source), node.position)
             elif isinstance(node, Binary):
                 operands = (moved.get(x, x) for x in (node.left, node.right))
                 moved[node] = combined(node.sign, *operands)

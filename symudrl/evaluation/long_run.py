@@ -2,7 +2,8 @@
 
 A proof gives a *tail*: what it shows about all late iterates. Actions with equal rows are merged
 into one *choice*, and the *split* is how tied actions share their probability. Some tails bound J,
-V and Q by backward induction, without lim π_n. docs/proofs/long-run.md has the proofs.
+V and Q by backward induction, without lim π_n. On a cycle only a leaf that keeps to one *phase* is
+read off π_n. docs/proofs/long-run.md has the proofs.
 """
 
 from __future__ import annotations
@@ -15,8 +16,9 @@ from flint import arb, fmpq
 
 from symudrl.errors import Refusal, Undecided
 from symudrl.evaluation.entries import Iterate, commands_of
-from symudrl.evaluation.expression import Iterates, Key, Position, Source
+from symudrl.evaluation.expression import Expression, Iterates, Key, Position, Source
 from symudrl.long_run.check.checker import Proof
+from symudrl.long_run.check.cycle import Cycle
 from symudrl.long_run.check.induction import Diagonal
 from symudrl.long_run.check.reduction import Reduction
 from symudrl.long_run.check.tail import InducedTail, Tail
@@ -26,13 +28,14 @@ from symudrl.models.commands import Triple
 from symudrl.numbers.functions import Values
 from symudrl.numbers.systems.base import Imprecise, System, T
 from symudrl.results.enclosure import Enclosure
-from symudrl.runtime.budget import meter
+from symudrl.runtime.budget import meter, require_within
 from symudrl.runtime.precision import exclusively, working_precision
 from symudrl.udrl.orbit import RestingOrbit
 
 # A lower and an upper bound for each leaf.
 Ends = list[tuple[fmpq, fmpq]]
 BY_INDUCTION = ("objective", "value", "action_value")
+MOST_PHASES = 2000
 
 
 class _Forever(float):
@@ -41,6 +44,26 @@ class _Forever(float):
 
 
 FOREVER = _Forever(math.inf)
+
+
+class OnACycle(Undecided):
+    """π_n is proved to fall onto a cycle of this `period`, so a quantity may have no limit."""
+
+    def __init__(self, period: int, bounds: Enclosure) -> None:
+        self.period, self._bounds = period, bounds
+        super().__init__("")
+        self.conclude("the quantity is not shown to be the same all along it")
+
+    def conclude(self, consequence: str) -> None:
+        self.cause = (
+            f"π_n is proved to fall onto a cycle of period {self.period}, and {consequence}. "
+            f"`accumulation` gives its range, and `at_phase(j, {self.period}).enclose()` its value "
+            f"at each phase j. The liminf and the limsup of J_n lie in {self._bounds}"
+        )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # FLINT's types do not pickle.
+        return Undecided, (str(self),)
 
 
 def _key(values: Values, merged: bool) -> Key:
@@ -65,7 +88,7 @@ def proof(iterates: Iterates, values: Values, merged: bool = True) -> Convergenc
 @exclusively()
 def keep(iterates: Iterates, values: Values, checked: Proof, tail: Tail) -> None:
     """Let later questions use a proof that came from elsewhere."""
-    if tail.rate is not None:
+    if tail.rate is not None or tail.period > 1:
         iterates.kept[_key(values, tail.problem.merged)] = Convergence(checked, tail)
 
 
@@ -78,6 +101,18 @@ def proof_for(source: Source, positions: Sequence[Position], values: Values) -> 
         if any(a in tied and len(tied) > 1 for s, a in asked for tied, _ in problem.choices(s)):
             return proof(source.iterates, values, merged=False)
     return convergence
+
+
+def phases(expression: Expression, values: Values) -> list[Expression]:
+    """Split an expression into the fewest phases in which no leaf goes round a proved cycle."""
+    count = 1
+    for source, nodes in expression.sources.items():
+        if source.n == FOREVER:
+            point = {name: values[name] for name in sorted(source.iterates.names) if name in values}
+            period = proof_for(source, [node.position for node in nodes], point).tail.period
+            count = math.lcm(count, period // math.gcd(period, source.period))
+    require_within(count, MOST_PHASES, "phases")
+    return [expression.at_phase(j, count) for j in range(count)] if count > 1 else [expression]
 
 
 def _choice(problem: Problem, state: int, action: int) -> int:
@@ -93,10 +128,14 @@ def leaves(
 ) -> list[arb]:
     """Enclose leaves at n = ∞ by the first that works: induction, lim π_n, or an invariant box."""
     convergence, kind = proof_for(source, positions, values), source.kind
-    if needs_limit_policy(convergence.tail, kind, accumulating):
+    tail = convergence.tail
+    if needs_limit_policy(tail, kind, accumulating) or _keeps_its_phase(source, tail):
         try:
             convergence.sharpen(follow=not accumulating)
-            if isinstance(tail := convergence.tail, Diagonal) and not accumulating:
+            if _keeps_its_phase(source, tail := convergence.tail):
+                before, now = (tail.phases()[(source.phase - k) % tail.period] for k in (1, 0))
+                return at_rest(source, positions, balls, tail.problem, before, now)
+            if isinstance(tail, Diagonal) and not accumulating:
                 tail.settle(splits(tail, source, positions))
             return at_rest(source, positions, balls, tail.problem, tail.policy())
         except Undecided as undecided:
@@ -107,6 +146,10 @@ def leaves(
     else:
         ends = by_induction(convergence, kind, positions, accumulating)
     return [arb(low) if low == high else arb(low).union(arb(high)) for low, high in ends]
+
+
+def _keeps_its_phase(source: Source, tail: Tail) -> TypeGuard[Cycle]:
+    return isinstance(tail, Cycle) and source.period % tail.period == 0
 
 
 def _has_induction(tail: Tail, kind: str) -> TypeGuard[InducedTail]:
@@ -123,7 +166,8 @@ def by_induction(
     convergence: Convergence, kind: str, positions: Sequence[Position], accumulating: bool = False
 ) -> Ends:
     """Bound the leaves by backward induction. Unless `accumulating`, refuse ends that differ."""
-    if not _has_induction(tail := convergence.tail, kind):
+    tail = (convergence.box if isinstance(convergence.tail, Cycle) else convergence).tail
+    if not _has_induction(tail, kind):
         raise not_shown(convergence)
     ends = _exact_ends(tail, kind, positions)
     if all(low == high for low, high in ends):
@@ -143,16 +187,17 @@ def at_rest(
     positions: Sequence[Position],
     system: System[T],
     problem: Problem,
-    limit: Mapping[Triple, Sequence[T]],
+    *limits: Mapping[Triple, Sequence[T]],
 ) -> list[T]:
     """Read the leaves off the limit policy, which gives a probability to each choice.
 
     The merged actions of a choice share it evenly. Where they do not, nothing asked depends on it.
+    On a cycle the phase before comes first, as commands that cannot occur follow one step later.
     """
     plan = source.iterates.plans.at(problem.values)
-    policy = problem.by_action(limit, plan.dynamics.occurring.triples, system)
+    policies = (problem.by_action(x, plan.dynamics.occurring.triples, system) for x in limits)
     try:
-        return Iterate(RestingOrbit(plan, system, policy), 1).entries(source.kind, positions)
+        return Iterate(RestingOrbit(plan, system, *policies), 1).entries(source.kind, positions)
     except Imprecise:
         raise Undecided(
             "this needs the policy at a command that cannot occur, whose denominator may tend to 0"
@@ -164,6 +209,8 @@ def not_shown(convergence: Convergence) -> Undecided:
     """Return the refusal that says why convergence is not proved, with bounds on J_n."""
     low, high = convergence.tail.objective()
     assert isinstance(low, fmpq) and isinstance(high, fmpq)
+    if isinstance(convergence.tail, Cycle):
+        return OnACycle(convergence.tail.period, Enclosure(low, high, 12))
     bounds = Enclosure(max(low, convergence.flow.objective), high, 6)
     return Undecided(
         f"convergence is not proved: {convergence.obstacle}. The liminf and the limsup of J_n "

@@ -60,7 +60,7 @@ class TooWide(Imprecise):
 def bits_needed(expression: Expression, digits: int) -> int:
     """Count the bits of so many digits, and add those that the steps lose."""
     lost = 0.0
-    for iterates, _, n in expression.sources:
+    for iterates, _, n, *_ in expression.sources:
         loss = iterates.algorithm.bits_lost + 0.1
         lost = max(lost, loss + 24 if n == math.inf else ((n or 0) + 1) * loss)
     return math.ceil(digits * math.log2(10) + lost) + 6
@@ -188,7 +188,7 @@ class LimbsEvaluator(BallEvaluator):
 def last_steps(expression: Expression) -> dict[Iterates, int]:
     """Return the last finite iterate that the expression needs of each orbit."""
     steps: dict[Iterates, int] = {}
-    for iterates, _, n in expression.sources:
+    for iterates, _, n, *_ in expression.sources:
         if isinstance(n, int):
             steps[iterates] = max(n, steps.get(iterates, 0))
     return steps

@@ -16,7 +16,7 @@ from symudrl.evaluation.entries import commands_of
 from symudrl.evaluation.evaluators import OnlyEnclosed
 from symudrl.evaluation.expression import Expression, Iterates, Position, Question, Source, leaf
 from symudrl.evaluation.limits import Limit, LimitPath, request_of
-from symudrl.evaluation.requests import At, Enclose, point_of
+from symudrl.evaluation.requests import Accumulation, At, point_of
 from symudrl.models.commands import Triple
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.roots import Algebraic
@@ -153,7 +153,7 @@ def interval_sign(expression: Expression, values: Values, bits: int) -> int:
 
     class WithLimits(Naive[Interval]):
         def limit_policy(self, source: Source) -> Callable[[Triple], list[Interval]]:
-            """Take lim π_n from its proof, so that only what follows from it is rechecked."""
+            """Take the limit points of π_n from their proof, and recheck only what follows."""
             source, task = source._replace(kind="policy"), source.iterates.algorithm.task
 
             def rows(commands: list[Triple]) -> dict[Triple, list[Interval]]:
@@ -161,7 +161,7 @@ def interval_sign(expression: Expression, values: Values, bits: int) -> int:
                 entries = Expression(
                     [leaf(source, (*x, a)) for x in commands for a in actions], expression.box
                 )
-                limits = iter(Enclose([values], bits // 4).answer(entries).values)
+                limits = iter(Accumulation([values], bits // 4).answer(entries).values)
                 return {
                     x: [Interval(context.mpf(next(limits).to_mpmath())) for _ in actions]
                     for x in commands

@@ -9,8 +9,8 @@ from typing import Generic, Protocol, TypeVar
 
 from flint import arb, fmpq
 
-from symudrl.errors import InputError, TooLarge, Undecided, brief
-from symudrl.evaluation import late_iterates, precision
+from symudrl.errors import InputError, Refusal, TooLarge, Undecided, brief
+from symudrl.evaluation import late_iterates, long_run, precision
 from symudrl.evaluation.evaluators import BallEvaluator, FormulaEvaluator, exact
 from symudrl.evaluation.exact_limits import ExactLimits, NoExactForm, has_long_run
 from symudrl.evaluation.expression import Expression, Leaves, Node, Position, Source
@@ -99,6 +99,23 @@ def defined(where: str) -> Iterator[None]:
         raise division_by_zero(where) from None
 
 
+@contextmanager
+def _told_apart(expression: Expression, values: Values) -> Iterator[None]:
+    """Let a refusal on a cycle say that there is no limit, if two phases are shown to differ."""
+    try:
+        yield
+    except long_run.OnACycle as refusal:
+        with suppress(Refusal, Undefined):
+            if len(phases := long_run.phases(expression, values)) == 1:
+                refusal.conclude("its points are only enclosed")
+            else:
+                by_phase = (Accumulation([values], 40).answer(x).values for x in phases)
+                if any(x.is_apart_from(y[0]) for y in zip(*by_phase) for x in y):
+                    what = "the quantity" if len(expression.roots) == 1 else "one of the quantities"
+                    refusal.conclude(f"{what} has no limit")
+        raise
+
+
 @dataclass(frozen=True)
 class At:
     given: Assigned
@@ -106,7 +123,7 @@ class At:
     def answer(self, expression: Expression) -> Answers[fmpq | Algebraic]:
         """Compute exact values at a point. They are fractions, except perhaps at n = ∞."""
         values = point_of(expression, self.given)
-        with defined(where := values_text(values)):
+        with defined(where := values_text(values)), _told_apart(expression, values):
             if has_long_run(expression):
                 limits = ExactLimits(expression, values)
                 return Answers(limits.numbers(expression), limits, where)
@@ -129,7 +146,7 @@ class Enclose:
         bits, failed = precision.bits_needed(expression, digits), set[str]()
         for attempt in precision.attempts(bits, doublings=DOUBLINGS):
             evaluator = precision.cheapest(expression, values, attempt.bits, failed)
-            with attempt.running(evaluator.bits), defined(where):
+            with attempt.running(evaluator.bits), defined(where), _told_apart(expression, values):
                 try:
                     return Answers(_enclosures(expression, evaluator, digits), evaluator, where)
                 except OutOfRange:
@@ -137,7 +154,7 @@ class Enclose:
         try:
             exactly = At(self.given).answer(expression)
             bounds = [_enclosed(number, digits) for number in exactly.values]
-        except (TooLarge, NoExactForm):
+        except (TooLarge, NoExactForm, long_run.OnACycle):
             raise Undecided(
                 "a divisor could not be told from zero, and its exact value is out of reach"
             ) from None
@@ -182,6 +199,13 @@ class Accumulation:
         with suppress(Undecided):
             return Enclose(self.given, self.digits).answer(expression)
         values, digits = point_of(expression, self.given), precision.digit_count(self.digits)
+        if len(phases := long_run.phases(expression, values)) > 1:
+            by_phase = [self.answer(phase) for phase in phases]
+            hulls = [
+                x[0].between(min(y.ends[0] for y in x), max(y.ends[1] for y in x))
+                for x in zip(*(answers.values for answers in by_phase))
+            ]
+            return Answers(hulls, by_phase[0].evaluator, values_text(values))
         bits = precision.bits_for(expression, digits)
         evaluator = BallEvaluator(values, bits, accumulating=True)
         try:

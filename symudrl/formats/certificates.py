@@ -52,8 +52,10 @@ _ENTRY = re.compile(r"(.*?): ([^:,]+)(?:, |\Z)", re.DOTALL)
 
 @dataclass(frozen=True, repr=False)
 class Certificate:
-    """A checked proof that J_n converges to a number in `objective`.
+    """A checked proof that J_n converges to a number in `objective`, or that π_n cycles.
 
+    `period` is 1 in the first case. In the second it is the least period, `rate` is None, and
+    `objective` spans the accumulation points of J_n.
     Unless `rate` is None, π_n converges too, with an error that is O(r^n) for every r > rate;
     so a rate of 1 says nothing of the speed.
     If `each_action` is false, that is shown only for the total of actions with equal rows.
@@ -65,6 +67,7 @@ class Certificate:
     steps: int
     each_action: bool
     objective: Enclosure
+    period: int
     _document: Mapping[str, object] = field(compare=False)
 
     @property
@@ -78,16 +81,22 @@ class Certificate:
         documents.write_text(Path(path), documents.render(dict(self._document), ".json"))
 
     def __repr__(self) -> str:
-        said = summary(self.method, self.rate, self.steps, self.each_action)
-        return f"<Certificate: lim J_n is in {self.objective}; {said}>"
+        said = summary(self.method, self.rate, self.steps, self.each_action, self.period)
+        return f"<Certificate: {where_it_ends(self)}; {said}>"
 
     def _repr_html_(self) -> str:
         point = ", ".join(f"{name} = {value}" for name, value in self.values.items())
-        said = summary(self.method, self.rate, self.steps, self.each_action)
-        return html_card("Certificate", {"At": point, "lim J_n": self.objective, "Proof": said})
+        said = summary(self.method, self.rate, self.steps, self.each_action, self.period)
+        ends = "lim J_n" if self.period == 1 else "liminf and limsup of J_n"
+        return html_card("Certificate", {"At": point, ends: self.objective, "Proof": said})
 
 
-def summary(method: str, rate: object, steps: int, each_action: bool) -> str:
+def where_it_ends(certificate: Certificate) -> str:
+    ends = "lim J_n is" if certificate.period == 1 else "the liminf and the limsup of J_n are"
+    return f"{ends} in {certificate.objective}"
+
+
+def summary(method: str, rate: object, steps: int, each_action: bool, period: int) -> str:
     what = "pi_n" if each_action else "pi_n, with equal actions merged,"
     return {
         "repetition": f"{what} is exactly the same for all n >= {steps}",
@@ -97,6 +106,10 @@ def summary(method: str, rate: object, steps: int, each_action: bool) -> str:
         ),
         "skew": (
             f"{what} converges at the rate {rate} or faster, by skew contraction from n = {steps}"
+        ),
+        "cycle": (
+            f"{what} has no limit: it falls onto a cycle of period {period}, by contraction from "
+            f"n = {steps}"
         ),
         "horizon-1": f"{what} converges, as at horizon 1 it follows EM to a maximum likelihood",
         "box": f"it is the same for every policy in a box that holds pi_n for n > {steps}",
@@ -118,12 +131,12 @@ def _bits(digits: int) -> int:
 
 
 def _sharpened(convergence: Convergence, digits: int) -> tuple[Proof, Enclosure]:
-    """Enclose lim J_n to within 10^-digits, and give the proof that shows so much."""
+    """Enclose lim J_n, or its range on a cycle, to 10^-digits, with the proof of so much."""
     for attempt in attempts(_bits(digits), ATTEMPTS):
         with attempt.running():
             convergence.sharpen()
-            box = enclosure(convergence.tail.objective()[0], digits)
-            low, high = max(box.ends[0], fmpq(0)), min(box.ends[1], fmpq(1))
+            box, top = (enclosure(end, digits) for end in convergence.tail.objective())
+            low, high = max(box.ends[0], fmpq(0)), min(top.ends[1], fmpq(1))
             return convergence.proof, box.between(low, high)
     raise Undecided(f"J_n converges, but its limit could not be enclosed to {digits} digits")
 
@@ -141,19 +154,20 @@ def _require_enclosed(tail: Tail, claimed: Enclosure) -> None:
             return
         if shown.is_apart_from(claimed):
             break
-    raise Rejected(f"it shows that lim J_n is in {shown}, and claims {claimed}")
+    what = "lim J_n" if tail.period == 1 else "every accumulation point of J_n"
+    raise Rejected(f"it shows that {what} is in {shown}, and claims {claimed}")
 
 
-def _shows_a_limit(tail: Tail) -> bool:
+def _is_conclusive(tail: Tail) -> bool:
     with working_precision(64):
-        return tail.rate is not None or len({*tail.objective()}) == 1
+        return tail.rate is not None or tail.period > 1 or len({*tail.objective()}) == 1
 
 
 def _certificate(
     proof: Proof, tail: Tail, objective: Enclosure, document: Mapping[str, object]
 ) -> Certificate:
     rate, each = None if tail.rate is None else to_sympy(tail.rate), tells_each_action(tail)
-    return Certificate(proof.method, rate, tail.steps, each, objective, document)
+    return Certificate(proof.method, rate, tail.steps, each, objective, tail.period, document)
 
 
 # Another thread could replace the proof between the reading of its parts.
@@ -168,11 +182,11 @@ def certify(
     budget: float | None = None,
     **named: object,
 ) -> Certificate:
-    """Prove that the recursion converges at this point, or raise Undecided.
+    """Prove that the recursion converges at this point or falls onto a cycle, or raise Undecided.
 
     Actions with equal rows are merged, unless `each_action` asks for the split between them too.
     Parameters get values by name or in `values`. Gives a `Certificate`, whose `objective` encloses
-    lim J_n to so many `digits`.
+    lim J_n to so many `digits` if its `period` is 1.
 
     >>> certify(load("bandit"), alpha="1/10", digits=4).method
     'repetition'
@@ -184,12 +198,12 @@ def certify(
         if each_action and not tells_each_action(convergence.tail):
             convergence = long_run.proof(run.iterates, point, merged=False)
         tail = convergence.tail
-        if (tail.rate is None and each_action) or not _shows_a_limit(tail):
+        if (convergence.proof.method == "box" and each_action) or not _is_conclusive(tail):
             raise long_run.not_shown(convergence)
         try:
             proof, objective = _sharpened(convergence, digits)
         except Undecided:
-            if each_action or not _shows_a_limit((convergence := convergence.box).tail):
+            if each_action or not _is_conclusive((convergence := convergence.box).tail):
                 raise
             proof, objective = _sharpened(convergence, digits)
     tail, (version, keys) = convergence.tail, proofs.written(proof)
@@ -201,7 +215,7 @@ def certify(
         "values": {name: str(value) for name, value in point.items()},
         "merged": tail.problem.merged,
         "objective": fields_of(objective),
-        "rate": str(tail.rate),
+        "rate": proofs.rate_text(proof, tail),
         **keys,
     }
     return _certificate(proof, tail, objective, document | {"checksum": checksum(document)})
@@ -239,9 +253,9 @@ def check_certificate(
             claimed = enclosure_of(ends["lower"], ends["upper"])
         proof = proofs.read(document)
         tail = check(Reduction(problem), proof)
-        if document["rate"] != str(tail.rate):
+        if document["rate"] != proofs.rate_text(proof, tail):
             raise Rejected(f"it proves the rate {tail.rate}, not {brief(document['rate'])}")
-        if not _shows_a_limit(tail):
+        if not _is_conclusive(tail):
             raise Rejected("its box does not show that J_n converges")
         _require_enclosed(tail, claimed)
     # What is passed on describes the recursion that was checked.
@@ -273,7 +287,7 @@ def _document(path: Path) -> dict[str, object]:
     given = documents.parse(documents.read_text(path), ".json")
     if not isinstance(given, dict) or given.get("format") != FORMAT:
         raise InputError("is not a certificate")
-    if re.fullmatch(r"[3-9]|[1-9][0-9]+", version := str(given.get("version"))):
+    if re.fullmatch(r"[4-9]|[1-9][0-9]+", version := str(given.get("version"))):
         raise InputError("was written by a later release of symudrl")
     if given.get("version") not in [*proofs.KEYS] or given.get("checksum") != checksum(given):
         raise Rejected("it was changed after it was written")

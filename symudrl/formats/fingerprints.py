@@ -75,7 +75,8 @@ def _expression_text(expression: Expression) -> str:
 def _node_text(node: Node, index: Mapping[Node, int]) -> str:
     if isinstance(node, Leaf):
         algorithm, kind, n = node.source.iterates.algorithm, node.source.kind, node.source.n
-        return f"('leaf', ('{_of_algorithm(algorithm)}', ['{kind}', {n!r}], {node.position}))"
+        when = repr(n if node.source.period == 1 else (n, node.source.phase, node.source.period))
+        return f"('leaf', ('{_of_algorithm(algorithm)}', ['{kind}', {when}], {node.position}))"
     if isinstance(node, Binary):
         return f"('{node.sign}', ({index[node.left]}, {index[node.right]}))"
     if isinstance(node, Answered):

@@ -14,6 +14,7 @@ from symudrl.long_run.check.checker import Proof
 from symudrl.long_run.check.contraction import Ellipsoid
 from symudrl.long_run.check.passage import Passage
 from symudrl.long_run.check.skew import Face
+from symudrl.long_run.check.tail import Tail
 from symudrl.models.reading import members
 from symudrl.numbers.parsing import to_count
 from symudrl.numbers.systems.balls import HIGHEST_PRECISION
@@ -28,6 +29,7 @@ KEYS: dict[str, dict[str, tuple[str, ...]]] = {
         "skew": ("bits", "orbit", "chart", "radius", "dying", "neutral", "delay"),
         "horizon-1": ("bits", "orbit", "mixtures"),
     },
+    "3": {"cycle": (*ELLIPSOID, "orbit", "period")},
 }
 ORBITS = ("balls", "midpoints")
 LARGEST_EXPONENT = 1000
@@ -37,11 +39,17 @@ def _line(numbers: Iterable[object]) -> str:
     return " ".join(map(str, numbers))
 
 
+def rate_text(proof: Proof, tail: Tail) -> str:
+    """Give the key `rate`. That of a cycle is the contraction in a whole round."""
+    return str(proof.ellipsoid.rate if proof.ellipsoid else tail.rate)
+
+
 def written(proof: Proof) -> tuple[str, dict[str, object]]:
     """Give the first version of the format that can hold the proof, and the proof's keys."""
     passage = proof.ellipsoid.passage if proof.ellipsoid else proof.passage
     pairs = [f"{i}/{j}" for i, j in proof.quotients or ()]
     texts: dict[str, object] = {
+        "period": str(proof.period),
         "bits": str(passage.bits),
         "orbit": ORBITS[passage.midpoints],
         "chart": "plain" if proof.quotients is None else _line(["cancelled", *pairs]),
@@ -54,7 +62,7 @@ def written(proof: Proof) -> tuple[str, dict[str, object]]:
         texts |= {"radius": str(face.radius), "delay": str(face.delay)}
         texts |= {"dying": _line(face.dying), "neutral": _line(face.neutral)}
     is_plain = proof.method in KEYS["1"] and proof.quotients is None and not passage.midpoints
-    version = "1" if is_plain else "2"
+    version = "1" if is_plain else "2" if proof.method in KEYS["2"] else "3"
     head = {"method": proof.method, "steps": str(proof.steps or passage.steps)}
     return version, head | {key: texts[key] for key in KEYS[version][proof.method]}
 
@@ -105,4 +113,5 @@ def read(document: Mapping[str, object]) -> Proof:
     centre = [*map(number_of, members(document["centre"], '["1/2"]'))]
     shape = [_integers(row, 40) for row in members(document["shape"], '["1 0", "1"]')]
     ellipsoid = Ellipsoid(centre, scales, radius, shape, rate, passage)
-    return Proof(method, ellipsoid=ellipsoid, quotients=quotients)
+    period = to_count(document.get("period", 1), "the period")
+    return Proof(method, ellipsoid=ellipsoid, quotients=quotients, period=period)

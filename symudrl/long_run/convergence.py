@@ -12,6 +12,7 @@ from flint import arb, fmpq
 from symudrl.errors import Refusal, Rejected, Undecided
 from symudrl.long_run.check.checker import Proof, check
 from symudrl.long_run.check.contraction import Contraction
+from symudrl.long_run.check.cycle import Cycle
 from symudrl.long_run.check.reduction import Reduction
 from symudrl.long_run.check.tail import FollowedTail, Tail
 from symudrl.long_run.flow import FlowBound, flow_bound
@@ -27,7 +28,7 @@ BOX = Proof("box", 60)
 
 @dataclass
 class Convergence:
-    """A proof and what it shows. If it is only a box, `obstacle` says why, within `budget`."""
+    """A proof of a limit or a cycle. If it is only a box, `obstacle` says why, within `budget`."""
 
     proof: Proof
     tail: Tail
@@ -57,6 +58,8 @@ class Convergence:
         Unless `follow`, only as far as that needs no longer orbit.
         """
         bits, tail = working_bits(), self.tail
+        if isinstance(tail, Cycle):
+            bits, tail = bits + tail.spare_bits, tail.contraction
         if (given := self.proof.ellipsoid) and isinstance(tail, Contraction) and bits > self._bits:
             from symudrl.long_run.search.floats import Newton
 
@@ -88,7 +91,7 @@ class Convergence:
 
 @working_precision(64)
 def search(reduction: Reduction) -> Convergence:
-    """Prove that the orbit converges, or else give a box that holds its late iterates."""
+    """Prove that the orbit converges or cycles, or else give a box that holds its late iterates."""
     from symudrl.long_run.search.proposals import prove_limit
 
     with suppress(Rejected):

@@ -7,13 +7,14 @@ from functools import partial, reduce
 from typing import TYPE_CHECKING, NoReturn
 
 from symudrl.errors import InputError, WrongKind, brief, brief_repr
+from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.expression import Expression, Node, answered, combined, constant
 from symudrl.evaluation.limits import RationalQuestion
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task
 from symudrl.numbers.assignments import Given, read_values
 from symudrl.numbers.functions import ZERO, RationalFunction
-from symudrl.numbers.parsing import to_rational
+from symudrl.numbers.parsing import to_count, to_rational
 from symudrl.queries import notation
 from symudrl.queries.askable import AnyRequest, Askable
 from symudrl.queries.notation import Binding, applied, composed, joined, operand, typeset, word
@@ -74,6 +75,24 @@ class Quantity(Askable[ExactRational, Enclosure, Exact, dict[int, Enclosure]]):
         question = RationalQuestion(tuple(others.items()), (parameter, point, side))
         parts = word("lim ", r"\lim\,"), operand(self.text, Binding.POWER)
         return Quantity(answered(question, self.node), composed(*parts, binding=Binding.SUM))
+
+    def at_phase(self, phase: object, period: object) -> Quantity:
+        """The long run along the iterates n ≡ `phase` mod `period`, for an orbit that cycles.
+
+        >>> choice = Recursion(load("nine-cycle")).policy(oo, 0, 2, 2, "a")
+        >>> choice.at_phase(2, 9).enclose(digits=3)
+        [0.9055, 0.9056]
+        """
+        j, k = to_count(phase, "the phase"), to_count(period, "the period", 1)
+        if j >= k:
+            raise InputError(f"the phase must be below the period {brief(k)}, not {brief(j)}")
+        if not has_long_run(expression := self.expression()):
+            raise InputError(f"only the long run has phases; put oo for n in {brief(self.text)}")
+        where = word(
+            f" at n = {brief(j)} mod {brief(k)}", rf"\big|_{{n \equiv {brief(j)} \bmod {brief(k)}}}"
+        )
+        name = composed(operand(self.text, Binding.POWER), where, binding=Binding.SUM)
+        return Quantity(expression.at_phase(j, k).roots[0], name)
 
     def expression(self) -> Expression:
         """The graph of operations that a question evaluates."""

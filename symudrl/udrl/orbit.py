@@ -146,11 +146,11 @@ class Orbit(Generic[T]):
 
 
 class RestingOrbit(Orbit[T]):
-    """An orbit that stays at a given policy, as the limit of an orbit does."""
+    """An orbit that stays at the last of these policies, as the limit of an orbit does."""
 
-    def __init__(self, plan: Plan, system: System[T], policy: Vector[T]) -> None:
+    def __init__(self, plan: Plan, system: System[T], *policies: Vector[T]) -> None:
         super().__init__(plan, system)
-        self._fits[0], self._fixed_from = Fit(policy), 0
+        self._fits, self._fixed_from = dict(enumerate(map(Fit, policies))), len(policies) - 1
 
     def aside(self, commands: Commands) -> Orbit[T]:
         if self.algorithm.has_memory:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, reduce
+from itertools import islice
 from operator import add, mul
 from typing import TypeVar
 
@@ -17,7 +18,7 @@ from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
 from symudrl.errors import Rejected
 from symudrl.long_run.check.passage import Passage
 from symudrl.long_run.check.reduction import RationalMap, Reduction, require_work
-from symudrl.long_run.circuit import Circuit, Entry, Recorder
+from symudrl.long_run.circuit import MOST_PRODUCTS, Circuit, Entry, Gate, Recorder, Sum
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.systems.algebraics import Residue
 from symudrl.numbers.systems.base import System, require_number
@@ -151,6 +152,31 @@ def as_map(functions: Sequence[Ratio]) -> RationalMap:
     return RationalMap(circuit, [circuit.numbers[x] if isinstance(x, int) else x for x in outputs])
 
 
+def repeated(step: RationalMap, times: int) -> RationalMap:
+    """Compose a map with itself, as one circuit in which each copy reads the one before."""
+    circuit, size = step.circuit, step.circuit.variables
+    require_within(times * (1 + circuit.products), MOST_PRODUCTS, f"products for {times:,} steps")
+    known: dict[int, fmpq | Gate] = {**circuit.constants, **dict(circuit.gates)}
+    nodes: list[fmpq | Gate | None] = [None] * size
+    point = [*range(size)]
+
+    def added(node: fmpq | Gate) -> int:
+        if isinstance(node, Sum):
+            node = Sum(*(tuple(new[k] for k in side) for side in node))
+        elif not isinstance(node, fmpq):
+            node = type(node)(new[node[0]], new[node[1]])
+        nodes.append(node)
+        return len(nodes) - 1
+
+    for _ in range(times):
+        new = point
+        for k in range(size, circuit.size):
+            new.append(added(known[k]))
+        point = [new[x] if isinstance(x, int) else added(x) for x in step.outputs]
+    whole = Circuit(nodes, size, point)
+    return RationalMap(whole, [whole.numbers[x] for x in point])
+
+
 def divided(functions: Sequence[Ratio], i: int, j: int) -> list[Ratio]:
     """Rewrite a map with x_i / x_j as its coordinate i."""
     if i == j or not 0 <= min(i, j) <= max(i, j) < len(functions):
@@ -176,16 +202,25 @@ def coordinates(variables: Sequence[arb], quotients: Quotients | None) -> list[a
 
 
 class Chart:
-    """The reduced map F as `step`: unchanged, or cancelled in the coordinates of `quotients`."""
+    """The reduced map F as `step`: unchanged, or cancelled in the coordinates of `quotients`.
 
-    def __init__(self, reduction: Reduction, quotients: Quotients | None = None) -> None:
-        self.reduction, self.quotients = reduction, quotients
+    With a `period` k, `step` is F^k, and `orbit` keeps only the π_n whose n is a multiple of k.
+    """
+
+    def __init__(
+        self, reduction: Reduction, quotients: Quotients | None = None, period: int = 1
+    ) -> None:
+        self.reduction, self.quotients, self.period = reduction, quotients, period
+        # The steps from the reduction's first iterate to that of `orbit`.
+        self.delay = -reduction.start % period
         self.step: RationalMap = reduction.step
         if quotients is not None:
             functions = cancelled(reduction)
             for pair in quotients:
                 functions = divided(functions, *pair)
             self.step = as_map(functions)
+        if period > 1:
+            self.step = repeated(self.step, period)
 
     def require_time_for(self, steps: int, bits: int) -> None:
         """Refuse so many steps of the chart's map if they exceed the budget."""
@@ -194,7 +229,7 @@ class Chart:
 
     def orbit(self, passage: Passage) -> Iterator[Sequence[arb]]:
         """Enclose the iterates by the reduction's step, in which nothing is subtracted."""
-        for variables in passage.orbit(self.reduction):
+        for variables in islice(passage.orbit(self.reduction), self.delay, None, self.period):
             with working_precision(passage.bits):
                 point = coordinates(variables, self.quotients) if self.quotients else variables
             yield point

@@ -1,4 +1,4 @@
-"""Check a proposed proof that the orbit converges. Nothing in the proposal is trusted."""
+"""Check a proposed proof that the orbit converges or cycles. Nothing in it is trusted."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from flint import arb, fmpq
 from symudrl.errors import Rejected
 from symudrl.long_run.check.chart import Chart, Quotients
 from symudrl.long_run.check.contraction import Contraction, Ellipsoid
+from symudrl.long_run.check.cycle import Cycle
 from symudrl.long_run.check.horizon_one import HorizonOne
 from symudrl.long_run.check.induction import Diagonal, InvariantBox
 from symudrl.long_run.check.passage import Passage
@@ -26,6 +27,7 @@ class Proof:
 
     Repetition and the box take `steps`. A contraction takes an ellipsoid, a skew contraction a face
     and a passage, and horizon 1 mixtures and a passage. `quotients` give the first two a `Chart`.
+    A cycle takes an ellipsoid and a `period`.
     """
 
     method: str
@@ -35,6 +37,7 @@ class Proof:
     mixtures: Sequence[Sequence[fmpq]] = ()
     passage: Passage = field(default_factory=Passage)
     quotients: Quotients | None = None
+    period: int = 1
 
 
 @working_precision(64)
@@ -48,6 +51,8 @@ def check(reduction: Reduction, proof: Proof) -> Tail:
         return InvariantBox(reduction, proof.steps)
     if proof.method == "contraction" and proof.ellipsoid:
         return Contraction(Chart(reduction, proof.quotients), proof.ellipsoid)
+    if proof.method == "cycle" and proof.ellipsoid:
+        return Cycle(reduction, proof.ellipsoid, proof.period)
     if proof.method == "skew" and proof.face:
         return Skew(Chart(reduction, proof.quotients), proof.face, proof.passage)
     if proof.method == "horizon-1":

@@ -125,18 +125,18 @@ class Contraction(IsolatedTail):
         if not 0 < self.rate < 1:
             raise Rejected("its rate is not between 0 and 1")
         self.scales = [arb(fmpq(1, 2) ** k) for k in given.scales]
-        self._precision = 2 * given.radius + max(given.scales) + 96
-        with working_precision(self._precision):
+        self.precision = 2 * given.radius + max(given.scales) + 96
+        with working_precision(self.precision):
             self._measure()
             if not self._residual(given.centre) <= (1 - self.rate) * self._reach:
                 raise Rejected("F moves the centre too far")
         for n, variables in enumerate(chart.orbit(given.passage)):
             if self._is_inside(variables):
-                self.steps = reduction.start + n
+                self.steps = reduction.start + chart.delay + n * chart.period
                 break
         else:
             raise Rejected(f"the orbit is not shown to enter within {given.passage.steps} steps")
-        self._centre = given.centre
+        self.centre = given.centre
 
     def _measure(self) -> None:
         """Show that |F(x) − F(y)| ≤ λ|x − y| in the box, and that √σ‖v‖ ≤ |v| ≤ κ‖v‖."""
@@ -165,7 +165,7 @@ class Contraction(IsolatedTail):
         return self._distance(self.chart.step([*map(arb, point)], arb), point)
 
     def _is_inside(self, point: Sequence[arb | fmpq]) -> bool:
-        with working_precision(self._precision):
+        with working_precision(self.precision):
             # Most points are too far in one of their first coordinates, and need not be read whole.
             gaps = ((arb(point[k]) - z) / self.scales[k] for k, z in enumerate(self.given.centre))
             is_near = all(abs(gap) * self._kappa <= 2 * self._reach for gap in gaps)
@@ -175,21 +175,21 @@ class Contraction(IsolatedTail):
         """Enclose the limit from another point of the ellipsoid, which may be closer to it."""
         if not self._is_inside(point):
             raise Rejected("the new centre is not in the ellipsoid")
-        self._centre = point
+        self.centre = point
 
     def coordinates(self) -> list[arb]:
-        error = self._residual(self._centre) / ((1 - self.rate) * self._root_sigma)
+        error = self._residual(self.centre) / ((1 - self.rate) * self._root_sigma)
         # No ball is an exact zero: an entry that tends to 0 still matches segments.
         error += arb(2) ** -working_bits()
-        return [arb(z) + arb(0, (error * s).upper()) for z, s in zip(self._centre, self.scales)]
+        return [arb(z) + arb(0, (error * s).upper()) for z, s in zip(self.centre, self.scales)]
 
     def policy(self) -> dict[Triple, list[arb]]:
         return self.reduction.policy(self.chart.variables(self.coordinates()), arb)
 
     def exactly(self, point: Sequence[Residue], field: Algebraics) -> dict[Triple, list[Residue]]:
         """Verify that the point is fixed and in the ellipsoid, where only the limit is fixed."""
-        with working_precision(self._precision):
-            balls = [field.ball(x, 2 * self._precision) for x in point]
+        with working_precision(self.precision):
+            balls = [field.ball(x, 2 * self.precision) for x in point]
         if len(point) != len(self.scales) or not self._is_inside(balls):
             raise Rejected("the point is not in the ellipsoid")
         if exact_image(self.chart.step, point, field.number) != list(point):

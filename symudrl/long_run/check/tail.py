@@ -27,6 +27,8 @@ class Tail(ABC):
     rate: fmpq | None
     # The iterates that were computed to prove it.
     steps: int
+    # More than 1 only if π_n is shown to fall onto a cycle of so many points.
+    period = 1
 
     def __init__(self, reduction: Reduction) -> None:
         self.reduction, self.problem = reduction, reduction.problem
@@ -37,14 +39,19 @@ class Tail(ABC):
 
     def objective(self) -> tuple[fmpq, fmpq] | tuple[arb, arb]:
         """Give a lower bound on liminf J_n and an upper bound on limsup J_n."""
+        if self.reduction.step.circuit.objective is None:
+            return fmpq(0), fmpq(0)
+        return (ball := self._value(self.policy())), ball
+
+    def _value(self, policy: dict[Triple, list[arb]]) -> arb:
+        """Enclose J under every policy within these balls."""
         circuit = self.reduction.step.circuit
         if circuit.objective is None:
-            return fmpq(0), fmpq(0)
+            return arb(0)
         # J is a polynomial, while the step may divide by zero at the limit.
         pruned = circuit.only([circuit.objective])
-        nodes = pruned.values(self.reduction.variables(self.policy()), arb, positive_ratio)
-        ball = nodes[pruned.numbers[circuit.objective]]
-        return ball, ball
+        nodes = pruned.values(self.reduction.variables(policy), arb, positive_ratio)
+        return nodes[pruned.numbers[circuit.objective]]
 
 
 class FollowedTail(Tail):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -13,6 +14,7 @@ from symudrl.errors import Undecided
 from symudrl.long_run.check.chart import Chart
 from symudrl.long_run.check.contraction import MOST_VARIABLES, Ellipsoid
 from symudrl.long_run.search.floats import FLOAT_STEP, FloatMap, Floats, Newton, Passages, Unsettled
+from symudrl.long_run.search.swings import LONGEST_STRETCH, Swings
 from symudrl.numbers.floats import nearest_float
 from symudrl.numbers.parsing import to_rational
 from symudrl.runtime.budget import RAISE_IT, report_progress, require_within
@@ -23,17 +25,26 @@ SETTLED, TINY = 1e-11, 1e-3
 # Closer to 1, floats cannot find the ellipsoid.
 LEAST_GAP = 1e-7
 SHAPE_BITS = 16
+# Swings are first looked at after so many steps. Without a period, they are given up on once they
+# have lasted for so many steps and for this share of the budget.
+FIRST_LOOK, LEAST_PATIENCE, PATIENCE = 64, 1024, 1 / 32
 NOT_SMOOTH = "a denominator seems to tend to zero, so the step is not smooth at the limit"
 
 
 class FloatOrbit:
-    """The orbit in floats, from the iterate that `head` steps in balls reach."""
+    """The orbit in floats, from the iterate that `head` steps in balls reach.
+
+    Steps are counted as the reduction's, of which the chart's step takes a whole period.
+    """
 
     def __init__(self, chart: Chart, head: int = 0) -> None:
+        head += chart.delay
         self.chart, self.step, self.head = chart, FloatMap(chart.step), head
         self.reduction, self.passages = chart.reduction, Passages(chart.reduction)
         (balls,) = deque(chart.orbit(self.passages.of_balls(head, 192, cautious=True)), maxlen=1)
         self.first = np.array([*map(float, balls)])
+        # Whether to stop as soon as the floats seem to have a period.
+        self.is_eager = True
 
     def may_repeat(self) -> bool:
         """Guess whether the orbit repeats exactly: it then stops at once, and does not slow."""
@@ -48,21 +59,36 @@ class FloatOrbit:
     @cached_property
     def settled(self) -> tuple[Floats, int]:
         """Where floats stop moving, and after how many steps."""
-        point, n = self.first, self.head
-        while n % 16 or self.passages.is_affordable(n, 0, FLOAT_STEP):
-            following, n = self.step(point), n + 1
+        point, n, swings = self.first, self.head, None
+        stretch = deque[Floats](maxlen=LONGEST_STRETCH)
+        for rounds in count(1):
+            if rounds % 16 == 1 and not self.passages.is_affordable(n, 0, FLOAT_STEP):
+                break
+            following, n = self.step(point), n + self.chart.period
             move = float((abs(following - point) / np.maximum(point, TINY)).max())
             if not math.isfinite(move):
                 raise Undecided(NOT_SMOOTH)
             if move < SETTLED:
                 return following, n
-            if n % 256 == 0:
+            if rounds % 256 == 0:
                 report_progress("guessing the limit", n, 2 * n)
-            point = following
+            stretch.append(point := following)
+            if rounds >= FIRST_LOOK and rounds.bit_count() == 1 and self.chart.period == 1:
+                swings = Swings(np.array(stretch)[-rounds // 2 :], n, swings)
+                if swings.are_lasting and (
+                    self._is_long(n) or (self.is_eager and swings.periods())
+                ):
+                    break
+        if swings and swings.swinging.any():
+            raise swings.refusal(self.reduction)
         raise Unsettled(
             f"after {n:,} steps, the orbit in floats has not settled; to follow it further, "
             f"{RAISE_IT}"
         )
+
+    def _is_long(self, steps: int) -> bool:
+        is_early = self.passages.is_affordable(int(steps / PATIENCE), 0, FLOAT_STEP)
+        return steps >= LEAST_PATIENCE and not is_early
 
     @cached_property
     def jacobian(self) -> Floats:
@@ -93,12 +119,13 @@ class FloatOrbit:
         """
         (_, fixed, _, spectral), (_, last) = self.fixed, self.settled
         point = self.first
-        for n in range(self.head, last + 1):
+        for n in range(self.head, last + 1, self.chart.period):
             away = max(float(np.linalg.norm((point - fixed) / scales)), 1e-15 / scales.min())
             if away <= distance:
                 return n
             point = self.step(point)
-        return last + math.ceil(math.log(distance / away) / math.log(max(spectral, 0.3)))
+        rounds = math.ceil(math.log(distance / away) / math.log(max(spectral, 0.3)))
+        return last + rounds * self.chart.period
 
 
 def _lyapunov(matrix: Floats) -> Floats:
@@ -141,7 +168,8 @@ def ellipsoid(orbit: FloatOrbit, cautious: bool) -> Ellipsoid:
         raise Undecided(NOT_SMOOTH)
     radius = math.ceil(-math.log2(width))
     near = 2.0**-radius * math.sqrt(sigma / kappa_squared)
-    steps = int(orbit.steps_to(near / 2, scales) * (1.5 if cautious else 1.03)) + 8
+    steps = int(orbit.steps_to(near / 2, scales) * (1.5 if cautious else 1.03))
+    steps += 7 + orbit.chart.period
     passage = orbit.passages.cheapest(steps, int(-math.log2(near * scales.min())), cautious)
     factor = np.linalg.cholesky(gram).T * 2.0**SHAPE_BITS * math.sqrt(kappa_squared)
     shape = [[fmpz(int(x)) for x in row[k:]] for k, row in enumerate(factor.round())]

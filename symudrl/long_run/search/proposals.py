@@ -1,7 +1,8 @@
 """Guess a proof that the orbit converges, and hand it to the checker.
 
 The methods are tried in this order: an exact repetition, a contraction, and then the likelihood at
-horizon 1, or at longer horizons a contraction in a chart and a skew contraction.
+horizon 1, or at longer horizons a contraction in a chart and a skew contraction. Where floats come
+back to a point instead of settling, the contraction is that of the step composed so many times.
 """
 
 from __future__ import annotations
@@ -24,6 +25,7 @@ from symudrl.long_run.check.tail import FollowedTail, Tail
 from symudrl.long_run.search.ellipsoid import LEAST_GAP, STEPS_TO_REPEAT, FloatOrbit, ellipsoid
 from symudrl.long_run.search.face import Probe, bits_below_one
 from symudrl.long_run.search.floats import Passages, Unsettled
+from symudrl.long_run.search.swings import Oscillating
 from symudrl.runtime.budget import RAISE_IT, meter, metered, require_within
 from symudrl.runtime.precision import working_bits, working_precision
 
@@ -75,11 +77,25 @@ def _first_proof(reduction: Reduction) -> Checked:
             return _contraction(orbit)
         return _checked(reduction, Proof("horizon-1", mixtures=[mixture(x, 64) for x in by_state]))
     try:
-        return _contraction(orbit)
+        return _limit_or_cycle(orbit)
     except (Unsettled, TooLarge):
         raise
     except (Refusal, Rejected):
         return _on_a_face(reduction)
+
+
+def _limit_or_cycle(orbit: FloatOrbit) -> Checked:
+    try:
+        return _contraction(orbit)
+    except Oscillating as oscillation:
+        for period in oscillation.periods:
+            with suppress(Refusal, Rejected):
+                return _contraction(FloatOrbit(Chart(orbit.reduction, period=period)))
+        if not (oscillation.periods and orbit.is_eager):
+            raise
+    # The orbit may only have passed a cycle that repels.
+    orbit.is_eager = False
+    return _limit_or_cycle(orbit)
 
 
 def _contraction(orbit: FloatOrbit) -> Checked:
@@ -88,10 +104,11 @@ def _contraction(orbit: FloatOrbit) -> Checked:
         if orbit.spectral_radius <= 1 + LEAST_GAP:
             break
         # The orbit may leave a repelling point by less than floats can see.
-        orbit = FloatOrbit(chart, head)
+        orbit = FloatOrbit(chart, head * chart.period)
 
     def guess(cautious: bool) -> Proof:
-        return Proof("contraction", ellipsoid=ellipsoid(orbit, cautious), quotients=chart.quotients)
+        method, given = "cycle" if chart.period > 1 else "contraction", ellipsoid(orbit, cautious)
+        return Proof(method, ellipsoid=given, quotients=chart.quotients, period=chart.period)
 
     return _check_or_retry(chart.reduction, guess)
 

@@ -1,0 +1,72 @@
+"""Watch an orbit in floats that goes back and forth. What it shows only proposes, or is reported.
+
+A *stretch* has a row for each of some consecutive iterates, and a column for each variable.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from flint import fmpq
+
+from symudrl.long_run.check.reduction import RationalMap, Reduction
+from symudrl.long_run.search.floats import FloatMap, Floats, Unsettled
+from symudrl.runtime.budget import RAISE_IT
+
+LONGEST_STRETCH, LONGEST_PERIOD = 4096, 256
+# A variable swings if it travels its range so often, and the range is more than rounding.
+TRAVELS, LEAST_RANGE = 8, 1e-8
+# An orbit has come back if it is within this share of its range, and nearly so within that one.
+BACK, NEARLY_BACK = 1e-6, 1e-2
+# Swings that keep this share of their size from one stretch to the next are taken to last.
+LASTING = 0.99
+
+
+class Oscillating(Unsettled):
+    """The floats go back and forth. `periods` are those that a cycle may have."""
+
+    def __init__(self, cause: str, periods: Sequence[int] = ()) -> None:
+        super().__init__(cause)
+        self.periods = periods
+
+
+class Swings:
+    """What the stretch that ends after `steps` steps shows, beside an `earlier` one."""
+
+    def __init__(self, stretch: Floats, steps: int, earlier: Swings | None) -> None:
+        self._stretch, self._steps = stretch, steps
+        self.low, self.high = low, high = stretch.min(0), stretch.max(0)
+        travelled = abs(np.diff(stretch, axis=0)).sum(0)
+        self.swinging = (travelled > TRAVELS * (high - low)) & (high - low > LEAST_RANGE)
+        self.are_lasting = False
+        # A tiny variable that grows has the orbit still ahead of it.
+        if earlier and self.swinging.any() and not (low > 2 * earlier.high).any():
+            # In logarithms, a swing still shrinks where it nearly spans the unit interval.
+            now, before = (np.log(x.high / x.low)[self.swinging] for x in (self, earlier))
+            self.are_lasting = bool(np.median(now / before) >= LASTING)
+
+    def periods(self) -> list[int]:
+        """List the first time in which the orbit came back, after its divisors that nearly do."""
+        lately = self._stretch[: -LONGEST_PERIOD - 2 : -1, self.swinging]
+        gaps = (abs(lately - lately[0]) / (self.high - self.low)[self.swinging]).max(1)
+        back = next((k for k in range(2, len(gaps)) if gaps[k] < BACK), 0)
+        return [k for k in range(2, back + 1) if back % k == 0 and gaps[k] < NEARLY_BACK]
+
+    def refusal(self, reduction: Reduction) -> Oscillating:
+        """Describe the swings. More steps are advised only if they may be dying down."""
+        stretch, circuit = self._stretch, reduction.step.circuit
+        widest = np.argmax((self.high - self.low) * self.swinging)
+        is_above = stretch[:, widest] > (self.low[widest] + self.high[widest]) / 2
+        rises = np.flatnonzero(is_above[1:] & ~is_above[:-1])
+        period = np.diff(rises).mean() if len(rises) > 1 else len(stretch)
+        output = fmpq(0) if circuit.objective is None else circuit.objective
+        objectives = np.array([*map(FloatMap(RationalMap(circuit, [output])), stretch)])
+        seen = (
+            f"the orbit oscillates, and no cycle is proved. Observed in floats, and not proved: up "
+            f"to n = {self._steps + reduction.start:,} it goes round in about {period:.0f} steps, "
+            f"with J_n between {objectives.min():.6g} and {objectives.max():.6g}"
+        )
+        if self.are_lasting:
+            return Oscillating(f"{seen}, and the swings do not shrink", self.periods())
+        return Oscillating(f"{seen}. The swings may be dying down; to follow them, {RAISE_IT}")
