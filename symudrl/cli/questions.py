@@ -156,7 +156,7 @@ def check(options: argparse.Namespace) -> None:
         rate = {} if certificate.rate is None else {"rate": str(certificate.rate)}
         ends = fields_of(certificate.objective)
         if certificate.period > 1:
-            ends = dict(zip(BOUNDS, certificate.objective.decimals)) | _period(certificate.period)
+            ends = dict(zip(BOUNDS, certificate.objective.decimals), **_period(certificate.period))
         print_json({"valid": True, **ends, "proof": proof, **rate, **echo})
     else:
         print_settings(console(), echo)

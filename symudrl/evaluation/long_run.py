@@ -129,10 +129,10 @@ def leaves(
     """Enclose leaves at n = ∞ by the first that works: induction, lim π_n, or an invariant box."""
     convergence, kind = proof_for(source, positions, values), source.kind
     tail = convergence.tail
-    if needs_limit_policy(tail, kind, accumulating) or _keeps_its_phase(source, tail):
+    if needs_limit_policy(tail, kind, accumulating) or _keeps_its_phase(tail, source):
         try:
             convergence.sharpen(follow=not accumulating)
-            if _keeps_its_phase(source, tail := convergence.tail):
+            if _keeps_its_phase(tail := convergence.tail, source):
                 before, now = (tail.phases()[(source.phase - k) % tail.period] for k in (1, 0))
                 return at_rest(source, positions, balls, tail.problem, before, now)
             if isinstance(tail, Diagonal) and not accumulating:
@@ -148,7 +148,7 @@ def leaves(
     return [arb(low) if low == high else arb(low).union(arb(high)) for low, high in ends]
 
 
-def _keeps_its_phase(source: Source, tail: Tail) -> TypeGuard[Cycle]:
+def _keeps_its_phase(tail: Tail, source: Source) -> TypeGuard[Cycle]:
     return isinstance(tail, Cycle) and source.period % tail.period == 0
 
 
