@@ -91,6 +91,7 @@ EUDRL = Paper(
     [
         *(f"Equation 2.{k}" for k in range(1, 9)),
         Item("Lemma 3", uses=[f"Equation 2.{k}" for k in range(5, 9)], proviso="den > 0"),
+        Item("Section 3.3", uses=lemmas(3), only="fixed commands, and no buffer"),
         "Definition 4",
         "Definition 5",
         "Equation 4.1",
