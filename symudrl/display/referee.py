@@ -33,7 +33,7 @@ LEGEND = {
     "unchecked": "no finite check",
     "asserted": "its claim, and not a prover, gave the verdict",
     "in part": "less than the item says",
-    NOT_RUN: "the verdict is without these theorems",
+    NOT_RUN: "the verdict is without its theorems in Lean, which proofs-check ID names",
     MORE: "two more in Lean",
     "tacit": "a premise that a formula needs",
     "error": "a statement or a step has to change",
@@ -131,7 +131,7 @@ def _legend(items: Sequence[Standing]) -> list[Block]:
     words |= {"in part" for x in items if x.is_partial}
     words |= {"asserted" for x in items if x.is_asserted}
     words |= {"tacit" for x in items if x.item.proviso}
-    words |= {MORE for x in items for part in x.parts if part.lean}
+    words |= {MORE for x in items if x.theorems(is_checked=True)}
     words |= {NOT_RUN for x in items if x.theorems(is_checked=False)}
     entries = [f"{word}: {meaning}" for word, meaning in LEGEND.items() if word in words]
     return [Heading("Legend"), Paragraph(" · ".join(entries))] if entries else []
@@ -225,9 +225,8 @@ def _item_row(standing: Standing, numbering: Numbering) -> Line:
 def _reach(standing: Standing) -> Iterator[str]:
     """Yield phrases that say how far an item's verdict goes, and what Lean has to do with it."""
     item = standing.item
-    checked, not_run = (
-        theorems_of(item.id, standing.theorems(is_checked=x)) for x in (True, False)
-    )
+    checked = theorems_of(item.id, standing.theorems(is_checked=True))
+    not_run = standing.theorems(is_checked=False)
     if standing.is_proved_in_lean:
         yield f"in Lean: {checked}"
     else:
@@ -242,7 +241,7 @@ def _reach(standing: Standing) -> Iterator[str]:
         if checked:
             yield f"and in Lean: {checked}"
     if not_run:
-        yield f"{NOT_RUN}: {not_run}"
+        yield NOT_RUN
     if item.proviso:
         yield f"tacit: {item.proviso}"
 

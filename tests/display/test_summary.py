@@ -205,12 +205,13 @@ def test_what_lean_checked_is_proved_whole(shown):
     assert "in part" not in text and "not run" not in text
 
 
-def test_without_lean_its_theorems_are_named_and_nothing_is_called_proved(shown):
+def test_without_lean_its_theorems_are_marked_as_not_run_and_nothing_is_called_proved(shown):
     text = flat(shown([FORMAL], formal(is_checked=False)))
     assert "3 of 3 main results name whole proofs in Lean, 1 with a repair" in text
     assert "did not recheck those; proofs-check --lean does." in text
     assert "Without Lean: 2 checked on samples, 1 checked in part on samples." in text
-    assert "checked in part: 9 samples; one step; Lean not run: theorem_1_{1,2}" in text
+    assert "checked in part: 9 samples; one step; Lean not run Theorem 2" in text
+    assert "theorem_1_" not in text and "+2" not in text
     assert "proved" not in text
 
 
