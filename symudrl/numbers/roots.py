@@ -65,7 +65,7 @@ class Algebraic:
         """Count the real roots of the polynomial that are smaller."""
         if self.is_rational:
             return 0
-        bound = fmpq(2) ** (self.polynomial.height_bits() + 1)
+        bound = _root_bound(self.polynomial)
         return len(real_roots(self.polynomial, min(-bound, self.low), self.low))
 
     def __eq__(self, other: object) -> bool:
@@ -128,8 +128,17 @@ def real_roots(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> list[Algebraic]:
 
 
 def all_real_roots(polynomial: fmpz_poly) -> list[Algebraic]:
-    bound = fmpq(2) ** (polynomial.height_bits() + 1)
+    bound = _root_bound(polynomial)
     return real_roots(polynomial, -bound, bound)
+
+
+def _root_bound(polynomial: fmpz_poly) -> fmpq:
+    """Give a power of 2 above 2·max |a_(d−k)/a_d|^(1/k), which bounds every root (Fujiwara).
+
+    Each bit by which it is too large costs a bisection.
+    """
+    leading, *lower = (c.bit_length() for c in reversed(polynomial.coeffs()))
+    return fmpq(2) ** (2 + max([0, *((bits - leading) // k for k, bits in enumerate(lower, 1))]))
 
 
 def _most_roots(polynomial: fmpz_poly, low: fmpq, high: fmpq) -> int:

@@ -11,7 +11,7 @@ from symudrl import InputError, TooLarge
 from symudrl.numbers.box import Box
 from symudrl.numbers.parsing import to_function
 from symudrl.numbers.polynomials import ring
-from symudrl.numbers.roots import real_roots
+from symudrl.numbers.roots import all_real_roots, real_roots
 from symudrl.numbers.signs import require_nonnegative
 from symudrl.results.conversion import to_sympy
 
@@ -111,6 +111,14 @@ def test_roots_match_sympy(seed):
     expected = sorted({x for x in known.real_roots() if -1 <= x <= 1})
     found = [to_sympy(root) for root in real_roots(polynomial, fmpq(-1), fmpq(1))]
     assert [x.evalf(25) for x in found] == [x.evalf(25) for x in expected]
+
+
+def test_no_real_root_lies_beyond_the_bound():
+    rng = random.Random(0)
+    for _ in range(500):
+        sizes = (2 ** rng.randint(0, 12) - rng.randint(0, 1) for _ in range(rng.randint(0, 5)))
+        polynomial = fmpz_poly([*(rng.choice([-1, 1]) * x for x in sizes), 2 ** rng.randint(0, 12)])
+        assert all_real_roots(polynomial) == real_roots(polynomial, fmpq(-(2**14)), fmpq(2**14))
 
 
 @pytest.mark.parametrize("seed", range(40))
