@@ -133,6 +133,13 @@ def test_a_repetition_holds_at_commands_that_cannot_occur_too():
     assert run.policy(1).at() != run.policy(2).at() == run.policy(3).at()
 
 
+@pytest.fixture(scope="module")
+def regularised(tmp_path_factory):
+    """A recursion with settings of its own, and its certificate."""
+    run = Recursion(CYCLE, epsilon="1/10", initial={0: "1/3", 1: "2/3"})
+    return run, saved(run, tmp_path_factory.mktemp("regularised"), alpha="1/10")
+
+
 @pytest.mark.parametrize(
     "change",
     [
@@ -148,9 +155,8 @@ def test_a_repetition_holds_at_commands_that_cannot_occur_too():
         {"ignore-horizon": "yes"},
     ],
 )
-def test_false_settings_are_rejected(change, tmp_path):
-    run = Recursion(CYCLE, epsilon="1/10", initial={0: "1/3", 1: "2/3"})
-    document = saved(run, tmp_path, alpha="1/10")
+def test_false_settings_are_rejected(change, regularised, tmp_path):
+    run, document = regularised
     with pytest.raises(Rejected, match=f"its settings say {next(iter(change))}"):
         check_certificate(forged(document, tmp_path, settings=document["settings"] | change), run)
 

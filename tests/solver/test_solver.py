@@ -11,7 +11,7 @@ from itertools import combinations
 
 import pytest
 from flint import fmpq
-from sympy import Abs, Eq, Max, Min, Ne, Pow, Rational, sin, sqrt, symbols
+from sympy import Abs, Eq, Max, Min, Ne, Rational, primorial, sin, sqrt, symbols
 
 from symudrl import InputError, Undecided, Verdict, budget, prove_scalar
 from symudrl.instrumental import linear_program
@@ -170,8 +170,8 @@ def usual_limit_on_digits():
         (lambda: x < HUGE, [], Verdict.REFUTED),
         (lambda: x > 0, [x > HUGE], Verdict.PROVED),
         (lambda: x / HUGE + y**2 > Rational(1, HUGE), [x > 1], Verdict.PROVED),
-        # SymPy takes seconds to build this, which collecting the tests must not.
-        (lambda: x + y * Pow(HUGE + 1, Rational(1, 2), evaluate=False) > 0, [], Verdict.REFUTED),
+        # SymPy factors what is under a root. These 5,000 digits have small primes only, each once.
+        (lambda: x + y * sqrt(primorial(1400)) > 0, [], Verdict.REFUTED),
     ],
     ids=range(4),
 )

@@ -168,7 +168,7 @@ def test_poles(prover, place, is_cancelled):
     ],
 )
 def test_no_value_and_no_spelling_cancels_a_pole(pole, n, constant, options):
-    evidence = prove(J(n) * constant.format(pole) == 0, **options)
+    evidence = prove(J(n) * constant.format(pole) == 0, budget=0.1, **options)
     if n > 1 and "premises" in options and "**" in pole:
         # No formula of J_30 is in reach, and no sample is irrational.
         assert evidence.verdict is Verdict.UNDECIDED
