@@ -68,8 +68,8 @@ def certified_rooms(n: int, digits: int) -> Enclosure:
     return Recursion(four_rooms()).objective(n).enclose(digits=digits)
 
 
-def certified_lake(rule: str = "counts") -> Enclosure:
-    return Recursion(lake(LAKE_8, 100), rule=rule).objective(10).enclose(digits=15)
+def certified_lake(rule: str = "counts", buffer: str = "0") -> Enclosure:
+    return Recursion(lake(LAKE_8, 100), rule=rule, buffer=buffer).objective(10).enclose(digits=15)
 
 
 def certified_taxi() -> Enclosure:
@@ -131,6 +131,8 @@ def main() -> None:
     plain = compare("8×8 lake, horizon 100, J_10 to 15 digits", certified_lake, floor, 8, repeats=5)
     ratio = measured(partial(certified_lake, "policy*counts/marginal"), 5).seconds / plain.seconds
     report("  with `marginal`", f"{ratio:.2f} times the default rule", "at most 2", ratio <= 2)
+    ratio = measured(partial(certified_lake, buffer="9/10"), 5).seconds / plain.seconds
+    report("  with a buffer", f"{ratio:.2f} times the default", "at most 1.2", ratio <= 1.2)
 
     floor = partial(floats.every_command_sparse, floats.kernel_of(four_rooms()), 20)
     job = partial(certified_rooms, 3, 6)

@@ -49,6 +49,16 @@ class TooLarge(Refusal):
     """The work or the input exceeds the budget. Ask `enclose` or `limit`, or raise `budget`."""
 
 
+class Transcendental(TooLarge):
+    """An exact number is asked of `exp`."""
+
+    def __init__(self, *_: object) -> None:
+        super().__init__(
+            "a rule with exp has no exact values; ask `enclose`, `limit` with digits, or `prove` "
+            "at a point"
+        )
+
+
 class Undecided(Refusal):
     """The methods at hand settle the question neither way."""
 

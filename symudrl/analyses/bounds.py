@@ -272,6 +272,8 @@ def _flow(run: Recursion, point: Values, base: Task, digits: int) -> Bound:
     kernel = base.mdp.kernel
     if any(len(row) > 1 for rows in kernel for row in rows):
         return Bound(None, "a deterministic base kernel", {}, None)
+    if premise := run.algorithm.failed_premise:
+        return Bound(None, premise, {}, None)
     try:
         bound = flow_bound(
             Problem(run.algorithm, point, True), lambda s, a: next(iter(kernel[s][a]))
@@ -308,7 +310,6 @@ def _setting(
 ) -> tuple[Setting | None, dict[int, str | None]]:
     """Give the corollaries' constants, and for each a premise that fails at every δ, if any."""
     algorithm = run.algorithm
-    epsilon = algorithm.epsilon.substitute(point).rational()
     algorithm.initial.require_valid(lambda polynomial: polynomial.substitute(point).is_zero())
     actions = range(len(base.actions))
 
@@ -317,14 +318,8 @@ def _setting(
         return [row[a].substitute(point).rational() if a in row else fmpq(0) for a in actions]
 
     common = None
-    if not algorithm.rule.is_default:
-        common = "eUDRL's own update, and no other rule"
-    elif algorithm.views:
-        common = (
-            "a policy that sees the horizon"
-            if algorithm.view.horizon
-            else "a policy that sees the reward so far"
-        )
+    if algorithm.failed_premise:
+        common = algorithm.failed_premise
     elif base.mdp.has_own_actions:
         common = "every action in every state"
     elif any(p != ONE for rows in base.mdp.kernel for row in rows for p in row.values()):
@@ -335,6 +330,7 @@ def _setting(
         common = f"π_0 > 0, which fails at {base.coordinates.text(zero)}"
     if common:
         return None, dict.fromkeys(COROLLARIES, common)
+    epsilon = algorithm.epsilon.substitute(point).rational()
     starts = {triple: p.rational() for triple, p in base.starts.items()}
     critical = run.critical_states(base)
     optimal = {

@@ -89,8 +89,14 @@ def _at_the_point(run: Recursion, values: dict[str, str]) -> Recursion:
     task = run.task.starting_from(algorithm.initial, run.parameters).substitute(fixed)
     if task.parameters:
         raise InputError(f"--search needs a kernel; give {', '.join(task.parameters)} a value")
-    epsilon, rule = algorithm.epsilon.substitute(fixed), algorithm.rule.substitute(fixed)
-    return run.on(task, epsilon=epsilon, rule=rule, parameters=None)
+    return run.on(
+        task,
+        epsilon=algorithm.epsilon.substitute(fixed),
+        rule=algorithm.rule.substitute(fixed),
+        buffer=algorithm.buffer.substitute(fixed),
+        length_discount=algorithm.length_discount.substitute(fixed),
+        parameters=None,
+    )
 
 
 def _number(answer: object) -> object:

@@ -125,7 +125,11 @@ def _add_recursion(
     group = parser.add_argument_group("the recursion")
     add = group.add_argument
     add("--segments", default="all", help="all (the default), trailing or diagonal")
-    add("--epsilon", default="0", help="the regularisation: a number, a name or an expression")
+    add(
+        "--epsilon",
+        default="0",
+        help="the regularisation: a number, a name or an expression, as in 1/(n+1)",
+    )
     first = group.add_mutually_exclusive_group().add_argument
     first(
         "--data",
@@ -135,8 +139,15 @@ def _add_recursion(
     first("--initial", action="append" if many else "store", default=[] if many else None,
           help="pi_0: uniform, a file of rules, or one row such as left=1/4,right=3/4")  # fmt: skip
     add("--rule", default="counts", help='the weights of the actions, as in "(policy + update)/2"')
+    add("--buffer", default="0", help="the share of old data that each step keeps; 1 keeps all")
+    add(
+        "--length-discount",
+        default="1",
+        metavar="DISCOUNT",
+        help="a segment of l steps counts this to the power l",
+    )
     add("--declare", action="append", default=[], metavar="NAME=LOW:HIGH",
-        help="the range of a parameter in --epsilon, --rule or --initial")  # fmt: skip
+        help="the range of a parameter in one of these options")  # fmt: skip
     add("--return-to-go", action="store_true", help="the policy sees the target less the return")
     add("--ignore-horizon", action="store_true", help="fit one policy for all horizons")
 

@@ -42,6 +42,8 @@ def recursion(options: Namespace, loaded: LoadedTask, takes_coordinates: bool = 
             rule=options.rule,
             ignore_horizon=options.ignore_horizon,
             return_to_go=options.return_to_go,
+            buffer=options.buffer,
+            length_discount=options.length_discount,
         )
     except InputError as error:
         if error.places[:1] == ["initial"] and is_file(options.initial):
@@ -68,12 +70,13 @@ def _fine_tuning(options: Namespace, task: Task) -> Recursion:
             rule=options.rule,
             ignore_horizon=options.ignore_horizon,
             return_to_go=options.return_to_go or None,
+            length_discount=options.length_discount,
         )
     print_notes(trained.task.changes[len(task.changes) :])
     if options.command == "export" and Path(options.file).suffix.lower() in SUFFIXES:
         # A model file holds the fitted policy, and the other options only said how to fit it.
-        return Recursion(trained.task, epsilon=options.epsilon)
-    return trained.run.on(trained.task, epsilon=options.epsilon)
+        return Recursion(trained.task, epsilon=options.epsilon, buffer=options.buffer)
+    return trained.run.on(trained.task, epsilon=options.epsilon, buffer=options.buffer)
 
 
 def settings(options: Namespace, loaded: LoadedTask, run: Recursion) -> dict[str, str]:

@@ -46,7 +46,8 @@ def _names_and_hint(options: argparse.Namespace) -> tuple[dict[str, object], str
 def _shapes_a_recursion(options: argparse.Namespace) -> bool:
     chosen = options.segments, options.epsilon, options.initial, options.rule
     has_view = bool(options.return_to_go or options.ignore_horizon)
-    return has_view or chosen != ("all", "0", None, "counts")
+    has_counting = (options.buffer, options.length_discount) != ("0", "1")
+    return has_view or has_counting or chosen != ("all", "0", None, "counts")
 
 
 def _is_hidden(options: argparse.Namespace) -> bool:

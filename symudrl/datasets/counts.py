@@ -7,17 +7,22 @@ length 1, and of (g(s₂), s₀, a₀) at length 2. Each length has its own tall
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from operator import mul
 from typing import TYPE_CHECKING
 
 import numpy as np
+from flint import fmpq
 
 from symudrl.datasets.tables import MOST_STEPS
 from symudrl.datasets.walks import Walk
 from symudrl.models.commands import Triple
 from symudrl.models.task import Task
 from symudrl.runtime.budget import report_progress, require_within
-from symudrl.udrl.algorithm import Segments, View
+from symudrl.runtime.plurals import counted
+from symudrl.udrl.algorithm import Algorithm, Segments
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -121,12 +126,13 @@ class Counts:
     """It holds the number of segments that look like a command, by their first action.
 
     There is a tally for each horizon that the view tells apart, so none is sorted with the others.
+    Under a length discount each length has its own, even if the view hides it.
     """
 
-    def __init__(
-        self, task: Task, kind: Segments, view: View, walks: Iterable[Walk], expected: int
-    ) -> None:
-        self._task, self._view = task, view
+    def __init__(self, algorithm: Algorithm, walks: Iterable[Walk], expected: int) -> None:
+        task, kind, view = algorithm.task, algorithm.segments, algorithm.view
+        self.algorithm, self._task = algorithm, task
+        self._keeps_lengths = bool(view.horizon) and algorithm.length_discount != 1
         self._choices = len(task.states) * len(task.actions)
         self.episodes = self.steps = 0
         by_length: dict[int, Tally] = {}
@@ -140,7 +146,7 @@ class Counts:
             require_within(distinct, MOST_DISTINCT, "or more distinct segments")
             report_progress("counting", self.steps, max(expected, self.steps))
         self._states = _numbered(view.state, len(task.states))
-        self._horizons = _numbered(view.horizon, task.horizon + 1)
+        self._horizons = _numbered(None if self._keeps_lengths else view.horizon, task.horizon + 1)
         # A number for each way in which a goal looks, and that of each (goal, state) met so far.
         self._looks, self._look_of = dict[Hashable, int](), dict[int, int]()
         self._counts, self._marginals = dict[int, Tally](), dict[int, Tally]()
@@ -148,13 +154,23 @@ class Counts:
             length, tally = by_length.popitem()
             pooled = Tally(self._pooled(tally.codes), tally.counts)
             _add(self._counts, int(self._horizons[length]), pooled)
+        self._seen_looks = [*map(str, self._looks)]
+
+    @cached_property
+    def summary(self) -> str:
+        """The number of episodes, and a digest of their counts."""
+        digest = hashlib.sha256(repr(self._seen_looks).encode())
+        for horizon, tally in sorted(self._counts.items()):
+            for part in [horizon, len(tally.codes)], tally.codes, tally.counts:
+                digest.update(np.asarray(part, "<i8").tobytes())
+        return f"{counted(self.episodes, 'episode')} ({digest.hexdigest()[:32]})"
 
     def _pooled(self, codes: Integers) -> Integers:
         """Return the codes with the state and the goal as the view shows them."""
         size, width = len(self._task.states), len(self._task.actions)
         pairs, actions = np.divmod(codes, width)
         goals, states = np.divmod(pairs, size)
-        if sees := self._view.goal:
+        if sees := self.algorithm.view.goal:
             distinct, inverse = np.unique(pairs, return_inverse=True)
             for pair in set(listed := distinct.tolist()).difference(self._look_of):
                 look = sees(pair % size, pair // size)
@@ -168,8 +184,29 @@ class Counts:
             self._marginals[horizon] = Tally(tally.codes % self._choices, tally.counts)
         return self._marginals[horizon]
 
-    def of(self, commands: Sequence[Triple], every_end: bool = False) -> list[int]:
-        """Return a count for each command and action. With `every_end`, any goal matches."""
+    def _alike(self, commands: Sequence[Triple]) -> list[Sequence[Triple]]:
+        """List the commands once for each tally that holds segments which look like them."""
+        if not self._keeps_lengths:
+            return [commands]
+        return [[(s, k, g) for s, _, g in commands] for k in range(1, self._task.horizon + 1)]
+
+    def of(self, commands: Sequence[Triple]) -> list[int]:
+        """Return the number of segments for each command and action."""
+        return [*map(sum, zip(*(self._tallied(x, False) for x in self._alike(commands))))]
+
+    def means(self, commands: Sequence[Triple], every_end: bool = False) -> list[fmpq]:
+        """Return the same per episode, and discounted. With `every_end`, any goal matches."""
+        if (discount := self.algorithm.length_discount.rational()) == 1:
+            counts = self._tallied(commands, every_end)
+            shares = {count: fmpq(count, self.episodes) for count in set(counts)}
+            return [*map(shares.__getitem__, counts)]
+        available, terms = self._task.mdp.available, []
+        for alike in self._alike(commands):
+            weights = (discount**length for s, length, _ in alike for _ in available[s])
+            terms.append([*map(mul, weights, self._tallied(alike, every_end))])
+        return [sum(column, fmpq(0)) / self.episodes for column in zip(*terms)]
+
+    def _tallied(self, commands: Sequence[Triple], every_end: bool) -> list[int]:
         available = [self._task.mdp.available[state] for state, _, _ in commands]
         triples = np.array(commands, dtype=np.int64).reshape(-1, 3)
         states, lengths, goals = np.repeat(triples, _integers([*map(len, available)]), axis=0).T

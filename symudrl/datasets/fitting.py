@@ -38,7 +38,7 @@ def _counted(algorithm: Algorithm, data: object, repairs: Repairs) -> Counts:
 
     def count(episodes: Iterable[Episode], steps: int) -> Counts:
         require_few(steps, task)
-        counts = Counts(task, algorithm.segments, algorithm.view, walker.walks(episodes), steps)
+        counts = Counts(algorithm, walker.walks(episodes), steps)
         if not counts.steps:
             raise InputError("there is no step")
         return counts
@@ -60,7 +60,12 @@ def _counted(algorithm: Algorithm, data: object, repairs: Repairs) -> Counts:
 def _require_numbers(algorithm: Algorithm) -> None:
     """Refuse weights that have parameters, whose zeros would need excluding row by row."""
     rule = algorithm.rule
-    names = rule.names | (algorithm.initial.names if rule.has_memory else set())
+    if rule.has_exp:
+        raise InputError("rule: a policy that is fitted to data is a table of fractions, so no exp")
+    if algorithm.length_discount.names:
+        raise InputError("length_discount: a policy that is fitted to data needs a number here")
+    names = algorithm.coefficients(0).rule.names
+    names |= algorithm.initial.names if rule.has_memory else set()
     if names := names | (algorithm.task.names if rule.uses_values else set()):
         raise InputError(
             f"rule: a policy that is fitted to data is a table of numbers, and these weights "
@@ -96,13 +101,12 @@ class FittedRows(FixedRows):
 
         def rows(name: str) -> list[fmpq]:
             if name in ("counts", "marginal"):
-                counts = self._counts.of(triples, every_end=name == "marginal")
-                shares = {count: fmpq(count, self._counts.episodes) for count in set(counts)}
-                return [*map(shares.__getitem__, counts)]
+                return self._counts.means(triples, every_end=name == "marginal")
             positions = [(*x, a) for x in triples for a in task.mdp.available[x[0]]]
             return exact({}).leaves(Source(self._iterates, name, 0), positions)
 
-        policy = update(self._iterates.algorithm, Inputs(Rationals({}), commands), rows).policy
+        coefficients = self._iterates.algorithm.coefficients(0)
+        policy = update(coefficients, Inputs(Rationals({}), commands), rows).policy
         for triple, span in zip(triples, commands.rows.spans):
             actions, entries = task.mdp.available[triple[0]], policy[span]
             # Hashing a fraction is slow, and printing it is not.

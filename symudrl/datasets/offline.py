@@ -12,7 +12,7 @@ from symudrl.models.labels import ByLabel
 from symudrl.models.task import Task, require_task
 from symudrl.queries.algorithms import in_context
 from symudrl.queries.quantity import Quantity
-from symudrl.queries.recursion import Recursion
+from symudrl.queries.recursion import Recursion, replaying
 from symudrl.queries.tables import QuantityTable
 from symudrl.results.tables import CommandSet
 
@@ -30,6 +30,8 @@ class Training(TypedDict, total=False):
     rule: object
     ignore_horizon: bool
     return_to_go: bool | None
+    buffer: object
+    length_discount: object
 
 
 @overload
@@ -54,6 +56,8 @@ def offline(
     rule: object = "counts",
     ignore_horizon: bool = False,
     return_to_go: bool | None = None,
+    buffer: object = 0,
+    length_discount: object = 1,
 ) -> Offline:
     """Return what a decision transformer learns from `data`, or from infinitely many episodes.
 
@@ -67,7 +71,7 @@ def offline(
     task with returns are pooled by the return to go unless `return_to_go` is False.
 
     Ask the result for its `policy`, `objective` or `expected_return`. Its `run` iterates further.
-    With data, it also has `counts` and `unseen`.
+    With data, it also has `counts` and `unseen`, and a `buffer` starts from the episodes' counts.
 
     >>> played = [{"observations": [0, end], "actions": [end]} for end in (0, 1)]
     >>> offline(load("bandit"), data=played).objective().formula()
@@ -77,17 +81,23 @@ def offline(
     if return_to_go is None:
         return_to_go = data is not None and has_pairs(seen)
     run = Recursion(
-        seen, segments, rule=rule, ignore_horizon=ignore_horizon, return_to_go=return_to_go
+        seen,
+        segments,
+        rule=rule,
+        ignore_horizon=ignore_horizon,
+        return_to_go=return_to_go,
+        length_discount=length_discount,
     )
+    online = run.on(seen, buffer=buffer)
     if data is None:
-        return Offline(run, 1)
+        return Offline(online, 1)
     if behaviour is not None and not run.algorithm.rule.has_memory:
         raise InputError("the data take the place of the behaviour; give one of the two")
     # NumPy is slow to import.
     from symudrl.datasets.fitting import fitted
 
     trained, counts = fitted(run.iterates, data)
-    return OfflineOnData(run.on(trained), counts)
+    return OfflineOnData(replaying(online.on(trained), counts), counts)
 
 
 class Offline:

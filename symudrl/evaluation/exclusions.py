@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from symudrl.evaluation.evaluators import FormulaEvaluator, free_names
-from symudrl.evaluation.expression import Binary, Expression
+from symudrl.evaluation.expression import Binary, Expression, Iterates
 from symudrl.evaluation.limits import Nearby
 from symudrl.evaluation.requests import Assigned, Formula, Request, defined, division_by_zero
 from symudrl.numbers.assignments import assignment
@@ -34,6 +34,10 @@ class Exclusions:
         return [f"{self.name} = {x}" for x in self.points] + [f"{p} = 0" for p in self.surfaces]
 
 
+def _last(expression: Expression, iterates: Iterates) -> float:
+    return max(x.n or 0 for x in expression.sources if x.iterates is iterates)
+
+
 def _inputs(expression: Expression, values: Values) -> list[RationalFunction]:
     """List the inputs whose zeros change the supports. Before the first step, none does."""
     inputs: set[RationalFunction] = set()
@@ -41,15 +45,16 @@ def _inputs(expression: Expression, values: Values) -> list[RationalFunction]:
         inputs.update(source.iterates.algorithm.initial.excluded if source.n is not None else ())
     asked = {(x.iterates, x.kind not in ("objective", "visits")) for x in expression.sources if x.n}
     for iterates, elsewhere in asked:
-        inputs |= iterates.algorithm.inputs(elsewhere)
+        inputs |= iterates.algorithm.inputs(elsewhere, _last(expression, iterates))
     return sorted({p for x in inputs if (p := x.substitute(values)).names}, key=str)
 
 
 def inputs_of(expression: Expression) -> set[RationalFunction]:
     """Collect every entry with parameters that a leaf may depend on, reached or not."""
     inputs: set[RationalFunction] = set()
-    for algorithm in {source.iterates.algorithm for source in expression.sources}:
-        inputs |= algorithm.inputs() | entries_of(algorithm.task)
+    for iterates in {source.iterates for source in expression.sources}:
+        algorithm = iterates.algorithm
+        inputs |= algorithm.inputs(last=_last(expression, iterates)) | entries_of(algorithm.task)
         if algorithm.initial.names:
             commands = filter(algorithm.task.is_built, algorithm.task.coordinates.triples())
             inputs.update(p for x in commands for p in algorithm.initial.row(x).values())

@@ -75,7 +75,7 @@ def ranges(expression: Expression) -> list[Extent]:
 def is_identity(left: Node, right: Node) -> bool:
     """Say whether the two are the same up to the order of operands, and defined everywhere.
 
-    A quotient, a limit in a parameter and the long run may be undefined, and so give False.
+    A quotient, a schedule, a limit in a parameter and the long run may be undefined, so give False.
     """
     if type(left) is not type(right) or isinstance(left, Constant):
         return False
@@ -104,4 +104,5 @@ def is_identity(left: Node, right: Node) -> bool:
 
 
 def _is_defined(source: Source) -> bool:
-    return source.n != math.inf and not source.iterates.algorithm.rule.divides
+    algorithm = source.iterates.algorithm
+    return source.n != math.inf and not (algorithm.rule.divides or algorithm.is_scheduled)

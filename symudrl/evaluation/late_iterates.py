@@ -101,8 +101,8 @@ class LateOrbit(Orbit[arb]):
 
 def _reduction(iterates: Iterates, values: Values) -> Reduction | None:
     """Record the step on variables that tell each action's probability, if that can be done."""
-    if iterates.algorithm.has_buffer:
-        # A late iterate is read off as a policy alone, from which no step could go on.
+    if iterates.algorithm.beyond_one_map:
+        # One recorded map makes every late iterate, and it is read off as a policy alone.
         return None
     try:
         problem = Problem(iterates.algorithm, values, merged=True)

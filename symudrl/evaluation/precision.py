@@ -221,6 +221,9 @@ def cheapest(
     never loses more than one start. Without limbs, the caller pays `overhead` more per operation.
     """
     global _unpaid_start
+    if any(source.iterates.algorithm.rule.has_exp for source in expression.sources):
+        # Their bounds are relative ones, which exp does not keep.
+        failed = "doubles", "limbs"
     work, limbs = operations(expression, values), -(-(bits + LIMBS_SLACK) // 64)
     costs = {"balls": work * weight_of_balls(bits)}
     if bits <= DOUBLES_BITS and "doubles" not in failed:

@@ -40,6 +40,8 @@ class Disagreement(RuntimeError):
 class Naive(Generic[N]):
     """An evaluator on `symudrl.reference`. `point` gives each parameter as a number of type N."""
 
+    exp: Callable[[N], N] | None = None
+
     def __init__(
         self, integer: Callable[[int], N], point: Mapping[str, N], larger: Callable[[N, N], N]
     ) -> None:
@@ -77,7 +79,7 @@ class Naive(Generic[N]):
     def _reference(
         self, iterates: Iterates, fixed: Callable[[Triple], list[N]] | None = None
     ) -> Reference[N]:
-        return Reference(iterates.algorithm, self.convert, self.maximum, fixed)
+        return Reference(iterates.algorithm, self.convert, self.maximum, fixed, self.exp)
 
     def leaves(self, source: Source, positions: Sequence[Position]) -> list[N]:
         naive, kind, n = self.reference(source.iterates), source.kind, source.n
@@ -172,6 +174,7 @@ def interval_sign(expression: Expression, values: Values, bits: int) -> int:
 
     naive = WithLimits(lambda k: Interval(context.mpf(k)), {}, larger)
     naive.point = {name: naive.convert(value) for name, value in values.items()}
+    naive.exp = lambda x: Interval(context.exp(x.value))
     (interval,) = expression.evaluate(naive)
     if interval and 0 in interval.value:
         raise Imprecise

@@ -305,15 +305,19 @@ def _require_settings(
     function. So it is their meaning at the certificate's `values` that is compared.
     """
     with place("settings"):
-        said = fields(given, ["segments", "epsilon", "initial"], ["rule", *VIEWS])
+        said = fields(
+            given, ["segments", "epsilon", "initial"], ["rule", "length-discount", *VIEWS]
+        )
         if not all(isinstance(text, str) for text in said.values()):
             raise InputError("expected text")
-    for key in "segments", "rule", *VIEWS, "epsilon", "initial":
-        default = str(Rule()) if key == "rule" else "no"
+    for key in "segments", "rule", *VIEWS, "epsilon", "length-discount", "initial":
+        default = {"rule": str(Rule()), "length-discount": "1"}.get(key, "no")
         text, truth = str(said.get(key, default)), actual.get(key, default)
         if text == truth:
             continue
-        if key == "epsilon" and _number(text, values) == problem.epsilon:
+        if key in ("epsilon", "length-discount") and _number(text, values) == _number(
+            truth, problem.values
+        ):
             continue
         if key == "initial" and _fits_the_start(text, values, problem):
             continue

@@ -39,7 +39,7 @@ def to_lean(run: Recursion | Task, n: object = 0, values: Given = None, /, **nam
 
     `run` is a recursion or a task. Every parameter needs a value, by name or in `values`.
     `proofs-check --lean FILE.lean` has Lean's kernel compute each step again from the definitions
-    that the paper's theorems are proved about. These have no rules, views or own actions.
+    that the paper's theorems are proved about. They have segments and ε, but no other option.
     """
     run, n = recursion_of(run), to_count(n, "n")
     algorithm, fixed = run.algorithm, assignment(run.parameters, values, named)
@@ -64,10 +64,8 @@ def to_lean(run: Recursion | Task, n: object = 0, values: Given = None, /, **nam
 
 def _require_defined_in_lean(algorithm: Algorithm) -> None:
     task = algorithm.task
-    if not algorithm.rule.is_default:
-        raise InputError(f"the definitions in Lean have no rule but eUDRL's, not {algorithm.rule}")
-    if algorithm.views:
-        raise InputError(f"the definitions in Lean have no view, such as {algorithm.views[0]}")
+    if premise := algorithm.failed_premise:
+        raise InputError(f"the definitions in Lean need {premise}")
     if task.mdp.has_own_actions:
         raise InputError("in the definitions in Lean every state has every action, but not here")
     if task.mdp.frontier:

@@ -43,12 +43,8 @@ class FlowBound:
 
 
 def failed_premise(algorithm: Algorithm) -> str | None:
-    if not algorithm.rule.is_default:
-        return "eUDRL's own update, and no other rule"
-    if algorithm.has_buffer:
-        return "a fit to the last batch alone, with no buffer"
-    if algorithm.views:
-        return "a policy that sees the whole command"
+    if premise := algorithm.failed_premise:
+        return premise
     return None if algorithm.segments.may_end(0) else "whole episodes among the segments"
 
 

@@ -12,7 +12,7 @@ from symudrl.errors import Undecided
 from symudrl.models.commands import Triple, reachable, triples_of
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction, Values
 from symudrl.numbers.systems.base import System, T
-from symudrl.udrl.algorithm import Algorithm
+from symudrl.udrl.algorithm import NO_LONG_RUN_OF_A_SCHEDULE, Algorithm
 from symudrl.udrl.dynamics import Dynamics, entries_of
 from symudrl.udrl.plans import Plan
 
@@ -43,6 +43,17 @@ def plan_at(algorithm: Algorithm, values: Values, merged: bool) -> Plan:
 
 def require_one_map(algorithm: Algorithm, values: Values) -> None:
     """Refuse an algorithm whose steps are not all one rational map of a bounded state."""
+    if algorithm.is_scheduled:
+        raise Undecided(NO_LONG_RUN_OF_A_SCHEDULE)
+    if algorithm.rule.has_exp:
+        raise Undecided(
+            "no long run is proved for a rule with exp: the proofs record the step as sums, "
+            "products and quotients. Ask at a finite n"
+        )
+    if algorithm.recorded:
+        raise Undecided(
+            "no long run is proved for a buffer that starts from data; ask at a finite n"
+        )
     if algorithm.buffer.substitute(values) == ONE:
         raise Undecided(
             "no long run is proved with a full buffer: its counts grow without bound, so each step "
@@ -125,6 +136,8 @@ class Problem:
                 algorithm.views,
                 [algorithm.view.of((s, 1, g)) for s in states for g in goals],
             ]
+        if (discount := self._number(algorithm.length_discount)) != 1:
+            parts += [("length discount", discount)]
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def extreme_values(

@@ -28,7 +28,7 @@ class Witness:
     """Where a statement fails.
 
     `point` gives each parameter an exact SymPy number. `task` is the model with its π_0, or None
-    for a statement about numbers. `settings` has the segments, ε, the view and the rule as text,
+    for a statement about numbers. `settings` has the segments, ε and the other options as text,
     and `failure` says what fails.
     """
 
@@ -39,7 +39,9 @@ class Witness:
 
     def options(self) -> str:
         """The options of `symudrl at` that go with the saved model."""
-        pairs = [[f"--{k}"] if k in VIEWS else [f"--{k}", x] for k, x in self.settings.items()]
+        # A schedule needs no option of its own: it is one as the model declares no n.
+        settings = {k: x for k, x in self.settings.items() if k != "schedule"}
+        pairs = [[f"--{k}"] if k in VIEWS else [f"--{k}", x] for k, x in settings.items()]
         pairs += [["--set", f"{name}={value}"] for name, value in self.point.items()]
         return shlex.join(word for pair in pairs for word in pair)
 

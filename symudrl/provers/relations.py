@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from operator import attrgetter
 
-from symudrl.errors import InputError, Refusal, brief, brief_repr, place
+from symudrl.errors import InputError, Refusal, Undecided, brief, brief_repr, place
 from symudrl.evaluation.comparisons import cut, sign_chart
 from symudrl.evaluation.evaluators import free_names
 from symudrl.evaluation.exclusions import vanishing_points
@@ -235,6 +235,16 @@ def _on_a_span(goal: _Goal, workers: Workers) -> Evidence:
                 failure = first_failure(for_every_n, *with_value(values, name, point), within)
             if failure:
                 return failure.refutation(BY_SUPPORTS)
+    sources = Expression([x.difference for x in too_long]).sources
+    options = (x.iterates.algorithm.beyond_one_map for x in sources if x.n is not None)
+    if option := next(filter(None, options), None):
+        if isinstance(too_long := _by_formula(too_long, values, name, span, 1), Evidence):
+            return too_long
+        if too_long:
+            raise Undecided(
+                f"no formula is within reach, and a range cannot be cut into pieces with {option}; "
+                "ask at points"
+            )
     if too_long:
         # NumPy takes a while to load.
         from symudrl.provers.intervals.cover import Cover

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache, partial, reduce
 from itertools import compress
 from typing import Protocol, TypedDict, Unpack, cast, overload
-
-from flint import fmpq
 
 from symudrl.errors import InputError, brief, place
 from symudrl.evaluation.entries import BasePoint, command_of
@@ -22,15 +21,16 @@ from symudrl.models.task import Task, require_task
 from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.box import Box
 from symudrl.numbers.parsing import to_count, to_function
-from symudrl.numbers.signs import require_between
 from symudrl.queries.episodes import Trajectory, expected_return, listed
 from symudrl.queries.notation import at_labels, typeset
 from symudrl.queries.quantity import Quantity
 from symudrl.queries.tables import QuantityTable, select
 from symudrl.results.tables import CommandSet, Positions
 from symudrl.runtime.budget import metered
-from symudrl.udrl.algorithm import VIEWS, Algorithm, segments_named
-from symudrl.udrl.rules import read_rule, with_new_parameters
+from symudrl.udrl.algorithm import VIEWS, Algorithm, Recorded, segments_named
+from symudrl.udrl.rules import ITERATE, is_schedule, read_rule, read_share
+
+TWO_MEANINGS = "n would be both a parameter and the number of the iterate; rename the parameter"
 
 
 class Options(TypedDict, total=False):
@@ -43,6 +43,7 @@ class Options(TypedDict, total=False):
     ignore_horizon: bool
     return_to_go: bool
     buffer: object
+    length_discount: object
 
 
 class Arguments(Options, total=False):
@@ -91,20 +92,24 @@ class Recursion:
 
     - `segments` is "all" (eUDRL, GCSL), "trailing" (ODT) or "diagonal" (reward-weighted
       regression).
-    - `epsilon` is a number or an expression in the parameters.
+    - `epsilon` is a number or an expression in the parameters. There, in `buffer` and in a rule,
+      `n` is the number of the iterate that is being made, unless it is declared as a parameter.
     - `initial` is the task's own by default, and else "uniform", a table
       {(state, horizon, goal): {action: p}} or a function of those three.
-    - `parameters` gives ranges to names that only `epsilon`, `initial` or `rule` use. A new name
-      in `epsilon` or `rule` otherwise lies in [0, 1]. Names of what varies during a run, such as
-      `n` or `horizon`, are refused there unless they are declared.
+    - `parameters` gives ranges to names that the task does not use. A new name otherwise lies in
+      [0, 1], but `initial` may have none. Names of what varies between commands, such as
+      `horizon`, are refused unless they are declared.
     - `rule` gives each action's weight in place of num, as text or a SymPy expression in `policy`,
       `counts` (num, the default), `update` (num / den), `marginal` (num summed over every end
-      goal), `action_value`, `value` and `sum(…)` over the actions. It may add, multiply, divide
-      and take whole powers, with coefficients that are not negative. The weights are divided by
-      their sum, are uniform where that is 0, and are then mixed with ε.
+      goal), `action_value`, `value`, `exp(…)` and `sum(…)` over the actions. It may add, multiply,
+      divide and take whole powers, with coefficients that are not negative. The weights are divided
+      by their sum, are uniform where that is 0, and are then mixed with ε.
     - With `ignore_horizon`, the fitted policy sees only the state and the goal.
     - With `return_to_go`, on a task whose goals are returns, it sees the target less the reward
       so far, and neither of the two alone.
+    - `buffer` is the share d of old data that a replay buffer keeps: π_n is fitted to
+      C_n = d · C_(n−1) + num under π_(n−1), from C_0 = 0. With 1, nothing is forgotten.
+    - A segment of l steps counts `length_discount`^l in num.
 
     The methods give a `Quantity`, or a `QuantityTable` over the coordinates that are left out.
     Their `n` is a whole number, or `oo` for the long run.
@@ -128,29 +133,39 @@ class Recursion:
         ignore_horizon: bool = False,
         return_to_go: bool = False,
         buffer: object = 0,
+        length_discount: object = 1,
     ) -> None:
         require_task(task)
         kind = segments_named(segments)
         with place("parameters"):
             box = task.parameters & Box(parameters)
         with place("epsilon"):
-            rate = to_function(epsilon)
-            box = with_new_parameters(box, rate.names)
-            require_between(rate, fmpq(0), fmpq(1), box)
+            rate, box = read_share(epsilon, box)
         with place("buffer"):
-            kept = to_function(buffer)
-            box = with_new_parameters(box, kept.names)
-            require_between(kept, fmpq(0), fmpq(1), box)
+            kept, box = read_share(buffer, box)
+        with place("length_discount"):
+            discount, box = read_share(length_discount, box, may_vary=False)
         with place("rule"):
-            update, box = read_rule(rule, box)
+            update, box = read_rule(rule, box, may_vary=True)
+        is_scheduled = is_schedule({*rate.names, *kept.names, *update.names}, box)
         policy = task.initial
         if initial is not None:
             with place("initial"):
                 policy = Policy(initial, task.coordinates, box, task.occurring())
         views = tuple(compress(VIEWS, [ignore_horizon, return_to_go]))
-        self.algorithm = Algorithm(task, kind, policy, rate, views, update, kept)
-        self.iterates = Iterates(self.algorithm, box & policy.parameters)
+        box &= policy.parameters
+        if is_scheduled and ITERATE in box:
+            raise InputError(TWO_MEANINGS)
+        schedule = box if is_scheduled else None
+        algorithm = Algorithm(task, kind, policy, rate, views, update, kept, discount, schedule)
+        self.iterates = Iterates(algorithm, box)
         self._base_point: BasePoint | None = None
+        self._recorded: Recorded | None = None
+
+    @property
+    def algorithm(self) -> Algorithm:
+        """Its task and options, as data."""
+        return self.iterates.algorithm
 
     @property
     def task(self) -> Task:
@@ -170,6 +185,8 @@ class Recursion:
     @property
     def epsilon(self) -> Quantity:
         """ε, as a quantity."""
+        if is_schedule(self.algorithm.epsilon.names, self.parameters):
+            raise InputError(f"ε is the schedule {brief(self.algorithm.epsilon)}, not one quantity")
         return Quantity(constant(self.algorithm.epsilon, self.parameters), typeset("epsilon"))
 
     @property
@@ -178,12 +195,15 @@ class Recursion:
         return self.iterates.box
 
     def settings(self) -> dict[str, str]:
-        """The segments, ε and π_0, as text."""
+        """The segments, ε, the other options that are used and π_0, as text."""
         algorithm = self.algorithm
         return algorithm.settings() | {"initial": str(algorithm.initial)}
 
     def on(self, task: Task, **changes: Unpack[Arguments]) -> Recursion:
-        """The same kind of recursion on a task, from that task's π_0, or with other arguments."""
+        """The same kind of recursion on a task, from that task's π_0, or with other arguments.
+
+        A buffer that starts from recorded episodes still does.
+        """
         algorithm = self.algorithm
         given: Arguments = {
             "segments": self.segments,
@@ -193,8 +213,14 @@ class Recursion:
             "ignore_horizon": "ignore-horizon" in algorithm.views,
             "return_to_go": "return-to-go" in algorithm.views,
             "buffer": algorithm.buffer,
+            "length_discount": algorithm.length_discount,
         }
-        return Recursion(task, **given | changes)
+        run = Recursion(task, **given | changes)
+        if (algorithm.is_scheduled and ITERATE in run.algorithm.names) or (
+            run.algorithm.is_scheduled and ITERATE in algorithm.names
+        ):
+            raise InputError(TWO_MEANINGS)
+        return replaying(run, self._recorded) if self._recorded else run
 
     def __repr__(self) -> str:
         return f"<Recursion on {self.task}: {', '.join(map(' '.join, self.settings().items()))}>"
@@ -268,7 +294,10 @@ class Recursion:
         goal: object = None,
         action: object = None,
     ) -> Quantity | QuantityTable:
-        """num under π_n: the expected number of matching segments that start with the action."""
+        """num under π_n: the expected number of matching segments that start with the action.
+
+        It has the length discount, but not what a buffer keeps from earlier iterates.
+        """
         return self._leaves("numerator", "num", iteration(n), state, horizon, goal, action)
 
     @_by_command
@@ -473,6 +502,24 @@ class Recursion:
             return leaf(source, position)
 
         return select(self.iterates, title, given, checked, kept=exists, source=source)
+
+
+def replaying(run: Recursion, recorded: Recorded) -> Recursion:
+    """Let any buffer of a new recursion, and of those that `on` makes of it, start from these."""
+
+    def counting(x: Algorithm) -> object:
+        return x.task.coordinates, x.task.goal_of, x.segments, x.views, x.length_discount
+
+    run._recorded = recorded
+    if not run.algorithm.has_buffer:
+        return run
+    if counting(run.algorithm) != counting(recorded.algorithm):
+        raise InputError(
+            "buffer: it starts from episodes that were counted for another task, view, length "
+            "discount or kind of segments; call `offline` with the new ones"
+        )
+    run.iterates = Iterates(replace(run.algorithm, recorded=recorded), run.parameters)
+    return run
 
 
 def recursion_of(given: object) -> Recursion:

@@ -8,12 +8,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cache, reduce
+from itertools import accumulate
 from typing import Generic, Protocol, Self, TypeVar
 
+from symudrl.errors import Transcendental
 from symudrl.models.commands import Triple
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction
 from symudrl.udrl.algorithm import Algorithm
-from symudrl.udrl.rules import Coefficient, NamedRow, Operation, Power, Term, Total
+from symudrl.udrl.rules import Coefficient, Exponential, NamedRow, Operation, Power, Term, Total
 
 
 class FieldElement(Protocol):
@@ -33,7 +35,7 @@ class Reference(Generic[N]):
     """The recursion in any field, one command at a time.
 
     `number` turns an input of the model into a number, and `larger` picks one of two. `fixed` may
-    give a policy that stands for every iterate.
+    give a policy that stands for every iterate. Only a field of intervals has an `exp` to give.
     """
 
     def __init__(
@@ -42,14 +44,16 @@ class Reference(Generic[N]):
         number: Callable[[RationalFunction], N],
         larger: Callable[[N, N], N],
         fixed: Callable[[Triple], list[N]] | None = None,
+        exp: Callable[[N], N] | None = None,
     ) -> None:
         self.algorithm, self.task, self.number = algorithm, algorithm.task, cache(number)
         self.zero, self.one = number(ZERO), number(ONE)
-        self._larger, self._fixed = larger, fixed
+        self._larger, self._fixed, self._exp = larger, fixed, exp
+        self._coefficients = cache(algorithm.coefficients)
         self._rows: dict[tuple[int, Triple], list[N]] = {}
         self._optimal: dict[Triple, N] = {}
         self._cuts: list[dict[Hashable, N]] = []
-        self._buffers: list[dict[Hashable, N]] = []
+        self._buffers: dict[tuple[Triple, bool], list[list[N]]] = {}
         self._onward, self.visits = cache(self._next_states), cache(self._visits)
         self.value = cache(self._value)
 
@@ -76,8 +80,8 @@ class Reference(Generic[N]):
         if n == 0:
             given = self.algorithm.initial.row(command)
             return [self.number(given.get(action, ZERO)) for action in actions]
-        weights = self._weights(self.algorithm.rule.term, n - 1, command)
-        epsilon = self.number(self.algorithm.epsilon)
+        weights = self._weights(self._coefficients(n).rule.term, n - 1, command)
+        epsilon = self.number(self._coefficients(n).epsilon)
         uniform = self._shares([self.one] * len(available))
         pairs = zip(available, self._shares(weights), uniform)
         row = {action: (self.one - epsilon) * p + epsilon * u for action, p, u in pairs}
@@ -93,12 +97,11 @@ class Reference(Generic[N]):
         match term:
             case NamedRow("update"):
                 return self._shares(self._weights(NamedRow("counts"), n, command))
+            case NamedRow("counts" | "marginal" as name):
+                return self._buffer(n + 1, command, name == "marginal")
             case NamedRow(name):
-                place, goal = self.algorithm.view.of(command)
                 read: dict[str, Callable[[int], N]] = {
                     "policy": lambda action: self.policy(n, command)[action],
-                    "counts": lambda action: self._buffer(n).get((place, goal, action), self.zero),
-                    "marginal": lambda action: self._buffer(n).get((place, action), self.zero),
                     "action_value": lambda action: self.value(n, command, action),
                     "value": lambda action: self.value(n, command),
                 }
@@ -107,6 +110,10 @@ class Reference(Generic[N]):
                 return [self.number(function)] * len(available)
             case Total(operand):
                 return [sum(self._weights(operand, n, command), self.zero)] * len(available)
+            case Exponential(operand):
+                if self._exp is None:
+                    raise Transcendental
+                return [*map(self._exp, self._weights(operand, n, command))]
             case Power(base, exponent):
                 powers = ([x] * exponent for x in self._weights(base, n, command))
                 return [reduce(lambda x, y: x * y, factors) for factors in powers]
@@ -145,6 +152,8 @@ class Reference(Generic[N]):
         """The expected number of segments, by what the policy sees and by their first action."""
         segments, view = self.algorithm.segments, self.algorithm.view
         masses: dict[Hashable, N] = self._masses()
+        discounts = [self.number(self.algorithm.length_discount)] * self.task.horizon
+        worth = [*accumulate(discounts, lambda x, y: x * y, initial=self.one)]
         for (start, horizon, goal), visits in self.visits(n).items():
             for action, chosen in enumerate(self.policy(n, (start, horizon, goal))):
                 law = {t: visits * chosen * p for t, p in self.moves(start, action) if chosen}
@@ -153,8 +162,9 @@ class Reference(Generic[N]):
                         achieved = self.task.goal_of[last]
                         if segments.any_goal or achieved == goal:
                             place, end = view.of((start, horizon - left, achieved))
-                            masses[place, end, action] += mass
-                            masses[place, action] += mass
+                            counted = mass * worth[horizon - left]
+                            masses[place, end, action] += counted
+                            masses[place, action] += counted
                     law = self._moved(n, law, left, goal) if left else {}
         return dict(masses)
 
@@ -163,16 +173,20 @@ class Reference(Generic[N]):
             self._cuts.append(self._cut(len(self._cuts)))
         return self._cuts[n]
 
-    def _buffer(self, n: int) -> dict[Hashable, N]:
-        """What π_(n+1) is fitted to: the segments under π_n, and what is kept of earlier ones."""
+    def _buffer(self, n: int, command: Triple, every_end: bool) -> list[N]:
+        """C_n, to which π_n is fitted: the segments under π_(n−1), and a share of C_(n−1)."""
+        available, recorded = self.task.mdp.available[command[0]], self.algorithm.recorded
+        count = self.marginal if every_end else self.numerator
         if not self.algorithm.has_buffer:
-            return self._segments(n)
-        while (k := len(self._buffers)) <= n:
-            masses, share = dict(self._segments(k)), self.number(self.algorithm.buffer)
-            for key, mass in self._buffers[-1].items() if k else ():
-                masses[key] = masses.get(key, self.zero) + share * mass
-            self._buffers.append(masses)
-        return self._buffers[n]
+            return [count(n - 1, command, action) for action in available]
+        if not (rows := self._buffers.setdefault((command, every_end), [])):
+            means = recorded.means([command], every_end) if recorded else [0] * len(available)
+            rows.append([self.number(RationalFunction.constant(mean)) for mean in means])
+        while (k := len(rows)) <= n:
+            fresh = [count(k - 1, command, action) for action in available]
+            share = self.number(self._coefficients(k).buffer)
+            rows.append([share * old + new for old, new in zip(rows[-1], fresh)])
+        return rows[n]
 
     def numerator(self, n: int, command: Triple, action: int) -> N:
         return self._segments(n).get((*self.algorithm.view.of(command), action), self.zero)

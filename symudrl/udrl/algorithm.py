@@ -2,6 +2,8 @@
 
 The segments are the pieces of a trajectory that count as examples (Štrupl et al., section 2.3).
 The view is what the policy sees of a command. The counts of commands that look alike are pooled.
+Beyond the paper, a buffer keeps a share of the earlier counts, long segments may count for less,
+and under a schedule ε, the buffer and the rule's coefficients depend on the iterate's number.
 """
 
 from __future__ import annotations
@@ -11,17 +13,30 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple, Protocol
 
 from flint import fmpq
 
-from symudrl.errors import InputError, brief, unknown
+from symudrl.errors import InputError, Undecided, brief, place, unknown
 from symudrl.models.commands import Triple
 from symudrl.models.distributions import Distribution
 from symudrl.models.policy import Policy
 from symudrl.models.task import Task
+from symudrl.numbers.box import Box
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction
 from symudrl.numbers.parsing import to_rational
-from symudrl.udrl.rules import Rule
+from symudrl.numbers.polynomials import dense
+from symudrl.numbers.roots import all_real_roots
+from symudrl.numbers.signs import require_between, require_nonnegative, require_pole_free
+from symudrl.runtime.budget import require_within
+from symudrl.udrl.rules import ITERATE, Rule
+
+# Of a schedule with parameters, the coefficients of so many steps are searched for zeros.
+MOST_SCHEDULED = 10_000
+NO_LONG_RUN_OF_A_SCHEDULE = (
+    "no long run is proved under a schedule: each step is another map, and the proofs need one "
+    "that repeats. Ask at a finite n"
+)
 
 
 @dataclass(frozen=True)
@@ -134,8 +149,41 @@ def view_of(task: Task, names: Iterable[str]) -> View:
     return view
 
 
+class Recorded(Protocol):
+    """The segments of recorded episodes, as the `algorithm` counts them."""
+
+    @property
+    def algorithm(self) -> Algorithm: ...
+
+    @property
+    def summary(self) -> str:
+        """A short text that differs between different counts."""
+
+    def means(self, commands: Sequence[Triple], every_end: bool = False) -> list[fmpq]:
+        """Return the count per episode for each command and action, or with `every_end` its sum
+        over all goals."""
+
+
+class Coefficients(NamedTuple):
+    """What one step reads of an algorithm that a schedule may change."""
+
+    rule: Rule
+    epsilon: RationalFunction
+    buffer: RationalFunction
+
+    @property
+    def functions(self) -> set[RationalFunction]:
+        """The inputs of the step among them."""
+        return {self.epsilon, ONE - self.epsilon, self.buffer, *self.rule.coefficients}
+
+
 @dataclass(frozen=True, eq=False)
 class Algorithm:
+    """`schedule` is None unless `n` is the iterate's number, and then holds the parameters' ranges.
+
+    A buffer starts from the `recorded` counts if there are any, and is otherwise empty at first.
+    """
+
     task: Task
     segments: Segments
     initial: Policy
@@ -143,6 +191,9 @@ class Algorithm:
     views: tuple[str, ...] = ()
     rule: Rule = field(default_factory=Rule)
     buffer: RationalFunction = ZERO
+    length_discount: RationalFunction = ONE
+    schedule: Box | None = None
+    recorded: Recorded | None = None
 
     def __post_init__(self) -> None:
         """Commands that look alike must get one row, so the rule may use nothing that differs."""
@@ -176,8 +227,15 @@ class Algorithm:
     @cached_property
     def names(self) -> frozenset[str]:
         """The parameters on which iterates may depend."""
-        options = {*self.epsilon.names, *self.buffer.names}
-        return self.task.names | self.initial.names | self.rule.names | options
+        shares = self.epsilon, self.buffer, self.length_discount
+        names = self.rule.names.union(
+            self.task.names, self.initial.names, *(x.names for x in shares)
+        )
+        return names - {ITERATE} if self.is_scheduled else names
+
+    @property
+    def is_scheduled(self) -> bool:
+        return self.schedule is not None
 
     @property
     def has_buffer(self) -> bool:
@@ -189,16 +247,98 @@ class Algorithm:
         return self.rule.has_memory or self.has_buffer
 
     @property
+    def failed_premise(self) -> str | None:
+        """What a theorem about eUDRL needs and this lacks, or None if this is the paper's eUDRL.
+
+        Whatever rests on such a theorem must ask here, so that it refuses every further option.
+        """
+        premises = {
+            "eUDRL's own update, and no other rule": self.rule.is_default,
+            "a policy that sees the horizon": not self.view.horizon,
+            "a policy that sees the reward so far": not self.views,
+            "a fit to the last batch alone, with no buffer": not self.has_buffer,
+            "every segment to count once, with no length discount": self.length_discount == ONE,
+            "the same step at every n, with no schedule": not self.is_scheduled,
+        }
+        return next((premise for premise, holds in premises.items() if not holds), None)
+
+    @property
+    def beyond_one_map(self) -> str | None:
+        """The option by which the steps are not all one rational map from a policy to the next."""
+        if self.is_scheduled or self.rule.has_exp:
+            return "a schedule" if self.is_scheduled else "exp"
+        return "a buffer" if self.has_buffer else None
+
+    def coefficients(self, n: int | None = None) -> Coefficients:
+        """Return those of the step that makes π_n. A schedule must be valid at that n."""
+        if (box := self.schedule) is None:
+            return Coefficients(self.rule, self.epsilon, self.buffer)
+        if n is None:
+            raise InputError(
+                "n stands for the number of the iterate, and this is about any one step; use a "
+                "parameter in its place"
+            )
+        number = {ITERATE: RationalFunction.constant(n)}
+
+        def at_n(function: RationalFunction) -> RationalFunction:
+            # Putting in n may cancel a pole, as n = 1 does in alpha/(alpha + n − 1).
+            divisor = RationalFunction.polynomial(function.denominator).substitute(number)
+            if divisor.is_zero():
+                raise InputError(f"{brief(function)} divides by zero")
+            if divisor.names:
+                require_pole_free(ONE / divisor, box)
+            return function.substitute(number)
+
+        shares = []
+        for name, function in ("epsilon", self.epsilon), ("buffer", self.buffer):
+            with place(f"{name} at n = {n}"):
+                if ITERATE in function.names:
+                    require_between(function := at_n(function), fmpq(0), fmpq(1), box)
+                shares.append(function)
+        with place(f"rule at n = {n}"):
+            for function in (x for x in self.rule.coefficients if ITERATE in x.names):
+                require_nonnegative(at_n(function), box)
+        return Coefficients(self.rule.substitute(number), *shares)
+
+    @property
+    def _scheduled(self) -> list[RationalFunction]:
+        """The inputs that change with n, and the margin that keeps the buffer within 1."""
+        functions = Coefficients(self.rule, self.epsilon, self.buffer).functions | {
+            ONE - self.buffer
+        }
+        return [x for x in functions if self.is_scheduled and ITERATE in x.names]
+
+    @property
+    def steady_from(self) -> int:
+        """An iterate after which the coefficients of every step have the same signs."""
+        if any(len(x.names) > 1 for x in self._scheduled):
+            raise Undecided(
+                "for every n, a schedule may use no parameter; put a number in its place"
+            )
+        parts = (dense(part) for x in self._scheduled for part in (x.numerator, x.denominator))
+        roots = [root for part in parts for root in all_real_roots(part)]
+        for root in roots:
+            root.narrow(fmpq(1))
+        return max([0, *(int(root.high.floor()) for root in roots)])
+
+    @property
     def bits_lost(self) -> float:
         """The bits that one step may lose: a quotient of degree d multiplies errors by 2d."""
         return math.log2(2 * self.rule.degree(self.task.horizon))
 
     def settings(self) -> dict[str, str]:
-        """Write all but the task and π_0 as text, without a default view or rule."""
+        """Write all but the task and π_0 as text, without the options that are not used."""
         settings = {"segments": self.segments.name, "epsilon": str(self.epsilon)}
         settings |= dict.fromkeys(self.views, "yes")
-        settings |= {"buffer": str(self.buffer)} if self.has_buffer else {}
-        return settings if self.rule.is_default else settings | {"rule": str(self.rule)}
+        options = {
+            "rule": not self.rule.is_default and self.rule,
+            "buffer": self.has_buffer and self.buffer,
+            "buffer-start": self.recorded and self.recorded.summary,
+            "length-discount": self.length_discount != ONE and self.length_discount,
+            # Without this, the same text would have a parameter n.
+            "schedule": self.is_scheduled and "yes",
+        }
+        return settings | {name: str(value) for name, value in options.items() if value}
 
     def is_same_as(self, other: Algorithm) -> bool:
         """Whether the two have the same iterates because they are built alike."""
@@ -208,8 +348,8 @@ class Algorithm:
             and self.initial.rules() == other.initial.rules()
         )
 
-    def inputs(self, elsewhere: bool = False) -> set[RationalFunction]:
-        """Return the step's inputs that have parameters. Where one vanishes, a denominator may.
+    def inputs(self, elsewhere: bool = False, last: float = math.inf) -> set[RationalFunction]:
+        """Return the inputs with parameters, up to π_last. Where one vanishes, a denominator may.
 
         `elsewhere` adds those that feed it only at commands that cannot occur.
         """
@@ -220,9 +360,15 @@ class Algorithm:
         if self.initial.names:
             commands = task.coordinates.triples() if elsewhere else task.occurring()
             rows += map(self.initial.row, commands)
-        entries = {p for row in rows for p in row.values()} | {self.epsilon, ONE - self.epsilon}
-        entries |= {*task.starts.values(), *self.rule.coefficients, *self.initial.excluded}
-        entries.add(self.buffer)
+        entries = {p for row in rows for p in row.values()} | {self.length_discount}
+        entries |= {*task.starts.values(), *self.initial.excluded}
+        steps = 1.0
+        if any(len(x.names) > 1 for x in self._scheduled):
+            if (steps := last) == math.inf:
+                raise Undecided(NO_LONG_RUN_OF_A_SCHEDULE)
+            require_within(steps, MOST_SCHEDULED, "steps of a schedule with parameters")
+        for n in range(1, int(steps) + 1):
+            entries |= self.coefficients(n).functions
         return {p for p in entries if p.names}
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -9,6 +9,7 @@ from typing import Generic
 from symudrl.models.policy import Policy
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction
 from symudrl.numbers.systems.base import Matrix, System, T, Vector
+from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.counting import Counting
 from symudrl.udrl.dynamics import CommandGraph, Commands, Stage
 
@@ -30,9 +31,15 @@ class Inputs(Generic[T]):
         return self.uniform_times(ONE)
 
     def constant(self, function: RationalFunction) -> Vector[T]:
-        return self._kept(
-            function, lambda: self.repeated(function, len(self.commands.rows.columns))
-        )
+        return self._kept_repeated(function, len(self.commands.rows.columns))
+
+    def _kept_repeated(self, function: RationalFunction, times: int) -> Vector[T]:
+        return self._kept((function, times), lambda: self.repeated(function, times))
+
+    def scaled(self, factor: RationalFunction, vector: Vector[T]) -> Vector[T]:
+        if factor == ONE:
+            return vector
+        return self.system.products(self._kept_repeated(factor, len(vector)), vector)
 
     def repeated(self, function: RationalFunction, times: int) -> Vector[T]:
         return self.system.take(self.system.vector([function]), [0] * times)
@@ -57,6 +64,15 @@ class Inputs(Generic[T]):
                 entries += [row.get(choice.actions[0], ZERO) for choice in choices(triple[0])]
             places += range(start, start + size)
         return self.system.take(self.system.vector(entries), places)
+
+    def first_buffer(self, algorithm: Algorithm) -> Vector[T] | None:
+        """Return C_0 as a `Fit` holds it, or None if it is empty."""
+        if not (recorded := algorithm.recorded):
+            return None
+        means = recorded.means(self.commands.triples)
+        if "marginal" in algorithm.rule.rows:
+            means += recorded.means(self.commands.triples, every_end=True)
+        return self.system.vector(map(RationalFunction.constant, means))
 
 
 class GraphInputs(Inputs[T]):

@@ -85,9 +85,10 @@ class Orbit(Generic[T]):
             return self._fits[target]
         if target and self._main and not self.algorithm.has_memory:
             self.require_time_for(1)
-            return self._keep(target, self.step(self.flow(target - 1), Fit([])))
+            return self._keep(target, self.step(self.flow(target - 1), Fit([]), target))
         if 0 not in self._fits:
-            self._fits[0] = Fit(self.inputs.policy(self.algorithm.initial))
+            policy = self.inputs.policy(self.algorithm.initial)
+            self._fits[0] = Fit(policy, buffer=self.inputs.first_buffer(self.algorithm))
         start = max(n for n in self._fits if n <= target)
         fit, works = self._fits[start], list[float]()
         for n in range(start + 1, target + 1):
@@ -104,16 +105,18 @@ class Orbit(Generic[T]):
 
     def _after(self, n: int, fit: Fit[T]) -> Fit[T]:
         if self._main:
-            return self.step(self.flow(n), fit)
+            return self.step(self.flow(n), fit, n + 1)
         assert isinstance(self.inputs, GraphInputs)
         with self.system.tapered(fit.policy):
             # The flow takes a product for each edge, and the counts one for each move and column.
             with as_share(self.step.plan.flow_share):
                 flow = self._flows.get(n) or Flow(self.inputs, fit.policy)
-            return self.step(flow, fit)
+            return self.step(flow, fit, n + 1)
 
     def _is_driven_alike(self, n: int) -> bool:
         """Whether every later step is the same map as the one that gave π_n."""
+        if self.algorithm.is_scheduled:
+            return False
         main = self._main
         return main is None or (main._fixed_from is not None and main._fixed_from <= n)
 
@@ -132,12 +135,12 @@ class Orbit(Generic[T]):
     def cycle(self, triples: Sequence[Triple] = ()) -> tuple[int, int]:
         """Return the first iterate that recurs, also at these commands, and its period.
 
-        The number system must be finite, as that of supports is.
+        The number system must tell only which numbers are zero, as that of supports does.
         """
         orbits, seen = [self], dict[Hashable, int]()
         if self.algorithm.has_memory and triples:
             orbits.append(self.aside(self.plan.graph(triples)))
-        for n in count():
+        for n in count(self.algorithm.steady_from):
             self.require_time_for(n)
             state = tuple(tuple(vector) for x in orbits for vector in x[n].state)
             if (first := seen.setdefault(state, n)) < n:

@@ -6,15 +6,18 @@ A rule is parsed, never evaluated. It does not subtract rows, so the step still 
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+from flint import fmpq
 
 from symudrl.errors import InputError, SymudrlError, TooLarge, brief, brief_repr
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.parsing import Parser, arithmetic, parameter_name, to_function
-from symudrl.numbers.signs import require_nonnegative
+from symudrl.numbers.signs import require_between, require_nonnegative
 
 ROWS = ("policy", "counts", "update", "marginal", "action_value", "value")
 # Symbols of the papers and names of other quantities, which would silently become parameters.
@@ -32,9 +35,12 @@ SYMBOLS = {
     "advantage": "action_value/value",
     "uniform": "1/sum(1)",
 }
+# In a schedule, this is the number of the iterate that is being made.
+ITERATE = "n"
 # Names of what changes during a run. As new parameters they would silently be constants.
 VARYING = {
-    **dict.fromkeys(["n", "iteration"], "the number of the iterate, and there are no schedules"),
+    ITERATE: "the number of the iterate, which cannot be used here",
+    "iteration": "the number of the iterate, which is written n",
     "N": "the task's horizon, which must be written as a number",
     **{x: f"the command's {x}, which cannot be used here" for x in ("state", "horizon", "goal")},
     "action": "the action, which cannot be used here",
@@ -76,7 +82,13 @@ class Power:
     exponent: int
 
 
-Term = NamedRow | Coefficient | Total | Operation | Power
+@dataclass(frozen=True)
+class Exponential:
+    operand: Term
+
+
+Term = NamedRow | Coefficient | Total | Operation | Power | Exponential
+FUNCTIONS: dict[str, Callable[[Term], Term]] = {"sum": Total, "exp": Exponential}
 
 
 @dataclass(frozen=True)
@@ -107,6 +119,10 @@ class Rule:
             not isinstance(x.right, Coefficient) or x.right.function.names for x in quotients
         )
 
+    @cached_property
+    def has_exp(self) -> bool:
+        return any(isinstance(part, Exponential) for part in _parts(self.term))
+
     @property
     def uses_values(self) -> bool:
         return not self.rows.isdisjoint(["action_value", "value"])
@@ -117,7 +133,10 @@ class Rule:
         return self.uses_values or "policy" in self.rows
 
     def degree(self, horizon: int) -> int:
-        """By at most this factor, a weight's relative error exceeds that of the policy."""
+        """By at most this factor, a weight's relative error exceeds that of the policy.
+
+        Under exp it is an estimate, as errors grow there by the size of the argument.
+        """
 
         def of(term: Term) -> int:
             match term:
@@ -125,6 +144,9 @@ class Rule:
                     return {"policy": 1, "update": 2 * horizon}.get(name, horizon)
                 case Total(operand):
                     return of(operand)
+                case Exponential(operand):
+                    numbers = (x.rational() for x in Rule(operand).coefficients if not x.names)
+                    return of(operand) * math.prod(max(1, int(x.ceil())) for x in numbers)
                 case Power(base, exponent):
                     return exponent * of(base)
                 case Operation(sign, left, right):
@@ -143,7 +165,7 @@ class Rule:
 def _parts(term: Term) -> Iterator[Term]:
     yield term
     match term:
-        case Total(operand) | Power(operand, _):
+        case Total(operand) | Exponential(operand) | Power(operand, _):
             yield from _parts(operand)
         case Operation(_, left, right):
             yield from _parts(left)
@@ -154,8 +176,8 @@ def _substituted(term: Term, values: Values) -> Term:
     match term:
         case Coefficient(function):
             return Coefficient(function.substitute(values))
-        case Total(operand):
-            return Total(_substituted(operand, values))
+        case Total(operand) | Exponential(operand):
+            return type(term)(_substituted(operand, values))
         case Power(base, exponent):
             return Power(_substituted(base, values), exponent)
         case Operation(sign, left, right):
@@ -176,6 +198,8 @@ def text_of(term: Term, binding: int = 0) -> str:
             tightness = 3 if text.isidentifier() or text.isdigit() else 0 if " " in text else 1
         case Total(operand):
             tightness, text = 3, f"sum({text_of(operand)})"
+        case Exponential(operand):
+            tightness, text = 3, f"exp({text_of(operand)})"
         case Power(base, exponent):
             tightness, text = 2, f"{text_of(base, 3)}**{exponent}"
         case Operation(sign, left, right):
@@ -196,22 +220,38 @@ def with_new_parameters(box: Box, names: Sequence[str]) -> Box:
     return box.including(names)
 
 
+def is_schedule(names: Collection[str], box: Box) -> bool:
+    """Whether these names hold the number of the iterate. A declared `n` is a parameter."""
+    return ITERATE in names and ITERATE not in box
+
+
+def read_share(given: object, box: Box, may_vary: bool = True) -> tuple[RationalFunction, Box]:
+    """Read a number in [0, 1], such as ε. If it `may_vary` with n, it is checked at each step."""
+    share = to_function(given)
+    varies = may_vary and is_schedule(share.names, box)
+    box = with_new_parameters(box, [x for x in share.names if not (varies and x == ITERATE)])
+    if not varies:
+        require_between(share, fmpq(0), fmpq(1), box)
+    return share, box
+
+
 class _Terms(Parser[Term]):
-    def __init__(self, text: str, box: Box) -> None:
+    def __init__(self, text: str, box: Box, may_vary: bool) -> None:
         super().__init__(text)
         self.declared = self.box = box
+        self._may_vary = may_vary
 
     def constant(self, function: RationalFunction) -> Term:
         return Coefficient(function)
 
     def name(self, text: str) -> Term:
         word = text.lower()
-        if word == "sum" and self.tokens[-1].text == "(":
-            return Total(self.weight(self.atom()))
+        if word in FUNCTIONS and self.tokens[-1].text == "(":
+            return FUNCTIONS[word](self.weight(self.atom()))
         if self.tokens[-1].text == "(":
             raise InputError(
-                f"{brief(text)}(…) is a function call, and only sum(…) is allowed (for a product, "
-                "write *)"
+                f"{brief(text)}(…) is a function call, and only sum(…) and exp(…) are allowed (for "
+                "a product, write *)"
             )
         is_declared = parameter_name(text) in self.declared
         if word in ROWS and not is_declared:
@@ -226,11 +266,12 @@ class _Terms(Parser[Term]):
                 f"unknown name {text!r}; did you mean {near}? (For a parameter of this name, "
                 f'declare parameters={{"{text}": [0, 1]}})'
             )
-        self.box = with_new_parameters(self.box, [parameter_name(text)])
+        if not (self._may_vary and parameter_name(text) == ITERATE):
+            self.box = with_new_parameters(self.box, [parameter_name(text)])
         return super().name(text)
 
     def weight(self, term: Term) -> Term:
-        if isinstance(term, Coefficient):
+        if isinstance(term, Coefficient) and not is_schedule(term.function.names, self.box):
             require_nonnegative(term.function, self.box)
         return term
 
@@ -261,8 +302,11 @@ class _Terms(Parser[Term]):
         return power if count > 0 else Operation("/", Coefficient(ONE), power)
 
 
-def read_rule(given: object, box: Box) -> tuple[Rule, Box]:
-    """Read text or a SymPy expression. A new name joins the box, with the range [0, 1]."""
+def read_rule(given: object, box: Box, may_vary: bool = False) -> tuple[Rule, Box]:
+    """Read text or a SymPy expression. A new name joins the box, with the range [0, 1].
+
+    If the rule `may_vary`, an undeclared `n` stays out of the box, as the number of the iterate.
+    """
     if isinstance(given, Rule):
         given = str(given)
     elif type(given).__module__.startswith("sympy."):
@@ -270,7 +314,7 @@ def read_rule(given: object, box: Box) -> tuple[Rule, Box]:
     if not isinstance(given, str):
         hint = "; a function cannot be printed, stored or certified" if callable(given) else ""
         raise InputError(f'expected text such as "counts**2", not {brief_repr(given)}{hint}')
-    parser = _Terms(given, box)
+    parser = _Terms(given, box, may_vary)
     if len(parser.tokens) > MOST_TOKENS:
         raise TooLarge(f"a rule may have {MOST_TOKENS} names, numbers and signs, and no more")
     try:
@@ -280,7 +324,7 @@ def read_rule(given: object, box: Box) -> tuple[Rule, Box]:
         raise
     if rule.names and not rule.rows:
         raise InputError(f"{brief(given)!r} uses none of {', '.join(ROWS)}")
-    return rule, box.including(sorted(rule.names))
+    return rule, box.including(sorted(rule.names - {ITERATE}))
 
 
 def _sympy_text(expression: object) -> object:
@@ -289,4 +333,5 @@ def _sympy_text(expression: object) -> object:
     if not isinstance(expression, sympy.Expr):
         return expression
     exact = {x: sympy.Rational(str(to_function(x))) for x in expression.atoms(sympy.Float)}
-    return str(expression.xreplace(exact))
+    # SymPy prints exp(1) as E, which would be read as a parameter.
+    return str(expression.xreplace(exact | {sympy.E: sympy.Symbol("exp(1)")}))

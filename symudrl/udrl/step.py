@@ -9,7 +9,8 @@ chance that the l steps after it end in the goal e. The counts of Štrupl et al.
     R_h    = (π_h λ) · A_h
     counts = Σ_h F_h · A_h                         summed over the commanded goals
 
-The view pools them, and a buffer that keeps the share d of the past adds them up, as
+A length discount γ multiplies F_h, and π_h λ in R_h, so that a segment of l steps counts γ^l.
+The view pools the counts, and a buffer that keeps the share d of the past adds them up, as
 C_(n+1) = d · C_n + counts. The rule makes weights of that, and equation 4.1 normalises the weights.
 
 For example, let the horizon be 1, with one first state in which a_0 reaches the goal e with
@@ -28,11 +29,20 @@ from symudrl.errors import InputError, brief
 from symudrl.numbers.functions import ONE, ZERO
 from symudrl.numbers.growth import lengthening
 from symudrl.numbers.systems.base import Field, Matrix, Product, T, Vector
-from symudrl.udrl.algorithm import Algorithm
+from symudrl.udrl.algorithm import Algorithm, Coefficients
 from symudrl.udrl.counting import Counting
 from symudrl.udrl.dynamics import Stage
 from symudrl.udrl.inputs import Endings, GraphInputs, Inputs
-from symudrl.udrl.rules import Coefficient, NamedRow, Operation, Power, Term, Total, text_of
+from symudrl.udrl.rules import (
+    Coefficient,
+    Exponential,
+    NamedRow,
+    Operation,
+    Power,
+    Term,
+    Total,
+    text_of,
+)
 
 
 @dataclass(frozen=True)
@@ -123,8 +133,9 @@ class Flow(Generic[T]):
             ends_here = algorithm.segments.may_end(h - 1)
             A = system.beside(endings[stage], R, plan.width) if ends_here else R
             F = system.products(w_pi, inputs.kernel(stage))
-            yield F, A
-            R = system.product(Product(stage.edges, self.chain[h - 1], A))
+            yield inputs.scaled(algorithm.length_discount, F), A
+            chain = inputs.scaled(algorithm.length_discount, self.chain[h - 1])
+            R = system.product(Product(stage.edges, chain, A))
 
 
 @dataclass(frozen=True)
@@ -176,6 +187,8 @@ class Weights(Generic[T]):
                 return inputs.constant(function)
             case Total(operand):
                 return system.take(system.totals(runs, self.of(operand)), runs.rows)
+            case Exponential(operand):
+                return [*map(system.exp, self.of(operand))]
             case Power(base, exponent):
                 root = self.of(Power(base, exponent // 2) if exponent > 3 else base)
                 square = system.products(root, root)
@@ -184,7 +197,7 @@ class Weights(Generic[T]):
                 return system.sums(self.of(left), self.of(right))
             case Operation("*", left, right):
                 return system.products(self.of(left), self.of(right))
-            case Operation("/", left, Coefficient(number)) if not number.names:
+            case Operation("/", left, Coefficient(number)) if not number.names and number != ZERO:
                 return system.products(self.of(left), inputs.constant(ONE / number))
         return self._quotient(term)
 
@@ -207,13 +220,15 @@ class Weights(Generic[T]):
         return quotients
 
 
-def update(algorithm: Algorithm, inputs: Inputs[T], rows: Callable[[str], Vector[T]]) -> Fit[T]:
+def update(
+    coefficients: Coefficients, inputs: Inputs[T], rows: Callable[[str], Vector[T]]
+) -> Fit[T]:
     """Compute (1 − ε) · weights / Σ weights + ε/|A| (equation 4.1, and section 8).
 
     Where all weights are 0, the row is uniform.
     """
-    system, epsilon, evaluator = inputs.system, algorithm.epsilon, Weights(inputs, rows)
-    weights = evaluator.of(algorithm.rule.term)
+    system, epsilon, evaluator = inputs.system, coefficients.epsilon, Weights(inputs, rows)
+    weights = evaluator.of(coefficients.rule.term)
     policy, fallback = system.normalise(inputs.commands.rows, weights, inputs.uniform)
     if not system.is_zero(system.convert(epsilon)):
         kept = system.products(inputs.constant(ONE - epsilon), policy)
@@ -231,21 +246,26 @@ class Step(Generic[T]):
     def counts(self, flow: Flow[T]) -> Vector[T]:
         return flow.counts(self.algorithm, self.plan, self._endings)
 
-    def __call__(self, flow: Flow[T], before: Fit[T]) -> Fit[T]:
-        """Compute the next fit. Only an algorithm with memory reads the one `before`."""
+    def __call__(self, flow: Flow[T], before: Fit[T], n: int | None = None) -> Fit[T]:
+        """Compute the fit number n. Only memory reads the one `before`, and only a schedule n."""
         inputs, size, policy = self.inputs, len(self.inputs.commands.rows.columns), before.policy
         rows: dict[str, Vector[T]] = {"policy": policy}
-        both = None
+        coefficients, both = self.algorithm.coefficients(n), None
+        # The constants of a schedule serve one step alone, and must not pile up.
+        constants = (
+            Inputs(inputs.system, inputs.commands) if self.algorithm.is_scheduled else inputs
+        )
         if not self.algorithm.rule.rows.isdisjoint(["counts", "update", "marginal"]):
             both = self.counts(flow)
             if before.buffer is not None:
-                kept = inputs.repeated(self.algorithm.buffer, len(both))
-                both = inputs.system.sums(inputs.system.products(kept, before.buffer), both)
+                both = inputs.system.sums(
+                    constants.scaled(coefficients.buffer, before.buffer), both
+                )
             rows |= {"counts": both[:size], "marginal": both[size:]}
         if self.algorithm.rule.uses_values:
             assert isinstance(inputs, GraphInputs)
             values = flow.values if inputs is flow.inputs else policy_values(inputs, policy)
             by_choice = inputs.system.take(values.values, inputs.commands.rows.rows)
             rows |= {"action_value": values.action_values, "value": by_choice}
-        fit = update(self.algorithm, inputs, rows.__getitem__)
+        fit = update(coefficients, constants, rows.__getitem__)
         return replace(fit, buffer=both) if self.algorithm.has_buffer else fit

@@ -128,8 +128,8 @@ def test_labels_stay_in_comments():
 def test_what_the_definitions_lack_is_refused():
     bandit = load("bandit")
     refused = {
-        "no rule but": Recursion(bandit, rule="policy*action_value"),
-        "no view, such as ignore-horizon": Recursion(bandit, ignore_horizon=True),
+        "no other rule": Recursion(bandit, rule="policy*action_value"),
+        "sees the horizon": Recursion(bandit, ignore_horizon=True),
         "every state has every action": Task(MDP({0: {"a": {1: 1}}, 1: {"b": {0: 1}}}), 1),
         "give a value to alpha": bandit,
     }

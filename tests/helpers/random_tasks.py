@@ -98,6 +98,24 @@ def random_algorithm(seed, longest=3, depth=2):
     return Recursion(task, segments, epsilon, None if is_pooled else initial, rule=rule, **views)
 
 
+OPTIONS = {
+    "buffer": [1, "1/2", "alpha", "1 - 1/n"],
+    "length_discount": ["1/2", "1 - alpha", "alpha"],
+    "epsilon": ["1/(n + 1)", "alpha/n", "(n - 1)/(n + alpha)"],
+    "rule": ["{} + policy/n", "{} + (n - 1)*alpha*update", "{}*n + marginal"],
+}
+
+
+def with_options(run, seed, names=OPTIONS):
+    """The same recursion with a buffer, a length discount, or a schedule in ε or in its rule."""
+    rng = random.Random(seed)
+    options = {name: rng.choice(OPTIONS[name]) for name in names}
+    if "rule" in options:
+        options["rule"] = options["rule"].format(f"({run.rule})")
+    is_pooled = run.algorithm.views and "rule" in options
+    return run.on(run.task, initial=None if is_pooled else run.algorithm.initial.given(), **options)
+
+
 def everything(run, n):
     """Every entry of every quantity of iterate n."""
     tables = [run.policy, run.value, run.action_value, run.visits, run.numerator, run.denominator]

@@ -63,10 +63,8 @@ def credits_every_goal(patch):
 def with_epsilon(patch, change):
     update = step.update
 
-    def altered(algorithm, *arguments):
-        own = copy(algorithm)
-        vars(own)["epsilon"] = change(algorithm.epsilon)
-        return update(own, *arguments)
+    def altered(coefficients, *arguments):
+        return update(coefficients._replace(epsilon=change(coefficients.epsilon)), *arguments)
 
     patch.setattr(step, "update", altered)
 

@@ -77,7 +77,7 @@ def trapped():
         (Recursion(load("bandit"), epsilon="1/10"), "ε to be 0"),
         (Recursion(load("bandit"), epsilon="e"), "a value for e"),
         (Recursion(load("bandit"), rule="counts**2"), "no other rule"),
-        (Recursion(load("cycle"), ignore_horizon=True), "sees the whole command"),
+        (Recursion(load("cycle"), ignore_horizon=True), "sees the horizon"),
         (Recursion(trapped()), "π_0 to have a chance"),
     ],
 )

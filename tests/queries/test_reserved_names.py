@@ -18,7 +18,6 @@ SCHEDULE, DECLARED = "1/(n + 1)", {"n": [0, 1]}
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("n", "the number of the iterate"),
         ("iteration", "the number of the iterate"),
         ("N", "the task's horizon"),
         ("horizon", "the command's horizon"),
@@ -40,12 +39,26 @@ def test_they_must_be_declared(name, cause, key, form):
     assert declared.objective(2).formula({name: 3}) == fixed.objective(2).formula()
 
 
-@pytest.mark.parametrize(
-    "epsilon", ["1/(1 + counts)", "1/(1 + visits)", 1 / (sympy.Symbol("n") + 1)]
-)
+@pytest.mark.parametrize("epsilon", ["1/(1 + counts)", "1/(1 + visits)"])
 def test_epsilon_is_the_same_everywhere(epsilon):
     with pytest.raises(InputError, match="To make it a constant parameter"):
         Recursion(load("bandit"), epsilon=epsilon)
+
+
+@pytest.mark.parametrize("epsilon", [SCHEDULE, 1 / (sympy.Symbol("n") + 1)])
+def test_n_is_a_schedule_unless_it_is_declared(epsilon):
+    task = load("bandit")
+    scheduled, declared = (Recursion(task, epsilon=epsilon, parameters=x) for x in (None, DECLARED))
+    assert "n" not in scheduled.parameters and "n" in declared.parameters
+    assert scheduled.objective(1).formula() == declared.objective(1).formula(n=1)
+    assert scheduled.objective(2).formula() != declared.objective(2).formula(n=1)
+    # In one quantity, each keeps its meaning.
+    gap = scheduled.objective(2) - declared.objective(2)
+    sides = scheduled.objective(2).at(alpha=0), declared.objective(2).at(alpha=0, n=1)
+    assert gap.at(alpha=0, n=1) == sides[0] - sides[1] != 0
+    for run, parameters in (scheduled, DECLARED), (declared, None):
+        with pytest.raises(InputError, match="both a parameter and the number"):
+            run.on(task, parameters=parameters)
 
 
 def test_the_initial_policy_has_no_new_names():
@@ -68,7 +81,7 @@ def test_a_task_may_declare_them():
 def test_the_command_line_declares_them(capsys):
     question = ["at", "bandit", "-n", "1", "--epsilon", SCHEDULE, "--set", "alpha=1/10,n=3"]
     assert main(question) == 2
-    assert "--declare n=0:1" in " ".join(capsys.readouterr().err.split())
+    assert "unknown parameter 'n'" in " ".join(capsys.readouterr().err.split())
     assert main([*question, "--declare", "n=0:9"]) == 0
     assert "37/50" in capsys.readouterr().out
     assert main([*question, "--declare", "n=9"]) == 2

@@ -173,7 +173,7 @@ class Family:
             if given not in (choices := [known, "positive", "any"]):
                 raise unknown(f"kind of {name}", str(given), choices)
         with place("rule"):
-            update, box = read_rule(rule, Box())
+            update, box = read_rule(rule, Box(), may_vary=True)
             if box:
                 raise InputError(f"a search needs a number in place of {', '.join(box)}")
         vars(self).update(

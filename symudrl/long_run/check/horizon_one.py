@@ -123,7 +123,7 @@ def likelihoods(reduction: Reduction) -> list[Likelihood]:
     """Give the likelihood of each state at which a command is issued."""
     problem = reduction.problem
     algorithm = problem.algorithm
-    if not algorithm.rule.is_default or algorithm.views or not algorithm.segments.any_goal:
+    if algorithm.failed_premise or not algorithm.segments.any_goal:
         raise Rejected("this is not eUDRL's own update on all or trailing segments, without a view")
     if any(horizon > 1 for _, horizon, _ in problem.commands):
         raise Rejected("a command has a horizon above 1")

@@ -99,7 +99,7 @@ class Diagonal(InducedTail):
         super().__init__(reduction)
         problem, self.steps = self.problem, reduction.start
         algorithm, fallback = problem.algorithm, reduction.step.circuit.fallback
-        is_plain = algorithm.rule.is_default and not (algorithm.views or problem.epsilon)
+        is_plain = not (algorithm.failed_premise or problem.epsilon)
         if algorithm.segments.name != "diagonal" or not is_plain:
             raise Rejected("this is not eUDRL's diagonal recursion without ε")
         self._supports = {

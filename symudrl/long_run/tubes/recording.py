@@ -68,8 +68,8 @@ class Recording:
     def __init__(
         self, algorithm: Algorithm, values: Values, others: Collection[Triple], merged: bool
     ) -> None:
-        if algorithm.has_buffer:
-            raise Undecided("pieces follow the policy alone, and not a buffer")
+        if option := algorithm.beyond_one_map:
+            raise Undecided(f"a range cannot be cut into pieces with {option}; ask at points")
         self.algorithm, self.values, self._others, self._merged = algorithm, values, others, merged
         self._steps: dict[tuple[PolicyPattern, bool], tuple[PolicyPattern, TaylorCircuit]] = {}
         self._readings: dict[tuple[PolicyPattern | None, Hashable], Reading] = {}

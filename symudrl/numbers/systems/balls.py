@@ -62,6 +62,9 @@ class Balls(Blockwise[arb]):
             raise Imprecise
         return top / bottom
 
+    def exp(self, scalar: arb) -> arb:
+        return scalar.exp()
+
     def shares(self, row: Vector[arb]) -> Vector[arb] | None:
         total = reduce(add, row)
         if total > self.zero:

@@ -16,7 +16,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from flint import fmpq
 
-from symudrl.errors import InputError
+from symudrl.errors import InputError, Transcendental
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.growth import paced
 from symudrl.numbers.systems.patterns import Cells, Pattern
@@ -86,6 +86,9 @@ class System(ABC, Generic[T]):
         """Raises ZeroDivisionError for a certain zero and Imprecise for a possible one."""
         quotient: T = operator.truediv(top, bottom)
         return quotient
+
+    def exp(self, scalar: T) -> T:
+        raise Transcendental
 
     def shares(self, row: Vector[T]) -> Vector[T] | None:
         """Divide non-negative entries by their sum, or return None if all are zero."""

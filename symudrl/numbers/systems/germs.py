@@ -199,6 +199,18 @@ class Germs(Field[Germ[C]]):
     def total(self, row: Sequence[Germ[C]]) -> Germ[C]:
         return self.dot(row, [self.one] * len(row))
 
+    def exp(self, scalar: Germ[C]) -> Germ[C]:
+        """Compute e = exp(a) term by term: e′ = a′·e, so m·e_m is the sum of k·a_k·e_(m−k)."""
+        if scalar.order < 0:
+            raise Undecided(f"the argument of exp grows without bound as {self.approach}")
+        base, slopes = self.base, list[C]()
+        terms = [base.exp(scalar.coefficient(0))]
+        for m in range(1, min(self.length, scalar.known)):
+            count = base.embed(RationalFunction.constant(m))
+            slopes.append(base.dot([count], [scalar.coefficient(m)]))
+            terms.append(base.divide(base.dot(slopes, terms[::-1]), count))
+        return Germ(self, 0, terms)
+
     def shares(self, row: Sequence[Germ[C]]) -> Sequence[Germ[C]] | None:
         total = self.total(row)
         return None if total.is_zero() else [entry / total for entry in row]
@@ -310,6 +322,10 @@ class LeadingTerms(System[Leading[C]]):
         if top is self.zero:
             return top
         return top[0] - bottom[0], self._base.divide(top[1], bottom[1])
+
+    def exp(self, scalar: Leading[C]) -> Leading[C]:
+        order, term = scalar
+        return 0, self._germs.exp(Germ(self._germs, order, [term])).terms[0]
 
     def sums(self, left: Vector[Leading[C]], right: Vector[Leading[C]]) -> Vector[Leading[C]]:
         return [

@@ -53,5 +53,8 @@ class Supports(Field[Support]):
             raise ZeroDivisionError
         return top
 
+    def exp(self, scalar: Support) -> Support:
+        return _POSITIVE
+
     def maximum(self, left: Support, right: Support) -> Support:
         return left + right

@@ -52,7 +52,9 @@ class PolynomialTask(ABC):
         self._policy = {x: rows[POLICY, algorithm.view.of(x)] for x in triples}
         self._issued = dict(zip(triples, rows[ISSUED]))
         self._parameters = {name: rows[PARAMETER, name][0] for name in algorithm.names}
-        self.epsilon = Polynomials(space, self._parameters).convert(algorithm.epsilon)
+        self.epsilon = Polynomials(space, self._parameters).convert(
+            algorithm.coefficients().epsilon
+        )
 
     def actions(self, state: int) -> range:
         """The actions that the state has."""

@@ -151,7 +151,9 @@ def symbolic_results(backup: Backup[Expr], epsilon: Expr) -> list[Expr]:
     if backup.kind == "update":
         rows[span] = backup.values
         algorithm = replace(Recursion(task).algorithm, epsilon=RationalFunction.variable(EPSILON))
-        return [*update(algorithm, inputs, {"counts": rows}.__getitem__).policy[span]]
+        return [
+            *update(algorithm.coefficients(), inputs, {"counts": rows}.__getitem__).policy[span]
+        ]
     if backup.kind == "optimal_value":
         return [optimal_values(inputs, system).values[graph.index[root]]]
     if backup.kind == "value":

@@ -94,6 +94,8 @@ def _setting(
         raise unknown("kind of initial", str(initial), policies)
     with place("rule"):
         update, box = read_rule(rule, Box())
+        if update.has_exp:
+            raise InputError("exp(…) is always positive, and only supports matter; write 1 for it")
     with place("epsilon"):
         if names := [*(rate := to_function(epsilon)).names]:
             raise InputError(f"give a number for {names[0]}; any in (0, 1) stands for them all")
