@@ -228,6 +228,7 @@ class Theory:
                 return SomeAction(self._weights(operand, kernel, index))
             case rules.Power(base, _) | rules.Operation("/", base, _):
                 return self._weights(base, kernel, index)
+        assert isinstance(term, rules.Operation), "a lemma's rule has no exp"
         left, right = (self._weights(x, kernel, index) for x in (term.left, term.right))
         return Every((left, right)) if term.sign == "*" else union(left, right)
 
