@@ -315,9 +315,8 @@ def _require_settings(
         text, truth = str(said.get(key, default)), actual.get(key, default)
         if text == truth:
             continue
-        if key in ("epsilon", "length-discount") and _number(text, values) == _number(
-            truth, problem.values
-        ):
+        is_number = key in ("epsilon", "length-discount")
+        if is_number and _number(text, values) == _number(truth, problem.values):
             continue
         if key == "initial" and _fits_the_start(text, values, problem):
             continue

@@ -258,9 +258,8 @@ class Step(Generic[T]):
         if not self.algorithm.rule.rows.isdisjoint(["counts", "update", "marginal"]):
             both = self.counts(flow)
             if before.buffer is not None:
-                both = inputs.system.sums(
-                    constants.scaled(coefficients.buffer, before.buffer), both
-                )
+                kept = constants.scaled(coefficients.buffer, before.buffer)
+                both = inputs.system.sums(kept, both)
             rows |= {"counts": both[:size], "marginal": both[size:]}
         if self.algorithm.rule.uses_values:
             assert isinstance(inputs, GraphInputs)

@@ -212,7 +212,7 @@ def test_a_rule_reads_back_from_its_text(seed):
         ("policy*Q", "did you mean action_value"),
         ("policy*q", "did you mean action_value"),
         ("policy*numerator/denominator", "did you mean counts"),
-        ("exp(counts)", "at column 1: exp\\(…\\) is a function call"),
+        ("log(counts)", "at column 1: log\\(…\\) is a function call"),
         ("__import__('os')", "is a function call"),
         ("(counts + 1", "at column 12: the expression ends too soon"),
         ("counts/0", "at column 7: division by zero"),
