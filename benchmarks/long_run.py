@@ -1,4 +1,4 @@
-"""Proved limits: python benchmarks/long_run.py [known] [regularised] [random] [transient]
+"""Proved limits: python benchmarks/long_run.py [known] [cycles] [regularised] [random] [transient]
 
 The last two are slow. Times are CPU times, so set OMP_NUM_THREADS=1.
 """
@@ -49,6 +49,29 @@ def known() -> None:
     for model in "bandit", "boundary-a", "deterministic-a":
         start, value = process_time(), Recursion(load(model)).objective(oo).at(alpha="1/10")
         report(f"{model}, exactly", f"{value}, {process_time() - start:.2f} s")
+
+
+def cycles() -> None:
+    """Time a proved cycle and a refusal, each beside the floats of as many steps."""
+    start, run = process_time(), Recursion(load("nine-cycle"))
+    proof, choice = certify(run), run.policy(oo, 0, 2, 2, "a")
+    values = [choice.at_phase(j, proof.period).enclose(digits=12) for j in range(proof.period)]
+    time, is_right = process_time() - start, abs(values[2] - "0.905596744442") < "1e-12"
+    measured = f"period {proof.period}, {time:.2f} s; {in_floats(run, proof.steps)}"
+    report("nine-cycle, every phase to 12 digits", measured, "30 s", time < 30 and is_right)
+    start, run = process_time(), Recursion(load("learn-and-forget"))
+    try:
+        said = repr(certify(run))
+    except Undecided as refusal:
+        said = str(refusal)
+    measured = f"{process_time() - start:.2f} s; {in_floats(run, 8192)}"
+    report("learn-and-forget, refused", measured, "says that it oscillates", "oscillates" in said)
+
+
+def in_floats(run: Recursion, steps: int) -> str:
+    start = process_time()
+    late_objective(run, steps)
+    return f"{steps:,} unproved steps take {process_time() - start:.2f} s"
 
 
 def transient() -> None:
@@ -114,6 +137,7 @@ def random_tasks(epsilon: str, least: float, seeds: int = 100) -> None:
 
 PARTS: dict[str, Callable[[], None]] = {
     "known": known,
+    "cycles": cycles,
     "regularised": lambda: random_tasks("1/10", 1),
     "random": lambda: random_tasks("0", 0.85),
     "transient": transient,

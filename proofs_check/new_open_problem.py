@@ -1,4 +1,4 @@
-"""The open problem of Štrupl et al.: a counterexample for policies, and a bound for J.
+"""The open problems of Štrupl et al.: two counterexamples for policies, and a bound for J.
 
 None of these results is the paper's. docs/open-problem.md explains them.
 """
@@ -6,6 +6,7 @@ None of these results is the paper's. docs/open-problem.md explains them.
 import sys
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import pairwise
 
 from proofs_check.support.extremes import BUILT_AND_SEEDED, on_built_and_seeded
 from proofs_check.support.lean import in_lean
@@ -37,6 +38,8 @@ from symudrl import (
 
 STARVED = "ledge", 1, "win"
 PLACE = Fraction(1, 10**9)
+# The phases of `nine-cycle`, by rising π(a | 0, 2, 2).
+RISING = 7, 6, 8, 5, 0, 4, 3, 1, 2
 
 
 @claim(
@@ -56,6 +59,24 @@ def starved_branch(spaces: Sequence[str] = ("all", "trailing")) -> Iterator[Evid
         yield cross_check(prove((run.policy(1, *STARVED, "b") == 0).for_every_n(), alpha=0))
         errors = run.policy(oo, *STARVED, "a"), run.value(oo, *STARVED) - "1/2"
         yield cross_check(prove([abs(error) < PLACE for error in errors], alpha="1/2"))
+
+
+@claim(
+    "new/no-convergence",
+    """Section 7 of Štrupl et al. says that "it is unknown if, in general, eUDRL converges to a
+    limiting policy". It need not. On `nine-cycle`, from the uniform π_0, with all segments and ε =
+    0, π_n(a | 0, 2, 2) has nine different limits along the residues of n mod 9. The least is below
+    1/1000 and the greatest above 9/10. J_n has no limit either.""",
+    scope="all of it, by a checked contraction of the step composed nine times",
+    expect="proved",
+    wrong={"space": "trailing"},
+)
+def no_convergence(space: str = "all") -> Evidence:
+    run = Recursion(load("nine-cycle"), space)
+    limits = [run.policy(oo, 0, 2, 2, "a").at_phase(j, 9) for j in RISING]
+    apart = run.objective(oo).at_phase(0, 9) != run.objective(oo).at_phase(4, 9)
+    ends = limits[0] < "1/1000", limits[-1] > "9/10"
+    return prove([*ends, *(x < y for x, y in pairwise(limits)), apart])
 
 
 def flow_on_a_task(i: Instance, scale: str) -> Iterator[Relation]:

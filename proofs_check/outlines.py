@@ -76,6 +76,7 @@ def our_results() -> Paper:
         [
             Item("Long-run policies can jump", id="starved-branch"),
             Item("Long-run objectives cannot", id="flow-rate"),
+            Item("eUDRL need not converge", id="no-convergence"),
             Item("The flow lemma", id="flow-lemma"),
             Item("The flow theorem", id="flow-theorem", only=ONE_STEP),
             Item("Theorem 31's step, N for 2N", id="theorem-31-sharper"),

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from flint import fmpq
 
-from symudrl.errors import InputError, Undecided, brief, place
+from symudrl.errors import InputError, Refusal, Undecided, brief, place
 from symudrl.evaluation.evaluators import OnlyEnclosed, free_names
 from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.exclusions import vanishing_points
 from symudrl.evaluation.expression import Expression
 from symudrl.evaluation.limits import Limit
+from symudrl.evaluation.long_run import phases
 from symudrl.evaluation.precision import enclosure
-from symudrl.evaluation.requests import Enclose, Request, Undefined
+from symudrl.evaluation.requests import Enclose, Request, Undefined, point_of
 from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.floats import as_decimal
 from symudrl.numbers.parsing import to_function, to_rational
@@ -105,7 +107,10 @@ def against_parameter(
             line = []
             continue
         with place(f"at {name} = {brief(x)}"):
-            value = _asked(Enclose([{**values, name: to_function(x)}], digits), expression)
+            request = Enclose([{**values, name: to_function(x)}], digits)
+            value = _asked(request, expression)
+        if value is None and has_long_run(expression):
+            yield Trace(label, "crosses", [Sample(x, y) for y in _on_a_cycle(request, expression)])
         if value is not None and stop not in suspects:
             line.append(Sample(x, value))
             continue
@@ -125,6 +130,14 @@ def against_parameter(
         yield Trace(label, "value", [] if value is None else [Sample(x, value)])
         line = right
     yield Trace(label, "curve", line)
+
+
+def _on_a_cycle(request: Enclose, expression: Expression) -> list[Enclosure]:
+    """Enclose the limit of each phase of a proved cycle. Without one, the list is empty."""
+    with suppress(Refusal), metered():
+        if len(by_phase := phases(expression, point_of(expression, request.given))) > 1:
+            return [y for phase in by_phase if (y := _asked(request, phase)) is not None]
+    return []
 
 
 def _asked(request: Request[object], expression: Expression) -> Enclosure | None:

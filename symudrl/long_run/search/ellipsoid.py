@@ -45,6 +45,7 @@ class FloatOrbit:
         self.first = np.array([*map(float, balls)])
         # Whether to stop as soon as the floats seem to have a period.
         self.is_eager = True
+        self.swings: Swings | None = None
 
     def may_repeat(self) -> bool:
         """Guess whether the orbit repeats exactly: it then stops at once, and does not slow."""
@@ -74,17 +75,20 @@ class FloatOrbit:
                 report_progress("guessing the limit", n, 2 * n)
             stretch.append(point := following)
             if rounds >= FIRST_LOOK and rounds.bit_count() == 1 and self.chart.period == 1:
-                swings = Swings(np.array(stretch)[-rounds // 2 :], n, swings)
+                self.swings = swings = Swings(np.array(stretch)[-rounds // 2 :], n, swings)
                 if swings.are_lasting and (
                     self._is_long(n) or (self.is_eager and swings.periods())
                 ):
                     break
-        if swings and swings.swinging.any():
-            raise swings.refusal(self.reduction)
+        self.refuse_if_swinging()
         raise Unsettled(
             f"after {n:,} steps, the orbit in floats has not settled; to follow it further, "
             f"{RAISE_IT}"
         )
+
+    def refuse_if_swinging(self) -> None:
+        if self.swings and self.swings.swinging.any():
+            raise self.swings.refusal(self.reduction)
 
     def _is_long(self, steps: int) -> bool:
         is_early = self.passages.is_affordable(int(steps / PATIENCE), 0, FLOAT_STEP)

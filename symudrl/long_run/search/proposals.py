@@ -81,7 +81,12 @@ def _first_proof(reduction: Reduction) -> Checked:
     except (Unsettled, TooLarge):
         raise
     except (Refusal, Rejected):
-        return _on_a_face(reduction)
+        try:
+            return _on_a_face(reduction)
+        except Unsettled:
+            # The floats may have swung until a denominator underflowed.
+            orbit.refuse_if_swinging()
+            raise
 
 
 def _limit_or_cycle(orbit: FloatOrbit) -> Checked:

@@ -5,6 +5,7 @@ A *stretch* has a row for each of some consecutive iterates, and a column for ea
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -62,10 +63,12 @@ class Swings:
         period = np.diff(rises).mean() if len(rises) > 1 else len(stretch)
         output = fmpq(0) if circuit.objective is None else circuit.objective
         objectives = np.array([*map(FloatMap(RationalMap(circuit, [output])), stretch)])
+        least, most = objectives.min(), objectives.max()
+        places = 2 - math.floor(math.log10(max(most - least, 1e-12)))
         seen = (
-            f"the orbit oscillates, and no cycle is proved. Observed in floats, and not proved: up "
+            "the orbit oscillates, and no cycle is proved. Observed in floats, and not proved: up "
             f"to n = {self._steps + reduction.start:,} it goes round in about {period:.0f} steps, "
-            f"with J_n between {objectives.min():.6g} and {objectives.max():.6g}"
+            f"with J_n between {least:.{places}f} and {most:.{places}f}"
         )
         if self.are_lasting:
             return Oscillating(f"{seen}, and the swings do not shrink", self.periods())
