@@ -88,8 +88,10 @@ class Quantity(Askable[ExactRational, Enclosure, Exact, dict[int, Enclosure]]):
             raise InputError(f"the phase must be below the period {brief(k)}, not {brief(j)}")
         if not has_long_run(expression := self.expression()):
             raise InputError(f"only the long run has phases; put oo for n in {brief(self.text)}")
+        residue, modulus = brief(j), brief(k)
         where = word(
-            f" at n = {brief(j)} mod {brief(k)}", rf"\big|_{{n \equiv {brief(j)} \bmod {brief(k)}}}"
+            f" at n = {residue} mod {modulus}",
+            rf"|_{{n\equiv {residue}\ \mathrm{{mod}}\ {modulus}}}",
         )
         name = composed(operand(self.text, Binding.POWER), where, binding=Binding.SUM)
         return Quantity(expression.at_phase(j, k).roots[0], name)

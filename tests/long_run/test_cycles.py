@@ -119,10 +119,12 @@ def test_bad_phases(nine, n, phase, period):
         choice(nine, n).at_phase(phase, period)
 
 
-def test_a_plot_marks_the_phases():
+@pytest.mark.slow
+def test_a_plot_marks_the_phases(tmp_path):
     J = Recursion(load("bandit"), rule=CONTRARY).objective(oo)
     traces = plot(J, over="[1/10, 1/5]", points=2, band=False).traces
     assert [(x.kind, len(x.points)) for x in traces] == [("crosses", 2)] * 2
+    plot(J.at_phase(1, 2), over="[1/10, 1/5]", points=2, band=False).save(tmp_path / "phase.svg")
 
 
 def test_a_certificate_of_a_cycle_and_its_forgeries(nine, tmp_path):
@@ -171,9 +173,14 @@ def test_lasting_swings_are_reported_as_an_observation():
 @pytest.mark.slow
 def test_a_slow_spiral_needs_only_a_larger_budget():
     run = Recursion(load("learn-and-forget"), epsilon="1/80")
-    with pytest.raises(Undecided, match=r"may be dying down.*raise the budget"):
+    with pytest.raises(Undecided, match=r"may yet settle.*raise the budget"):
         certify(run, budget=0.02)
     assert certify(run, budget=0.2).period == 1
+
+
+def test_a_cycle_that_needs_a_larger_budget_says_so():
+    with pytest.raises(Undecided, match="raise the budget"):
+        certify(load("nine-cycle"), budget=0.001)
 
 
 def test_swings_are_reported_although_a_denominator_underflows():

@@ -26,8 +26,8 @@ SETTLED, TINY = 1e-11, 1e-3
 LEAST_GAP = 1e-7
 SHAPE_BITS = 16
 # Swings are first looked at after so many steps. Without a period, they are given up on once they
-# have lasted for so many steps and for this share of the budget.
-FIRST_LOOK, LEAST_PATIENCE, PATIENCE = 64, 1024, 1 / 32
+# have lasted for this share of the budget.
+FIRST_LOOK, PATIENCE = 64, 1 / 32
 NOT_SMOOTH = "a denominator seems to tend to zero, so the step is not smooth at the limit"
 
 
@@ -76,9 +76,7 @@ class FloatOrbit:
             stretch.append(point := following)
             if rounds >= FIRST_LOOK and rounds.bit_count() == 1 and self.chart.period == 1:
                 self.swings = swings = Swings(np.array(stretch)[-rounds // 2 :], n, swings)
-                if swings.are_lasting and (
-                    self._is_long(n) or (self.is_eager and swings.periods())
-                ):
+                if self._has_seen_enough(swings, n):
                     break
         self.refuse_if_swinging()
         raise Unsettled(
@@ -90,9 +88,11 @@ class FloatOrbit:
         if self.swings and self.swings.swinging.any():
             raise self.swings.refusal(self.reduction)
 
-    def _is_long(self, steps: int) -> bool:
+    def _has_seen_enough(self, swings: Swings, steps: int) -> bool:
+        if self.is_eager and swings.are_lasting and swings.periods():
+            return True
         is_early = self.passages.is_affordable(int(steps / PATIENCE), 0, FLOAT_STEP)
-        return steps >= LEAST_PATIENCE and not is_early
+        return swings.are_final and not is_early
 
     @cached_property
     def jacobian(self) -> Floats:

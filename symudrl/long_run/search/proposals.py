@@ -16,7 +16,7 @@ from functools import partial
 import numpy as np
 from flint import arb, arb_mat, fmpq
 
-from symudrl.errors import Refusal, Rejected, TooLarge
+from symudrl.errors import Refusal, Rejected, TooLarge, Undecided
 from symudrl.long_run.check.chart import Chart
 from symudrl.long_run.check.checker import Proof, check
 from symudrl.long_run.check.horizon_one import HorizonOne, Likelihood, likelihoods
@@ -94,7 +94,7 @@ def _limit_or_cycle(orbit: FloatOrbit) -> Checked:
         return _contraction(orbit)
     except Oscillating as oscillation:
         for period in oscillation.periods:
-            with suppress(Refusal, Rejected):
+            with suppress(Rejected, Undecided):
                 return _contraction(FloatOrbit(Chart(orbit.reduction, period=period)))
         if not (oscillation.periods and orbit.is_eager):
             raise

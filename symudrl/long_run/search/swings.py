@@ -22,6 +22,8 @@ TRAVELS, LEAST_RANGE = 8, 1e-8
 BACK, NEARLY_BACK = 1e-6, 1e-2
 # Swings that keep this share of their size from one stretch to the next are taken to last.
 LASTING = 0.99
+# Fewer steps than these say little of what more would show.
+LEAST_PATIENCE = 1024
 
 
 class Oscillating(Unsettled):
@@ -40,22 +42,29 @@ class Swings:
         self.low, self.high = low, high = stretch.min(0), stretch.max(0)
         travelled = abs(np.diff(stretch, axis=0)).sum(0)
         self.swinging = (travelled > TRAVELS * (high - low)) & (high - low > LEAST_RANGE)
-        self.are_lasting = False
+        lately = stretch[: -LONGEST_PERIOD - 2 : -1, self.swinging]
+        # How far the last point is from that of so many steps before.
+        self.gaps = (abs(lately - lately[0]) / (high - low)[self.swinging]).max(1, initial=0)
+        self.are_lasting, self.are_final = False, False
         # A tiny variable that grows has the orbit still ahead of it.
         if earlier and self.swinging.any() and not (low > 2 * earlier.high).any():
             # In logarithms, a swing still shrinks where it nearly spans the unit interval.
             now, before = (np.log(x.high / x.low)[self.swinging] for x in (self, earlier))
             self.are_lasting = bool(np.median(now / before) >= LASTING)
+            is_closing = (
+                BACK < self.gaps[2:].min() < min(NEARLY_BACK**2, earlier.gaps[2:].min() / 2)
+            )
+            # Whether no more steps are likely to show a limit or a period.
+            self.are_final = self.are_lasting and steps >= LEAST_PATIENCE and not is_closing
 
     def periods(self) -> list[int]:
         """List the first time in which the orbit came back, after its divisors that nearly do."""
-        lately = self._stretch[: -LONGEST_PERIOD - 2 : -1, self.swinging]
-        gaps = (abs(lately - lately[0]) / (self.high - self.low)[self.swinging]).max(1)
+        gaps = self.gaps
         back = next((k for k in range(2, len(gaps)) if gaps[k] < BACK), 0)
         return [k for k in range(2, back + 1) if back % k == 0 and gaps[k] < NEARLY_BACK]
 
     def refusal(self, reduction: Reduction) -> Oscillating:
-        """Describe the swings. More steps are advised only if they may be dying down."""
+        """Describe the swings, and advise more steps only if they may show a limit or a period."""
         stretch, circuit = self._stretch, reduction.step.circuit
         widest = np.argmax((self.high - self.low) * self.swinging)
         is_above = stretch[:, widest] > (self.low[widest] + self.high[widest]) / 2
@@ -70,6 +79,9 @@ class Swings:
             f"to n = {self._steps + reduction.start:,} it goes round in about {period:.0f} steps, "
             f"with J_n between {least:.{places}f} and {most:.{places}f}"
         )
-        if self.are_lasting:
-            return Oscillating(f"{seen}, and the swings do not shrink", self.periods())
-        return Oscillating(f"{seen}. The swings may be dying down; to follow them, {RAISE_IT}")
+        periods = self.periods() if self.are_lasting else []
+        if self.are_final:
+            return Oscillating(f"{seen}, and the swings do not shrink", periods)
+        return Oscillating(
+            f"{seen}. The swings may yet settle; to follow them, {RAISE_IT}", periods
+        )
