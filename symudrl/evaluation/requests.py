@@ -105,6 +105,9 @@ def _told_apart(expression: Expression, values: Values) -> Iterator[None]:
     try:
         yield
     except long_run.OnACycle as refusal:
+        if not has_long_run(expression):
+            # It comes from an inner question, which has said what it could.
+            raise
         with suppress(Refusal, Undefined):
             if len(phases := long_run.phases(expression, values)) == 1:
                 refusal.conclude("its points are only enclosed")

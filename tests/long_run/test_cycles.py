@@ -72,7 +72,7 @@ def test_every_table_is_that_of_late_iterates(nine, kind):
 
 
 def test_no_limit_is_said_only_where_phases_differ(nine):
-    for question in choice(nine).enclose, choice(nine).at, nine.policy(oo).enclose:
+    for question in choice(nine).enclose, choice(nine).fixed_at().at, nine.policy(oo).enclose:
         with pytest.raises(Undecided, match=r"period 9, and .* has no limit"):
             question()
     with pytest.raises(Undecided, match="has no limit"):
