@@ -7,6 +7,7 @@ from itertools import cycle, groupby
 from math import ceil, nan
 from typing import Literal, TypedDict
 
+import numpy as np
 from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -48,6 +49,8 @@ MEANINGS = {
     "value": "value at the point",
     "off axis": "≤ 0, or too small for its digits",
 }
+# Circles coincide within this share of the axes. Each further one is so many points wider.
+COINCIDING, RING = 0.015, 5
 MOST_COLUMNS = 4
 PANEL = 4.8, 3.7
 PANELS_IN_A_ROW = 3
@@ -103,6 +106,18 @@ def _line(axes: Axes, trace: Trace, colour: str) -> tuple[Line2D, bool]:
     return line, bool(off_axis)
 
 
+def _nest(axes: Axes, circles: Sequence[Line2D]) -> None:
+    """Draw circles that would hide earlier ones wider, and behind them."""
+    axes.autoscale_view()
+    to_axes, placed = axes.transScale + axes.transLimits, list[tuple[complex, int]]()
+    for line in circles:
+        places = [complex(x, y) for x, y in to_axes.transform(np.asarray(line.get_xydata()))]
+        hidden = [k for z, k in placed if any(abs(z - place) < COINCIDING for place in places)]
+        depth = 1 + max(hidden, default=-1)
+        line.set(markersize=line.get_markersize() + RING * depth, zorder=5 - depth / 100)
+        placed += [(place, depth) for place in places]
+
+
 def draw(
     axes: Axes,
     traces: Sequence[Trace],
@@ -116,12 +131,15 @@ def draw(
     for label, boxes in bands:
         shadings = _shade(axes, boxes, colours[label]) | shadings
     kinds = {trace.kind for trace in traces}
+    lines: dict[str, list[Line2D]] = {kind: [] for kind in STYLES}
     for trace in traces:
         line, is_off_axis = _line(axes, trace, colours[trace.label])
+        lines[trace.kind].append(line)
         if is_off_axis:
             kinds.add("off axis")
         if trace.label and trace.kind not in MEANINGS:
             keys.setdefault(trace.label, line)
+    _nest(axes, lines["value"] + lines["limit"])
     entries = [*keys.items(), *sorted(shadings.items(), reverse=True)]
     for kind, meaning in MEANINGS.items():
         if kind in kinds:

@@ -18,6 +18,7 @@ from symudrl.display.labels import Math, in_terms_of_n, setting
 from symudrl.display.panels import Panel, checked_colour, colours_by_label, label_text
 from symudrl.errors import InputError, brief_repr, unknown
 from symudrl.evaluation.exact_limits import has_long_run
+from symudrl.evaluation.expression import Expression
 from symudrl.models.labels import text_of
 from symudrl.models.reading import members
 from symudrl.models.task import Task
@@ -36,10 +37,14 @@ from symudrl.sweeps.workers import Cluster, Workers
 
 DIGITS = 8
 BAND = "1/200"
+# The share of a band's usual work for all those that one call adds unasked.
+BANDS_SHARE = 0.2
 MOST_POINTS = 100_000
 GREEK = {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε"}
 # The values of the parameters that do not move.
 Fixed = dict[Hashable, object]
+# The name of the horizontal axis, its points, and the other parameters' values.
+Axis = tuple[str, Sequence[fmpq], Fixed]
 
 
 class Plot(Panel):
@@ -65,8 +70,7 @@ class Plot(Panel):
     ) -> None:
         super().__init__(title, x_label, y_label, log, log_y, color)
         self._sequences: list[str] = []
-        # The name of the horizontal axis, its points, and the other parameters' values.
-        self._axis: tuple[str, Sequence[fmpq], Fixed] | None = None
+        self._axis: Axis | None = None
 
     def add(
         self,
@@ -92,8 +96,9 @@ class Plot(Panel):
         other parameters get values by name or in `values`. Each point is enclosed to `digits`.
         A `label` is text, unless it is `Math`. `color` is a colour, or a dictionary by label.
 
-        The long run also gets a proven band, 1/200 wide. `band` is another width, for any quantity,
-        or False for none. Its pieces go to `jobs` processes or to an `executor`, if one is given.
+        The long run also gets a proven band, 1/200 wide, as far as a fifth of a band's budget goes.
+        `band` is True or another width for a band with the whole budget, around any quantity, or
+        False for none. Its pieces go to `jobs` processes or to an `executor`, if one is given.
         """
         workers, color, before = Workers(executor, jobs), checked_colour(color), len(self.traces)
         if n is not None and not (band is None or band is False):
@@ -102,17 +107,21 @@ class Plot(Panel):
         given: Fixed = {name: as_decimal(x) for name, x in pairs}
         over = [*map(as_decimal, over)] if isinstance(over, tuple | list) else over
         digits = digit_count(digits)
+        drawn: list[tuple[str, Expression, Axis]] = []
         for key, item in what.items() if isinstance(what, Mapping) else [(label, what)]:
             text = None if key is None else key if isinstance(key, str) else text_of(key)
             if n is None:
                 if hasattr(what, "axes") or text is None:
                     text = self._distinct(_prefixed(label, _quantity(item).text))
-                self._add_quantity(text, _quantity(item), parameter, over, points, given, digits)
-                self._add_band(text, _quantity(item), band, workers)
+                axis = self._add_quantity(
+                    text, _quantity(item), parameter, over, points, given, digits
+                )
+                drawn.append((text, _quantity(item).expression(), axis))
             elif not callable(item):
                 raise InputError("against n, give a function such as run.objective")
             else:
                 self._add_iterates(text, item, n, given, digits)
+        self._add_bands(drawn, band, workers)
         return self._paint(before, color)
 
     def _paint(self, start: int, color: object) -> Plot:
@@ -128,7 +137,7 @@ class Plot(Panel):
         count: object,
         given: Fixed,
         digits: int,
-    ) -> None:
+    ) -> Axis:
         name = curves.moving_parameter(quantity, parameter, given)
         if over is None and self._axis and self._axis[0] == name:
             xs = self._axis[1]
@@ -143,21 +152,26 @@ class Plot(Panel):
         self._use_axis(name, xs, given)
         traces = curves.against_parameter(label, quantity, name, xs, given, digits)
         self.traces += [trace for trace in traces if trace.points]
+        return name, xs, given
 
-    def _add_band(self, label: str, quantity: Quantity, width: object, workers: Workers) -> None:
-        """Prove a band along the axis, and at the values, of what was added last."""
-        expression = quantity.expression()
-        if width is False or (width is None and not has_long_run(expression)):
+    def _add_bands(
+        self, drawn: Sequence[tuple[str, Expression, Axis]], width: object, workers: Workers
+    ) -> None:
+        """Prove the bands that are asked for, or else those of long runs, with a share for each."""
+        if width is None:
+            drawn = [(label, x, axis) for label, x, axis in drawn if has_long_run(x)]
+        if width is False or not drawn:
             return
         from symudrl.provers.intervals.bands import band_of
 
-        assert self._axis is not None
-        name, xs, given = self._axis
+        share = BANDS_SHARE / len(drawn) if width is None else 1
         width = BAND if width is None or width is True else as_decimal(width)
-        span = Span(Algebraic.of(xs[0]), Algebraic.of(xs[-1]))
-        values = assignment(expression.box, given)
-        with metered():
-            self.bands.append((label, band_of(expression, values, name, span, width, workers)))
+        for label, expression, (name, xs, given) in drawn:
+            span = Span(Algebraic.of(xs[0]), Algebraic.of(xs[-1]))
+            values = assignment(expression.box, given)
+            with metered():
+                band = band_of(expression, values, name, span, width, workers, share)
+            self.bands.append((label, band))
 
     def _add_iterates(
         self,

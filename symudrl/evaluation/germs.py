@@ -37,8 +37,8 @@ class NoCommonLimit(OnlyEnclosed):
 
 def _refusal(premise: str) -> NoCommonLimit:
     return NoCommonLimit(
-        f"the limit of the long run is known by the flow bound alone, which needs {premise}; ask "
-        "`enclose` at a point"
+        f"the flow bound gives the limit of the long run, but needs {premise}; ask `enclose` at a "
+        "point"
     )
 
 

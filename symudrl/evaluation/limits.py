@@ -170,12 +170,21 @@ class Limit(Nearby):
         if not expression.box and self.parameter is None and self.point is None:
             constant = At(self.given) if self.digits is None else Enclose(self.given, self.digits)
             return constant.answer(expression)
-        answers = self._near(expression, 1, _limit)
-        if has_long_run(expression):
-            answers = replace(answers, question=f"{answers.question}: {COMMON_LIMIT}")
+        answers = self._by_germs(expression)
         if self.digits is None:
             return answers
         return replace(answers, values=narrowed(answers.values, expression))
+
+    def _by_germs(self, expression: Expression) -> Answers[SeriesTerm | Infinite | Algebraic]:
+        try:
+            answers = self._near(expression, 1, _limit)
+        except OnlyEnclosed as refusal:
+            if self.digits is None:
+                raise NoCommonLimit(f"{refusal}, or `limit` with `digits`") from None
+            return _by_tubes(expression, self.path(expression), precision.digit_count(self.digits))
+        if has_long_run(expression):
+            answers = replace(answers, question=f"{answers.question}: {COMMON_LIMIT}")
+        return answers
 
 
 @dataclass(frozen=True)
@@ -225,6 +234,24 @@ def _enclosed(
             except OutOfRange:
                 failed.add("limbs")
     return None
+
+
+def _by_tubes(
+    expression: Expression, path: LimitPath, digits: int
+) -> Answers[SeriesTerm | Infinite]:
+    """Enclose limits of the long run by the fixed points at the ends of tubes, or refuse."""
+    # NumPy is slow to import.
+    from symudrl.evaluation.tube_limits import TubeEvaluator, ends_of_tubes
+
+    with defined(f"all the way {path}"):
+        ends = ends_of_tubes(expression, path.values, path.approach)
+        for attempt in precision.attempts(precision.bits_for(expression, digits), doublings=2):
+            field = path.germs(1 + SPARE_TERMS[attempt.doublings], Balls({}, attempt.bits))
+            with attempt.running():
+                evaluator = TubeEvaluator(field, attempt.bits, ends)
+                limits = [_limit(germ, digits) for germ in expression.evaluate(evaluator)]
+                return Answers(limits, evaluator, str(path))
+    raise NoCommonLimit(f"a leading term cannot be told from 0, and {_FIRST_TERM}")
 
 
 def _cheapest(

@@ -125,21 +125,28 @@ def exact_image(
     return [nodes[circuit.numbers[x]] if isinstance(x, int) else number(x) for x in step.outputs]
 
 
-def as_map(functions: Sequence[Ratio]) -> RationalMap:
-    """Write functions as a circuit, whose denominators are positive where every variable is 1."""
-    recorder = Recorder({}, len(functions))
+def polynomial_writer(recorder: Recorder, variables: Sequence[int]) -> Callable[[fmpq_mpoly], int]:
+    """Give a function that records a polynomial, whose variables are these nodes."""
 
     @cache
-    def monomial(variables: tuple[int, ...]) -> int:
-        if len(variables) < 2:
-            return variables[0] if variables else recorder.one
-        return recorder.dot([monomial(variables[:-1])], variables[-1:])
+    def monomial(indices: tuple[int, ...]) -> int:
+        if len(indices) < 2:
+            return variables[indices[0]] if indices else recorder.one
+        return recorder.dot([monomial(indices[:-1])], [variables[indices[-1]]])
 
     def node(polynomial: fmpq_mpoly) -> int:
         require_within(int(polynomial.total_degree()), 200, "as the degree of a polynomial")
-        charge(100 * len(polynomial) * len(functions))
+        charge(100 * len(polynomial) * len(variables))
         coefficients = [*map(recorder.constant, polynomial.coeffs())]
         return recorder.dot(coefficients, [monomial(factors(x)) for x in polynomial.monoms()])
+
+    return node
+
+
+def as_map(functions: Sequence[Ratio]) -> RationalMap:
+    """Write functions as a circuit, whose denominators are positive where every variable is 1."""
+    recorder = Recorder({}, len(functions))
+    node = polynomial_writer(recorder, range(len(functions)))
 
     def output(function: Ratio) -> int | fmpq:
         if (value := function.constant()) is not None:

@@ -6,13 +6,13 @@ from collections import deque
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import count
+from typing import Protocol
 
 import numpy as np
 from flint import arb, fmpq
 from numpy.typing import NDArray
 
 from symudrl.errors import Undecided
-from symudrl.long_run.check.chart import Chart
 from symudrl.long_run.check.passage import Passage
 from symudrl.long_run.check.reduction import MOST_WORK, RationalMap, Reduction
 from symudrl.long_run.circuit import Share, Sum
@@ -91,14 +91,22 @@ class FloatMap:
         return self._slopes(point + widths, 1, np.nan_to_num(least)) - self._slopes(point, 1)
 
 
+class Iteration(Protocol):
+    """A map that refuses more steps than the budget allows, as a chart does."""
+
+    step: RationalMap
+
+    def require_time_for(self, steps: int, bits: int) -> None: ...
+
+
 class Newton:
     """Newton's method with residuals in balls and one Jacobian in floats: ten digits a round."""
 
-    def __init__(self, chart: Chart, jacobian: Floats) -> None:
+    def __init__(self, chart: Iteration, jacobian: Floats) -> None:
         self._chart, self._inverse = chart, np.linalg.inv(np.eye(len(jacobian)) - jacobian)
 
     @staticmethod
-    def near(chart: Chart, centre: Sequence[fmpq]) -> Newton:
+    def near(chart: Iteration, centre: Sequence[fmpq]) -> Newton:
         return Newton(chart, FloatMap(chart.step).jacobian(np.array([*map(nearest_float, centre)])))
 
     def refined(self, centre: Sequence[fmpq], bits: int) -> list[fmpq]:

@@ -14,8 +14,10 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq, fmpq_poly
 
+from symudrl.long_run.check.reduction import RationalMap
 from symudrl.long_run.circuit import NOTHING, Circuit, Division, Gate, Recorder, Share, Sum
 from symudrl.long_run.levels import Level, levels
+from symudrl.long_run.tubes.cancelling import cancelled
 from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.polynomials import dense
 from symudrl.numbers.systems.base import Imprecise
@@ -55,6 +57,12 @@ class Disc:
         while self.factor and polynomial and not polynomial % self.factor:
             order, polynomial = order + 1, polynomial // self.factor
         return order, polynomial(self._alpha)
+
+    def leading_term(self, function: RationalFunction) -> tuple[int, fmpq]:
+        """Write a function as w^order times u, and give the order and u at the centre."""
+        above, top = self._split(fmpq_poly(dense(function.numerator)))
+        below, bottom = self._split(fmpq_poly(dense(function.denominator)))
+        return above - below, top[0] / bottom[0]
 
     def inputs(self, functions: Sequence[RationalFunction]) -> tuple[tuple[int, ...], Models]:
         """Write each function as w^order times a model, and give the orders and the models."""
@@ -100,6 +108,7 @@ class Layout(NamedTuple):
     """
 
     size: int
+    gates: list[Gate]
     levels: list[Level]
     outputs: Indices
     orders: Orders
@@ -111,13 +120,17 @@ class TaylorCircuit:
     def __init__(self, recorder: FunctionRecorder, outputs: Sequence[int]) -> None:
         circuit = Circuit(recorder.nodes, recorder.variables, [recorder.one, *outputs])
         numbers = circuit.numbers
-        inputs = {f: numbers[node] for f, node in recorder.inputs.items() if node in numbers}
-        self._gates, self._functions, self._one = circuit.gates, tuple(inputs), inputs[ONE]
-        self._given = [*range(recorder.variables), *inputs.values()]
-        self._outputs = [numbers[node] for node in outputs]
-        self._layouts: Cache[Orders, Layout] = Cache(MOST_LAYOUTS)
+        inputs = {numbers[node]: f for f, node in recorder.inputs.items() if node in numbers}
+        del inputs[numbers[recorder.one]]
+        given = [*range(recorder.variables), *inputs]
+        roots = [numbers[node] for node in (recorder.one, *outputs)]
+        circuit, (self._one, *self._outputs) = cancelled(circuit, given, roots)
+        constants = map(RationalFunction.constant, circuit.constants.values())
+        self._gates, self._functions = circuit.gates, (*inputs.values(), *constants)
+        self._given = [*range(len(given)), *circuit.constants]
+        self._layouts: Cache[tuple[Orders, Orders], Layout] = Cache(MOST_LAYOUTS)
 
-    def _layout(self, given: Orders) -> Layout:
+    def _layout(self, given: Orders, caps: Orders) -> Layout:
         """Build the gates for these orders. A sum takes the least order of its terms."""
         known = {node: (order, k) for k, (node, order) in enumerate(zip(self._given, given))}
         w, one, gates = len(given), known[self._one], dict[Gate, int]()
@@ -148,17 +161,33 @@ class TaylorCircuit:
             if isinstance(gate, Share):
                 bottom = total((top, one), (bottom, one))
             known[node] = top[0] - bottom[0], product(top[1], built(Division(one[1], bottom[1])))
+        image = [known[x] for x in self._outputs]
+        for k, cap in enumerate(caps):
+            if (excess := image[k][0] - cap) > 0:
+                image[k] = cap, product(image[k][1], power(excess))
         width = max(64, AT_ONCE // (8 * len(given)))
         groups = [*levels(zip(gates.values(), gates), width)]
-        outputs = np.array([known[x][1] for x in self._outputs], dtype=np.intp)
-        return Layout(
-            w + 1 + len(gates), groups, outputs, tuple(known[x][0] for x in self._outputs)
-        )
+        outputs = np.array([x for _, x in image], dtype=np.intp)
+        return Layout(w + 1 + len(gates), [*gates], groups, outputs, tuple(k for k, _ in image))
 
-    def __call__(self, disc: Disc, orders: Orders, variables: Models) -> tuple[Orders, Models]:
+    def at_centre(
+        self, disc: Disc, orders: Orders, caps: Orders = ()
+    ) -> tuple[Orders, RationalMap]:
+        """Give the orders of the outputs, and the exact map that the models enclose at t = 0."""
+        input_orders, terms = zip(*map(disc.leading_term, self._functions))
+        layout = self._layout(orders + input_orders, caps)
+        w = (disc.factor or fmpq_poly([1]))(disc.centre)
+        outputs = [*map(int, layout.outputs)]
+        circuit = Circuit([*[None] * len(orders), *terms, w, *layout.gates], len(orders), outputs)
+        return layout.orders, RationalMap(circuit, [circuit.numbers[x] for x in outputs])
+
+    def __call__(
+        self, disc: Disc, orders: Orders, variables: Models, caps: Orders = ()
+    ) -> tuple[Orders, Models]:
+        """Enclose the outputs. Powers of w beyond their `caps`, if given, go into the models."""
         input_orders, inputs = disc.inputs(self._functions)
         given = orders + input_orders
-        layout = self._layouts.keep(given, lambda: self._layout(given))
+        layout = self._layouts.keep((given, caps), lambda: self._layout(given, caps))
         each = (1 + variables.symbols) * disc.length
         require_within(layout.size * each, MOST_COEFFICIENTS, "coefficients of Taylor models")
         nodes = Models.blank(layout.size, variables.symbols, disc.length)

@@ -80,7 +80,7 @@ def _offsets(image: Models, tube: Models) -> Models:
 def is_trap(disc: Disc, step: TaylorCircuit, orders: Orders, tube: Models) -> bool:
     """Whether the step maps the tube strictly into itself. Then its orbits converge."""
     try:
-        following, image = step(disc, orders, tube)
+        following, image = step(disc, orders, tube, caps=orders)
     except Imprecise:
         return False
     parts = _parts(_offsets(image, tube))
@@ -139,17 +139,18 @@ def _needs_trap(n: int, last: float, step_work: float, budget: float) -> bool:
 
 
 def sections(
-    recording: Recording, disc: Disc, wanted: Collection[float], aim: float
+    recording: Recording, disc: Disc, wanted: Collection[float], aim: float, share: float = 1
 ) -> dict[float, Section]:
     """Enclose the wanted iterates. The section for ∞ holds the limit, and shows that it exists.
 
     A trap is sought once a step moves the tube by less than `aim`. It holds every later iterate.
+    The tube may take this `share` of the usual work.
     """
     last, budget, reached = max(wanted), meter().budget, dict[float, Section]()
     wraps = last * recording.algorithm.bits_lost > BITS_SPARED
     pattern, circuit = recording.start
     orders, models = circuit(disc, (), Models.blank(0, 0, disc.length))
-    n, trapping = 0, _Trapping(disc, wanted, aim)
+    n, trapping, needs_trap = 0, _Trapping(disc, wanted, aim), False
     while True:
         if disc.work > LONG:
             report_progress("following a tube", n, min(last, MOST_STEPS * budget))
@@ -159,10 +160,12 @@ def sections(
         if n == last:
             return reached
 
-        require_within(disc.work, MOST_WORK, "or more units of work for one tube")
+        require_within(disc.work, share * MOST_WORK, "or more units of work for one tube")
         work_before = disc.work
         pattern, circuit = recording.step(pattern, n >= FREE_STEPS)
-        orders, models = circuit(disc, orders, here.models)
+        # An entry that loses a power of w at every step dies out, and must do so in its model.
+        is_capped = needs_trap and n >= 2 * FREE_STEPS and pattern == here.pattern
+        orders, models = circuit(disc, orders, here.models, orders if is_capped else ())
         needs_trap = _needs_trap(n, last, disc.work - work_before, budget)
 
         if (pattern, orders) != (here.pattern, here.orders):

@@ -120,19 +120,17 @@ def examine(enclosures: Enclosures, piece: Piece, width: fmpq) -> Report[Slices 
 
 
 class _Banding(Subdivision[fmpq, Slices | None]):
-    def __init__(
-        self, expression: Expression, values: Values, name: str, span: Span, places: int
-    ) -> None:
-        super().__init__(Enclosures(expression, values), name, span, examine)
-        self.values, self.places, self.bounds = values, places, list[tuple[Span, Enclosure]]()
-        (self._range,) = ranges(expression)
+    def __init__(self, enclosures: Enclosures, name: str, span: Span, places: int) -> None:
+        super().__init__(enclosures, name, span, examine)
+        self.places, self.bounds = places, list[tuple[Span, Enclosure]]()
+        (self._range,) = ranges(enclosures.expression)
 
     def at_point(self, point: Algebraic) -> None:
         span = Span(point, point)
         try:
             if not point.is_rational:
                 raise Undecided("an input or a divisor may vanish at this irrational point")
-            request = Enclose([at_point(self.values, self.name, point)], self.places)
+            request = Enclose([at_point(self.enclosures.values, self.name, point)], self.places)
             with metered():
                 self.bounds.append((span, request.answer(self.enclosures.expression).values[0]))
         except (Refusal, Undefined) as refusal:
@@ -147,14 +145,21 @@ class _Banding(Subdivision[fmpq, Slices | None]):
 
 
 def band_of(
-    expression: Expression, values: Values, name: str, span: Span, width: object, workers: Workers
+    expression: Expression,
+    values: Values,
+    name: str,
+    span: Span,
+    width: object,
+    workers: Workers,
+    share: float = 1,
 ) -> Band:
+    """Prove a band with this `share` of the usual work."""
     with place("width"):
         if not (most := to_rational(width)) >= NARROWEST:
             raise InputError(f"expected at least 1e-12, not {brief(most)}")
     # Rounding the two ends outward adds at most a fiftieth of the width.
     places = len(str((100 / most).ceil()))
-    banding = _Banding(expression, values, name, span, places)
+    banding = _Banding(Enclosures(expression, values, share), name, span, places)
     banding.run(most * 49 / 50, workers)
     banding.bounds.sort(key=lambda pair: (pair[0].low, pair[0].high))
     pieces = [Slice(Region([where]), values) for where, values in banding.bounds]

@@ -10,22 +10,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from flint import fmpq, fmpq_poly
 
-from symudrl.evaluation.entries import Iterate, commands_of
 from symudrl.evaluation.evaluators import FormulaEvaluator
 from symudrl.evaluation.exclusions import guards_of, has_moving_divisor
 from symudrl.evaluation.expression import Expression, Iterates, Position, Question, Source
 from symudrl.evaluation.requests import division_by_zero
+from symudrl.evaluation.tube_limits import reading_of, recording_for
 from symudrl.long_run.circuit import NOTHING
-from symudrl.long_run.problem import can_merge
 from symudrl.long_run.tubes.circuits import Disc
 from symudrl.long_run.tubes.orbits import NotTrapped, Section, sections
-from symudrl.long_run.tubes.recording import Recording
-from symudrl.models.commands import Triple
 from symudrl.numbers.floats import nearest_float
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.polynomials import dense
@@ -35,7 +31,6 @@ from symudrl.numbers.systems.base import Imprecise
 from symudrl.numbers.systems.piecewise import Formulas, Piecewise
 from symudrl.numbers.systems.taylor import Models, upward
 from symudrl.provers.intervals.pieces import FINEST_AIM, Piece
-from symudrl.udrl.orbit import Orbit
 
 # The work of one operation on single models.
 OPERATION = 100_000
@@ -147,34 +142,16 @@ class PieceField:
         return right + Enclosed(self, gap.order, excess, False)
 
 
-# These do not tell apart actions that have the same row.
-OF_STATES = ("objective", "value", "visits", "denominator")
-
-
-def _recording(iterates: Iterates, expression: Expression, values: Values) -> Recording:
-    algorithm, others = iterates.algorithm, set[Triple]()
-    asked = {k: x for k, x in expression.sources.items() if k.iterates is iterates and k.n}
-    for source, leaves in asked.items():
-        if algorithm.rule.has_memory and source.kind in ("policy", "value", "action_value"):
-            commands = commands_of(x.position for x in leaves)
-            others.update(commands)
-            if source.kind != "policy" or algorithm.rule.uses_values:
-                others.update(iterates.plans.at(values).graph(commands).triples)
-    merged = can_merge(algorithm) and all(source.kind in OF_STATES for source in asked)
-    return Recording(algorithm, values, others, merged)
-
-
-def _entries(kind: str, positions: Sequence[Position], orbit: Orbit[int], n: int) -> list[int]:
-    return Iterate(orbit, n).entries(kind, positions)
-
-
 class Enclosures:
-    """What all pieces share, for an expression with one free parameter. It pickles."""
+    """What all pieces share, for an expression with one free parameter. It pickles.
 
-    def __init__(self, expression: Expression, values: Values) -> None:
-        self.expression, self.values = expression, values
+    Each tube, and all the pieces together, may take this `share` of the usual work.
+    """
+
+    def __init__(self, expression: Expression, values: Values, share: float = 1) -> None:
+        self.expression, self.values, self.share = expression, values, share
         moving = dict.fromkeys(x.iterates for x in expression.sources if x.n is not None)
-        self.recordings = {x: _recording(x, expression, values) for x in moving}
+        self.recordings = {x: recording_for(x, expression, values) for x in moving}
         # Optimal values have short formulas, and exact ties that no enclosure could settle.
         formulas = FormulaEvaluator(Formulas(values, expression.box))
         self.optimal: dict[tuple[Source, Position], Piecewise] = {}
@@ -256,7 +233,9 @@ class _Evaluator:
         self._sections: dict[Iterates, dict[float, Section]] = {}
         for iterates, recording in shared.recordings.items():
             if wanted := {x.n - 1 for x in asked.sources if x.iterates is iterates and x.n}:
-                self._sections[iterates] = sections(recording, field.disc, wanted, aim)
+                self._sections[iterates] = sections(
+                    recording, field.disc, wanted, aim, shared.share
+                )
 
     def leaves(self, source: Source, positions: Sequence[Position]) -> list[Enclosed]:
         field, disc = self.field, self.field.disc
@@ -268,9 +247,7 @@ class _Evaluator:
             if source.n
             else (None, (), Models.blank(0, 0, disc.length))
         )
-        reading = self._shared.recordings[source.iterates].reading(
-            form, (source.kind, *positions), partial(_entries, source.kind, positions)
-        )
+        reading = reading_of(self._shared.recordings[source.iterates], form, source.kind, positions)
         orders, models = reading.circuit(disc, orders, models)
         models = models.without_symbols()
         numbers = [Enclosed(field, order, models[k : k + 1]) for k, order in enumerate(orders)]
