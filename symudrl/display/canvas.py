@@ -51,6 +51,8 @@ MEANINGS = {
 }
 # Circles coincide within this share of the axes. Each further one is so many points wider.
 COINCIDING, RING = 0.015, 5
+# The height of a row of gaps, as a share of the axes.
+STRIP = 1 / 32
 MOST_COLUMNS = 4
 PANEL = 4.8, 3.7
 PANELS_IN_A_ROW = 3
@@ -66,15 +68,26 @@ def _palette(labels: Iterable[str], chosen: Mapping[str, object]) -> dict[str, s
     return {label: fixed.get(label) or next(free) for label in dict.fromkeys(labels)}
 
 
-def _shade(axes: Axes, boxes: Sequence[BandPiece], colour: str) -> dict[str, Artist]:
-    """Shade a band and hatch its gaps. Return an example of each, by its meaning."""
+def _shade(axes: Axes, boxes: Sequence[BandPiece], colour: str, row: int) -> dict[str, Artist]:
+    """Shade a band, and hatch its gaps in a row along the lower edge.
+
+    Return an example of each, by its meaning.
+    """
     keys: dict[str, Artist] = {}
+    strip = row * STRIP % 1, row * STRIP % 1 + STRIP
     for is_gap, run in groupby(boxes, lambda box: box.y is None):
         stretch = [*run]
         xs = [nearest_float(x) for box in stretch for x in (box.left, box.right)]
         if is_gap:
             keys["no band proved"] = axes.axvspan(
-                xs[0], xs[-1], facecolor="none", edgecolor=colour, hatch="//", alpha=0.3, lw=0
+                xs[0],
+                xs[-1],
+                *strip,
+                facecolor="none",
+                edgecolor=colour,
+                hatch="////",
+                alpha=0.5,
+                lw=0,
             )
         else:
             ends = [box.y.ends for box in stretch for _ in range(2) if box.y is not None]
@@ -128,8 +141,8 @@ def draw(
     colours = _palette([*(x.label for x in traces), *(label for label, _ in bands)], chosen)
     keys: dict[str, Artist] = {}
     shadings: dict[str, Artist] = {}
-    for label, boxes in bands:
-        shadings = _shade(axes, boxes, colours[label]) | shadings
+    for row, (label, boxes) in enumerate(bands):
+        shadings = _shade(axes, boxes, colours[label], row) | shadings
     kinds = {trace.kind for trace in traces}
     lines: dict[str, list[Line2D]] = {kind: [] for kind in STYLES}
     for trace in traces:

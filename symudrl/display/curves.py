@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from flint import fmpq
 
-from symudrl.errors import InputError, Refusal, Undecided, brief, place
+from symudrl.errors import InputError, Refusal, TooLarge, Undecided, brief, place
 from symudrl.evaluation.evaluators import OnlyEnclosed, free_names
 from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.exclusions import vanishing_points
@@ -25,13 +26,16 @@ from symudrl.numbers.roots import Algebraic
 from symudrl.queries.quantity import Quantity
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.regions import Span
-from symudrl.runtime.budget import metered, report_progress
+from symudrl.runtime.budget import meter, metered, report_progress
 
 if TYPE_CHECKING:
     from symudrl.provers.intervals.bands import Band
 
 # A line joins the points of the first three kinds.
 KINDS = ("curve", "bound", "level", "points", "crosses", "limit", "value")
+# The points of a long run share so many budgets. A task whose long run takes this many operations,
+# or more, needs a whole one for each.
+BUDGETS, LARGE_TASK = 3, 5e7
 
 
 class Sample(NamedTuple):
@@ -98,6 +102,8 @@ def against_parameter(
     with metered():
         suspects = {x for x in vanishing_points(expression, values) if low <= x <= high}
     stops = sorted({*suspects, *map(Algebraic.of, xs)})
+    sizes = [x.operations for x in expression.sources if x.n == math.inf]
+    share = min(1, max(BUDGETS / len(stops), max(sizes, default=LARGE_TASK) / LARGE_TASK))
     line: list[Sample] = []
     for k, stop in enumerate(stops):
         report_progress("plotting", k, len(stops))
@@ -108,9 +114,10 @@ def against_parameter(
             continue
         with place(f"at {name} = {brief(x)}"):
             request = Enclose([{**values, name: to_function(x)}], digits)
-            value = _asked(request, expression)
+            value = _asked(request, expression, share)
         if value is None and has_long_run(expression):
-            yield Trace(label, "crosses", [Sample(x, y) for y in _on_a_cycle(request, expression)])
+            by_phase = _on_a_cycle(request, expression, share)
+            yield Trace(label, "crosses", [Sample(x, y) for y in by_phase])
         if value is not None and stop not in suspects:
             line.append(Sample(x, value))
             continue
@@ -132,21 +139,28 @@ def against_parameter(
     yield Trace(label, "curve", line)
 
 
-def _on_a_cycle(request: Enclose, expression: Expression) -> list[Enclosure]:
+def _on_a_cycle(request: Enclose, expression: Expression, share: float) -> list[Enclosure]:
     """Enclose the limit of each phase of a proved cycle. Without one, the list is empty."""
-    with suppress(Refusal), metered():
+    with suppress(Refusal), metered(share * meter().budget):
         if len(by_phase := phases(expression, point_of(expression, request.given))) > 1:
             return [y for phase in by_phase if (y := _asked(request, phase)) is not None]
     return []
 
 
-def _asked(request: Request[object], expression: Expression) -> Enclosure | None:
-    """Return the answer, or None at a pole, an infinite limit or an undecided long run."""
+def _asked(request: Request[object], expression: Expression, share: float = 1) -> Enclosure | None:
+    """Return the answer, or None at a pole, an infinite limit or an undecided long run.
+
+    The search for a proof of convergence has this `share` of the budget.
+    """
     try:
-        with metered():
+        with metered(share * meter().budget):
             answer = request.answer(expression).values[0]
     except (Undefined, OnlyEnclosed):
         return None
+    except TooLarge:
+        if share < 1:
+            return _asked(request, expression)
+        raise
     except Undecided:
         if has_long_run(expression):
             return None

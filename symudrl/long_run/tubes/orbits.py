@@ -8,6 +8,7 @@ and none is used before `covers` has accepted it. docs/proofs/intervals.md has t
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,8 @@ MOST_WORK = 6e10
 LONG = 2e9
 # Failures to trap a tube that has stopped moving.
 MOST_ATTEMPTS = 3
+# The least half-width of a rounded tube, as a share of the greatest.
+LEAST_WIDTH = 2.0**-10
 
 
 class NotTrapped(Imprecise):
@@ -67,6 +70,13 @@ def wrapped(models: Models) -> Models:
     if not ellipsoids.covers(shape, parts, scales):
         raise Imprecise
     return _tube(models, shape)
+
+
+def _rounded(tube: Models) -> Models:
+    """Widen a tube where an entry has died out, since slopes across 10^-100 are all rounding."""
+    scales = _scales(tube)
+    least = LEAST_WIDTH * (tube.radii() / scales).max() * scales
+    return wrapped(Models.of(tube.terms, np.maximum(tube.remainders, least)))
 
 
 def _offsets(image: Models, tube: Models) -> Models:
@@ -109,6 +119,8 @@ class _Trapping:
     def __init__(self, disc: Disc, wanted: Collection[float], aim: float) -> None:
         self._disc, self._wanted, self._aim, self._last = disc, wanted, aim, max(wanted)
         self._next_attempt = self._failures = 0
+        # Attempts take turns, as a tiny denominator needs the tube as thin as it is.
+        self._is_rounded = False
 
     def attempt(
         self, n: int, step: TaylorCircuit, here: Section, image: Models, is_needed: bool
@@ -120,8 +132,13 @@ class _Trapping:
         excess = (moves - image.radii()).max()
         # An iterate that is wanted soon is worth reaching, as a trap is wider.
         if excess <= self._aim and not any(n < k <= n + FREE_STEPS for k in self._wanted):
-            if trap := _trap(self._disc, step, here, image, 4 * n + 24):
-                return trap
+            self._is_rounded = not self._is_rounded
+            with suppress(Imprecise):
+                if self._is_rounded:
+                    here = here._replace(models=_rounded(here.models))
+                    _, image = step(self._disc, here.orders, here.models, here.orders)
+                if trap := _trap(self._disc, step, here, image, 4 * n + 24):
+                    return trap
             self._next_attempt = n + n // 2 + 2
             if excess <= 0:
                 self._failures += 1

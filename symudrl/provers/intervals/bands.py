@@ -30,10 +30,12 @@ from symudrl.results.conversion import to_sympy
 from symudrl.results.enclosure import Enclosure
 from symudrl.results.exact import ExactRational
 from symudrl.results.regions import Region, Span
-from symudrl.runtime.budget import metered
+from symudrl.runtime.budget import meter, metered
 from symudrl.sweeps.workers import Cluster
 
 MOST_SLICES = 512
+# A piece that so few cuts led to is cut again anyhow, so its middle is not tried alone.
+FREE_CUTS = 2
 NARROWEST = fmpq(1, 10**12)
 TOO_FINE = "the width asked for is below what doubles give"
 
@@ -106,14 +108,15 @@ def _is_sharp(number: Enclosed, x: fmpq, width: fmpq) -> bool:
 @np.errstate(all="ignore")
 def examine(enclosures: Enclosures, piece: Piece, width: fmpq) -> Report[Slices | None]:
     attempts, slices = Attempts(enclosures, piece), None
-    numbers = attempts.whole([0], nearest_float(min(width, fmpq(1))) / 1000)
+    aim = nearest_float(min(width, fmpq(1))) / 1000
+    numbers = attempts.whole([0], aim)
     try:
         if numbers and _is_sharp(numbers[0], piece.middle, width):
             slices = _slices(numbers[0], piece, width)
-        elif (thin := attempts.middle([0])) and not _is_sharp(
-            thin[0].blurred(), piece.middle, width
-        ):
-            attempts.obstacle = TOO_FINE
+        elif piece.depth >= FREE_CUTS:
+            thin = attempts.middle([0], aim / 1000)
+            if thin and not _is_sharp(thin[0].blurred(), piece.middle, width):
+                attempts.obstacle = TOO_FINE
     except Imprecise:
         attempts.obstacle = "the quantity is not shown to be bounded"
     return Report(slices, attempts.work, attempts.obstacle)
@@ -131,7 +134,7 @@ class _Banding(Subdivision[fmpq, Slices | None]):
             if not point.is_rational:
                 raise Undecided("an input or a divisor may vanish at this irrational point")
             request = Enclose([at_point(self.enclosures.values, self.name, point)], self.places)
-            with metered():
+            with metered(self.enclosures.share * meter().budget):
                 self.bounds.append((span, request.answer(self.enclosures.expression).values[0]))
         except (Refusal, Undefined) as refusal:
             self.gaps.append((span, str(refusal)))

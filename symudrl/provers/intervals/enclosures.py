@@ -211,11 +211,11 @@ class Attempts:
             return self._on(piece.disc(), piece.ends, min(aim, piece.aim), which)
         return None
 
-    def middle(self, which: Sequence[int]) -> list[Enclosed] | None:
+    def middle(self, which: Sequence[int], aim: float = 0) -> list[Enclosed] | None:
         """Enclose them at one point alone. If that fails, narrower pieces around it will too."""
         x = self._piece.middle
         try:
-            return self._on(Disc(x, fmpq(0)), (x, x), FINEST_AIM, which)
+            return self._on(Disc(x, fmpq(0)), (x, x), max(aim, FINEST_AIM), which)
         except NotTrapped:
             self.obstacle = "the orbits are not shown to contract within the steps allowed"
         except (Imprecise, ZeroDivisionError):
