@@ -245,7 +245,8 @@ def _by_tubes(
 
     with defined(f"all the way {path}"):
         ends = ends_of_tubes(expression, path.values, path.approach)
-        for attempt in precision.attempts(precision.bits_for(expression, digits), doublings=2):
+        bits = precision.bits_for(expression, digits)
+        for attempt in precision.attempts(bits, precision.MOST_ATTEMPTS, doublings=2):
             field = path.germs(1 + SPARE_TERMS[attempt.doublings], Balls({}, attempt.bits))
             with attempt.running():
                 evaluator = TubeEvaluator(field, attempt.bits, ends)

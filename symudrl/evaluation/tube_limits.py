@@ -106,8 +106,8 @@ class EndOfTube:
             raise NoCommonLimit(NOT_TRAPPED) from None
         except Imprecise:
             raise NoCommonLimit(NOT_BOUNDED) from None
-        pattern, orders, _ = self._trap
-        _, circuit = recording.step(pattern, refining=True)
+        _, orders, _, circuit = self._trap
+        assert circuit is not None
         _, self.step = circuit.at_centre(self._disc, orders, caps=orders)
         self._limits: dict[int, list[arb]] = {}
 
@@ -127,9 +127,8 @@ class EndOfTube:
         self, kind: str, positions: Sequence[Position], field: Germs[arb]
     ) -> list[Germ[arb]]:
         """Give the first term of each leaf, whose coefficient may be 0."""
-        pattern, orders, _ = self._trap
-        reading = reading_of(self._recording, pattern, kind, positions)
-        orders, read = reading.circuit.at_centre(self._disc, orders)
+        reading = reading_of(self._recording, self._trap.pattern, kind, positions)
+        orders, read = reading.circuit.at_centre(self._disc, self._trap.orders)
         try:
             with working_precision(bits := working_bits() + SPARE_BITS):
                 terms = read(self._limit(bits), arb)

@@ -8,7 +8,7 @@ import pytest
 
 from proofs_check.__main__ import figures
 from proofs_check.figures.drawing import FIGURES
-from symudrl import MDP, InputError, Plot, Quantity, Recursion, Task, alpha, load, oo, plot
+from symudrl import MDP, InputError, Plot, Quantity, Recursion, Task, alpha, budget, load, oo, plot
 
 
 def marks(picture, kind):
@@ -94,7 +94,30 @@ def test_the_long_run_has_a_dot_alone_where_its_limit_is_not_known():
     assert [(x.kind, len(x.points)) for x in picture.traces] == [("curve", 3)]
     damped = Recursion(load("bandit"), rule="(policy + update)/2")
     picture = plot(damped.objective(oo), over=(0, "1/5"), points=3)
+    assert [(x.kind, len(x.points)) for x in picture.traces] == [("curve", 3)]
+    # The rate of convergence tends to 1 with alpha, so no tube reaches 0.
+    slowed = Recursion(load("bandit"), rule="(1 - alpha)*policy + alpha*update")
+    with budget(0.1):
+        picture = plot(slowed.objective(oo), over=(0, "1/2"), points=3, band=False)
     assert [(x.kind, len(x.points)) for x in picture.traces] == [("value", 1), ("curve", 2)]
+
+
+def test_marks_that_coincide_are_nested():
+    J = Recursion(load("boundary-a"), epsilon="1/10").objective(oo)
+    picture = plot({"one": J, "same": J * 1}, over=(0, "1/5"), points=2, band=False)
+    marks = [x for x in picture.figure().axes[0].lines if x.get_marker() == "o"]
+    assert [round(x.get_ydata()[0], 4) for x in marks] == [0.4697, 0.4296] * 2
+    for first, second in zip(marks, marks[2:]):
+        assert second.get_markersize() > first.get_markersize() + 3
+        assert second.get_zorder() < first.get_zorder()
+
+
+def test_bands_that_were_not_asked_for_have_a_share_of_the_budget(monkeypatch):
+    monkeypatch.setattr("symudrl.display.plots.BANDS_SHARE", 1e-6)
+    J = Recursion(load("bandit")).objective(oo)
+    picture = plot(J, over=("1/10", "1/5"), points=3)
+    assert len(picture.traces[0].points) == 3 and "raise the budget" in picture.bands[0][1].reasons
+    assert plot(J, over=("1/10", "1/5"), points=3, band=True).bands[0][1].gaps.is_empty
 
 
 def test_a_logarithmic_vertical_axis_marks_what_is_not_positive():

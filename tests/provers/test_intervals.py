@@ -378,6 +378,14 @@ def test_a_band_holds_the_known_limit_and_a_jump():
     assert ("7/16" in found.at(0), "9/19" in found.at("1e-30")) == (True, True)
 
 
+def test_a_divisor_that_dies_out_is_cancelled():
+    J = Recursion(load("boundary-a"), rule="policy*counts/marginal").objective(oo)
+    found = band(J, "(0, 2/5]", width="1/100")
+    assert found.gaps.is_empty and found.width * 100 <= 1
+    for x in "1e-9", "1/7", "2/5":
+        assert J.enclose(alpha=x) in found.at(x)
+
+
 def test_a_band_has_a_gap_at_a_pole():
     found = band(1 / Recursion(load("bandit")).objective(1) / alpha, width=1, budget=0.01)
     assert 0 in found.gaps

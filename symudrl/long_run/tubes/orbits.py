@@ -39,11 +39,15 @@ class NotTrapped(Imprecise):
 
 
 class Section(NamedTuple):
-    """An enclosure of an iterate: variable i of the pattern is w^orders[i] times model i."""
+    """An enclosure of an iterate: variable i of the pattern is w^orders[i] times model i.
+
+    If it holds all later iterates too, `step` is the circuit that maps it into itself.
+    """
 
     pattern: PolicyPattern
     orders: Orders
     models: Models
+    step: TaylorCircuit | None = None
 
 
 def _scales(models: Models) -> Floats:
@@ -109,7 +113,7 @@ def _trap(
         return None
     trap = _tube(tube, shape)
     if ellipsoids.covers(shape, [first], scales) and is_trap(disc, step, here.orders, trap):
-        return here._replace(models=trap)
+        return here._replace(models=trap, step=step)
     return None
 
 
@@ -190,7 +194,7 @@ def sections(
                 raise NotTrapped
         elif not len(models):
             # No variable is left, so the policy stays as it is.
-            return dict.fromkeys(wanted, here) | reached
+            return dict.fromkeys(wanted, here._replace(step=circuit)) | reached
         elif wraps and (trap := trapping.attempt(n, circuit, here, models, needs_trap)):
             return dict.fromkeys(wanted, trap) | reached
         n += 1

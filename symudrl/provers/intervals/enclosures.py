@@ -243,7 +243,7 @@ class _Evaluator:
             formulas = (self._shared.optimal[source, position] for position in positions)
             return [field.embed(formula.right_of(self._inside)) for formula in formulas]
         form, orders, models = (
-            self._sections[source.iterates][source.n - 1]
+            self._sections[source.iterates][source.n - 1][:3]
             if source.n
             else (None, (), Models.blank(0, 0, disc.length))
         )
