@@ -42,6 +42,8 @@ LEAST_STEPS = 32
 # recording it and of running it on short balls. The last is that of a stage's calls.
 RECORDING, OPERATION, STAGE = 4, 1 / 10, 150
 
+Numbered = tuple[int, Sequence[arb]]
+
 
 class LateOrbit(Orbit[arb]):
     """An orbit in balls that reads each late iterate off the midpoints, to about `bits` bits."""
@@ -50,14 +52,12 @@ class LateOrbit(Orbit[arb]):
         super().__init__(plan, system)
         self._reduction = reduction
         self._passages = [Passage.of_midpoints(0, bits, cautious) for cautious in (False, True)]
-        self._bits, self._reached = bits, -1
-        self._midpoints: Iterator[Sequence[arb]] | None = None
-        self._latest = deque[Sequence[arb]](
-            maxlen=MOST_KEPT_BITS // (reduction.size * 2 * bits + 4000)
-        )
+        self._bits = bits
+        # The midpoints still to come, each with its number, and the latest of those that came.
+        self._under_way: tuple[Iterator[Numbered], deque[Numbered]] | None = None
 
     def aside(self, commands: Commands) -> Orbit[arb]:
-        if self.algorithm.rule.has_memory:
+        if self.algorithm.has_memory:
             # These commands have an orbit of their own, which the midpoints do not follow.
             raise Imprecise
         return super().aside(commands)
@@ -73,37 +73,34 @@ class LateOrbit(Orbit[arb]):
 
     def _variables(self, steps: int) -> Sequence[arb]:
         """Follow the midpoints so far, and again with more bits if they have lost too many."""
-        for passage in filter(None, [*self._passages]):
+        for passage in filter(None, self._passages):
             with suppress(Rejected):
                 variables = self._follow(passage, steps)
                 if variables[0].rel_accuracy_bits() >= self._bits - 8:
                     return variables
-            self._passages.remove(passage)
-            self._midpoints = None
+            self._passages, self._under_way = [x for x in self._passages if x != passage], None
         raise Imprecise
 
     def _follow(self, passage: Passage, steps: int) -> Sequence[arb]:
         from symudrl.long_run.check.midpoints import orbit
 
-        # If this is interrupted, the next request starts afresh.
-        midpoints, self._midpoints = self._midpoints, None
-        if midpoints is None or steps <= self._reached - len(self._latest):
-            midpoints, self._reached = orbit(self._reduction, passage.bits), -1
-            self._latest.clear()
-        require_work(replace(passage, steps=steps - self._reached).work(self._reduction), steps)
-        while self._reached < steps:
-            report_progress("iterating", self._reached + 1, steps)
-            self._latest.append(next(midpoints))
-            self._reached += 1
-        self._midpoints = midpoints
-        return self._latest[steps - self._reached - 1]
+        # A request that interrupts this one, or follows its interruption, starts afresh.
+        under_way, self._under_way = self._under_way, None
+        if not under_way or steps < under_way[1][0][0]:
+            midpoints = enumerate(orbit(self._reduction, passage.bits))
+            room = 1 + MOST_KEPT_BITS // (self._reduction.size * (passage.bits + 64) + 4000)
+            under_way = midpoints, deque([next(midpoints)], room)
+        following, latest = under_way
+        require_work(replace(passage, steps=steps - latest[-1][0]).work(self._reduction), steps)
+        while latest[-1][0] < steps:
+            report_progress("iterating", latest[-1][0], steps)
+            latest.append(next(following))
+        self._under_way = under_way
+        return latest[steps - latest[0][0]][1]
 
 
 def _reduction(iterates: Iterates, values: Values) -> Reduction | None:
     """Record the step on variables that tell each action's probability, if that can be done."""
-    if iterates.algorithm.beyond_one_map:
-        # One recorded map makes every late iterate, and it is read off as a policy alone.
-        return None
     try:
         problem = Problem(iterates.algorithm, values, merged=True)
         reduction = Reduction(

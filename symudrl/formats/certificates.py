@@ -304,18 +304,17 @@ def _require_settings(
     The same problem has many descriptions: ε may be a number or a parameter, and π_0 a table or a
     function. So it is their meaning at the certificate's `values` that is compared.
     """
+    defaults = {"rule": str(Rule()), "length-discount": "1", "buffer": "0", "buffer-start": "empty"}
+    defaults |= dict.fromkeys(VIEWS, "no")
     with place("settings"):
-        said = fields(
-            given, ["segments", "epsilon", "initial"], ["rule", "length-discount", *VIEWS]
-        )
+        said = fields(given, ["segments", "epsilon", "initial"], [*defaults])
         if not all(isinstance(text, str) for text in said.values()):
             raise InputError("expected text")
-    for key in "segments", "rule", *VIEWS, "epsilon", "length-discount", "initial":
-        default = {"rule": str(Rule()), "length-discount": "1"}.get(key, "no")
-        text, truth = str(said.get(key, default)), actual.get(key, default)
+    for key in "segments", *defaults, "epsilon", "initial":
+        text, truth = (str(x.get(key, defaults.get(key))) for x in (said, actual))
         if text == truth:
             continue
-        is_number = key in ("epsilon", "length-discount")
+        is_number = key in ("epsilon", "length-discount", "buffer")
         if is_number and _number(text, values) == _number(truth, problem.values):
             continue
         if key == "initial" and _fits_the_start(text, values, problem):

@@ -151,6 +151,8 @@ class Variable(NamedTuple):
 
 
 Labels = Mapping[Triple, tuple[Variable | fmpq, ...]]
+# In place of a command: the row that holds a whole buffer, beside those of the policy.
+BUFFER = -1, 0, 0
 
 
 class Circuit:
@@ -205,27 +207,32 @@ class Circuit:
 class RecordedStep(Circuit):
     """The step from a policy of constants and variables. The first nodes are the variables.
 
-    `image` is the next policy: each entry is a constant, or the number of a node. `fallback` holds
-    the commands at which every weight is zero.
+    `image` is the next policy, and the next buffer if one is kept. Each entry is a constant, or the
+    number of a node. `fallback` holds the commands at which every weight is zero.
     """
 
     def __init__(self, problem: Problem, labels: Labels, variables: int) -> None:
         self.problem, graph = problem, problem.plan.dynamics.occurring
         recorder = Recorder(problem.values, variables)
-        entries = (entry for command in graph.triples for entry in labels[command])
-        policy = [x.number if isinstance(x, Variable) else recorder.constant(x) for x in entries]
+        rows = {
+            key: [x.number if isinstance(x, Variable) else recorder.constant(x) for x in row]
+            for key, row in labels.items()
+        }
+        before = Fit([x for key in graph.triples for x in rows[key]], buffer=rows.get(BUFFER))
         inputs = GraphInputs(recorder, graph)
-        flow = Flow(inputs, policy)
-        fit = Step(problem.algorithm, problem.plan.counting(graph), inputs)(flow, Fit(policy))
+        flow = Flow(inputs, before.policy)
+        fit = Step(problem.algorithm, problem.plan.counting(graph), inputs)(flow, before)
         self.built, self.fallback = recorder.built, {graph.triples[k] for k in fit.fallback}
-        fixed = {node: _fixed(recorder.nodes, node) for node in set(fit.policy)}
+        after = {command: fit.policy[graph.span(command)] for command in problem.commands}
+        after |= {BUFFER: fit.buffer} if fit.buffer else {}
+        fixed = {node: _fixed(recorder.nodes, node) for row in after.values() for node in row}
         moving = [node for node, value in fixed.items() if value is None]
         super().__init__(recorder.nodes, variables, [*moving, flow.objective])
         new = self.numbers
         self.objective = new.get(flow.objective)
         image = {node: new[node] if value is None else value for node, value in fixed.items()}
         self.image: dict[Triple, tuple[int | fmpq, ...]] = {
-            x: tuple(image[node] for node in fit.policy[graph.span(x)]) for x in problem.commands
+            key: tuple(map(image.__getitem__, row)) for key, row in after.items()
         }
 
 

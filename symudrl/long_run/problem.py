@@ -12,8 +12,10 @@ from symudrl.errors import Undecided
 from symudrl.models.commands import Triple, reachable, triples_of
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction, Values
 from symudrl.numbers.systems.base import System, T
+from symudrl.numbers.systems.rationals import Rationals
 from symudrl.udrl.algorithm import NO_LONG_RUN_OF_A_SCHEDULE, Algorithm
 from symudrl.udrl.dynamics import Dynamics, entries_of
+from symudrl.udrl.inputs import Inputs
 from symudrl.udrl.plans import Plan
 
 # The least and the greatest probability of each choice at a command.
@@ -22,7 +24,7 @@ Limits = tuple[Sequence[fmpq], Sequence[fmpq]]
 
 def can_merge(algorithm: Algorithm) -> bool:
     """Whether the update of a group of actions with equal rows is the sum of their updates."""
-    return algorithm.rule.is_default and not algorithm.view.state
+    return algorithm.rule.is_default and not (algorithm.view.state or algorithm.recorded)
 
 
 def plan_at(algorithm: Algorithm, values: Values, merged: bool) -> Plan:
@@ -50,17 +52,11 @@ def require_one_map(algorithm: Algorithm, values: Values) -> None:
             "no long run is proved for a rule with exp: the proofs record the step as sums, "
             "products and quotients. Ask at a finite n"
         )
-    if algorithm.recorded:
-        raise Undecided(
-            "no long run is proved for a buffer that starts from data; ask at a finite n"
-        )
     if algorithm.buffer.substitute(values) == ONE:
         raise Undecided(
             "no long run is proved with a full buffer: its counts grow without bound, so each step "
             "moves the policy less and none contracts. Ask at a finite n, or let the buffer fade"
         )
-    if algorithm.has_buffer:
-        raise Undecided("no long run is proved with a buffer; ask at a finite n")
 
 
 class Problem:
@@ -100,6 +96,12 @@ class Problem:
         ]
 
     @cached_property
+    def first_buffer(self) -> list[fmpq]:
+        """C_0 on the commands that can occur, which is empty unless it holds data."""
+        inputs = Inputs(Rationals(self.values), self.plan.dynamics.occurring)
+        return [*(inputs.first_buffer(self.algorithm) or ())]
+
+    @cached_property
     def splits_evenly(self) -> bool:
         """Whether merged actions start equally likely. Then they stay so."""
         return all(len(set(shares)) == 1 for x in self.commands for shares in self.initial(x))
@@ -130,6 +132,8 @@ class Problem:
         ]
         if not algorithm.rule.is_default:
             parts += [str(algorithm.rule), [*map(self._number, algorithm.rule.coefficients)]]
+        if algorithm.has_buffer:
+            parts.append(("buffer", self._number(algorithm.buffer), self.first_buffer))
         if set(algorithm.views) - {"ignore-horizon"}:
             goals = range(len(self.task.goals))
             parts += [

@@ -36,6 +36,13 @@ def test_random_rules_and_views(seed, request):
         assert late.lower <= rising.upper and rising.lower <= late.upper
 
 
+def test_a_fading_buffer(request):
+    expected = answers(Recursion(load("cycle"), buffer="1/2"), 9)
+    served = request.getfixturevalue("always")
+    late = answers(Recursion(load("cycle"), buffer="1/2"), 9)
+    assert served and not any(x.is_apart_from(y) for x, y in zip(late, expected, strict=True))
+
+
 def test_iterates_in_any_order_and_merged_actions(always, monkeypatch):
     monkeypatch.setattr(late_iterates, "MOST_KEPT_BITS", 100_000)
     run, steps = Recursion(load("odt-grid"), "trailing"), [12, 11, 5, 13]
@@ -56,3 +63,17 @@ def test_another_system_takes_over_where_bits_are_really_lost(always):
     late = run.objective(80).enclose(digits=15)
     assert always
     assert abs(float(late) - float(run.objective(30).enclose())) < 1e-9
+
+
+def test_a_request_within_another_disturbs_neither(always, monkeypatch):
+    def ask(run, n):
+        return run.objective(n).enclose(alpha="1/10", digits=20)
+
+    def interrupt(_, done, total):
+        if (done, total) == (10, last):
+            inner.append(ask(run, 20))
+
+    run, inner, alone = Recursion(load("cycle")), [], Recursion(load("cycle"))
+    expected, last = [ask(alone, 30), ask(alone, 20)], always[0]
+    monkeypatch.setattr(late_iterates, "report_progress", interrupt)
+    assert [ask(run, 30), *inner] == expected

@@ -223,7 +223,7 @@ def test_for_every_n():
 
 
 @pytest.mark.parametrize("options", [{"buffer": "1/2"}, {"epsilon": "1/(n + 1)"}])
-def test_pieces_and_midpoints_give_way(options):
+def test_pieces_give_way(options):
     J = Recursion(load("cycle"), **options).objective
     evidence = prove(J(30) > "1/10", on="[1/20, 1/10]", budget=0.01)
     assert evidence.verdict is Verdict.UNDECIDED and "pieces" in str(evidence)
@@ -331,5 +331,3 @@ def test_a_buffer_keeps_its_data_or_refuses():
     assert not runs[0].algorithm.is_same_as(runs[2].algorithm)
     with pytest.raises(InputError, match="counted for another"):
         runs[0].on(runs[0].task, segments="all")
-    with pytest.raises(Undecided, match="from data"):
-        runs[0].on(runs[0].task, buffer="1/2").objective(oo).enclose(alpha=TENTH)

@@ -56,7 +56,8 @@ class InvariantBox(InducedTail):
         reduction.require_time_for(2 * steps, 0)
         self._lows, self._highs = [fmpq(0)] * reduction.size, [fmpq(1)] * reduction.size
         self.steps = reduction.start
-        for _ in range(steps):
+        # The counts in a buffer may exceed 1, so the unit box does not hold them.
+        for _ in range(0 if self.problem.algorithm.has_buffer else steps):
             before, self.steps = (self._lows, self._highs), self.steps + 1
             with working_precision(2 * BITS):
                 self._lows, self._highs = self._narrowed()

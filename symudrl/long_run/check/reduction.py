@@ -3,6 +3,7 @@
 A pattern (docs/proofs/long-run.md) labels each entry of a policy with a constant or a variable.
 Equal entries of π_0 share a variable. The step is recorded on that pattern, and its nodes give the
 next one, until a pattern returns itself: if (x, x, y) goes to (u, u, v), F is (x, y) ↦ (u, v).
+The counts in a fading buffer are more entries of the pattern.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from flint import arb, fmpq
 
 from symudrl.errors import Undecided
 from symudrl.long_run.circuit import (
+    BUFFER,
     BallOrFraction,
     Circuit,
     Entry,
@@ -69,7 +71,11 @@ def _common(one: object, other: object) -> object:
 
 def _variables_of(policy: PolicyRows[Entry], pattern: Labels) -> list[Entry]:
     pairs = (pair for command, row in pattern.items() for pair in zip(row, policy[command]))
-    return [*{label: entry for label, entry in pairs if isinstance(label, Variable)}.values()]
+    entries: dict[Variable, Entry] = {}
+    for label, entry in pairs:
+        if isinstance(label, Variable):
+            entries.setdefault(label, entry)
+    return [*entries.values()]
 
 
 class _Positive(NamedTuple):
@@ -156,6 +162,8 @@ class Reduction:
         first = {
             x: [sum(shares, fmpq(0)) for shares in problem.initial(x)] for x in problem.commands
         }
+        if problem.first_buffer:
+            first[BUFFER] = problem.first_buffer
         stages = _stages(problem, first)
         self.labels, _, circuit = stages[-1]
         self.size, self.start = circuit.variables, len(stages) - 1
@@ -192,8 +200,10 @@ class Reduction:
             with working_precision(max(64, min(bits, accuracy + GUARD_BITS))):
                 variables = self.step(variables, arb)
 
-    def variables(self, policy: PolicyRows[Entry]) -> list[Entry]:
-        return _variables_of(policy, self.labels)
+    def variables(self, policy: PolicyRows[arb]) -> list[arb]:
+        """Give the variables of a policy. One that only a buffer holds may be any number."""
+        unknown = [arb("nan")] * len(self.labels.get(BUFFER, ()))
+        return _variables_of({BUFFER: unknown, **policy}, self.labels)
 
     def policy(
         self, variables: Sequence[Entry], number: Callable[[fmpq], Entry]
@@ -201,4 +211,5 @@ class Reduction:
         return {
             command: [variables[x.number] if isinstance(x, Variable) else number(x) for x in row]
             for command, row in self.labels.items()
+            if command != BUFFER
         }
