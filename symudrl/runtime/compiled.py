@@ -7,11 +7,12 @@ job needs it. Compiled code checks no index, and Ctrl-C acts only between its ca
 from __future__ import annotations
 
 import hashlib
-import inspect
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
+from functools import cache, wraps
+from inspect import getfile
+from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
 from numba import njit
@@ -22,9 +23,12 @@ Result = TypeVar("Result")
 OPTIONS = {"nogil": True, "fastmath": False, "error_model": "numpy"}
 
 
-def inlined(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Make a function that compiled ones can call. It belongs in the file of its callers."""
-    return cast("Callable[Arguments, Result]", njit(inline="always", **OPTIONS)(function))
+@cache
+def _fingerprint(file: str) -> str:
+    """Hash a file when its first loop is defined, as it may change under a running process."""
+    with suppress(OSError):
+        return hashlib.sha256(Path(file).read_bytes()).hexdigest()
+    return ""
 
 
 def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -32,12 +36,11 @@ def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Resul
 
     Numba keeps the code in `NUMBA_CACHE_DIR`, beside the source or in the user's cache folder,
     until the function's file changes. If none of them works, each process compiles for itself.
+    A file that defines loops later must define one as it is imported.
     """
     # Processes that store two variants under one name at once can mix up their machine code.
     constants = [cell.cell_contents for cell in function.__closure__ or ()]
-    variant = hashlib.sha256(repr(constants).encode())
-    with suppress(OSError), open(inspect.getfile(function), "rb") as source:
-        variant.update(source.read())
+    variant = hashlib.sha256(repr([constants, OPTIONS, _fingerprint(getfile(function))]).encode())
     function.__qualname__ += f"_{variant.hexdigest()[:16]}"
 
     dispatcher = uncached = njit(**OPTIONS)(function)

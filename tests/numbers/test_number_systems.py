@@ -214,3 +214,9 @@ def test_a_coefficient_is_never_taken_for_an_order(chance, n, evaluator, in_limb
     (germ,) = expression.evaluate(chosen)
     assert type(chosen) is evaluator
     assert germ.order == (0 if isinstance(chance, Fraction) else 2 ** (n + 1) - 2)
+
+
+def test_what_a_start_excludes_may_be_negative_at_the_point(in_limbs):
+    runs = (Recursion(load("cycle"), initial=x) for x in (None, [{"excluded": ["2*alpha - 1"]}]))
+    plain, excluding = (run.objective(2).limit(digits=10) for run in runs)
+    assert plain == excluding

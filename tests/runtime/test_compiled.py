@@ -74,3 +74,11 @@ def test_a_file_that_is_cut_short_stops_nothing(length, fresh, tmp_path):
 def test_variants_share_no_index_that_processes_could_race_for(fresh, tmp_path):
     assert [fresh(1)(2), fresh(5)(2)] == [3, 7]
     assert len(stored(tmp_path, "nbi")) == 2
+
+
+def test_a_loop_is_stored_under_the_source_that_its_process_read(tmp_path):
+    (source := tmp_path / "loops.py").write_text(SOURCE)
+    adding = runpy.run_path(str(source))["adding"]
+    before = adding(1).__qualname__
+    source.write_text(SOURCE.replace("x + constant", "x - constant"))
+    assert adding(1).__qualname__ == before != adding(2).__qualname__

@@ -57,7 +57,9 @@ class Infinitesimals(Floating):
         return order, scalar * arb((1, order * SCALE), (1, order * SCALE - ERROR_BITS))
 
     def embed(self, function: RationalFunction) -> arb:
-        return self.vector([function])[0]
+        # The step has no negative input, but what π_0 excludes may be one.
+        is_negative = self._number(function) < 0
+        return -self.vector([-function])[0] if is_negative else self.vector([function])[0]
 
     def _number(self, function: RationalFunction) -> fmpq:
         return self._inputs.convert(function)[1]
