@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from sympy import Expr
 
+from proofs_check.figures.settings import walk_start
 from proofs_check.support.notation import least_start
 from symudrl import (
     Evidence,
     Quantity,
     Recursion,
-    Relation,
     alpha,
     check_claims,
     claim,
@@ -19,11 +19,6 @@ from symudrl import (
     maximum,
     prove,
 )
-
-
-def alternating(state: object, horizon: int, goal: object) -> list[str]:
-    """Mostly stay at odd horizons, and mostly step at even ones."""
-    return ["9/10", "1/10"] if horizon % 2 else ["1/10", "9/10"]
 
 
 def distance_is_twice_the_noise(model: str) -> Evidence:
@@ -47,20 +42,21 @@ def least_critical_start(model: str) -> Quantity:
 
 @claim(
     "eudrl/example-3",
-    """On the cycle δ = 2α. From one π_0, at α = 1/8, J_3 exceeds every other J_n with n ≤ 20; and
-    J_0 to J_3 are continuous in α at 0.""",
-    scope="a π_0 of ours, since the paper's is not given",
+    """On the cycle δ = 2α. From the π_0 of Figure 4(b), at α = 1/8, J_n rises up to n = 2 and then
+    falls up to n = 20; and J_0 and J_1 are continuous in α at 0, as are J_0 to J_3 from the uniform
+    policy.""",
+    scope="the π_0 that the authors' code draws, in exact arithmetic",
     expect="proved",
-    wrong={"peak": 20},
+    wrong={"peak": 3},
     note="The uniform initial commands must leave out horizon 0, as in Example 5.",
 )
-def cycle(peak: int = 3) -> Iterator[Evidence]:
-    run = Recursion(load("cycle"), initial=alternating)
-    others: list[Relation] = [
-        run.objective(peak) > run.objective(n) for n in range(21) if n != peak
-    ]
-    yield prove(others, alpha="1/8")
-    objectives = [run.objective(n) for n in range(4)]
+def cycle(peak: int = 2) -> Iterator[Evidence]:
+    objective = Recursion(load("cycle"), initial=walk_start()).objective
+    rises = [objective(n) < objective(n + 1) for n in range(peak)]
+    falls = [objective(n) > objective(n + 1) for n in range(peak, 20)]
+    yield prove(rises + falls, alpha="1/8")
+    # From their start, the exact limit of J_2 would take seconds.
+    objectives = [objective(0), objective(1), *map(Recursion(load("cycle")).objective, range(4))]
     yield prove([J.in_limit() == J.fixed_at(alpha=0) for J in objectives], alpha=0)
     yield distance_is_twice_the_noise("cycle")
 

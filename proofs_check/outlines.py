@@ -142,7 +142,7 @@ EUDRL = Paper(
         "Equation B.1",
         "Example 1",
         "Example 2",
-        Item("Example 3", only="from a π_0 of ours, as the paper gives none"),
+        Item("Example 3", only="from the π_0 of Figure 4(b)"),
         Item("Example 4", only="two steps, for every α"),
         Item("Example 5", only="two facts about its grid"),
         Item("Example 6", only="one fact about its grid"),

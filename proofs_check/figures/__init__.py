@@ -1,5 +1,4 @@
-"""The data figures of Štrupl et al., drawn from certified values and the repaired bounds.
+"""The figures of Štrupl et al., from the authors' settings, certified values and repaired bounds.
 
-The paper's initial policies and grids of δ are not published, so these are seeded ones of ours.
-Its maps of the grid world show no data, and are left out.
+`settings` has their values of α and their initial policies, with credit to their code.
 """

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,8 +20,8 @@ if TYPE_CHECKING:
 FIGURES: dict[int, Callable[[Sweeper], Panels]] = {
     1: rays.objectives,
     2: rays.policies_and_objectives,
-    3: orbits.cycle_policies,
-    4: orbits.cycle_objectives,
+    3: orbits.walk_policies,
+    4: orbits.walk_objectives,
     5: scalar_maps.f_orbits,
     6: long_run.bandit_27,
     7: long_run.grid_27,
@@ -33,6 +35,25 @@ FIGURES: dict[int, Callable[[Sweeper], Panels]] = {
 }
 
 
+@contextmanager
+def _workers(
+    executor: Executor | Cluster | None, jobs: int | None
+) -> Iterator[Executor | Cluster | None]:
+    """Open one pool for the hundreds of small sweeps, each of which would start its own."""
+    if executor is not None or (jobs is not None and jobs <= 1):
+        yield executor
+        return
+    import loky
+
+    # Workers leave Ctrl-C to this process, and end once they are idle if it was killed.
+    ignore = signal.SIGINT, signal.SIG_IGN
+    pool = loky.ProcessPoolExecutor(jobs, timeout=60, initializer=signal.signal, initargs=ignore)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
 def draw(
     folder: Path,
     numbers: Sequence[int] | None,
@@ -42,9 +63,10 @@ def draw(
     if not set(numbers or ()) <= FIGURES.keys():
         raise InputError(f"the figures are numbered 1 to {len(FIGURES)}")
     (folder / "sweeps").mkdir(parents=True, exist_ok=True)
-    sweeper = Sweeper(folder / "sweeps", executor, jobs)
-    for number in sorted(set(numbers or FIGURES)):
-        panels = FIGURES[number](sweeper)
-        for suffix in ".png", ".csv":
-            panels.save(path := folder / f"figure-{number:02}{suffix}")
-            yield path
+    with _workers(executor, jobs) as workers:
+        sweeper = Sweeper(folder / "sweeps", workers, jobs)
+        for number in sorted(set(numbers or FIGURES)):
+            panels = FIGURES[number](sweeper)
+            for suffix in ".png", ".csv":
+                panels.save(path := folder / f"figure-{number:02}{suffix}")
+                yield path

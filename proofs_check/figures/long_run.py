@@ -1,106 +1,115 @@
-"""Figures 6, 7 and 9 to 12: the corollaries, beside iterate 100 and the proved limit."""
+"""Figures 6, 7 and 9 to 12: the corollaries, beside the last iterate and the proved limit."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from proofs_check.figures.orbits import BANDIT_DELTAS, bandit_rows
+from proofs_check.figures.maps import GridMap
 from proofs_check.figures.panels import (
-    add_corollary,
+    BLUE,
+    COLOURS,
+    GREEN,
+    ORANGE,
+    PINK,
+    Crowd,
+    accumulation,
     add_iterate,
     against_delta,
     against_n,
-    corollary_points,
+    corollary,
+    extent,
+)
+from proofs_check.figures.settings import (
+    BANDIT,
+    GRID,
+    ODT,
+    REGULARISED_BANDITS,
+    TIED_ODT,
+    Experiment,
 )
 from proofs_check.figures.sweeper import DELTA, LEAST_MASS, Sweeper
-from proofs_check.support.notation import nearly_optimal
-from symudrl import Math, Plot, Recursion, Steps, load, oo
+from symudrl import Math, Plot, oo
 
 if TYPE_CHECKING:
     from symudrl.display.panels import Panels
-    from symudrl.sweeps.rows import Row
 
-ITERATES = [*range(11), 100]
-GRID_DELTAS = [f"{k}e-{power}" for power in range(7, 0, -1) for k in (2, 6)]
-EPSILONS = "1/50", "1/10", "1/5", "2/5"
-PROVED = "proved limit"
+# The grid world's proof at δ = 0.1 takes a minute, and each halving of δ doubles that.
+GRID_LIMITS = [Fraction(1, 20), Fraction(1, 10)]
 
 
-def _accumulation(title: str, rows: list[Row], limits: list[Row], log: bool = False) -> Plot:
-    plot = add_iterate(Plot(title, DELTA, LEAST_MASS, log), Math("$n = 100$"), rows, 100)
-    return add_iterate(plot, PROVED, limits, oo, "crosses")
+def _below_half(experiment: Experiment) -> list[int]:
+    """The positions of α < 1/2, where a limit is sought."""
+    return [k for k, alpha in enumerate(experiment.alphas) if 2 * alpha < 1]
 
 
-def _bandit(rows: list[Row]) -> tuple[Plot, Recursion]:
-    run, plot = Recursion(load("bandit")), _accumulation("Bandit", rows, rows)
-    return add_corollary(plot, "Corollary 27", run, 27, Steps(0, "0.499", 60)), run
+def _add_27(plot: Plot, experiment: Experiment, colour: str = BLUE) -> Plot:
+    bound = corollary(experiment.run, 27, experiment.alphas)
+    return plot.add_points(Math("Corollary 27, $x^*$"), bound, "bound", color=colour)
 
 
-def bandit_27(sweeper: Sweeper) -> Panels:
-    rows = bandit_rows(sweeper)
-    return _bandit(rows)[0] | against_n("Three starts", rows, BANDIT_DELTAS)
-
-
-def bandit_27_and_33(sweeper: Sweeper) -> Panels:
-    plot, run = _bandit(bandit_rows(sweeper))
-    for key in "x_u", "x_l":
-        add_corollary(plot, Math(f"Corollary 33, ${key}$"), run, 33, Steps(0, "0.202", 80), key)
+def _add_33(plot: Plot, experiment: Experiment, colours: tuple[str, str] = (ORANGE, GREEN)) -> Plot:
+    # The corollary needs a start above x_l. The best one is, and neither curve depends on it.
+    run = experiment.run.on(experiment.run.task, initial=experiment.start(0, experiment.starts - 1))
+    labels = {"x_u": "Corollary 33, $x_u$", "x_l": "$x_l$, which $π_0(O)$ must exceed"}
+    for (key, label), colour in zip(labels.items(), colours):
+        bound = corollary(run, 33, experiment.alphas, key)
+        plot.add_points(Math(label), bound, "bound", color=colour)
     return plot
 
 
-def grid_rows(sweeper: Sweeper) -> list[Row]:
-    return sweeper.rows("grid", Recursion(load("grid")), GRID_DELTAS, ITERATES, seeds=range(2))
+def _bandit(title: str, sweeper: Sweeper) -> Plot:
+    return _add_27(accumulation(title, sweeper, BANDIT, _below_half(BANDIT)), BANDIT)
+
+
+def bandit_27(sweeper: Sweeper) -> Panels:
+    return _bandit("(a) Bandit", sweeper) | against_n("(b) Bandit", sweeper, BANDIT)
+
+
+def bandit_27_and_33(sweeper: Sweeper) -> Panels:
+    return _add_33(_bandit("Bandit", sweeper), BANDIT)
 
 
 def grid_27(sweeper: Sweeper) -> Panels:
-    run, rows = Recursion(load("grid")), grid_rows(sweeper)
-    # The proof at δ = 0.1 takes a minute, and each halving of δ doubles that.
-    limits = sweeper.rows("grid-limits", run, ["0.1", "0.2"], [100, oo])
-    plot = _accumulation(
-        "Grid; the limit is from the uniform start", rows + limits, limits, log=True
+    first = _add_27(accumulation("(a) Grid world", sweeper, GRID), GRID)
+    later = sweeper.points("grid-uniform", GRID.run, GRID_LIMITS, {0: "uniform"}, [100, oo])
+    add_iterate(first, Math("uniform start, $n = 100$"), later, 100, GREEN)
+    limits = [(x.delta, x.value) for x in later if x.n > 100]
+    return (
+        first.add_points("its proved limit", limits, "crosses", color="black")
+        | against_n("(b) Grid world", sweeper, GRID)
+        | against_delta("(c) Grid world", sweeper, GRID)
+        | GridMap("(d) The map", GRID.run, goal=(0, 2))
     )
-    add_corollary(plot, "Corollary 27", run, 27, Steps("2e-7", "2.07e-5", 30, log=True))
-    early = against_n("Two starts", rows, ["2e-5", "0.02", "0.2", "0.6"])
-    return plot | early | against_delta(Math("The same, against $δ$"), rows, [1, 2, 10], log=True)
 
 
 def odt_33(sweeper: Sweeper) -> Panels:
-    run = Recursion(load("odt-grid"), "trailing")
-    # The corollary needs π_0(O) > x_l, which rises to 7/8.
-    starts = {f"seed {k}": nearly_optimal(run.task, Fraction(9, 10), k) for k in range(3)}
-    rows = sweeper.rows("odt", run, Steps(0, "0.0024", 13), [*ITERATES, oo], initial=starts)
-    plot, started = (
-        _accumulation("ODT on the grid", rows, rows),
-        run.on(run.task, initial=starts["seed 0"]),
+    return (
+        _add_33(accumulation("(a) ODT", sweeper, ODT, _below_half(ODT)[::2]), ODT)
+        | against_n("(b) ODT", sweeper, ODT)
+        | against_delta("(c) ODT", sweeper, ODT)
+        | GridMap("(d) The map", ODT.run, goal=1)
     )
-    for key in "x_u", "x_l":
-        add_corollary(
-            plot, Math(f"Corollary 33, ${key}$"), started, 33, Steps("1e-6", "0.00243", 50), key
-        )
-    early = against_n("Three starts", [x for x in rows if x.n > 0], [0, "0.0012", "0.0024"])
-    return plot | early | against_delta(Math("The same, against $δ$"), rows, [1, 2, 10])
 
 
 def bandit_36(sweeper: Sweeper) -> Panels:
-    first = Plot("Bandit: proved limits, and Corollary 36 dashed", DELTA, LEAST_MASS)
-    second, deltas = (
-        Plot("Corollaries 27, 33 and 36", DELTA, r"bound on the $\liminf$"),
-        Steps(0, "0.064", 129),
-    )
-    for number, epsilon in enumerate(EPSILONS):
-        run, label = Recursion(load("bandit"), epsilon=epsilon), Math(f"$ε = {epsilon}$")
-        rows = sweeper.rows(f"bandit-epsilon-{number}", run, Steps(0, "0.064", 17), [oo], seeds=[0])
-        bound = corollary_points(run, 36, deltas)
-        add_iterate(first, label, rows, oo, "crosses").add_points(label, bound, "bound")
-        second.add_points(Math(f"36, {label.markup}"), bound, "bound")
-    for number in 27, 33:
-        add_corollary(second, str(number), Recursion(load("bandit")), number, deltas)
-    return first | second
+    experiments = sorted(REGULARISED_BANDITS, key=lambda x: x.epsilon)
+    title = f"(a) Bandit, n = {experiments[0].last}: {extent(sweeper, experiments[0])}"
+    first = Crowd(title, DELTA, LEAST_MASS, log=True)
+    second = Crowd("(b) Bounds on the liminf, with and without ε", DELTA, "optimal mass", log=True)
+    for experiment, colour in zip(experiments, COLOURS):
+        epsilon = f"$ε = {float(experiment.epsilon)}$"
+        add_iterate(first, Math(epsilon), sweeper.orbits(experiment), experiment.last, colour)
+        bound = corollary(experiment.run, 36, experiment.alphas)
+        for plot in first, second:
+            plot.add_points(Math(f"Corollary 36, {epsilon}"), bound, "bound", color=colour)
+    plain = replace(experiments[0], epsilon=Fraction(0))
+    return first | _add_33(_add_27(second, plain, "black"), plain, (PINK, "0.6"))
 
 
 def odt_36(sweeper: Sweeper) -> Panels:
-    run = Recursion(load("odt-grid-tied"), "trailing", "1/10")
-    rows = sweeper.rows("odt-tied", run, Steps(0, "9e-10", 10), [100, oo], seeds=range(2))
-    plot = _accumulation(Math("ODT on the grid, $ε = 1/10$"), rows, rows)
-    return add_corollary(plot, "Corollary 36", run, 36, Steps(0, "9.37e-10", 40))
+    plot = accumulation("(a) ODT, ε = 0.1", sweeper, TIED_ODT, _below_half(TIED_ODT))
+    bound = corollary(TIED_ODT.run, 36, TIED_ODT.alphas)
+    plot.add_points("Corollary 36", bound, "bound", color=BLUE)
+    return plot | GridMap("(b) The map", TIED_ODT.run, goal=1)

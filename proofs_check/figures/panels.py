@@ -2,87 +2,99 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import groupby
-from typing import TYPE_CHECKING, SupportsFloat
+from itertools import groupby, takewhile
+from typing import TYPE_CHECKING
 
-from proofs_check.figures.sweeper import DELTA, DIGITS, LEAST_MASS, N, halves
+from proofs_check.figures.settings import Experiment
+from proofs_check.figures.sweeper import DELTA, DIGITS, LEAST_MASS, N, Point, Sweeper
 from symudrl import Enclosure, Exact, Math, Plot, Recursion, bounds
 
 if TYPE_CHECKING:
-    from symudrl.sweeps.rows import Row
+    from matplotlib.axes import Axes
+
+# Colours that readers with any common colour blindness can tell apart, after Okabe and Ito.
+BLUE, ORANGE, GREEN, RED, PINK = COLOURS = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7"
 
 
-def delta_of(row: Row) -> Exact:
-    alpha: Exact = row.values["alpha"]
-    return 2 * alpha
+class Crowd(Plot):
+    """A plot of many orbits, in fine lines and small marks, on the whole range of a probability."""
+
+    def draw(self, axes: Axes) -> None:
+        super().draw(axes)
+        for line in axes.lines:
+            if line.get_linestyle() == "-":
+                line.set(linewidth=0.7)
+            # A cross lies under the marks, and shows around them.
+            line.set(markersize=0.6 * line.get_markersize())
+            if line.get_marker() == "x":
+                line.set(zorder=2.5, markeredgewidth=0.7)
+        axes.set_ylim(-0.03, 1.03)
 
 
-def short(number: SupportsFloat) -> str:
+def short(number: Fraction) -> str:
     digits, _, power = f"{float(number):.3g}".partition("e")
     return f"{digits}×10^{{{int(power)}}}" if power else digits
 
 
-def _lines(
-    plot: Plot,
-    rows: list[Row],
-    key: Callable[[Row], tuple[Exact, str]],
-    label: Callable[[Row], str],
-    x: Callable[[Row], Exact],
-) -> Plot:
-    for _, line in groupby(sorted(rows, key=key), key):
-        points = list(line)
-        plot.add_points(label(points[0]), [(x(row), row.enclosure) for row in points], "curve")
+def curves(points: Iterable[Point]) -> Iterator[tuple[Point, list[tuple[int, Enclosure]]]]:
+    """Yield each orbit's last point, and its values against n."""
+    for _, run in groupby(sorted(points, key=lambda x: x[:3]), lambda x: x[:2]):
+        orbit = [*run]
+        yield orbit[-1], [(int(x.n), x.value) for x in orbit]
+
+
+def extent(sweeper: Sweeper, experiment: Experiment) -> str:
+    """Say how many starts are drawn, and whether any start or α of the authors' is left out."""
+    points = sweeper.orbits(experiment)
+    starts, alphas = len({x.start for x in points}), len({x.delta for x in points})
+    words = f"{starts} starts"
+    if starts < experiment.starts:
+        words = f"{starts} of their {experiment.starts} starts"
+    if alphas < len(experiment.alphas):
+        words += f", {alphas} of their {len(experiment.alphas)} values of α"
+    return words
+
+
+def against_n(title: str, sweeper: Sweeper, experiment: Experiment) -> Plot:
+    """A line for each start, in a colour for each δ."""
+    plot = Crowd(f"{title}: {extent(sweeper, experiment)}", N, LEAST_MASS)
+    colours = dict(zip((2 * experiment.alphas[k] for k in experiment.shown), COLOURS))
+    for last, pairs in curves(x for x in sweeper.orbits(experiment) if x.delta in colours):
+        label = Math(f"$δ = {short(last.delta)}$")
+        plot.add_points(label, pairs, "curve", color=colours[last.delta])
     return plot
 
 
-def against_n(
-    title: str, rows: list[Row], deltas: Iterable[object], y_label: str = LEAST_MASS
+def against_delta(title: str, sweeper: Sweeper, experiment: Experiment) -> Plot:
+    """A mark for each start, in a colour for each n. No line joins them, as starts differ by α."""
+    plot = Crowd(f"{title}: {extent(sweeper, experiment)}", DELTA, LEAST_MASS, log=True)
+    colours = ["0.75", "#56b4e9", BLUE, GREEN, ORANGE, PINK][: len(experiment.early)]
+    for n, colour in zip([*experiment.early, experiment.last], [*colours, RED]):
+        add_iterate(plot, Math(f"$n = {n}$"), sweeper.orbits(experiment), n, colour)
+    return plot
+
+
+def accumulation(
+    title: str, sweeper: Sweeper, experiment: Experiment, proved: Iterable[int] = ()
 ) -> Plot:
-    """A line for each start, in a colour for each δ."""
-    shown = halves(deltas)
-    return _lines(
-        Plot(title, N, y_label),
-        [row for row in rows if row.n <= 20 and row.values["alpha"] in shown],
-        lambda row: (delta_of(row), row.initial),
-        lambda row: Math(f"$δ = {short(delta_of(row))}$"),
-        lambda row: row.n,
-    )
+    """The last iterate against δ, with the proved limit at these positions of α."""
+    plot = Crowd(f"{title}: {extent(sweeper, experiment)}", DELTA, LEAST_MASS, log=True)
+    last = experiment.last
+    add_iterate(plot, Math(f"$n = {last}$"), sweeper.orbits(experiment), last, RED)
+    limits = [(x.delta, x.value) for x in sweeper.limits(experiment, proved)]
+    label = f"proved limit from start {experiment.starts // 2}"
+    return plot.add_points(label, limits, "crosses", color="black")
 
 
-def against_delta(title: str, rows: list[Row], iterates: Sequence[int], log: bool = False) -> Plot:
-    """A line for each start, in a colour for each n."""
-    return _lines(
-        Plot(title, DELTA, LEAST_MASS, log),
-        [row for row in rows if row.n in iterates],
-        lambda row: (row.n, row.initial),
-        lambda row: Math(f"$n = {row.n}$"),
-        delta_of,
-    )
+def add_iterate(plot: Plot, label: str, points: list[Point], n: int, colour: str) -> Plot:
+    return plot.add_points(label, [(x.delta, x.value) for x in points if x.n == n], color=colour)
 
 
-def add_iterate(plot: Plot, label: str, rows: list[Row], n: object, kind: str = "points") -> Plot:
-    return plot.add_points(label, [(delta_of(x), x.enclosure) for x in rows if x.n == n], kind)
-
-
-def corollary_points(
-    run: Recursion, number: int, deltas: Iterable[object], key: str = "policy"
+def corollary(
+    run: Recursion, number: int, alphas: Iterable[Fraction], key: str = "policy"
 ) -> list[tuple[Fraction, Exact | Enclosure]]:
-    """Wherever it applies, which is up to some δ."""
-    by_delta = {
-        2 * x: bounds(run, alpha=x, base={"alpha": 0}, digits=DIGITS)[number]
-        for x in halves(deltas)
-    }
-    return [(delta, x[key]) for delta, x in by_delta.items() if x.applies]
-
-
-def add_corollary(
-    plot: Plot,
-    label: str,
-    run: Recursion,
-    number: int,
-    deltas: Iterable[object],
-    key: str = "policy",
-) -> Plot:
-    return plot.add_points(label, corollary_points(run, number, deltas, key), "bound")
+    """Its bound against δ, for as long as it applies."""
+    each = ((2 * x, bounds(run, alpha=x, base={"alpha": 0}, digits=DIGITS)[number]) for x in alphas)
+    return [(delta, bound[key]) for delta, bound in takewhile(lambda x: x[1].applies, each)]

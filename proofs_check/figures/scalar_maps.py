@@ -1,47 +1,51 @@
-"""Figures 5, 8 and 14: orbits of the maps f, h and z."""
+"""Figures 5, 8 and 14: orbits of the maps f, h and z, from the authors' twenty starts."""
 
 from __future__ import annotations
 
-from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from proofs_check.figures.sweeper import N
+import numpy as np
+
+from proofs_check.figures.panels import BLUE, GREEN, RED, Crowd
+from proofs_check.figures.settings import exactly
+from proofs_check.figures.sweeper import DIGITS, N
 from symudrl import Math, Plot, Quantity, f_map, h_map, z_map
 
 if TYPE_CHECKING:
     from symudrl.analyses.maps import ScalarMap
     from symudrl.display.panels import Panels
 
-STEPS = 15
+STARTS, STEPS = exactly(np.linspace(0, 1, 20)), 12
 
 
-def _add_orbits(plot: Plot, label: str, function: ScalarMap) -> Plot:
-    for start in Fraction(1, 50), *(Fraction(k, 10) for k in range(1, 11)):
+def _add_orbits(plot: Plot, name: str, function: ScalarMap, colours: tuple[str, str]) -> Plot:
+    for start in STARTS:
         orbit = [Quantity.of(start)]
         for _ in range(STEPS):
             orbit.append(function(orbit[-1]))
-        plot.add_points(label, [(n, x.enclose(digits=10)) for n, x in enumerate(orbit)], "curve")
-    for point in function.fixed_points(10):
-        plot.add_points("fixed point", [(0, point), (STEPS, point)], "level")
+        pairs = [(n, x.enclose(digits=DIGITS)) for n, x in enumerate(orbit)]
+        plot.add_points(Math(f"orbits of {name}"), pairs, "curve", color=colours[0])
+    for point in function.fixed_points(DIGITS):
+        label = Math(f"positive fixed points of {name}")
+        plot.add_points(label, [(0, point), (STEPS, point)], "bound", color=colours[1])
     return plot
 
 
 def f_orbits(_: object) -> Panels:
     first, second = (
-        _add_orbits(Plot(Math(f"$γ = {gamma}$"), N, "$x_n$"), Math("orbits of $f$"), f_map(gamma))
+        _add_orbits(Crowd(Math(f"$γ = {gamma}$"), N, "$x_n$"), "$f$", f_map(gamma), ("0.3", RED))
         for gamma in ("0.65", "0.3")
     )
     return first | second
 
 
 def h_orbits(_: object) -> Panels:
-    return _add_orbits(
-        Plot(Math("$N = 2$, $b = b_0 / 2$"), N, "$x_n$"), Math("orbits of $h$"), h_map("27/512", 2)
-    )
+    plot = Crowd(Math("$N = 2$, $b = b_0 / 2$"), N, "$x_n$")
+    return _add_orbits(plot, "$h$", h_map("27/512", 2), ("0.3", RED))
 
 
 def z_orbits(_: object) -> Panels:
-    plot = Plot(Math("$γ = 0.4$, $M = 1$, four actions"), N, "$x_n$")
-    for epsilon in "0.1", "0.3":
-        _add_orbits(plot, Math(f"orbits of $z$, $ε = {epsilon}$"), z_map("0.4", epsilon, "1/4"))
+    plot = Crowd(Math("$γ = 0.4$, $M = 1$, four actions"), N, "$x_n$")
+    for epsilon, colours in {"0.1": ("0.3", RED), "0.3": (GREEN, BLUE)}.items():
+        _add_orbits(plot, f"$z$, $ε = {epsilon}$", z_map("0.4", epsilon, "1/4"), colours)
     return plot

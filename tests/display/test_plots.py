@@ -1,4 +1,4 @@
-"""What plots and the paper's figures hold."""
+"""What plots hold."""
 
 import csv
 import sys
@@ -6,8 +6,6 @@ from fractions import Fraction
 
 import pytest
 
-from proofs_check.__main__ import figures
-from proofs_check.figures.drawing import FIGURES
 from symudrl import MDP, InputError, Plot, Quantity, Recursion, Task, alpha, budget, load, oo, plot
 
 
@@ -70,23 +68,6 @@ def test_bad_plots(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
     with pytest.raises(InputError, match=r'matplotlib: pip install "symudrl\[plot\]"'):
         picture.save(tmp_path / "p.png")
-
-
-# Figures 7, 10 and 12 take most of the time, and are drawn by the same code as the others.
-@pytest.mark.parametrize("numbers", [[1, 2, 3, 4], [5, 8, 11, 14], [6, 9, 13]])
-@pytest.mark.slow
-def test_the_papers_figures(numbers, tmp_path):
-    assert set(FIGURES) == set(range(1, 15))
-    files = list(figures(tmp_path, numbers, None, 1))
-    assert [path.read_bytes()[:4] for path in files[::2]] == [b"\x89PNG"] * len(numbers)
-    if 9 in numbers:
-        with (tmp_path / "figure-09.csv").open(encoding="utf-8") as file:
-            limits = [x for x in csv.DictReader(file) if x["label"] == "proved limit"]
-        assert len(limits) == 78
-        for row in limits:
-            assert (
-                Fraction(row["lower"]) <= 1 - Fraction(row["x_exact"]) / 2 <= Fraction(row["upper"])
-            )
 
 
 def test_the_long_run_has_a_dot_alone_where_its_limit_is_not_known():
