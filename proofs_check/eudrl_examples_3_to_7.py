@@ -45,7 +45,7 @@ def least_critical_start(model: str) -> Quantity:
     """On the cycle δ = 2α. From the π_0 of Figure 4(b), at α = 1/8, J_n rises up to n = 2 and then
     falls up to n = 20; and J_0 and J_1 are continuous in α at 0, as are J_0 to J_3 from the uniform
     policy.""",
-    scope="the π_0 that the authors' code draws, in exact arithmetic",
+    scope="the π_0 that the authors' code draws, in exact arithmetic, and the uniform one",
     expect="proved",
     wrong={"peak": 3},
     note="The uniform initial commands must leave out horizon 0, as in Example 5.",
