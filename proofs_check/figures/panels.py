@@ -29,7 +29,7 @@ class Crowd(Plot):
             # A cross lies under the marks, and shows around them.
             line.set(markersize=0.6 * line.get_markersize())
             if line.get_marker() == "x":
-                line.set(zorder=2.5, markeredgewidth=0.7)
+                line.set(zorder=2.5, markersize=6, markeredgewidth=0.6)
         axes.set_ylim(-0.03, 1.03)
 
 
