@@ -33,9 +33,9 @@ if TYPE_CHECKING:
 
 # A line joins the points of the first three kinds.
 KINDS = ("curve", "bound", "level", "points", "crosses", "limit", "value")
-# The points of a long run share so many budgets. A task whose long run takes this many operations,
-# or more, needs a whole one for each.
-BUDGETS, LARGE_TASK = 3, 5e7
+# The points of a long run share so many budgets. But each gets the share that the entries of its
+# policy are of a large one's, since the budget also limits their number.
+BUDGETS, LARGE_POLICY, LEAST_SHARE = 3, 600, 0.05
 
 
 class Sample(NamedTuple):
@@ -92,6 +92,13 @@ def moving_parameter(quantity: Quantity, parameter: object, given: Given) -> str
     return free[0]
 
 
+def _share_of_a_point(expression: Expression, points: int) -> float:
+    """Give the share of the budget for each point, which is less than 1 for a small long run."""
+    plans = (x.iterates.plans.at({}) for x in expression.sources if x.n == math.inf)
+    entries = max((len(x.dynamics.occurring.rows.columns) for x in plans), default=LARGE_POLICY)
+    return min(1, max(BUDGETS / points, entries / LARGE_POLICY, LEAST_SHARE))
+
+
 def against_parameter(
     label: str, quantity: Quantity, name: str, xs: Sequence[fmpq], given: Given, digits: int
 ) -> Iterator[Trace]:
@@ -102,8 +109,7 @@ def against_parameter(
     with metered():
         suspects = {x for x in vanishing_points(expression, values) if low <= x <= high}
     stops = sorted({*suspects, *map(Algebraic.of, xs)})
-    sizes = [x.operations for x in expression.sources if x.n == math.inf]
-    share = min(1, max(BUDGETS / len(stops), max(sizes, default=LARGE_TASK) / LARGE_TASK))
+    share = _share_of_a_point(expression, len(stops))
     line: list[Sample] = []
     for k, stop in enumerate(stops):
         report_progress("plotting", k, len(stops))
@@ -121,6 +127,9 @@ def against_parameter(
         if value is not None and stop not in suspects:
             line.append(Sample(x, value))
             continue
+        if has_long_run(expression) and stop not in suspects:
+            # Where the long run is undecided, its limits cost more and seldom do better.
+            sides = []
         limits = {
             side: _asked(Limit([values], name, x, side, digits), expression) for side in sides
         }

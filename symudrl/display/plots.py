@@ -38,7 +38,7 @@ from symudrl.sweeps.workers import Cluster, Workers
 DIGITS = 8
 BAND = "1/200"
 # The share of a band's usual work for all those that one call adds unasked.
-BANDS_SHARE = 0.2
+BANDS_SHARE = 1 / 6
 MOST_POINTS = 100_000
 GREEK = {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε"}
 # The values of the parameters that do not move.
@@ -96,7 +96,7 @@ class Plot(Panel):
         other parameters get values by name or in `values`. Each point is enclosed to `digits`.
         A `label` is text, unless it is `Math`. `color` is a colour, or a dictionary by label.
 
-        The long run also gets a proven band, 1/200 wide, as far as a fifth of a band's budget goes.
+        The long run also gets a proven band, 1/200 wide, as far as a sixth of a band's budget goes.
         `band` is True or another width for a band with the whole budget, around any quantity, or
         False for none. Its pieces go to `jobs` processes or to an `executor`, if one is given.
         """
