@@ -31,7 +31,7 @@ from symudrl.numbers.parsing import to_count, to_function
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.systems.piecewise import Piecewise
 from symudrl.queries.notation import phrase
-from symudrl.queries.recursion import Recursion, recursion_of
+from symudrl.queries.recursion import Recursion, iteration, recursion_of
 from symudrl.results import typeset
 from symudrl.results.conversion import Infinite, to_sympy
 from symudrl.results.enclosure import Enclosure
@@ -192,16 +192,18 @@ class Continuity(Explanation):
 
     `vanishing` maps each command whose denominator is zero at the point, but not close to it, to
     the first iterate that falls back there. `policy_parts` and `objective_parts` are the first
-    iterates whose limit is not their value, or None if there is none up to n.
+    iterates whose limit is not their value, or None if there is none up to `last`. That is n, or
+    in the long run an iterate by which the zeros of the policy have settled.
     """
 
-    n: int
+    n: float
     path: str
     answers: tuple[Side, Side]
     jumps: bool
     vanishing: Mapping[Command, int]
     policy_parts: int | None
     objective_parts: int | None
+    last: int
     is_default: bool = True
 
     @property
@@ -231,10 +233,8 @@ class Continuity(Explanation):
         if (hidden := len(self.vanishing) - COMMANDS_SHOWN) > 0:
             lines.append(f"  and {hidden:,} more")
         for name, first in ("policy", self.policy_parts), ("objective", self.objective_parts):
-            parts = (
-                f"first part at n = {first}" if first is not None else f"agree up to n = {self.n}"
-            )
-            lines.append(f"The limit and the value of the {name} {parts}.")
+            when = f"agree up to n = {self.last}" if first is None else f"first part at n = {first}"
+            lines.append(f"The limit and the value of the {name} {when}.")
         return lines
 
 
@@ -255,18 +255,20 @@ def continuity(
 
     The result has the `limit`, the `value`, whether J_n `jumps`, and the commands whose
     denominators are `vanishing`. For a kernel without parameters, so many `rays` are drawn from
-    `seed` and tried, for two with different `limits`.
+    `seed` and tried, for two with different `limits`. Along a parameter, n may be `oo`.
 
     >>> report = continuity(load("boundary-a"), 2)
     >>> report.jumps, report.limit, report.value
     (True, 9/19, 7/16)
     """
-    run, n = recursion_of(run), to_count(n, "n")
+    run, n = recursion_of(run), iteration(n)
     limit = Limit([values, named], parameter, point, side)
     if run.parameters:
         return _LimitAndValue(run, limit).explained(n, digits)
     if values or named or (parameter, point, side) != (None, None, None):
         raise InputError("the model has no parameter to move or to give a value to")
+    if not isinstance(n, int):
+        raise InputError("rays are tried at a finite n only; for the long run, give a parameter")
     return differing_rays(run, n, to_count(rays, "rays", 1), seed, digits)
 
 
@@ -314,22 +316,28 @@ class _LimitAndValue:
                     first_zero.setdefault(triple, k)
         return triples, first_zero
 
-    def explained(self, n: int, digits: int | None) -> Continuity:
+    def settled(self) -> int:
+        """Give an iterate by which the zeros have recurred, close to the point and at it."""
+        ends = self.path.values, self.point
+        return max(sum(supports(x).recent(self.run.iterates).orbit.cycle()) for x in ends) + 1
+
+    def explained(self, n: float, digits: int | None) -> Continuity:
         run = self.run
         (answers,) = self.both(run.objective(n).expression(), digits)
-        triples, vanishing = self.vanishing(n)
+        last = n if isinstance(n, int) else self.settled()
+        triples, vanishing = self.vanishing(last)
         actions = range(len(run.task.actions))
 
         def policy(k: int) -> Expression:
             source = Source(run.iterates, "policy", k)
             return Expression([leaf(source, (*x, a)) for x in triples for a in actions])
 
-        def objective(k: int) -> Expression:
+        def objective(k: float) -> Expression:
             return run.objective(k).expression()
 
         def first(expression: Callable[[int], Expression], start: int | None) -> int | None:
-            for k in range(n + 1 if start is None else start, n + 1):
-                report_progress("comparing", k, n)
+            for k in range(last + 1 if start is None else start, last + 1):
+                report_progress("comparing", k, last)
                 if self.differ(expression(k)):
                     return k
             return None
@@ -337,7 +345,7 @@ class _LimitAndValue:
         # Until a denominator vanishes, every iterate is a composition of continuous functions.
         policy_parts = first(policy, min(vanishing.values(), default=None))
         objective_parts = first(objective, policy_parts)
-        jumps = objective_parts is not None and self.differ(objective(n))
+        jumps = (objective_parts is not None or n != last) and self.differ(objective(n))
         commands = ByCommand((run.task.coordinates.command(x), k) for x, k in vanishing.items())
         return Continuity(
             n,
@@ -348,6 +356,7 @@ class _LimitAndValue:
             cast("Mapping[Command, int]", commands),
             policy_parts,
             objective_parts,
+            last,
             run.algorithm.rule.is_default,
         )
 
@@ -356,5 +365,7 @@ def _are_apart(x: Side, y: Side) -> bool:
     return isinstance(x, Enclosure) and isinstance(y, Enclosure) and x.is_apart_from(y)
 
 
-def _function(answer: object) -> RationalFunction:
+def _function(answer: object) -> RationalFunction | Algebraic:
+    if isinstance(answer, Algebraic):
+        return answer
     return answer.pieces[0] if isinstance(answer, Piecewise) else to_function(answer)

@@ -190,7 +190,7 @@ def _add_continuity(commands: AddParser) -> None:
     parser = _command(commands, "continuity", "analyses.continuity")
     _add_recursion(parser)
     add = parser.add_argument
-    add("-n", metavar="N", required=True, help="the iterate")
+    add("-n", metavar="N", required=True, help="the iterate, or inf")
     _add_assignments(parser, "--set", SET)
     _add_path(parser)
     add("--search", action="store_true", help="try other rays to the kernel that --set gives")

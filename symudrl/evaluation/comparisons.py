@@ -13,7 +13,8 @@ from symudrl.evaluation.evaluators import FieldEvaluator, exact
 from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.exclusions import exclusions
 from symudrl.evaluation.expression import Expression
-from symudrl.evaluation.requests import At, Enclose, Formula, Undefined
+from symudrl.evaluation.pieces import Pieces, has_pieces
+from symudrl.evaluation.requests import At, Enclose, Formula, Undefined, defined
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.polynomials import dense
@@ -109,6 +110,12 @@ def sign_chart(
     expression: Expression, values: Values, name: str, span: Span
 ) -> Iterator[tuple[Span, int | None]]:
     """Yield each cell of the span with the sign of one quantity there, or None at a pole."""
+    if has_pieces(expression, values):
+        with defined("on a whole interval"):
+            yield from Pieces(expression, values).chart(
+                span, lambda point: signs_at(expression, at_point(values, name, point))[0]
+            )
+        return
     (formula,) = Formula([values]).answer(expression).values
     excluded = exclusions(expression, [values]).points
     within = Box({name: (span.low.low, span.high.high)})

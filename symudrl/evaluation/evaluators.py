@@ -29,8 +29,8 @@ S = TypeVar("S")
 class OnlyEnclosed(TooLarge):
     def __init__(self, *_: object) -> None:
         super().__init__(
-            "the long run has no formula, and does not commute with limits in a parameter; "
-            "ask `enclose` or `at` at a point"
+            "the long run has no formula, except for eUDRL at horizon 1 in one parameter, and does "
+            "not commute with limits in a parameter; ask `enclose` or `at` at a point"
         )
 
 
@@ -42,6 +42,21 @@ def relevant(values: Values, iterates: Iterates) -> dict[str, RationalFunction]:
 def free_names(names: frozenset[str], values: Values) -> list[str]:
     """List the parameters that are left once the values are put in."""
     return sorted({x for name in names for x in (values[name].names if name in values else [name])})
+
+
+def last_iterate(expression: Expression, iterates: Iterates) -> float:
+    return max(x.n or 0 for x in expression.sources if x.iterates is iterates)
+
+
+def step_inputs(expression: Expression, values: Values) -> list[RationalFunction]:
+    """List the inputs whose zeros change the supports. Before the first step, none does."""
+    inputs: set[RationalFunction] = set()
+    for source in expression.sources:
+        inputs.update(source.iterates.algorithm.initial.excluded if source.n is not None else ())
+    asked = {(x.iterates, x.kind not in ("objective", "visits")) for x in expression.sources if x.n}
+    for iterates, elsewhere in asked:
+        inputs |= iterates.algorithm.inputs(elsewhere, last_iterate(expression, iterates))
+    return sorted({p for x in inputs if (p := x.substitute(values)).names}, key=str)
 
 
 class OrbitEvaluator(ABC, Generic[T, S]):

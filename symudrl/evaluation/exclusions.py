@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from symudrl.evaluation.evaluators import FormulaEvaluator, free_names
-from symudrl.evaluation.expression import Binary, Expression, Iterates
+from symudrl.evaluation.evaluators import FormulaEvaluator, free_names, last_iterate, step_inputs
+from symudrl.evaluation.expression import Binary, Expression
 from symudrl.evaluation.limits import Nearby
+from symudrl.evaluation.pieces import Pieces, has_pieces
 from symudrl.evaluation.requests import Assigned, Formula, Request, defined, division_by_zero
 from symudrl.numbers.assignments import assignment
 from symudrl.numbers.box import Box
@@ -34,27 +35,12 @@ class Exclusions:
         return [f"{self.name} = {x}" for x in self.points] + [f"{p} = 0" for p in self.surfaces]
 
 
-def _last(expression: Expression, iterates: Iterates) -> float:
-    return max(x.n or 0 for x in expression.sources if x.iterates is iterates)
-
-
-def _inputs(expression: Expression, values: Values) -> list[RationalFunction]:
-    """List the inputs whose zeros change the supports. Before the first step, none does."""
-    inputs: set[RationalFunction] = set()
-    for source in expression.sources:
-        inputs.update(source.iterates.algorithm.initial.excluded if source.n is not None else ())
-    asked = {(x.iterates, x.kind not in ("objective", "visits")) for x in expression.sources if x.n}
-    for iterates, elsewhere in asked:
-        inputs |= iterates.algorithm.inputs(elsewhere, _last(expression, iterates))
-    return sorted({p for x in inputs if (p := x.substitute(values)).names}, key=str)
-
-
 def inputs_of(expression: Expression) -> set[RationalFunction]:
     """Collect every entry with parameters that a leaf may depend on, reached or not."""
     inputs: set[RationalFunction] = set()
     for iterates in {source.iterates for source in expression.sources}:
         algorithm = iterates.algorithm
-        inputs |= algorithm.inputs(last=_last(expression, iterates)) | entries_of(algorithm.task)
+        inputs |= algorithm.inputs(last=last_iterate(expression, iterates)) | entries_of(algorithm.task)
         if algorithm.initial.names:
             commands = filter(algorithm.task.is_built, algorithm.task.coordinates.triples())
             inputs.update(p for x in commands for p in algorithm.initial.row(x).values())
@@ -70,7 +56,7 @@ def vanishing_points(expression: Expression, values: Values) -> list[Algebraic]:
 
 def guards_of(expression: Expression, values: Values) -> list[RationalFunction]:
     """List the inputs and divisors at these values. A formula holds where none of them is 0."""
-    guards = [*_inputs(expression, values), *(x.substitute(values) for x in expression.divisors)]
+    guards = step_inputs(expression, values) + [x.substitute(values) for x in expression.divisors]
     if any(x.is_zero() for x in guards):
         raise division_by_zero("on a whole interval")
     return guards
@@ -83,6 +69,9 @@ def has_moving_divisor(expression: Expression) -> bool:
 def exclusions(expression: Expression, given: Assigned) -> Exclusions:
     box, values = expression.box, assignment(expression.box, *given)
     guards = [Piecewise((p,)) for p in guards_of(expression, values)]
+    if has_pieces(expression, values):
+        with defined("on a whole interval"):
+            return Exclusions((pieces := Pieces(expression, values)).name, pieces.excluded(), [])
     if has_moving_divisor(expression):
         field = Formulas(values, box)
         with defined("on a whole interval"):

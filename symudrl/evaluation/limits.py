@@ -7,13 +7,15 @@ the coefficients are balls at first, and exact only if balls cannot tell a term 
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 from flint import arb, fmpq
 
-from symudrl.errors import InputError, TooLarge, Undecided, brief, brief_repr, place
+from symudrl.errors import InputError, Refusal, TooLarge, Undecided, brief, brief_repr, place
 from symudrl.evaluation import precision
 from symudrl.evaluation.evaluators import FormulaEvaluator, OnlyEnclosed, free_names
 from symudrl.evaluation.exact_limits import has_long_run
@@ -26,6 +28,7 @@ from symudrl.evaluation.germs import (
     SeriesEvaluator,
     germs,
 )
+from symudrl.evaluation.pieces import Pieces, Terms, has_pieces
 from symudrl.evaluation.requests import (
     Answer,
     Answers,
@@ -34,6 +37,7 @@ from symudrl.evaluation.requests import (
     Enclose,
     Kind,
     defined,
+    enclosed,
     narrowed,
     values_text,
 )
@@ -50,7 +54,7 @@ from symudrl.numbers.systems.germs import Approach, C, Functions, Germ, Germs, N
 from symudrl.numbers.systems.rationals import Rationals
 from symudrl.results.conversion import Expansion, Infinite
 from symudrl.results.enclosure import Enclosure
-from symudrl.runtime.budget import require_within
+from symudrl.runtime.budget import metered, require_within
 
 SIDES = {"+": 1, "right": 1, "above": 1, "1": 1, "-": -1, "left": -1, "below": -1, "-1": -1}
 # Terms beyond those asked for, tried in turn when a difference cancels.
@@ -96,6 +100,22 @@ def _limit(germ: Germ[C], digits: int | None) -> SeriesTerm | Infinite:
     return Infinite(germ.germs.sign(germ)) if germ.order < 0 else _term(germ.coefficient(0), digits)
 
 
+TermsReader = Callable[[Terms, LimitPath, int | None], Kind]
+
+
+def _number(term: Algebraic | int, digits: int | None) -> SeriesTerm | Infinite | Algebraic:
+    if isinstance(term, int):
+        return Infinite(term)
+    number = term.low if term.is_rational else term
+    return number if digits is None else enclosed(number, digits)
+
+
+def _first_term(
+    terms: Terms, _: LimitPath, digits: int | None
+) -> SeriesTerm | Infinite | Algebraic:
+    return _number(terms[0], digits)
+
+
 @dataclass(frozen=True)
 class Nearby:
     """A question that is asked along a path."""
@@ -117,6 +137,27 @@ class Nearby:
             if path.free:
                 return _exactly(expression, path, terms, digits, read, Functions({}))
             return _exactly(expression, path, terms, digits, read, Rationals({}))
+
+    def _by_pieces_or(
+        self,
+        otherwise: Callable[[], Answers[Kind]],
+        expression: Expression,
+        order: int,
+        read: TermsReader[Kind],
+    ) -> Answers[Kind]:
+        """Read a long run at horizon 1 off its series, and answer `otherwise` if there is none."""
+        path = self.path(expression)
+        if path.free or not has_pieces(expression, path.values):
+            return otherwise()
+        digits = None if self.digits is None else precision.digit_count(self.digits)
+        try:
+            with metered(), defined(f"all the way {path}"):
+                evaluator, series = Pieces(expression, path.values).series(path.approach, order)
+            return Answers([read(terms, path, digits) for terms in series], evaluator, str(path))
+        except Refusal as refusal:
+            with suppress(Refusal):
+                return otherwise()
+            raise Undecided(str(refusal)) from None
 
     def path(self, expression: Expression) -> LimitPath:
         box = expression.box
@@ -170,7 +211,7 @@ class Limit(Nearby):
         if not expression.box and self.parameter is None and self.point is None:
             constant = At(self.given) if self.digits is None else Enclose(self.given, self.digits)
             return constant.answer(expression)
-        answers = self._by_germs(expression)
+        answers = self._by_pieces_or(lambda: self._by_germs(expression), expression, 0, _first_term)
         if self.digits is None:
             return answers
         return replace(answers, values=narrowed(answers.values, expression))
@@ -204,7 +245,22 @@ class Series(Nearby):
                 coefficients[k] = _term(signed.coefficient(k), digits)
             return Expansion(approach, coefficients, order)
 
-        return self._near(expression, order, expansion)
+        def of_terms(terms: Terms, path: LimitPath, digits: int | None) -> Expansion:
+            coefficients: dict[int, SeriesTerm] = {}
+            for k, term in terms.items():
+                if isinstance(number := _number(term, digits), Infinite):
+                    raise Undecided(
+                        f"the long run has no power series of this order {path}, as it goes with "
+                        "a root of the distance; ask for a lower order, or for the `limit`"
+                    )
+                if k < order:
+                    if isinstance(number, Algebraic):
+                        raise Undecided("the series has irrational terms; ask with `digits`")
+                    coefficients[k] = number
+            return Expansion(path.approach, coefficients, order)
+
+        by_germs = partial(self._near, expression, order, expansion)
+        return self._by_pieces_or(by_germs, expression, order, of_terms)
 
 
 def _require_inside(value: RationalFunction, name: str, approach: Approach, box: Box) -> None:
@@ -323,6 +379,8 @@ class RationalQuestion(Question):
     def _rational(self, value: object) -> fmpq:
         if isinstance(value, RationalFunction) and not value.names:
             value = value.rational()
+        if isinstance(value, Algebraic) and self.path:
+            raise Undecided(f"in_limit needs a rational number, and the limit is {brief(value)}")
         if isinstance(value, Algebraic):
             raise Undecided(
                 f"fixed_at needs a rational number, and the value {self} is the irrational "

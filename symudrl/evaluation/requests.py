@@ -15,6 +15,7 @@ from symudrl.evaluation.evaluators import BallEvaluator, FormulaEvaluator, exact
 from symudrl.evaluation.exact_limits import ExactLimits, NoExactForm, has_long_run
 from symudrl.evaluation.expression import Expression, Leaves, Node, Position, Source
 from symudrl.evaluation.forms import ranges
+from symudrl.evaluation.pieces import Pieces, has_pieces
 from symudrl.numbers import assignments
 from symudrl.numbers.assignments import assignment
 from symudrl.numbers.functions import RationalFunction, Values
@@ -156,7 +157,7 @@ class Enclose:
                     failed.add(evaluator.name)
         try:
             exactly = At(self.given).answer(expression)
-            bounds = [_enclosed(number, digits) for number in exactly.values]
+            bounds = [enclosed(number, digits) for number in exactly.values]
         except (TooLarge, NoExactForm, long_run.OnACycle):
             raise Undecided(
                 "a divisor could not be told from zero, and its exact value is out of reach"
@@ -228,7 +229,7 @@ def narrowed(answers: Sequence[Kind], expression: Expression) -> list[Kind | Enc
     ]
 
 
-def _enclosed(number: fmpq | Algebraic, digits: int) -> Enclosure:
+def enclosed(number: fmpq | Algebraic, digits: int) -> Enclosure:
     if isinstance(number, fmpq):
         return precision.enclosure(number, digits)
     number.narrow(fmpq(1, 10) ** (digits + 1))
@@ -243,4 +244,8 @@ class Formula:
         values = assignment(expression.box, *self.given)
         evaluator = FormulaEvaluator(Formulas(values, expression.box))
         with defined("on a whole interval"):
-            return Answers(expression.evaluate(evaluator), evaluator, values_text(values))
+            if has_pieces(expression, values):
+                formulas = Pieces(expression, values).formulas()
+            else:
+                formulas = expression.evaluate(evaluator)
+        return Answers(formulas, evaluator, values_text(values))

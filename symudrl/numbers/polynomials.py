@@ -28,6 +28,21 @@ def variables(polynomial: fmpz_mpoly) -> tuple[str, ...]:
     return tuple(name for name, degree in pairs if degree > 0)
 
 
+def degree(polynomial: fmpz_mpoly, name: str) -> int:
+    return int(polynomial.degrees()[polynomial.context().variable_to_index(name)])
+
+
+def by_power(polynomial: fmpz_mpoly, name: str) -> dict[int, fmpz_mpoly]:
+    """Give the coefficient of each power of one of the ring's variables, unless it is 0."""
+    context = polynomial.context()
+    axis = context.variable_to_index(name)
+    groups: dict[int, dict[tuple[int, ...], fmpz]] = {}
+    for powers, coefficient in polynomial.terms():
+        rest = (*powers[:axis], 0, *powers[axis + 1 :])
+        groups.setdefault(int(powers[axis]), {})[rest] = coefficient
+    return {k: context.from_dict(group) for k, group in groups.items()}
+
+
 def factors_of(polynomial: fmpz_mpoly) -> list[tuple[fmpz_mpoly, int]]:
     """Return the irreducible factors, with positive leading coefficients, and their powers.
 

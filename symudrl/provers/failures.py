@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from flint import fmpq
 
+from symudrl.errors import Refusal
 from symudrl.evaluation.comparisons import at_point, is_small, sign_there, signs_at
-from symudrl.evaluation.evaluators import exact
+from symudrl.evaluation.evaluators import OnlyEnclosed, exact
 from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.expression import Expression
+from symudrl.evaluation.recheck import interval_sign
 from symudrl.evaluation.requests import Enclose, values_text
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import Values
@@ -26,6 +29,7 @@ from symudrl.provers.verdicts import FLINT, Recheck, written_proof
 from symudrl.queries.relations import Relation
 from symudrl.results.conversion import to_sympy
 from symudrl.results.regions import number_text
+from symudrl.runtime.budget import metered
 
 LONGEST_SHOWN = 60
 # A longer fraction is hard to compare by eye.
@@ -38,6 +42,15 @@ def long_run_trust(expression: Expression) -> list[str]:
     """List what both implementations rest on in the long run, whose limit has a certificate."""
     is_long_run = any(map(has_long_run, (expression, *expression.inner())))
     return [FLINT, written_proof("long-run")] if is_long_run else []
+
+
+def long_run_recheck(relation: Relation, values: Values) -> Recheck:
+    """Test a relation in intervals, on the limit that a proof of convergence gives at one point."""
+    difference, holds = Expression([relation.difference]), None
+    if has_long_run(difference):
+        with suppress(Imprecise, Refusal), metered():
+            holds = relation.admits(interval_sign(difference, values, 80))
+    return Recheck(f"{relation} {values_text(values)}", holds)
 
 
 def relations_in(statement: object) -> list[Relation]:
@@ -63,7 +76,7 @@ class Failure:
         """Ask the naive implementation, which must also agree on why it fails."""
         try:
             sign = naive_sign(Expression([self.relation.difference]), self.values, self.irrational)
-        except Imprecise:
+        except (Imprecise, OnlyEnclosed):
             return Recheck(str(self), None)
         is_alike = (sign is None) == self.is_undefined
         return Recheck.of_failure(self.relation.text, is_alike and not self.relation.admits(sign))

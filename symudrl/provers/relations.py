@@ -7,12 +7,13 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import attrgetter
 
 from symudrl.errors import InputError, Refusal, Undecided, brief, brief_repr, place
-from symudrl.evaluation.comparisons import cut, sign_chart
+from symudrl.evaluation.comparisons import at_point, cut, sign_chart
 from symudrl.evaluation.evaluators import free_names
+from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.exclusions import vanishing_points
 from symudrl.evaluation.expression import Expression, constant
 from symudrl.numbers.assignments import Given, assignment
@@ -26,6 +27,7 @@ from symudrl.provers.failures import (
     AT_A_POINT,
     Failure,
     first_failure,
+    long_run_recheck,
     long_run_trust,
     relations_in,
     with_value,
@@ -129,12 +131,18 @@ class _Goal:
         expression = Expression([x.difference for x in (*self.relations, *self.premises)])
         if any(relation.every_n for relation in self.relations):
             trusts += (written_proof("boxes"),)
+        rechecks = spot_checks(self.relations, self.values, self.spans, self.premises)
+        if BY_FORMULA in method and has_long_run(expression):
+            trusts += (written_proof("horizon-one"),)
+            ((name, span),) = self.spans.items()
+            inside = at_point(self.values, name, span.sample())
+            rechecks = chain(rechecks, (long_run_recheck(x, inside) for x in self.relations))
         return verdicts.proof(
             ", ".join(filter(None, [str(self), str(scope), f"by {method}."])),
             method=method,
             trusts=[FLINT, *trusts, *long_run_trust(expression)],
             scope=scope,
-            rechecks=spot_checks(self.relations, self.values, self.spans, self.premises),
+            rechecks=rechecks,
         )
 
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import combinations
 from typing import Protocol, Self, TypeVar
@@ -22,6 +22,7 @@ from symudrl.models.commands import Triple
 from symudrl.numbers.systems.algebraics import Algebraics, Residue
 from symudrl.runtime.budget import require_within
 from symudrl.runtime.precision import working_bits
+from symudrl.udrl.algorithm import Algorithm
 
 MOST_BASES = 20_000
 
@@ -119,14 +120,18 @@ class Likelihood:
         return policy
 
 
+def why_not_em(algorithm: Algorithm, commands: Iterable[Triple]) -> str:
+    """Say why the recursion on these commands is not EM, or nothing if it is."""
+    if algorithm.failed_premise or not algorithm.segments.any_goal:
+        return "this is not eUDRL's own update on all or trailing segments, without a view"
+    return "a command has a horizon above 1" if any(x[1] > 1 for x in commands) else ""
+
+
 def likelihoods(reduction: Reduction) -> list[Likelihood]:
     """Give the likelihood of each state at which a command is issued."""
     problem = reduction.problem
-    algorithm = problem.algorithm
-    if algorithm.failed_premise or not algorithm.segments.any_goal:
-        raise Rejected("this is not eUDRL's own update on all or trailing segments, without a view")
-    if any(horizon > 1 for _, horizon, _ in problem.commands):
-        raise Rejected("a command has a horizon above 1")
+    if cause := why_not_em(problem.algorithm, problem.commands):
+        raise Rejected(cause)
     return [Likelihood(reduction, s) for s in sorted({state for state, _, _ in problem.commands})]
 
 

@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from operator import add, neg, sub, truediv
 from typing import Generic, TypeVar, cast
 
-from flint import arb, fmpq, fmpz, fmpz_mpoly
+from flint import arb, fmpq, fmpz_mpoly
 
 from symudrl.errors import Undecided, brief
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction, Values
-from symudrl.numbers.polynomials import variables
+from symudrl.numbers.polynomials import by_power, variables
 from symudrl.numbers.signs import sign, sign_inside
 from symudrl.numbers.systems.base import Field, Imprecise, System, Vector
 
@@ -49,13 +49,8 @@ class Approach:
     def _by_power(self, polynomial: fmpz_mpoly) -> dict[int, RationalFunction]:
         if self.name not in variables(polynomial):
             return {0: RationalFunction.polynomial(polynomial)}
-        context = polynomial.context()
-        axis = context.variable_to_index(self.name)
-        groups: dict[int, dict[tuple[int, ...], fmpz]] = {}
-        for powers, coefficient in polynomial.terms():
-            rest = (*powers[:axis], 0, *powers[axis + 1 :])
-            groups.setdefault(int(powers[axis]), {})[rest] = coefficient
-        return {k: RationalFunction.polynomial(context.from_dict(g)) for k, g in groups.items()}
+        parts = by_power(polynomial, self.name)
+        return {k: RationalFunction.polynomial(part) for k, part in parts.items()}
 
     def leading_coefficient(self, function: RationalFunction) -> RationalFunction:
         top, bottom = self.expand(function)
