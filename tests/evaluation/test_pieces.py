@@ -102,10 +102,10 @@ def test_regions_have_exact_ends():
 
 
 def test_a_proof_minds_the_point_at_which_an_input_vanishes():
-    evidence = prove((4 - alpha) / 8 == J, on="(0, 20/29]")
+    evidence = prove(J - (4 - alpha) / 8 == 0, on="(0, 20/29]")
     assert evidence.verdict is Verdict.PROVED
     assert any("horizon-one" in x for x in evidence.trusts)
-    assert prove((4 - alpha) / 8 == J, on="[0, 20/29]").witness.point == {"alpha": 0}
+    assert prove(J - (4 - alpha) / 8 == 0, on="[0, 20/29]").witness.point == {"alpha": 0}
     assert prove(1 / (J - "9/20") != 0, on="[1/4, 1/2]").witness.point == {"alpha": Rational(2, 5)}
     # The second implementation cannot follow the long run at an irrational point.
     assert prove(J != "9/20", on="[1/2, 1]").verdict is Verdict.UNDECIDED
@@ -125,11 +125,8 @@ def test_a_wrong_guess_is_no_answer(monkeypatch, guess):
 
 
 def test_where_the_maximiser_is_not_unique_the_value_is_not_a_limit():
-    def run(chance):
-        return one_step(["1, 0", "0, 1", f"{chance}, {chance}, 1 - 2*{chance}"], [0, 1])
-
-    # At alpha = 1/2 the third action is as likely as a mixture of the others, and the long run jumps.
-    objective = run("alpha/2").objective(oo)
+    # At alpha = 1 the third action is a mixture of the others, and the long run jumps.
+    objective = one_step(["1, 0", "0, 1", "alpha/2, alpha/2, 1 - alpha"], [0, 1]).objective(oo)
     assert (objective.formula(), objective.at(alpha="9/10")) == (1, 1)
     assert str((objective == 1).where("(0, 1]")) == "(0, 1)"
     with pytest.raises(Undecided, match="many maxima"):
@@ -141,7 +138,8 @@ def test_an_irrational_jump_is_excluded():
     objective = one_step(rows, [0, 1]).objective(oo)
     _, jump, _ = objective.excluded_points()
     assert sympy.minimal_polynomial(jump, alpha) == 2 * alpha**2 - 1
-    assert [objective.formula().subs(alpha, x) for x in (0, 1)] == [Rational(1, 2)] * 2
+    values = [objective.formula().subs(alpha, Rational(x)) for x in ("7/10", "3/4")]
+    assert values == [Rational(1, 2), Rational(9, 32)]
     with pytest.raises(Undecided, match="may jump"):
         (objective > "2/5").where()
 
