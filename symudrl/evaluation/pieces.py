@@ -100,7 +100,8 @@ class PieceEvaluator(FormulaEvaluator[RationalFunction]):
         from symudrl.long_run.search.elimination import maximiser
         from symudrl.long_run.search.proposals import mixture
 
-        field, algorithm, policy = self.field, iterates.algorithm, {}
+        field, algorithm = self.field, iterates.algorithm
+        policy: dict[Triple, list[RationalFunction]] = {}
         available, first = algorithm.task.mdp.available, Source(iterates, "policy", 1)
         charge(WORK_OF_AN_ENTRY * sum(len(available[x[0]]) for x in starts))
         sample = {field.name: RationalFunction.constant(field.sample)}
@@ -111,7 +112,7 @@ class PieceEvaluator(FormulaEvaluator[RationalFunction]):
             rows = {x: self.leaves(first, [(*x, a) for a in available[state]]) for x in commands}
             self.likelihoods.append(moving := MovingLikelihood(algorithm, field, rows))
             masses = dict(zip((available[state][k] for k in fixed.support), mixture(fixed, bits)))
-            digits = [sum((masses.get(a, 0) for a in x), fmpq(0)) for x in moving.choices]
+            digits = [sum((masses[a] for a in x), fmpq(0)) for x in moving.choices]
             try:
                 policy |= moving.limit_policy(maximiser(moving, digits, bits))
             except ZeroDivisionError:
@@ -212,7 +213,7 @@ class Pieces:
             far = self._gaps(Span(self.range.low, point))[-1].low
         shares = [x if side > 0 else 1 - x for x in CLOSE]
         while True:
-            piece = self._within(Span(*sorted([point, far])), shares, read)
+            piece = self._within(Span(min(point, far), max(point, far)), shares, read)
             if (far := piece.span.low if side > 0 else piece.span.high) == point:
                 return piece
 

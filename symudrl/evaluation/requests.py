@@ -232,7 +232,7 @@ def narrowed(answers: Sequence[Kind], expression: Expression) -> list[Kind | Enc
 def enclosed(number: fmpq | Algebraic, digits: int) -> Enclosure:
     if isinstance(number, fmpq):
         return precision.enclosure(number, digits)
-    number.narrow(fmpq(1, 10) ** (digits + 1))
+    number.narrow(fmpq(1, 10) ** (digits + 4))
     return Enclosure(number.low, number.high, digits + 1)
 
 

@@ -62,6 +62,11 @@ def test_the_limit_is_not_the_value():
         continuity(load("bandit").substitute({"alpha": to_function(0)}), oo)
 
 
+def test_an_action_that_is_never_tried_stays_out():
+    run = one_step(["1, 0", "alpha, 1 - alpha"], [0], initial={1: 1})
+    assert (run.objective(oo).formula(), run.objective(oo).at(alpha=0)) == (alpha, 1)
+
+
 def test_series_on_either_side_of_a_break_and_at_a_pole():
     slopes = [J.series(2, point="20/29", side=side).removeO().diff(alpha) for side in "-+"]
     assert slopes == [Rational(-1, 8), Rational(127, 144)]

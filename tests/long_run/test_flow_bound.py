@@ -81,7 +81,9 @@ def trapped():
         (Recursion(trapped()), "π_0 to have a chance"),
     ],
 )
-def test_the_limit_refuses_where_a_premise_fails(run, premise):
+def test_the_limit_refuses_where_a_premise_fails(run, premise, monkeypatch):
+    # At horizon 1, the exact limit would answer first.
+    monkeypatch.setattr("symudrl.evaluation.limits.has_pieces", lambda *_: False)
     with pytest.raises(Refusal, match=premise):
         run.objective(oo).limit()
 

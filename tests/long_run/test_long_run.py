@@ -191,7 +191,7 @@ def test_a_long_orbit_is_never_a_limit(capsys):
     assert set(report) == {"undecided", "liminf_at_least", "limsup_at_most"}
     late = Recursion(load("grid")).objective(30).enclose(alpha="1/10000")
     assert Fraction(report["liminf_at_least"]) < late.lower < Fraction(report["limsup_at_most"])
-    J = Recursion(load("bandit")).objective(oo)
+    J = Recursion(load("cycle")).objective(oo)
     for question in J.formula, J.series:
         with pytest.raises(Refusal, match="ask `enclose`"):
             question()

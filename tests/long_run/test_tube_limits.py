@@ -25,7 +25,9 @@ def agrees(quantity, point, side):
     return abs(limit.ends[0] - nearby.ends[0]) < fmpq(1, 10**9)
 
 
-def test_the_limit_is_not_the_value():
+def test_the_limit_is_not_the_value(monkeypatch):
+    # At horizon 1, the exact limit would answer first.
+    monkeypatch.setattr("symudrl.evaluation.limits.has_pieces", lambda *_: False)
     J = Recursion(load("boundary-a"), epsilon="1/10").objective(oo)
     assert str(J.limit(digits=20)).startswith("[0.469742965145337114360,")
     assert str(J.enclose(alpha=0, digits=20)).startswith("[0.42963381929681124924")
