@@ -112,7 +112,7 @@ class PieceEvaluator(FormulaEvaluator[RationalFunction]):
             rows = {x: self.leaves(first, [(*x, a) for a in available[state]]) for x in commands}
             self.likelihoods.append(moving := MovingLikelihood(algorithm, field, rows))
             masses = dict(zip((available[state][k] for k in fixed.support), mixture(fixed, bits)))
-            digits = [sum((masses[a] for a in x), fmpq(0)) for x in moving.choices]
+            digits = [sum((masses.get(a, fmpq(0)) for a in x), fmpq(0)) for x in moving.choices]
             try:
                 policy |= moving.limit_policy(maximiser(moving, digits, bits))
             except ZeroDivisionError:

@@ -41,9 +41,23 @@ class Algebraic:
         else:
             self.low = middle
 
+    @exclusively()
     def narrow(self, width: fmpq) -> None:
-        while self.high - self.low > width:
-            self.bisect()
+        """Cut the interval into ever more parts, and keep the secant's if the sign changes there.
+
+        This doubles the digits in each step (Abbott, "Quadratic interval refinement for real
+        roots"), and ends with the interval that bisection would give.
+        """
+        parts = fmpz(4)
+        while (length := self.high - self.low) > width:
+            parts = min(parts, fmpz(2) ** ((length / width).ceil() - 1).bit_length())
+            first, last = self.polynomial(self.low), self.polynomial(self.high)
+            low = self.low + (parts * first / (first - last)).floor() * length / parts
+            if self._changes_sign(low, high := low + length / parts):
+                self.low, self.high, parts = low, high, parts * parts
+            else:
+                self.bisect()
+                parts = max(fmpz(4), fmpz(2) ** (parts.bit_length() // 2))
 
     def _changes_sign(self, low: fmpq, high: fmpq) -> bool:
         return (self.polynomial(low) > 0) != (self.polynomial(high) > 0)

@@ -57,6 +57,7 @@ def test_the_limit_is_not_the_value():
     assert (len(report.vanishing), report.policy_parts, report.objective_parts) == (1, 1, 2)
     assert abs(MIXED.limit().evalf(30) - Rational("0.469742965145337114360")) < 1e-20
     assert "0.469742965145337114360" in MIXED.limit(digits=18)
+    assert MIXED.limit(digits=5000) in MIXED.limit(digits=18)
     assert not continuity(load("bandit"), oo).jumps
     with pytest.raises(InputError, match="finite n only"):
         continuity(load("bandit").substitute({"alpha": to_function(0)}), oo)
@@ -65,6 +66,11 @@ def test_the_limit_is_not_the_value():
 def test_an_action_that_is_never_tried_stays_out():
     run = one_step(["1, 0", "alpha, 1 - alpha"], [0], initial={1: 1})
     assert (run.objective(oo).formula(), run.objective(oo).at(alpha=0)) == (alpha, 1)
+
+
+def test_a_fallback_in_the_first_step_brings_every_action_in():
+    run = one_step(["0, 1", "alpha, 1 - alpha", "alpha/2, 1 - alpha/2"], [0], initial={0: 1})
+    assert run.objective(oo).formula() == alpha
 
 
 def test_series_on_either_side_of_a_break_and_at_a_pole():

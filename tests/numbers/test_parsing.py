@@ -113,6 +113,17 @@ def test_roots_match_sympy(seed):
     assert [x.evalf(25) for x in found] == [x.evalf(25) for x in expected]
 
 
+def test_narrowing_gives_what_bisection_does():
+    rng = random.Random(0)
+    for _ in range(100):
+        polynomial = fmpz_poly([rng.randint(-99, 99) for _ in range(6)] + [1])
+        for fast, slow in zip(all_real_roots(polynomial), all_real_roots(polynomial)):
+            fast.narrow(width := fmpq(1, rng.choice([2, 10]) ** rng.randint(0, 40)))
+            while slow.high - slow.low > width:
+                slow.bisect()
+            assert (fast.low, fast.high) == (slow.low, slow.high)
+
+
 def test_no_real_root_lies_beyond_the_bound():
     rng = random.Random(0)
     for _ in range(500):

@@ -342,7 +342,9 @@ def test_two_recursions_and_a_second_parameter():
     assert found.verdict is PROVED
 
 
-def test_every_executor_gives_the_same():
+def test_every_executor_gives_the_same(monkeypatch):
+    # At horizon 1, root isolation would answer first.
+    monkeypatch.setattr("symudrl.evaluation.comparisons.has_pieces", lambda *_: False)
     J = Recursion(load("boundary-a")).objective
 
     def answers(**where):

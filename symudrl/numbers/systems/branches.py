@@ -13,6 +13,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import pairwise
 
 from flint import arb, fmpq, fmpq_poly, fmpz_mpoly, fmpz_poly
@@ -191,8 +192,8 @@ class Branches(Field[RationalFunction]):
 
     def side(self, function: RationalFunction, level: fmpq | int = 0) -> int:
         """Give the sign of function − level at the sample alone, where it must not be 0."""
-        balls = (point[Y] for point in self._points(function))
-        return next(1 if x > level else -1 for x in balls if x > level or x < level)
+        balls = (point[Y] for point in self._points(function - RationalFunction.constant(level)))
+        return next(1 if x > 0 else -1 for x in balls if x > 0 or x < 0)
 
     def divide(self, top: RationalFunction, bottom: RationalFunction) -> RationalFunction:
         if not self.sign(bottom):
@@ -204,6 +205,9 @@ class Branches(Field[RationalFunction]):
         return left if self.sign(left - right) >= 0 else right
 
     def derivative(self, function: RationalFunction) -> RationalFunction:
+        if self.generators.keys() & function.names:
+            # Each of the operations below takes a gcd in several variables.
+            charge_for(len(function.numerator), height(function.numerator), 20)
         slope = _partial(function, self.name)
         for name, (modulus, _) in self.generators.items():
             motion = _partial(modulus, self.name) / _partial(modulus, name)
@@ -218,6 +222,9 @@ class Branches(Field[RationalFunction]):
         """
         there = {self.name: RationalFunction.constant(point)}
         names = [*self.generators.keys() & function.names]
+        if not names:
+            with suppress(ZeroDivisionError):
+                return Algebraic.of(function.substitute(there).rational())
         if len(names) == 1 and function != (generator := RationalFunction.variable(names[0])):
             # While the generator is a simple root, its limit can be put in, which is far cheaper.
             self.sign(_partial(self.generators[names[0]][0], names[0]))
