@@ -39,10 +39,8 @@ def inputs_of(expression: Expression) -> set[RationalFunction]:
     """Collect every entry with parameters that a leaf may depend on, reached or not."""
     inputs: set[RationalFunction] = set()
     for iterates in {source.iterates for source in expression.sources}:
-        algorithm = iterates.algorithm
-        inputs |= algorithm.inputs(last=last_iterate(expression, iterates)) | entries_of(
-            algorithm.task
-        )
+        algorithm, last = iterates.algorithm, last_iterate(expression, iterates)
+        inputs |= algorithm.inputs(last=last) | entries_of(algorithm.task)
         if algorithm.initial.names:
             commands = filter(algorithm.task.is_built, algorithm.task.coordinates.triples())
             inputs.update(p for x in commands for p in algorithm.initial.row(x).values())
