@@ -35,7 +35,7 @@ from symudrl import Math, Plot, oo
 if TYPE_CHECKING:
     from symudrl.display.panels import Panels
 
-# The grid world's proof at δ = 0.1 takes a minute, and each halving of δ doubles that.
+# The grid world settles slowly, and each halving of δ doubles the time of its proof.
 GRID_LIMITS = [Fraction(1, 20), Fraction(1, 10)]
 
 
