@@ -6,7 +6,7 @@ None of these results is the paper's. docs/open-problem.md explains them.
 import sys
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from proofs_check.support.extremes import BUILT_AND_SEEDED, on_built_and_seeded
 from proofs_check.support.lean import in_lean
@@ -66,7 +66,8 @@ def starved_branch(spaces: Sequence[str] = ("all", "trailing")) -> Iterator[Evid
     """Section 7 of Štrupl et al. says that "it is unknown if, in general, eUDRL converges to a
     limiting policy". It need not. On `nine-cycle`, from the uniform π_0, with all segments and ε =
     0, π_n(a | 0, 2, 2) has nine different limits along the residues of n mod 9. The least is below
-    1/1000 and the greatest above 9/10. J_n has no limit either.""",
+    1/1000 and the greatest above 9/10. J_n has no limit either, but its limits along those
+    residues are less than 10^-10 apart.""",
     scope="all of it, by a checked contraction of the step composed nine times",
     expect="proved",
     wrong={"space": "trailing"},
@@ -74,9 +75,10 @@ def starved_branch(spaces: Sequence[str] = ("all", "trailing")) -> Iterator[Evid
 def no_convergence(space: str = "all") -> Evidence:
     run = Recursion(load("nine-cycle"), space)
     limits = [run.policy(oo, 0, 2, 2, "a").at_phase(j, 9) for j in RISING]
-    apart = run.objective(oo).at_phase(0, 9) != run.objective(oo).at_phase(4, 9)
+    J = [run.objective(oo).at_phase(j, 9) for j in range(9)]
+    close = (abs(x - y) < PLACE / 10 for x, y in combinations(J, 2))
     ends = limits[0] < "1/1000", limits[-1] > "9/10"
-    return prove([*ends, *(x < y for x, y in pairwise(limits)), apart])
+    return prove([*ends, *(x < y for x, y in pairwise(limits)), J[0] != J[4], *close])
 
 
 def flow_on_a_task(i: Instance, scale: str) -> Iterator[Relation]:

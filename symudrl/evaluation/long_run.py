@@ -105,12 +105,19 @@ def proof_for(source: Source, positions: Sequence[Position], values: Values) -> 
 
 def phases(expression: Expression, values: Values) -> list[Expression]:
     """Split an expression into the fewest phases in which no leaf goes round a proved cycle."""
-    count = 1
+    count, subsequences = 1, set[tuple[int, int]]()
     for source, nodes in expression.sources.items():
         if source.n == FOREVER:
             point = {name: values[name] for name in sorted(source.iterates.names) if name in values}
             period = proof_for(source, [node.position for node in nodes], point).tail.period
-            count = math.lcm(count, period // math.gcd(period, source.period))
+            if source.period % period:
+                count = math.lcm(count, period // math.gcd(period, source.period))
+                subsequences.add((source.phase, source.period))
+    if len(subsequences) > 1:
+        raise Undecided(
+            "its terms go round a cycle along different iterates, so they cannot be taken at equal "
+            "n; give them all one phase, or each a phase of the whole cycle"
+        )
     require_within(count, MOST_PHASES, "phases")
     return [expression.at_phase(j, count) for j in range(count)] if count > 1 else [expression]
 

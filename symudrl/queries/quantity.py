@@ -88,6 +88,8 @@ class Quantity(Askable[ExactRational, Enclosure, Exact, dict[int, Enclosure]]):
             raise InputError(f"the phase must be below the period {brief(k)}, not {brief(j)}")
         if not has_long_run(expression := self.expression()):
             raise InputError(f"only the long run has phases; put oo for n in {brief(self.text)}")
+        if any(source.period > 1 for source in expression.sources):
+            raise InputError(f"{brief(self.text)} has a phase already; give each term one phase")
         residue, modulus = brief(j), brief(k)
         where = word(
             f" at n = {residue} mod {modulus}",

@@ -98,7 +98,23 @@ def test_expressions_go_phase_by_phase(nine):
     apart = choice(nine).accumulation(digits=12) + other.accumulation(alpha="1/10", digits=12)
     # The periods 9 and 2 have no common factor, so any two phases meet.
     assert abs(both.lower - apart.lower) + abs(both.upper - apart.upper) < CLOSE
-    assert choice(nine).at_phase(1, 3).at_phase(2, 3).enclose() == twin.at_phase(7, 9).enclose()
+    # Phases 1, 4 and 7 are left, and a term that has a limit is the same beside each of them.
+    third = (choice(nine).at_phase(1, 3) - twin.at_phase(7, 9)).accumulation(digits=12)
+    assert 0 in third and f"{float(third.upper):.5f}" == "0.72061"
+
+
+def test_a_phase_is_a_residue_of_n_itself(nine):
+    """Along n = 1 mod 9 the limit is 0.7213, but every ninth of the n = 1 mod 3 gives 0.0525."""
+    third = choice(nine).at_phase(1, 3)
+    for phased in third, third - choice(nine):
+        with pytest.raises(InputError, match="has a phase already"):
+            phased.at_phase(1, 9)
+    # At equal n this is 0.
+    gap = third - choice(nine).at_phase(1, 6)
+    with pytest.raises(Undecided, match="is not shown to be the same"):
+        gap.enclose()
+    with pytest.raises(Undecided, match="cannot be taken at equal n"):
+        gap.accumulation()
 
 
 def test_prove_on_a_cycle(nine):

@@ -22,7 +22,7 @@ BallPolicy = dict[Triple, list[arb]]
 
 
 class Cycle(Tail):
-    """Each phase has a limit, and they all differ. So π_n has none, and there is no `rate`."""
+    """Each phase has a limit, with no shorter period. So π_n has none, and there is no `rate`."""
 
     rate = None
 
