@@ -49,16 +49,19 @@ FOREVER = _Forever(math.inf)
 class OnACycle(Undecided):
     """π_n is proved to fall onto a cycle of this `period`, so a quantity may have no limit."""
 
-    def __init__(self, period: int, bounds: Enclosure) -> None:
-        self.period, self._bounds = period, bounds
+    def __init__(self, cycle: Cycle, bounds: Enclosure) -> None:
+        self.period, self._bounds = cycle.period, bounds
+        is_whole = not cycle.problem.merged or cycle.problem.splits_evenly
+        self._what = "π_n" if is_whole else "π_n, with equal actions merged,"
         super().__init__("")
         self.conclude("the quantity is not shown to be the same all along it")
 
     def conclude(self, consequence: str) -> None:
         self.cause = (
-            f"π_n is proved to fall onto a cycle of period {self.period}, and {consequence}. "
-            f"`accumulation` gives its range, and `at_phase(j, {self.period}).enclose()` its value "
-            f"at each phase j. The liminf and the limsup of J_n lie in {self._bounds}"
+            f"{self._what} is proved to fall onto a cycle of period {self.period}, and "
+            f"{consequence}. `accumulation` gives its range, and `at_phase(j, {self.period})"
+            ".enclose()` its value at each phase j. The liminf and the limsup of J_n lie in "
+            f"{self._bounds}"
         )
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -217,7 +220,7 @@ def not_shown(convergence: Convergence) -> Undecided:
     low, high = convergence.tail.objective()
     assert isinstance(low, fmpq) and isinstance(high, fmpq)
     if isinstance(convergence.tail, Cycle):
-        return OnACycle(convergence.tail.period, Enclosure(low, high, 12))
+        return OnACycle(convergence.tail, Enclosure(low, high, 12))
     bounds = Enclosure(max(low, convergence.flow.objective), high, 6)
     return Undecided(
         f"convergence is not proved: {convergence.obstacle}. The liminf and the limsup of J_n "

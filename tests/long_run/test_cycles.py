@@ -117,6 +117,19 @@ def test_a_phase_is_a_residue_of_n_itself(nine):
         gap.accumulation()
 
 
+def test_a_cycle_of_merged_actions_says_nothing_of_their_split(nine):
+    rows = {s: {a: nine.task.mdp.kernel[s][k] for k, a in enumerate("ab")} for s in range(3)}
+    rows[0]["twin"] = rows[0]["a"]
+    starts = nine.task.starts
+    uneven = {"a": "1/8", "twin": "3/8", "b": "1/2"}
+    run = Recursion(
+        Task(MDP(rows), 2, commands=dict(starts)),
+        initial=lambda state, *_: uneven if state == 0 else {"a": "1/2", "b": "1/2"},
+    )
+    with pytest.raises(Undecided, match="π_n, with equal actions merged, is proved to fall"):
+        run.objective(oo).enclose()
+
+
 def test_prove_on_a_cycle(nine):
     assert prove(choice(nine) > 0).verdict is Verdict.UNDECIDED
     assert prove(choice(nine).at_phase(2, 9) > "9/10").verdict is Verdict.PROVED
