@@ -16,6 +16,7 @@ from symudrl.formats.model_files import save, to_document
 from symudrl.models.task import Task
 from symudrl.provers.scopes import Scope
 from symudrl.provers.statements import read_statement
+from symudrl.runtime.escaping import printable
 from symudrl.runtime.layout import html_card
 from symudrl.udrl.algorithm import VIEWS
 
@@ -124,7 +125,7 @@ class Evidence:
         return f"{self.verdict}{''.join(x for x, is_set in marks.items() if is_set)}"
 
     def __str__(self) -> str:
-        return f"{self._marked_verdict()}: {self.text}"
+        return printable(f"{self._marked_verdict()}: {self.text}")
 
     def _next_step(self) -> str:
         """The advice after samples. An undecided text has its own, and a cross-check needs none."""

@@ -229,7 +229,8 @@ class Table(Labelled[Entry]):
                 # An action that a state lacks may have no entry.
                 cells = ["-"] * (len(self.coordinates.actions) if across else 1)
                 for position, answer, is_marked in group:
-                    cells[position[-1] if across else 0] = text(answer) + "*" * is_marked
+                    mark = "*" if is_marked else ""
+                    cells[position[-1] if across else 0] = text(answer) + mark
                 yield [*map(label, map(self.coordinates.text_of, axes, first)), *cells]
 
         columns = [f"action {a}" for a in self.coordinates.actions.texts] if across else ["value"]

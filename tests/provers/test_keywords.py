@@ -171,3 +171,13 @@ def test_samples_name_the_provers_and_keep_their_text():
     assert str(evidence) == f"checked: {evidence.text}"
     assert repr(evidence) == f"{evidence} {evidence.details['next_step']}"
     assert repr(cross_check(evidence)).endswith(evidence.text)
+
+
+def test_a_premise_outside_a_range_is_not_said_to_contradict_itself():
+    with pytest.raises(InputError, match="premises of x > 0 and the ranges of `on` contradict"):
+        prove_scalar(x > 0, x > 2, on=(0, 1))
+
+
+def test_a_label_cannot_drive_the_terminal():
+    evidence = prove(J(0) > 0, alpha=0, label="a\x1b[2K\r")
+    assert repr(evidence).startswith(r"proved: a\x1b[2K\r. J_0 > 0")

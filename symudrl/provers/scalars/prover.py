@@ -72,7 +72,8 @@ def _decide(
     goals: Sequence[Boolean], given: Sequence[Boolean], ranges: dict[Symbol, Span], subject: str
 ) -> Evidence:
     ends = [end for symbol, span in ranges.items() for end in within(symbol, span)]
-    solver = CheckedSolver([*given, *ends], goals, subject)
+    narrowed = f"{subject} and the ranges of `on`" if ranges else subject
+    solver = CheckedSolver([*given, *ends], goals, narrowed)
     for goal in goals:
         if (point := solver.counterexample(goal)) is not None:
             return solver.refutation(subject, goal, point)
