@@ -148,7 +148,7 @@ class LateEvaluator(BallEvaluator):
 def if_cheaper(expression: Expression, values: Values, digits: int) -> LateEvaluator | None:
     """Return the evaluator of midpoints, if it is expected to cost less than a rising precision."""
     steps = precision.last_steps(expression)
-    if max(steps.values(), default=0) < LEAST_STEPS or not precision.MAY_COMPILE:
+    if max(steps.values(), default=0) < LEAST_STEPS:
         return None
     # Precision falls along the orbit, so about half of it is paid for.
     limbs = (rising := precision.bits_needed(expression, digits)) / 64

@@ -11,7 +11,6 @@ A computation in balls raises `Imprecise` if they are too wide, and is then trie
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,7 +28,7 @@ from symudrl.numbers.systems.base import Imprecise, System
 from symudrl.numbers.systems.bounded import Floating
 from symudrl.results.enclosure import Enclosure, digit_count
 from symudrl.runtime.budget import meter
-from symudrl.runtime.precision import working_precision
+from symudrl.runtime.precision import MAY_COMPILE, working_precision
 
 Result = TypeVar("Result")
 # An entry of a table takes about so many operations on balls, to compute and to read.
@@ -44,8 +43,6 @@ DOUBLES_BITS = 53
 LIMBS_SLACK = 8
 # A process pays this once, to import Numba and load the loops of the limbs.
 NUMBA_START = 8_000_000
-# With this setting Numba runs loops as plain Python, which those of the limbs are not.
-MAY_COMPILE = os.environ.get("NUMBA_DISABLE_JIT", "0") == "0"
 # NUMBA_START, less what this process has lost so far by doing without limbs.
 _unpaid_start: float = NUMBA_START
 

@@ -5,11 +5,15 @@ It is one lock for both, as each is needed within the other, and two locks could
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from flint import ctx
+
+# With this setting Numba runs loops as plain Python, which those of the limbs are not.
+MAY_COMPILE = os.environ.get("NUMBA_DISABLE_JIT", "0") == "0"
 
 _LOCK = threading.RLock()
 _holder = threading.local()

@@ -166,6 +166,15 @@ def test_a_certified_limit_is_where_the_orbit_goes(name):
     assert abs(late.lower - certificate.objective.lower) < Fraction(1, 10**7)
 
 
+@pytest.mark.parametrize("name", [name for name in CERTIFICATES if "midpoints" in name])
+def test_balls_check_a_proof_by_midpoints_if_nothing_may_be_compiled(name, monkeypatch):
+    build, path = CERTIFICATES[name][0], Path(f"certificate-{name}.json")
+    monkeypatch.setattr("symudrl.long_run.check.passage.MAY_COMPILE", False)
+    monkeypatch.setitem(sys.modules, "symudrl.long_run.check.midpoints", None)
+    stored = json.loads(path.read_text())["objective"]
+    assert check_certificate(path, build()).objective.lower == Rational(stored["lower"])
+
+
 def test_the_certificate_of_an_orbit_that_only_creeps():
     assert "5/8" in check_certificate("certificate-horizon-1-slow.json", SLOW).objective
 

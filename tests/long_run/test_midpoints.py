@@ -16,6 +16,7 @@ from symudrl.long_run.check.limb_step import LimbStep
 from symudrl.long_run.check.midpoints import Drift, Stretch
 from symudrl.long_run.check.passage import Passage
 from symudrl.long_run.check.slopes import Slopes
+from symudrl.long_run.search.floats import Passages
 from symudrl.runtime.precision import working_precision
 
 STEPS = {"counts": 128, "counts**2": 16}
@@ -142,3 +143,10 @@ def test_the_loss_stays_small_where_nothing_contracts():
 def test_an_orbit_that_really_loses_a_bit_at_each_step_is_given_up():
     with pytest.raises(Rejected, match=r"no longer hold|too small"):
         [*islice(midpoints.orbit(unsettled("counts**2")[0], 192), 200)]
+
+
+def test_no_search_proposes_midpoints_if_nothing_may_be_compiled(monkeypatch):
+    passages = Passages(reduced(Recursion(load("cycle")), alpha="1/1000"))
+    assert passages.cheapest(20_000, 64).midpoints
+    monkeypatch.setattr("symudrl.long_run.check.passage.MAY_COMPILE", False)
+    assert not passages.cheapest(20_000, 64).midpoints

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from flint import arb
 from symudrl.long_run.check.reduction import Reduction, require_work
 from symudrl.numbers.systems.arrays import MOST_LIMBS
 from symudrl.runtime.budget import report_progress
+from symudrl.runtime.precision import MAY_COMPILE
 
 # The work of importing Numba and loading its loops.
 MIDPOINTS_START = 1_200_000
@@ -27,8 +29,8 @@ class Passage:
 
     @staticmethod
     def of_midpoints(steps: int, bits: int, cautious: bool = False) -> Passage | None:
-        """Guess a passage that leaves so many bits, unless that is more than limbs can hold."""
-        if (wanted := max(bits, LEAST_BITS)) + SPARE_BITS > 64 * MOST_LIMBS:
+        """Guess a passage that leaves so many bits, unless limbs cannot run or hold them."""
+        if not MAY_COMPILE or (wanted := max(bits, LEAST_BITS)) + SPARE_BITS > 64 * MOST_LIMBS:
             return None
         spare = 4 * SPARE_BITS if cautious else SPARE_BITS
         return Passage(steps, min(wanted + spare, 64 * MOST_LIMBS), True)
@@ -47,6 +49,11 @@ class Passage:
         require_work(self.work(reduction), self.steps)
         if not (self.midpoints and reduction.size):
             yield from reduction.orbit(self.steps, self.bits)
+            return
+        if not MAY_COMPILE:
+            # A stored proof may ask for midpoints. Balls that allow for the worst loss do as well.
+            loss = (reduction.start + self.steps) * (reduction.problem.algorithm.bits_lost + 0.2)
+            yield from reduction.orbit(self.steps, self.bits + math.ceil(loss))
             return
         # Only this needs Numba.
         from symudrl.long_run.check.midpoints import orbit
