@@ -154,10 +154,10 @@ class Nearby:
             with metered(), defined(f"all the way {path}"):
                 evaluator, series = Pieces(expression, path.values).series(path.approach, order)
             return Answers([read(terms, path, digits) for terms in series], evaluator, str(path))
-        except Refusal as refusal:
+        except Refusal:
             with suppress(Refusal):
                 return otherwise()
-            raise Undecided(str(refusal)) from None
+            raise
 
     def path(self, expression: Expression) -> LimitPath:
         box = expression.box

@@ -2,20 +2,20 @@
 
 An expression is evaluated in `Branches` at a sample, with the limit policy guessed and verified.
 That holds on the *piece* between the nearest cuts. Further samples cover a range, or come close
-enough to a point. docs/proofs/horizon-one.md has the proof.
+enough to a point. A question passes a *reader*, which makes its own comparisons in the same field,
+so that the piece ends where its answer may change. docs/proofs/horizon-one.md has the proof.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby, pairwise, starmap
 from typing import Generic, TypeVar
 
-from flint import fmpq, fmpz, fmpz_poly
+from flint import fmpq, fmpz_poly
 
 from symudrl.errors import Rejected, Undecided
 from symudrl.evaluation.entries import Iterate, ValueSolver, commands_of, optimal
@@ -83,9 +83,14 @@ class PieceEvaluator(FormulaEvaluator[RationalFunction]):
                 "issued; ask `enclose` at a point"
             )
         if iterates not in self._limits:
-            self._limits[iterates] = self._limit_policy(iterates, sorted(starts))
+            try:
+                self._limits[iterates] = self._limit_policy(iterates, sorted(starts))
+            except ZeroDivisionError:
+                # This says nothing about the quantity, which may well be defined.
+                raise Rejected("the guess divides by zero") from None
         plan = iterates.plans.at(field.values)
         available = iterates.algorithm.task.mdp.available
+        # A command that the values give no weight may have any row.
         rows = (
             self._limits[iterates].get(x) or [field.zero] * len(available[x[0]])
             for x in plan.dynamics.occurring.triples
@@ -97,6 +102,7 @@ class PieceEvaluator(FormulaEvaluator[RationalFunction]):
     def _limit_policy(
         self, iterates: Iterates, starts: list[Triple]
     ) -> dict[Triple, list[RationalFunction]]:
+        """Guess each state's maximiser from its digits at the sample, and verify it."""
         from symudrl.long_run.search.elimination import maximiser
         from symudrl.long_run.search.proposals import mixture
 
@@ -113,10 +119,7 @@ class PieceEvaluator(FormulaEvaluator[RationalFunction]):
             self.likelihoods.append(moving := MovingLikelihood(algorithm, field, rows))
             masses = dict(zip((available[state][k] for k in fixed.support), mixture(fixed, bits)))
             digits = [sum((masses.get(a, fmpq(0)) for a in x), fmpq(0)) for x in moving.choices]
-            try:
-                policy |= moving.limit_policy(maximiser(moving, digits, bits))
-            except ZeroDivisionError:
-                raise Rejected("the guess divides by zero") from None
+            policy |= moving.limit_policy(maximiser(moving, digits, bits))
         return policy
 
 
@@ -135,7 +138,7 @@ class Piece(Generic[Read]):
         return self.outcome
 
     def reaches(self, end: Algebraic) -> bool:
-        """Whether the values at this end are shown to be the limits from within."""
+        """Whether the values are shown to be continuous at this end, from both sides."""
         if any(map(end.is_root_of, self.evaluator.field.poles)):
             return False
         return all(likelihood.stays_unique(end) for likelihood in self.evaluator.likelihoods)
@@ -154,20 +157,21 @@ class Pieces:
         self.range = Span.read(None, expression.box[self.name])
         self._inputs = [dense(x.numerator) for x in step_inputs(expression, values)]
         self._factors = Factors()
-        self._roots = cache(self._roots_in_range)
-
-    def _roots_in_range(self, coefficients: tuple[fmpz, ...]) -> list[Algebraic]:
-        return real_roots(fmpz_poly([*coefficients]), self.range.low.low, self.range.high.low)
+        self._roots = cache(lambda x: real_roots(fmpz_poly([*x]), *expression.box[self.name]))
 
     def _zeros(self, polynomials: Iterable[fmpz_poly]) -> set[Algebraic]:
         return {root for x in polynomials for root in self._roots(tuple(x.coeffs()))}
 
     def _around(self, sample: fmpq, within: Span, read: Reader[Read]) -> Piece[Read]:
         field = Branches(self.values, self.name, sample, self._factors)
-        evaluator, outcome = PieceEvaluator(field), None
+        # The step divides too, by what can vanish only with an input.
         field.poles += self._inputs
-        with suppress(ZeroDivisionError):
-            outcome = [read(field, x) for x in self.expression.evaluate(evaluator)]
+        try:
+            roots = self.expression.evaluate(evaluator := PieceEvaluator(field))
+        except ZeroDivisionError:
+            outcome = None
+        else:
+            outcome = [read(field, x) for x in roots]
         if (middle := Algebraic.of(sample)) in (cuts := self._zeros(field.cuts)):
             raise Rejected("the sample is the end of a piece")
         low = max([within.low, *(x for x in cuts if x < middle)])
@@ -176,6 +180,7 @@ class Pieces:
 
     def _within(self, span: Span, shares: Sequence[fmpq], read: Reader[Read]) -> Piece[Read]:
         """Give a piece around the first of some samples that is not rejected."""
+        # Isolate irrational ends well enough that most of the span lies between their intervals.
         inner = rational_between(span.low, span.high)
         for end in span.low, span.high:
             while end.high - end.low > abs(end.low - inner) / 4:
@@ -222,6 +227,7 @@ class Pieces:
         step = RationalFunction.variable(self.name) - RationalFunction.constant(approach.point)
 
         def taylor(field: Branches, function: RationalFunction) -> Terms:
+            """Multiply a pole away, and then take the limits of the derivatives."""
             power = 0
             while isinstance(term := field.limit(function, approach.point), int) and order:
                 function, power = function * step, power - 1
@@ -251,9 +257,10 @@ class Pieces:
     def excluded(self) -> list[Algebraic]:
         """List the points at which the values are not shown to be continuous."""
         pieces = self.cover(self.range, lambda *_: None)
-        ends = ((x, end) for x in pieces if x.answers for end in (x.span.low, x.span.high))
-        reached = {(end, piece.reaches(end)) for piece, end in ends}
-        return sorted(end for end, is_reached in reached if (end, True) not in reached)
+        if any(piece.outcome is None for piece in pieces):
+            raise ZeroDivisionError
+        ends = [(end, x) for x in pieces for end in (x.span.low, x.span.high)]
+        return sorted({end for end, _ in ends} - {end for end, x in ends if x.reaches(end)})
 
     def chart(
         self, span: Span, sign_at: Callable[[Algebraic], int | None]
@@ -268,7 +275,9 @@ class Pieces:
                 if not sign or not end.is_root_of(crossings):
                     return sign
                 if -sign in signs:
+                    # It is continuous, and changes its sign.
                     return 0
+                # The polynomial may vanish for another branch than this one.
                 side = 1 if end == piece.span.low else -1
                 closest = self.beside(end, side, lambda field, x: field.tends_to_zero(x, end))
                 return 0 if closest.answers[0] else sign

@@ -24,6 +24,7 @@ from symudrl import (
     prove,
 )
 from symudrl.cli.main import main
+from symudrl.errors import Rejected
 from symudrl.evaluation.recheck import Disagreement
 from symudrl.long_run.search import elimination
 from symudrl.numbers.parsing import to_function
@@ -100,6 +101,31 @@ def test_zero_over_zero_does_not_cancel_in_a_limit():
     root = field.adjoin(to_function("t^2 - 1 - x").numerator, "t", fmpq(1))
     quotient = (root - to_function("1 - x")) / (root - to_function("1 - 2*x"))
     assert field.limit(quotient, fmpq(0)) == Algebraic.of(fmpq(3, 5))
+
+
+@pytest.mark.parametrize("coefficient", ["100*x - 1", "x"])
+def test_a_generator_may_not_depend_on_another(coefficient):
+    field = Branches({}, "x", fmpq(1, 100), {})
+    root = field.adjoin(to_function("t^2 - 2 - x").numerator, "t", fmpq(1))
+    equation = to_function("t^2 - 3") - to_function(coefficient) * root
+    with pytest.raises(Rejected, match="by one root"):
+        field.adjoin(equation.numerator, "t", fmpq(2))
+
+
+def test_a_pole_at_the_sample_is_not_a_pole_all_the_way():
+    # The first sample above 0 is 9/1009.
+    objective = Recursion(load("boundary-a"), epsilon="gamma").objective(oo)
+    quantity = J + objective.fixed_at(alpha=0, gamma=1) * "gamma"
+    assert quantity.limit(gamma="alpha/(1009*alpha - 9)^2") == Rational(1, 2)
+
+
+def test_a_limit_that_is_too_large_for_a_glance_is_still_found():
+    assert prove(J.in_limit() > "9/20").verdict is Verdict.PROVED
+
+
+def test_two_recursions_and_optimal_values():
+    assert str((MIXED > J).where("[1/2, 1]")) == "(0.645237693043…, 0.721804283875…)"
+    assert str((RUN.optimal_objective() > J).where()) == "{0} ∪ (1/2, 1]"
 
 
 def test_regions_have_exact_ends():

@@ -20,16 +20,20 @@ Row = Sequence[RationalFunction]
 
 
 class MovingLikelihood:
-    """L(m) = Σ_j weights[j] · log Σ_a m[a] · columns[a][j], from π_1 at the state's commands."""
+    """L(m) = Σ_j weights[j] · log Σ_a m[a] · columns[a][j], where a runs over the `choices`.
+
+    `first` is π_1 at the state's commands, and gives the mixture m_1. There is a term j for each
+    command that does not fall back, and then one for each choice if there is a uniform part.
+    """
 
     def __init__(self, algorithm: Algorithm, field: Branches, first: Mapping[Triple, Row]) -> None:
         task, self.field, self._commands = algorithm.task, field, [*first]
-        self.state = state = self._commands[0][0]
+        state = self._commands[0][0]
         self._actions, self._epsilon = task.mdp.available[state], field.convert(algorithm.epsilon)
         issued = field.vector(task.starts[x] for x in first)
         law = dict(zip(first, (p / field.total(issued) for p in issued)))
-        early = (field.dot([*law.values()], column) for column in zip(*first.values()))
-        early_mixture = {a: p for a, p in zip(self._actions, early) if not p.is_zero()}
+        masses = (field.dot([*law.values()], column) for column in zip(*first.values()))
+        m_1 = {a: p for a, p in zip(self._actions, masses) if not p.is_zero()}
 
         def chance(action: int, goal: int) -> RationalFunction:
             moves = task.mdp.kernel[state][action].items()
@@ -38,24 +42,25 @@ class MovingLikelihood:
         self._learning = [
             x
             for x in first
-            if self._epsilon != ONE and any(not chance(a, x[2]).is_zero() for a in early_mixture)
+            if self._epsilon != ONE and any(not chance(a, x[2]).is_zero() for a in m_1)
         ]
         groups: dict[tuple[RationalFunction, ...], list[int]] = {}
-        for action in early_mixture:
+        for action in m_1:
             chances = tuple(chance(action, goal) for _, _, goal in self._learning)
             groups.setdefault(chances, []).append(action)
         self.choices, self.columns = [*groups.values()], [*map(list, groups)]
         self.weights = [law[x] * (ONE - self._epsilon) for x in self._learning]
         self._uniform = ONE / RationalFunction.constant(len(self._actions))
         # Within a choice, the actions keep their proportions, unless a uniform part evens them out.
-        self._sizes = early_mixture
+        self._proportions = m_1
         self._is_mixed = not (mixed_in := ONE - field.total(self.weights)).is_zero()
         if self._is_mixed:
-            self._sizes = dict.fromkeys(self._actions, self._uniform)
+            self._proportions = dict.fromkeys(self._actions, self._uniform)
             for k, choice in enumerate(self.choices):
                 self.weights.append(mixed_in * field.total([self._uniform] * len(choice)))
                 for a, column in enumerate(self.columns):
                     column.append(ONE if a == k else ZERO)
+        # 1 − D_a at the maximiser, once `limit_policy` has verified it.
         self._slacks: list[RationalFunction] = []
 
     def means(self, m: Row) -> list[RationalFunction]:
@@ -68,10 +73,13 @@ class MovingLikelihood:
             return ONE
         columns = [[ONE, *self.columns[a]] for a in choices]
         rows, determinant = [[self.field.dot(x, y) for y in columns] for x in columns], ONE
-        while rows and not determinant.is_zero():
+        while rows:
+            # A Gram matrix is semidefinite, so elimination meets a 0 only if it is singular.
             (pivot, *top), *rest = rows
-            if not (determinant := determinant * pivot).is_zero():
-                rows = [[y - x * lead / pivot for x, y in zip(top, row)] for lead, *row in rest]
+            if pivot.is_zero():
+                return ZERO
+            determinant *= pivot
+            rows = [[y - x * lead / pivot for x, y in zip(top, row)] for lead, *row in rest]
         return determinant
 
     def require_independent(self, choices: Sequence[int]) -> None:
@@ -87,6 +95,7 @@ class MovingLikelihood:
         signs = [*map(field.side if self._is_mixed else field.sign, m)]
         if min(signs) < 0 or field.sign(field.total(m) - ONE):
             raise Rejected("the guess is no mixture")
+        # A chance is positive or the zero function, so the support of m tells whether q > 0.
         if any(x.is_zero() for x in self.means([ONE if sign else ZERO for sign in signs])):
             raise Rejected("the guess has no finite likelihood")
         ratios = [weight / mean for weight, mean in zip(self.weights, q)]
@@ -99,9 +108,9 @@ class MovingLikelihood:
             row = rows[command] = dict.fromkeys(self._actions, self._epsilon * self._uniform)
             for choice, column, mass in zip(self.choices, self.columns, m):
                 share = (ONE - self._epsilon) * mass * column[j] / q[j]
-                size = field.total([self._sizes[a] for a in choice])
+                total = field.total([self._proportions[a] for a in choice])
                 for action in choice:
-                    row[action] += share * self._sizes[action] / size
+                    row[action] += share * self._proportions[action] / total
         return {command: [*row.values()] for command, row in rows.items()}
 
     def stays_unique(self, end: Algebraic) -> bool:

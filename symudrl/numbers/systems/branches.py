@@ -91,7 +91,8 @@ def _partial(function: RationalFunction, name: str) -> RationalFunction:
 class Branches(Field[RationalFunction]):
     """Algebraic functions of `name`, near `sample`. A sample that is too special is `Rejected`.
 
-    `poles` are those cuts at whose roots a divisor may vanish. Fields may share their `factors`.
+    `poles` are those cuts at whose roots a divisor may vanish. `factors` caches eliminations, which
+    do not depend on the sample. `generators` gives each one's polynomial and value at the sample.
     """
 
     zero, one = ZERO, ONE
@@ -108,12 +109,13 @@ class Branches(Field[RationalFunction]):
 
     def adjoin(self, polynomial: fmpz_mpoly, variable: str, near: fmpq) -> RationalFunction:
         """Give the generator that is the polynomial's root closest to `near` at the sample."""
-        name = f"{self.name}'{len(self.generators)}"
-        generator = RationalFunction.variable(name)
+        generator = RationalFunction.variable(name := f"root'{len(self.generators)}")
         modulus = RationalFunction.polynomial(polynomial).substitute({variable: generator})
         there = modulus.substitute({self.name: RationalFunction.constant(self.sample)})
         curve = dense(there.numerator)
-        if there.names != (name,) or not (roots := all_real_roots(curve)):
+        # Another generator must not occur, even with a coefficient that is 0 at the sample.
+        is_alone = {*there.names} == {*modulus.names} - {self.name} == {name}
+        if not is_alone or not (roots := all_real_roots(curve)):
             raise Rejected("the equations do not give each unknown by one root")
         for root in roots:
             root.narrow(abs(near) / 2**32)
@@ -149,8 +151,9 @@ class Branches(Field[RationalFunction]):
             divisors = {name: modulus.over(context)[0] for name, modulus in moduli.items()}
             for name, divisor in divisors.items():
                 top = remainder(top, divisor, name)
-            # An identity needs no resultant.
-            equation = y if top.is_zero() else equation
+            if top.is_zero():
+                # The function is 0, which needs no resultant.
+                equation = y
             for name, divisor in divisors.items():
                 equation = _primitive(remainder(equation, divisor, name), self.name)
                 if degree(equation, name) > 0:
@@ -215,10 +218,11 @@ class Branches(Field[RationalFunction]):
         return slope
 
     def limit(self, function: RationalFunction, point: fmpq) -> Algebraic | int:
-        """Give the limit at a point, or the sign of an infinite one, if no cut lies in between.
+        """Give the limit at a point, or the sign of an infinite one, as an `int`.
 
-        A finite limit is a root of P(point, y). Levels part these roots, and the function stays
-        between two of them.
+        This holds only if the cuts then have no root between the sample and the point, which the
+        caller must check. A finite limit is a root of P(point, y). Levels part these roots, and the
+        function stays between two of them.
         """
         there = {self.name: RationalFunction.constant(point)}
         names = [*self.generators.keys() & function.names]
@@ -226,7 +230,7 @@ class Branches(Field[RationalFunction]):
             with suppress(ZeroDivisionError):
                 return Algebraic.of(function.substitute(there).rational())
         if len(names) == 1 and function != (generator := RationalFunction.variable(names[0])):
-            # While the generator is a simple root, its limit can be put in, which is far cheaper.
+            # Putting in the generator's limit is far cheaper. This cut keeps it a simple root.
             self.sign(_partial(self.generators[names[0]][0], names[0]))
             if isinstance(root := self.limit(generator, point), Algebraic):
                 field, parts = Algebraics(there, root), (function.numerator, function.denominator)
@@ -240,13 +244,15 @@ class Branches(Field[RationalFunction]):
             return self.sign(function)
         inner = (rational_between(*pair) for pair in pairwise(roots))
         levels = [fmpq(roots[0].low.floor() - 1), *inner, fmpq(roots[-1].high.ceil() + 1)]
+        # Bisection counts the levels below the function, and compares it with both neighbours.
         below = bisect_left(levels, 0, key=lambda level: -self.sign(function, level))
         return -1 if not below else 1 if below == len(levels) else roots[below - 1]
 
     def tends_to_zero(self, function: RationalFunction, point: Algebraic) -> bool:
-        """Say whether the limit is 0 at a point, perhaps irrational, if no cut lies in between.
+        """Say whether the `limit` is 0, at a point that may be irrational.
 
-        By Cauchy's bound, P(point, y) has no root y with 0 < |y| ≤ level.
+        By Cauchy's bound, P(point, y) has no root y with 0 < |y| ≤ level. Its roots themselves
+        would cost far more.
         """
         field, parts = Algebraics({}, point), by_power(self.minimal(function), Y)
         coefficients = (field.residue(fmpq_poly(dense(parts[k]))) for k in sorted(parts))
@@ -260,7 +266,7 @@ class Branches(Field[RationalFunction]):
 
 
 def _primitive(equation: fmpz_mpoly, name: str) -> fmpz_mpoly:
-    """Divide by the part that does not hold y, if it holds the parameter alone."""
+    """Divide by the part that does not hold y, unless it holds a generator and so may be 0."""
     if degree(equation, Y) < 1:
         raise Rejected("a conjugate of a divisor is zero")
     content = equation.context().constant(0)
