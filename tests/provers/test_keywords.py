@@ -181,3 +181,8 @@ def test_a_premise_outside_a_range_is_not_said_to_contradict_itself():
 def test_a_label_cannot_drive_the_terminal():
     evidence = prove(J(0) > 0, alpha=0, label="a\x1b[2K\r")
     assert repr(evidence).startswith(r"proved: a\x1b[2K\r. J_0 > 0")
+
+
+def test_supports_name_their_premises_as_the_other_provers_do():
+    with pytest.raises(InputError, match="write `premises`"):
+        prove_supports(ANY.critical <= ANY.commands, given=[])

@@ -26,7 +26,10 @@ from symudrl.udrl.algorithm import segments_named
 from symudrl.udrl.rules import read_rule
 
 
-@refusing(on="for a range on one task, use `prove(relation.for_every_n(), on=…)`")
+@refusing(
+    on="for a range on one task, use `prove(relation.for_every_n(), on=…)`",
+    given="write `premises`, as for the other provers",
+)
 def prove_supports(
     statement: object,
     *,
