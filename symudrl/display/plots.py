@@ -16,7 +16,7 @@ from symudrl.display import curves
 from symudrl.display.curves import Sample, Trace
 from symudrl.display.labels import Math, in_terms_of_n, setting
 from symudrl.display.panels import Panel, checked_colour, colours_by_label, label_text
-from symudrl.errors import InputError, brief_repr, unknown
+from symudrl.errors import InputError, Undecided, brief_repr, unknown
 from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.expression import Expression
 from symudrl.models.labels import text_of
@@ -31,7 +31,7 @@ from symudrl.queries.quantity import Quantity
 from symudrl.queries.recursion import Recursion
 from symudrl.queries.steps import Steps
 from symudrl.results.enclosure import digit_count
-from symudrl.results.regions import Span
+from symudrl.results.regions import Region, Span
 from symudrl.runtime.budget import metered, require_within
 from symudrl.sweeps.workers import Cluster, Workers
 
@@ -162,15 +162,22 @@ class Plot(Panel):
             drawn = [(label, x, axis) for label, x, axis in drawn if has_long_run(x)]
         if width is False or not drawn:
             return
-        from symudrl.provers.intervals.bands import band_of
+        from symudrl.provers.intervals.bands import Band, band_of
 
-        share = BANDS_SHARE / len(drawn) if width is None else 1
+        is_asked = width is not None
+        share = 1 if is_asked else BANDS_SHARE / len(drawn)
         width = BAND if width is None or width is True else as_decimal(width)
         for label, expression, (name, xs, given) in drawn:
             span = Span(Algebraic.of(xs[0]), Algebraic.of(xs[-1]))
             values = assignment(expression.box, given)
-            with metered():
-                band = band_of(expression, values, name, span, width, workers, share)
+            try:
+                with metered():
+                    band = band_of(expression, values, name, span, width, workers, share)
+            except Undecided as refusal:
+                # Proved points are worth drawing without their band.
+                if is_asked or all(trace.label != label for trace in self.traces):
+                    raise
+                band = Band(name, [], Region([span]), str(refusal))
             self.bands.append((label, band))
 
     def _add_iterates(

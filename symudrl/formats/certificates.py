@@ -37,8 +37,8 @@ from symudrl.results.exact import ExactRational
 from symudrl.runtime.budget import metered
 from symudrl.runtime.layout import html_card
 from symudrl.runtime.precision import exclusively, working_precision
-from symudrl.udrl.algorithm import VIEWS
 from symudrl.udrl.rules import Rule
+from symudrl.udrl.views import VIEWS
 
 FORMAT = "symudrl certificate"
 KEYS = ("format", "version", "model", "settings", "values", "merged", "objective", "rate")

@@ -30,7 +30,7 @@ from symudrl.results.typeset import math_of
 from symudrl.runtime.budget import metered
 from symudrl.runtime.escaping import escape_cell, escape_latex
 from symudrl.runtime.layout import latex_table
-from symudrl.udrl.algorithm import VIEWS
+from symudrl.udrl.views import VIEWS
 
 if TYPE_CHECKING:
     from sympy import Expr

@@ -18,10 +18,15 @@ from symudrl.provers.scopes import Scope
 from symudrl.provers.statements import read_statement
 from symudrl.runtime.escaping import printable
 from symudrl.runtime.layout import html_card
-from symudrl.udrl.algorithm import VIEWS
+from symudrl.udrl.views import VIEWS
 
 if TYPE_CHECKING:
     from sympy import Expr
+
+NEEDS_EPISODES = (
+    "no options repeat this failure on the saved model alone: the buffer starts from recorded "
+    "episodes, which a model does not hold"
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Witness:
 
     def options(self) -> str:
         """The options of `symudrl at` that go with the saved model."""
+        if "buffer-start" in self.settings:
+            raise InputError(NEEDS_EPISODES)
         # A schedule needs no option of its own: it is one as the model declares no n.
         settings = {k: x for k, x in self.settings.items() if k != "schedule"}
         pairs = [[f"--{k}"] if k in VIEWS else [f"--{k}", x] for k, x in settings.items()]
@@ -53,7 +60,8 @@ class Witness:
         if Path(path).suffix.lower() == ".toml":
             comment = "".join(c if c.isprintable() else " " for c in self.failure)
             model = documents.render(to_document(self.task), ".toml")
-            documents.write_text(Path(path), f"# {comment}\n# {self.options()}\n{model}")
+            options = NEEDS_EPISODES if "buffer-start" in self.settings else self.options()
+            documents.write_text(Path(path), f"# {comment}\n# {options}\n{model}")
         else:
             save(self.task, path)
 

@@ -27,8 +27,9 @@ from symudrl.queries.quantity import Quantity
 from symudrl.queries.tables import QuantityTable, select
 from symudrl.results.tables import CommandSet, Positions
 from symudrl.runtime.budget import metered
-from symudrl.udrl.algorithm import VIEWS, Algorithm, Recorded, segments_named
+from symudrl.udrl.algorithm import Algorithm, Recorded, segments_named
 from symudrl.udrl.rules import ITERATE, is_schedule, read_rule, read_share
+from symudrl.udrl.views import VIEWS
 
 TWO_MEANINGS = "n would be both a parameter and the number of the iterate; rename the parameter"
 

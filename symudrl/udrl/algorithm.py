@@ -1,7 +1,6 @@
 """An algorithm as data: its segments, its view, its rule, ε and its first policy.
 
 The segments are the pieces of a trajectory that count as examples (Štrupl et al., section 2.3).
-The view is what the policy sees of a command. The counts of commands that look alike are pooled.
 Beyond the paper, a buffer keeps a share of the earlier counts, long segments may count for less,
 and under a schedule ε, the buffer and the rule's coefficients depend on the iterate's number.
 """
@@ -9,8 +8,8 @@ and under a schedule ε, the buffer and the rule's coefficients depend on the it
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, Protocol
@@ -24,12 +23,12 @@ from symudrl.models.policy import Policy
 from symudrl.models.task import Task
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction
-from symudrl.numbers.parsing import to_rational
 from symudrl.numbers.polynomials import dense
 from symudrl.numbers.roots import all_real_roots
 from symudrl.numbers.signs import require_between, require_nonnegative, require_pole_free
 from symudrl.runtime.budget import require_within
 from symudrl.udrl.rules import ITERATE, Rule
+from symudrl.udrl.views import View, view_of
 
 # Of a schedule with parameters, the coefficients of so many steps are searched for zeros.
 MOST_SCHEDULED = 10_000
@@ -70,85 +69,6 @@ def segments_named(given: object) -> Segments:
     return SEGMENTS[name]
 
 
-@dataclass(frozen=True)
-class View:
-    """How a state, a horizon, and a goal from a state look. None is the thing itself.
-
-    From one state, no two goals may look alike. From states in one goal, the goals look the same.
-    """
-
-    state: Callable[[int], Hashable] | None = None
-    horizon: Callable[[int], Hashable] | None = None
-    goal: Callable[[int, int], Hashable] | None = None
-    # Whether commands that look alike have the same values under a policy with this view.
-    keeps_values: bool = True
-
-    def place(self, state: int, horizon: int) -> Hashable:
-        """Return how the state and the horizon of a command look."""
-        return (
-            self.state(state) if self.state else state,
-            self.horizon(horizon) if self.horizon else horizon,
-        )
-
-    def goal_from(self, state: int, goal: int) -> Hashable:
-        return self.goal(state, goal) if self.goal else goal
-
-    def of(self, command: Triple) -> tuple[Hashable, Hashable]:
-        state, horizon, goal = command
-        return self.place(state, horizon), self.goal_from(state, goal)
-
-
-def without_horizon(task: Task, view: View) -> View:
-    return replace(view, horizon=lambda horizon: 0, keeps_values=task.horizon == 1)
-
-
-def return_to_go(task: Task, view: View) -> View:
-    """Show each state without its reward so far, and each goal as the return still to go."""
-    if not task.returns:
-        raise InputError("the goals are not returns; build the task with returns=…")
-    returns, seen = [*map(to_rational, task.goals.texts)], list[Hashable]()
-    actions: dict[Hashable, tuple[int, ...]] = {}
-    for text, goal, available in zip(task.states.texts, task.goal_of, task.mdp.available):
-        pairs = [part.rpartition(",") for part in text.split(">")]
-        if pairs[-1][2] != task.goals.texts[goal] or not pairs[-1][0]:
-            raise InputError(f"the state {brief(text)!r} is not a pair of a state and its return")
-        if not all(state and total in task.goals.texts for state, _, total in pairs):
-            # The ">" belongs to the state's own label.
-            pairs = [text.rpartition(",")]
-        seen.append(tuple((state, to_rational(total) - returns[goal]) for state, _, total in pairs))
-        if actions.setdefault(seen[-1], available) != available:
-            raise InputError(f"the state {brief(text)!r} has other actions under another return")
-    return replace(
-        view,
-        keeps_values=view.keeps_values and _moves_alike(task, seen, returns),
-        state=seen.__getitem__,
-        goal=lambda state, goal: returns[goal] - returns[task.goal_of[state]],
-    )
-
-
-def _moves_alike(task: Task, seen: Sequence[Hashable], returns: Sequence[fmpq]) -> bool:
-    """Whether a state's moves and rewards are the same whatever has been collected so far."""
-    known: dict[Hashable, object] = {}
-    for state, rows in enumerate(task.mdp.kernel):
-        if task.mdp.known_steps[state]:
-            base = returns[task.goal_of[state]]
-            gains = {t: returns[task.goal_of[t]] - base for row in rows for t in row}
-            moves = [{(seen[t], gains[t]): p for t, p in row.items()} for row in rows]
-            if known.setdefault(seen[state], moves) != moves:
-                return False
-    return True
-
-
-VIEWS = {"ignore-horizon": without_horizon, "return-to-go": return_to_go}
-
-
-def view_of(task: Task, names: Iterable[str]) -> View:
-    view = View()
-    for name in names:
-        view = VIEWS[name](task, view)
-    return view
-
-
 class Recorded(Protocol):
     """The segments of recorded episodes, as the `algorithm` counts them."""
 
@@ -165,11 +85,12 @@ class Recorded(Protocol):
 
 
 class Coefficients(NamedTuple):
-    """What one step reads of an algorithm that a schedule may change."""
+    """What one step reads of an algorithm that a schedule may change, and a schedule's `n`."""
 
     rule: Rule
     epsilon: RationalFunction
     buffer: RationalFunction
+    n: int | None = None
 
     @property
     def functions(self) -> set[RationalFunction]:
@@ -298,7 +219,8 @@ class Algorithm:
         with place(f"rule at n = {n}"):
             for function in (x for x in self.rule.coefficients if ITERATE in x.names):
                 require_nonnegative(at_n(function), box)
-        return Coefficients(self.rule.substitute(number), *shares)
+        epsilon, buffer = shares
+        return Coefficients(self.rule.substitute(number), epsilon, buffer, n)
 
     @property
     def _scheduled(self) -> list[RationalFunction]:
@@ -313,7 +235,8 @@ class Algorithm:
         """An iterate after which the coefficients of every step have the same signs."""
         if any(len(x.names) > 1 for x in self._scheduled):
             raise Undecided(
-                "for every n, a schedule may use no parameter; put a number in its place"
+                "for every n, a schedule may use no parameter, even one that is given a value; "
+                "write the number into the schedule itself"
             )
         parts = (dense(part) for x in self._scheduled for part in (x.numerator, x.denominator))
         roots = [root for part in parts for root in all_real_roots(part)]

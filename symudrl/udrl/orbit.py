@@ -90,6 +90,9 @@ class Orbit(Generic[T]):
             policy = self.inputs.policy(self.algorithm.initial)
             self._fits[0] = Fit(policy, buffer=self.inputs.first_buffer(self.algorithm))
         start = max(n for n in self._fits if n <= target)
+        if target > start + 1:
+            # A schedule that has run out of its range is reported before the work, and not after.
+            self.algorithm.coefficients(target)
         fit, works = self._fits[start], list[float]()
         for n in range(start + 1, target + 1):
             left, previous = target - n + 1, fit

@@ -21,11 +21,12 @@ plays a_0 with probability 3/4 when it is told to reach e.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Generic
 
-from symudrl.errors import InputError, brief
+from symudrl.errors import InputError, brief, place
 from symudrl.numbers.functions import ONE, ZERO
 from symudrl.numbers.growth import lengthening
 from symudrl.numbers.systems.base import Field, Matrix, Product, T, Vector
@@ -228,7 +229,8 @@ def update(
     Where all weights are 0, the row is uniform.
     """
     system, epsilon, evaluator = inputs.system, coefficients.epsilon, Weights(inputs, rows)
-    weights = evaluator.of(coefficients.rule.term)
+    with nullcontext() if coefficients.n is None else place(f"at n = {coefficients.n}"):
+        weights = evaluator.of(coefficients.rule.term)
     policy, fallback = system.normalise(inputs.commands.rows, weights, inputs.uniform)
     if not system.is_zero(system.convert(epsilon)):
         kept = system.products(inputs.constant(ONE - epsilon), policy)

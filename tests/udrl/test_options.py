@@ -27,6 +27,7 @@ from symudrl import (
     gcsl,
     load,
     offline,
+    plot,
     prove,
     prove_identity,
     prove_supports,
@@ -331,3 +332,52 @@ def test_a_buffer_keeps_its_data_or_refuses():
     assert not runs[0].algorithm.is_same_as(runs[2].algorithm)
     with pytest.raises(InputError, match="counted for another"):
         runs[0].on(runs[0].task, segments="all")
+
+
+def test_a_schedule_that_runs_out_is_reported_before_the_work():
+    late = Recursion(load("cycle"), epsilon="1 - n/2000").objective(3000)
+    with pytest.raises(InputError, match="epsilon at n = 3000: -1/2 lies outside"):
+        late.enclose(alpha="1/10")
+
+
+def test_a_division_by_zero_names_the_step_of_a_schedule():
+    bandit = load("bandit")
+    with pytest.raises(InputError, match="at n = 2: rule: counts/0 divides"):
+        Recursion(bandit, rule="counts/(n - 2)**2").objective(3).at(alpha=0)
+    played = [{"observations": [0, 0], "actions": [0]}]
+    with pytest.raises(InputError, match="at n = 0: rule: policy/0 divides"):
+        offline(bandit, data=played, rule="counts + policy/n").objective().at(alpha=0)
+
+
+def test_for_every_n_says_that_a_value_does_not_fix_a_schedule():
+    positive = Recursion(load("bandit"), epsilon="e/n").objective(1) > 0
+    evidence = prove(positive.for_every_n(), e="1/2")
+    assert evidence.verdict is Verdict.UNDECIDED
+    assert "even one that is given a value" in evidence.text
+
+
+def test_a_witness_has_no_options_if_its_buffer_starts_from_episodes(tmp_path):
+    played = [{"observations": [0, end], "actions": [a]} for a, end in [(0, 0), (1, 0), (1, 1)]]
+    J = offline(load("bandit"), data=played, buffer=1).run.objective(2)
+    assert J.at(alpha="1/10") == Rational(1192180037, 1609619000)
+    witness = prove(J >= 1, alpha="1/10").witness
+    with pytest.raises(InputError, match="starts from recorded episodes"):
+        witness.options()
+    witness.save(path := tmp_path / "witness.toml")
+    assert "starts from recorded episodes" in path.read_text()
+    assert load(path) == witness.task
+
+
+def test_the_long_run_of_a_fading_buffer_is_plotted_without_a_band():
+    pytest.importorskip("matplotlib")
+    J = Recursion(load("bandit"), buffer="1/2").objective(oo)
+    drawn = plot(J, over=("1/10", "1/5"), points=2)
+    ((_, band),) = drawn.bands
+    assert len(drawn.traces[0].points) == 2
+    assert not band.pieces
+    assert "3/20" in band.gaps
+    assert "with a buffer" in band.reasons
+    with pytest.raises(Undecided, match="with a buffer"):
+        plot(J, over=("1/10", "1/5"), points=2, band=True)
+    with pytest.raises(Undecided, match="with a buffer"):
+        plot(Recursion(load("bandit"), buffer=1).objective(oo), points=2)
