@@ -14,8 +14,9 @@ from typing import cast
 
 from flint import fmpq
 
-from symudrl.errors import InputError, TooLarge, Undecided, brief
+from symudrl.errors import InputError, Refusal, TooLarge, Undecided, brief
 from symudrl.evaluation.evaluators import supports
+from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.expression import Expression, Source, leaf
 from symudrl.evaluation.limits import Limit, SeriesTerm
 from symudrl.evaluation.requests import At, Enclose, Formula, Request
@@ -286,22 +287,32 @@ class _LimitAndValue:
         except ZeroDivisionError:
             raise InputError(f"a value divides by zero at the end of {brief(approach)}") from None
 
-    def both(self, expression: Expression, digits: int | None) -> list[tuple[Side, Side]]:
-        """Give the limit and the value of each root of the expression."""
+    def both(
+        self, expression: Expression, digits: int | None
+    ) -> tuple[list[tuple[Side, Side]], str]:
+        """Give the limit and the value of each root, and the words that say which limit it is."""
         given = [self.point]
         if digits is not None:
             at: Request[Side] = Enclose(given, digits)
         else:
             at = Formula(given) if self.path.free else At(given)
         with metered():
-            limits = replace(self.limit, digits=digits).answer(expression).values
+            limits = replace(self.limit, digits=digits).answer(expression)
         with metered():
-            return list(zip(limits, at.answer(expression).values))
+            return list(zip(limits.values, at.answer(expression).values)), limits.question
 
     def differ(self, expression: Expression) -> bool:
-        if not self.path.free and any(_are_apart(*pair) for pair in self.both(expression, GLANCE)):
+        if not self.path.free and any(_are_apart(*x) for x in self.both(expression, GLANCE)[0]):
             return True
-        return any(_function(x) != _function(y) for x, y in self.both(expression, None))
+        try:
+            return any(_function(x) != _function(y) for x, y in self.both(expression, None)[0])
+        except Refusal:
+            if self.path.free or not has_long_run(expression):
+                raise
+            raise Undecided(
+                f"the long run's limit {self.path} agrees with its value to {GLANCE} digits, and "
+                "their exact values are out of reach. That is not a proof of continuity"
+            ) from None
 
     def vanishing(self, n: int) -> tuple[list[Triple], dict[Triple, int]]:
         """List the commands that occur near the point, and when each divides by 0 at it alone."""
@@ -323,7 +334,7 @@ class _LimitAndValue:
 
     def explained(self, n: float, digits: int | None) -> Continuity:
         run = self.run
-        (answers,) = self.both(run.objective(n).expression(), digits)
+        (answers,), path = self.both(run.objective(n).expression(), digits)
         last = n if isinstance(n, int) else self.settled()
         triples, vanishing = self.vanishing(last)
         actions = range(len(run.task.actions))
@@ -349,7 +360,7 @@ class _LimitAndValue:
         commands = ByCommand((run.task.coordinates.command(x), k) for x, k in vanishing.items())
         return Continuity(
             n,
-            str(self.path),
+            path,
             answers,
             jumps,
             # It is typed for any key that spells a command, and holds commands.

@@ -114,6 +114,8 @@ def _bounded_if_undecided(
                     (bounds,) = Accumulation(request.given, 6).answer(expression).values
                     report |= zip(BOUNDS, bounds.decimals)
             print_json(report)
+        elif isinstance(refusal, OnACycle):
+            refusal.cause += ". Those two calls are Python's; here, --json adds one number's range"
         raise
 
 

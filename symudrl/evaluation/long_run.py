@@ -56,12 +56,19 @@ class OnACycle(Undecided):
         super().__init__("")
         self.conclude("the quantity is not shown to be the same all along it")
 
-    def conclude(self, consequence: str) -> None:
+    def conclude(self, consequence: str, advice: str = "") -> None:
         self.cause = (
             f"{self._what} is proved to fall onto a cycle of period {self.period}, and "
-            f"{consequence}. `accumulation` gives its range, and `at_phase(j, {self.period})"
-            ".enclose()` its value at each phase j. The liminf and the limsup of J_n lie in "
-            f"{self._bounds}"
+            f"{consequence}. {advice or self.by_phase(self.period)}. The liminf and the limsup of "
+            f"J_n lie in {self._bounds}"
+        )
+
+    @staticmethod
+    def by_phase(count: int, whose: str = "its") -> str:
+        """Say how to ask for a quantity that goes round in so many phases."""
+        return (
+            f"`accumulation` gives {whose} range, and `at_phase(j, {count}).enclose()` its value "
+            "at each phase j"
         )
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -111,12 +111,17 @@ def _told_apart(expression: Expression, values: Values) -> Iterator[None]:
             raise
         with suppress(Refusal, Undefined):
             if len(phases := long_run.phases(expression, values)) == 1:
-                refusal.conclude("its points are only enclosed")
+                refusal.conclude("its points are only enclosed", "Ask `enclose`")
             else:
                 by_phase = (Accumulation([values], 40).answer(x).values for x in phases)
                 if any(x.is_apart_from(y[0]) for y in zip(*by_phase) for x in y):
-                    what = "the quantity" if len(expression.roots) == 1 else "one of the quantities"
-                    refusal.conclude(f"{what} has no limit")
+                    what, advice = "the quantity", refusal.by_phase(len(phases))
+                    if len(expression.roots) > 1:
+                        what = "one of the quantities"
+                        advice = refusal.by_phase(len(phases), "each one's")
+                    if any(source.period > 1 for source in expression.sources):
+                        advice = f"Give each term one phase, as in `at_phase(j, {refusal.period})`"
+                    refusal.conclude(f"{what} has no limit", advice)
         raise
 
 

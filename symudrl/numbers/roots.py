@@ -7,6 +7,7 @@ p = 2x² − 1 this polynomial is 1 − 2x − x², so (0, 1) holds exactly one 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import total_ordering
 from itertools import pairwise
@@ -106,7 +107,8 @@ class Algebraic:
     def __str__(self) -> str:
         if self.is_rational:
             return str(self.low)
-        return f"CRootOf({str(self.polynomial).replace('^', '**')}, {self.index()})"
+        text = re.sub(r"\+ \(-(\d+)\)", r"- \1", str(self.polynomial)).replace("- 1*", "- ")
+        return f"CRootOf({text.replace('^', '**')}, {self.index()})"
 
 
 # The one parameter whose value is irrational, and that value.

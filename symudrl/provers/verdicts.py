@@ -67,19 +67,24 @@ class Recheck(NamedTuple):
 
 
 def decide(
-    attempt: Callable[[], Evidence], subject: str = "", label: str = "", *, prover: str
+    attempt: Callable[[], Evidence],
+    subject: str = "",
+    label: str = "",
+    *,
+    prover: str,
+    next_step: str = "",
 ) -> Evidence:
     """Run a prover, and turn its refusal into the verdict undecided.
 
     `subject` opens the text of a refusal, and `label` that of any verdict. An undecided text ends
-    with the next step of this `prover`, unless its details name a better one.
+    with the next step of this `prover`, unless its details or `next_step` name a better one.
     """
     try:
         evidence = attempt()
     except Refusal as refusal:
         evidence = undecided(f"{subject}: {refusal}" if subject else str(refusal))
     if evidence.verdict is Verdict.UNDECIDED:
-        details = {"next_step": NEXT_STEPS[prover], **evidence.details}
+        details = {"next_step": next_step or NEXT_STEPS[prover], **evidence.details}
         evidence = undecided(f"{evidence.text.removesuffix('.')}. {details['next_step']}", details)
     return replace(evidence, text=f"{label}. {evidence.text}") if label else evidence
 

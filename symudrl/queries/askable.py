@@ -48,7 +48,8 @@ class Uncomputed:
         raise WrongKind(self._not_yet(FOR_A_NUMBER))
 
     def _sympy_(self) -> NoReturn:
-        refuse_sympy(self, self._not_yet(FOR_SYMPY))
+        # SymPy's == and != pass the refusal on, where its other operators give way to ours.
+        refuse_sympy(self, self._not_yet(f"{FOR_SYMPY}. For == and !=, put it on the left"))
 
     def __format__(self, spec: str) -> str:
         if spec.endswith(tuple("eEfFgGd%")):

@@ -20,6 +20,7 @@ from symudrl.results.enclosure import Enclosure
 from symudrl.results.typeset import math_of
 from symudrl.runtime.escaping import escape_cell, escape_latex
 from symudrl.runtime.layout import latex_table
+from symudrl.runtime.plurals import counted
 from symudrl.sweeps.journal import journal
 
 if TYPE_CHECKING:
@@ -97,7 +98,9 @@ class Sweep:
 
     def __repr__(self) -> str:
         counts = f"{self.computed:,} computed, {self.reused:,} reused, {self.refused:,} refused"
-        return f"<Sweep of {self.computed + self.reused:,} points in {self.path}: {counts}>"
+        return (
+            f"<Sweep of {counted(self.computed + self.reused, 'point')} in {self.path}: {counts}>"
+        )
 
 
 def _csv_cells(row: Row) -> list[str]:

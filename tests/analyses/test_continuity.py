@@ -6,7 +6,7 @@ import pytest
 from random_tasks import random_run
 from sympy import Rational, Symbol, simplify
 
-from symudrl import InputError, Recursion, Undecided, continuity, load
+from symudrl import InputError, Recursion, Undecided, continuity, load, oo
 from symudrl.cli.main import main
 
 
@@ -16,6 +16,17 @@ def test_example_1():
     assert found.vanishing == {("0", 1, "2"): 1}
     assert (found.policy_parts, found.objective_parts) == (1, 2)
     assert not continuity(load("boundary-a"), 1).jumps
+
+
+def test_the_long_run_prints_its_root_and_says_which_limit_it_has():
+    assert "value: CRootOf(48*x**2 - 24*x + 1, 1)" in str(continuity(load("boundary-a"), oo))
+    assert "common limit of liminf and limsup" in continuity(load("cycle"), oo).headline()
+
+
+@pytest.mark.slow
+def test_digits_do_not_show_that_the_long_run_is_continuous():
+    with pytest.raises(Undecided, match=r"agrees with its value to 20 digits.*not a proof"):
+        continuity(Recursion(load("cycle"), epsilon="1/10"), oo, digits=8)
 
 
 def test_the_policy_jumps_at_a_deterministic_kernel_and_the_objective_does_not():

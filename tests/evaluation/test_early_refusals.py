@@ -39,9 +39,9 @@ def test_numbers_that_grow_slowly_for_very_many_steps():
 def test_an_iterate_beyond_reach_is_trapped_like_the_limit(monkeypatch):
     steps, step = iter(range(5000)), TaylorCircuit.__call__
 
-    def counted(*arguments):
+    def counted(*arguments, **named):
         assert next(steps, None) is not None
-        return step(*arguments)
+        return step(*arguments, **named)
 
     monkeypatch.setattr(TaylorCircuit, "__call__", counted)
     late = Recursion(load("boundary-a")).objective(10**9)

@@ -137,6 +137,22 @@ def test_prove_on_a_cycle(nine):
     assert prove(nine.policy(oo, 1, 1, 2, "a") > 1).verdict is Verdict.REFUTED
 
 
+def test_the_advice_on_a_cycle_can_be_followed(nine, capsys):
+    third = choice(nine).at_phase(1, 3)
+    with pytest.raises(Undecided, match=r"Give each term one phase, as in `at_phase\(j, 9\)`"):
+        third.enclose()
+    with pytest.raises(Undecided, match=r"only enclosed. Ask `enclose`. The liminf"):
+        choice(nine).at_phase(1, 9).at()
+    other = Recursion(load("bandit"), rule=CONTRARY).objective(oo)
+    with pytest.raises(Undecided, match=r"at_phase\(j, 18\)"):
+        (choice(nine) + other).enclose(alpha="1/10")
+    with pytest.raises(Undecided, match="each one's range"):
+        nine.policy(oo, 0, 2).enclose()
+    assert prove(choice(nine) > 0).details["next_step"].startswith("Try a finite n")
+    assert main(["enclose", "nine-cycle", "-n", "inf"]) == 3
+    assert "here, --json" in capsys.readouterr().err
+
+
 def test_phases_have_fingerprints_of_their_own(nine):
     quantities = choice(nine), choice(nine).at_phase(0, 9), choice(nine).at_phase(1, 9)
     assert len({of_expressions([x.expression()]) for x in quantities}) == 3

@@ -99,6 +99,11 @@ def test_a_narrow_enclosure_is_a_float_but_never_a_sympy_number():
         sympy.sqrt(tight)
 
 
+def test_sympy_on_the_left_of_an_equation_is_told_to_swap_sides():
+    with pytest.raises(sympy.SympifyError, match="put it on the left"):
+        _ = alpha == J
+
+
 def test_tables_as_arrays():
     policy = RUN.policy(1)
     table = policy.at(alpha="1/10")
