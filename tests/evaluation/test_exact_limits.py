@@ -135,7 +135,7 @@ def test_false_mixtures_are_rejected(model, point, cause):
 
 def test_a_residue_is_exported_with_its_own_polynomial():
     field = Algebraics({}, all_real_roots(fmpz_poly([-2, 0, 0, 0, 1]))[0])
-    assert str(field.export(field.residue(fmpq_poly([0, 0, -1])))) == "CRootOf(x**2 + (-2), 0)"
+    assert str(field.export(field.residue(fmpq_poly([0, 0, -1])))) == "CRootOf(x**2 - 2, 0)"
 
 
 def test_exact_limits_lie_in_their_enclosures():
