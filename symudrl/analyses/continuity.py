@@ -264,9 +264,11 @@ def continuity(
     """
     run, n = recursion_of(run), iteration(n)
     limit = Limit([values, named], parameter, point, side)
-    if run.parameters:
+    names_a_path = values or named or (parameter, point, side) != (None, None, None)
+    # A parameter that is declared but unused moves nothing, and says nothing of the kernel.
+    if run.algorithm.names or (run.parameters and names_a_path):
         return _LimitAndValue(run, limit).explained(n, digits)
-    if values or named or (parameter, point, side) != (None, None, None):
+    if names_a_path:
         raise InputError("the model has no parameter to move or to give a value to")
     if not isinstance(n, int):
         raise InputError("rays are tried at a finite n only; for the long run, give a parameter")

@@ -94,6 +94,11 @@ def search(reduction: Reduction) -> Convergence:
     """Prove that the orbit converges or cycles, or else give a box that holds its late iterates."""
     from symudrl.long_run.search.proposals import prove_limit
 
+    if reduction.problem.algorithm.buffer.substitute(reduction.problem.values) == 1:
+        raise Undecided(
+            "no long run is proved with a full buffer: its counts grow without bound, so each step "
+            "moves the policy less and none contracts. Ask at a finite n, or let the buffer fade"
+        )
     with suppress(Rejected):
         return Convergence(diagonal := Proof("diagonal"), check(reduction, diagonal))
     try:

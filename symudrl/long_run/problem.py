@@ -10,7 +10,7 @@ from flint import fmpq
 
 from symudrl.errors import Undecided
 from symudrl.models.commands import Triple, reachable, triples_of
-from symudrl.numbers.functions import ONE, ZERO, RationalFunction, Values
+from symudrl.numbers.functions import ZERO, RationalFunction, Values
 from symudrl.numbers.systems.base import System, T
 from symudrl.numbers.systems.rationals import Rationals
 from symudrl.udrl.algorithm import NO_LONG_RUN_OF_A_SCHEDULE, Algorithm
@@ -43,8 +43,8 @@ def plan_at(algorithm: Algorithm, values: Values, merged: bool) -> Plan:
     return Plan(algorithm, Dynamics(task, vanishing, groups if merged else None))
 
 
-def require_one_map(algorithm: Algorithm, values: Values) -> None:
-    """Refuse an algorithm whose steps are not all one rational map of a bounded state."""
+def _require_one_map(algorithm: Algorithm) -> None:
+    """Refuse an algorithm whose steps are not all one rational map."""
     if algorithm.is_scheduled:
         raise Undecided(NO_LONG_RUN_OF_A_SCHEDULE)
     if algorithm.rule.has_exp:
@@ -52,18 +52,13 @@ def require_one_map(algorithm: Algorithm, values: Values) -> None:
             "no long run is proved for a rule with exp: the proofs record the step as sums, "
             "products and quotients. Ask at a finite n"
         )
-    if algorithm.buffer.substitute(values) == ONE:
-        raise Undecided(
-            "no long run is proved with a full buffer: its counts grow without bound, so each step "
-            "moves the policy less and none contracts. Ask at a finite n, or let the buffer fade"
-        )
 
 
 class Problem:
     """A recursion at a point. A *choice* is an action, or if `merged`, all with equal rows."""
 
     def __init__(self, algorithm: Algorithm, values: Values, merged: bool) -> None:
-        require_one_map(algorithm, values)
+        _require_one_map(algorithm)
         self.algorithm, self.task, self.values = algorithm, algorithm.task, values
         self.merged = merged and can_merge(algorithm)
         self._number = cache(lambda function: function.substitute(values).rational())

@@ -77,3 +77,8 @@ def test_finding_no_rays_is_undecided():
 def test_no_ray_changes_the_return():
     with pytest.raises(InputError, match="belong to no environment"):
         continuity(load("gamble"), 1)
+
+
+def test_a_parameter_that_nothing_uses_does_not_hide_a_discontinuous_kernel():
+    run = Recursion(load("boundary-a"))
+    assert "is discontinuous" in str(continuity(run.on(run.task.substitute(alpha=0)), 2))

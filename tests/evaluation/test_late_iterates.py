@@ -36,10 +36,11 @@ def test_random_rules_and_views(seed, request):
         assert late.lower <= rising.upper and rising.lower <= late.upper
 
 
-def test_a_fading_buffer(request):
-    expected = answers(Recursion(load("cycle"), buffer="1/2"), 9)
+@pytest.mark.parametrize("share", ["1/2", 1])
+def test_a_buffer(share, request):
+    expected = answers(Recursion(load("cycle"), buffer=share), 9)
     served = request.getfixturevalue("always")
-    late = answers(Recursion(load("cycle"), buffer="1/2"), 9)
+    late = answers(Recursion(load("cycle"), buffer=share), 9)
     assert served and not any(x.is_apart_from(y) for x, y in zip(late, expected, strict=True))
 
 
