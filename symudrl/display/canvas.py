@@ -42,11 +42,14 @@ STYLES: dict[str, Style] = {
     "limit": {"linestyle": "", "marker": "o", "markersize": 8, "markerfacecolor": "white",
               "markeredgewidth": 1.4, "zorder": 4},
     "value": {"linestyle": "", "marker": "o", "markersize": 7, "zorder": 5},
+    "phase": {"linestyle": "", "marker": "x", "markersize": 7, "zorder": 4},
     "off axis": {"linestyle": "", "marker": "v"},
 }  # fmt: skip
+# The legend explains these kinds of marks once, in grey.
 MEANINGS = {
     "limit": "one-sided limit",
     "value": "value at the point",
+    "phase": "phase of a cycle",
     "off axis": "≤ 0, or too small for its digits",
 }
 # Circles coincide within this share of the axes. Each further one is so many points wider.
@@ -79,16 +82,8 @@ def _shade(axes: Axes, boxes: Sequence[BandPiece], colour: str, row: int) -> dic
         stretch = [*run]
         xs = [nearest_float(x) for box in stretch for x in (box.left, box.right)]
         if is_gap:
-            keys["no band proved"] = axes.axvspan(
-                xs[0],
-                xs[-1],
-                *strip,
-                facecolor="none",
-                edgecolor=colour,
-                hatch="////",
-                alpha=0.5,
-                lw=0,
-            )
+            gap = keys["no band proved"] = axes.axvspan(xs[0], xs[-1], *strip, alpha=0.5, lw=0)
+            gap.set(facecolor="none", edgecolor=colour, hatch="////")
         else:
             ends = [box.y.ends for box in stretch for _ in range(2) if box.y is not None]
             lows, highs = ([*map(nearest_float, side)] for side in zip(*ends))
@@ -96,8 +91,8 @@ def _shade(axes: Axes, boxes: Sequence[BandPiece], colour: str, row: int) -> dic
     return keys
 
 
-def _line(axes: Axes, trace: Trace, colour: str) -> tuple[Line2D, bool]:
-    """Draw the trace, and say whether any of it is off a logarithmic vertical axis.
+def _line(axes: Axes, trace: Trace, colour: str) -> list[Line2D]:
+    """Draw the trace, and then what of it is off a logarithmic vertical axis, if anything.
 
     A point that is not certainly positive has no place there, so it is marked on the lower edge.
     """
@@ -112,11 +107,11 @@ def _line(axes: Axes, trace: Trace, colour: str) -> tuple[Line2D, bool]:
     if len(xs) == 1 or off_axis:
         # No line would show a point that has no neighbour.
         style.setdefault("marker", ".")
-    (line,) = axes.plot(xs, ys, **style)
+    lines, edge = axes.plot(xs, ys, **style), axes.get_xaxis_transform()
     if off_axis:
-        edge = axes.get_xaxis_transform()
-        axes.plot(off_axis, [0] * len(off_axis), "v", color=colour, transform=edge, clip_on=False)
-    return line, bool(off_axis)
+        marks = STYLES["off axis"] | Style(color=colour)
+        lines += axes.plot(off_axis, [0] * len(off_axis), transform=edge, clip_on=False, **marks)
+    return lines
 
 
 def _nest(axes: Axes, circles: Sequence[Line2D]) -> None:
@@ -143,19 +138,19 @@ def draw(
     shadings: dict[str, Artist] = {}
     for row, (label, boxes) in enumerate(bands):
         shadings = _shade(axes, boxes, colours[label], row) | shadings
-    kinds = {trace.kind for trace in traces}
     lines: dict[str, list[Line2D]] = {kind: [] for kind in STYLES}
     for trace in traces:
-        line, is_off_axis = _line(axes, trace, colours[trace.label])
+        line, *off_axis = _line(axes, trace, colours[trace.label])
         lines[trace.kind].append(line)
-        if is_off_axis:
-            kinds.add("off axis")
-        if trace.label and trace.kind not in MEANINGS:
-            keys.setdefault(trace.label, line)
+        lines["off axis"] += off_axis
+        # Phases stand for their label only until it has a line or marks of its own.
+        is_key = trace.kind == "phase" or trace.kind not in MEANINGS
+        if trace.label and is_key and keys.get(trace.label) in (None, *lines["phase"]):
+            keys[trace.label] = line
     _nest(axes, lines["value"] + lines["limit"])
     entries = [*keys.items(), *sorted(shadings.items(), reverse=True)]
     for kind, meaning in MEANINGS.items():
-        if kind in kinds:
+        if lines[kind]:
             entries.append((meaning, Line2D([], [], **STYLES[kind] | Style(color="0.3"))))
     if axes.get_yscale() == "linear":
         axes.ticklabel_format(axis="y", useOffset=False, useMathText=True)

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from symudrl.provers.intervals.bands import Band
 
 # A line joins the points of the first three kinds.
-KINDS = ("curve", "bound", "level", "points", "crosses", "limit", "value")
+KINDS = ("curve", "bound", "level", "points", "crosses", "limit", "value", "phase")
 # The points of a long run share so many budgets. But each gets the share that the entries of its
 # policy are of a large one's, since the budget also limits their number.
 BUDGETS, LARGE_POLICY, LEAST_SHARE = 3, 600, 0.05
@@ -123,7 +123,7 @@ def against_parameter(
             value = _asked(request, expression, share)
         if value is None and has_long_run(expression):
             by_phase = _on_a_cycle(request, expression, share)
-            yield Trace(label, "crosses", [Sample(x, y) for y in by_phase])
+            yield Trace(label, "phase", [Sample(x, y) for y in by_phase])
         if value is not None and stop not in suspects:
             line.append(Sample(x, value))
             continue

@@ -232,7 +232,7 @@ class Plot(Panel):
         """Add pairs of a rational and a rational or an enclosure, such as a sweep's.
 
         `kind` says how they are drawn: "curve", "bound" and "level" are lines, and "points",
-        "crosses", "limit" and "value" are marks. `color` is a matplotlib colour.
+        "crosses", "limit", "value" and "phase" are marks. `color` is a matplotlib colour.
         """
         if kind not in curves.KINDS:
             raise unknown("kind", str(kind), curves.KINDS)

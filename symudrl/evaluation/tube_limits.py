@@ -19,8 +19,7 @@ from symudrl.errors import Rejected
 from symudrl.evaluation.entries import Iterate, commands_of
 from symudrl.evaluation.expression import Expression, Iterates, Position, Source
 from symudrl.evaluation.germs import NoCommonLimit, SeriesEvaluator
-from symudrl.long_run.check.reduction import RationalMap, require_work
-from symudrl.long_run.circuit import NOTHING
+from symudrl.long_run.circuit import NOTHING, RationalMap
 from symudrl.long_run.problem import can_merge
 from symudrl.long_run.search.floats import Newton
 from symudrl.long_run.tubes.circuits import Disc
@@ -111,14 +110,11 @@ class EndOfTube:
         _, self.step = circuit.at_centre(self._disc, orders, caps=orders)
         self._limits: dict[int, list[arb]] = {}
 
-    def require_time_for(self, steps: int, bits: int) -> None:
-        require_work(steps * self.step.circuit.products * (1 + math.pow(bits / 2800, 1.6)), steps)
-
     def _limit(self, bits: int) -> list[arb]:
         """Enclose the limit of each variable's u."""
         if bits not in self._limits and len(trap := self._trap.models):
             centre = [*map(exactly, trap.terms[:, 0, 0])]
-            guess = Newton.near(self, centre).refined(centre, bits)
+            guess = Newton.near(self.step, self.step.circuit.products, centre).refined(centre, bits)
             self._limits[bits] = fixed_point(self.step, trap, guess)
         return self._limits.get(bits, [])
 

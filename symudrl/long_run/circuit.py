@@ -53,10 +53,19 @@ class Division(NamedTuple):
 
 
 Gate = Sum | Share | Division
+# A node is a constant, a gate, or None for a variable.
+Node = fmpq | Gate | None
 
 
 def operands(gate: Gate) -> Sum:
     return gate if isinstance(gate, Sum) else Sum((gate[0],), (gate[1],))
+
+
+def renumbered(node: Node, new: Callable[[int], int]) -> Node:
+    """Copy a node, with `new(k)` in the place of each operand k."""
+    if isinstance(node, Sum):
+        return Sum(tuple(map(new, node.left)), tuple(map(new, node.right)))
+    return type(node)(*map(new, node)) if isinstance(node, tuple) else node
 
 
 class _Sums(list[int]):
@@ -73,7 +82,7 @@ class Recorder(System[int]):
 
     def __init__(self, values: Values, variables: int) -> None:
         super().__init__(values)
-        self.nodes: list[fmpq | Gate | None] = [None] * variables
+        self.nodes: list[Node] = [None] * variables
         self._numbers: dict[tuple[type, fmpq | Gate], int] = {}
         self.built = 0
         self.one = self.constant(fmpq(1))
@@ -151,37 +160,30 @@ class Variable(NamedTuple):
 
 
 Labels = Mapping[Triple, tuple[Variable | fmpq, ...]]
-# In place of a command: the row that holds a whole buffer, beside those of the policy.
+# The counts of a buffer are one more row beside the policy's, under this key that is no command.
 BUFFER = -1, 0, 0
 
 
 class Circuit:
     """The nodes that some roots need, variables first. `numbers` maps old numbers to new ones."""
 
-    def __init__(
-        self, nodes: Sequence[fmpq | Gate | None], variables: int, roots: Iterable[int]
-    ) -> None:
+    def __init__(self, nodes: Sequence[Node], variables: int, roots: Iterable[int]) -> None:
         needed = {*range(variables), *roots} - {NOTHING}
         for node in reversed(range(len(nodes))):
             if node in needed and isinstance(gate := nodes[node], tuple):
                 needed.update(*operands(gate))
-        new = {node: k for k, node in enumerate(sorted(needed))}
-        self.numbers, self.variables, self.size, self.products = new, variables, len(new), 0
-        self.constants: dict[int, fmpq] = {}
-        self.gates: list[tuple[int, Gate]] = []
-        for node, k in new.items():
-            if isinstance(gate := nodes[node], Sum):
-                self.gates.append((k, Sum(*(tuple(map(new.__getitem__, x)) for x in gate))))
-                self.products += len(gate.left)
-            elif isinstance(gate, fmpq):
-                self.constants[k] = gate
-            elif gate is not None:
-                self.gates.append((k, type(gate)(*map(new.__getitem__, gate))))
+        self.numbers = {node: k for k, node in enumerate(sorted(needed))}
+        self.nodes = [renumbered(nodes[k], self.numbers.__getitem__) for k in self.numbers]
+        self.constants = {k: x for k, x in enumerate(self.nodes) if isinstance(x, fmpq)}
+        self.gates = [(k, x) for k, x in enumerate(self.nodes) if isinstance(x, tuple)]
+        self.variables = variables
+        self.products = sum(len(x.left) for x in self.nodes if isinstance(x, Sum))
 
-    def only(self, roots: Iterable[int]) -> Circuit:
-        """Drop the gates, and so the divisions, that these nodes do not need."""
-        known: dict[int, fmpq | Gate] = {**self.constants, **dict(self.gates)}
-        return Circuit([*map(known.get, range(self.size))], self.variables, roots)
+    def add_constant(self, value: fmpq) -> int:
+        """Give a constant a node after all others, so that they keep their numbers."""
+        self.constants[len(self.nodes)] = value
+        self.nodes.append(value)
+        return len(self.nodes) - 1
 
     def values(
         self,
@@ -190,7 +192,7 @@ class Circuit:
         ratio: Callable[[bool, Entry, Entry], Entry],
     ) -> list[Entry]:
         """Compute every node. `ratio(is_share, top, other)` gives a `Share` or a `Division`."""
-        nodes = [*variables, *[number(fmpq(0))] * (self.size - len(variables))]
+        nodes = [*variables, *[number(fmpq(0))] * (len(self.nodes) - len(variables))]
         for node, constant in self.constants.items():
             nodes[node] = number(constant)
         get = nodes.__getitem__
@@ -225,7 +227,7 @@ class RecordedStep(Circuit):
         self.built, self.fallback = recorder.built, {graph.triples[k] for k in fit.fallback}
         after = {command: fit.policy[graph.span(command)] for command in problem.commands}
         after |= {BUFFER: fit.buffer} if fit.buffer else {}
-        fixed = {node: _fixed(recorder.nodes, node) for row in after.values() for node in row}
+        fixed = {node: _constant(recorder.nodes, node) for row in after.values() for node in row}
         moving = [node for node, value in fixed.items() if value is None]
         super().__init__(recorder.nodes, variables, [*moving, flow.objective])
         new = self.numbers
@@ -234,6 +236,29 @@ class RecordedStep(Circuit):
         self.image: dict[Triple, tuple[int | fmpq, ...]] = {
             key: tuple(map(image.__getitem__, row)) for key, row in after.items()
         }
+
+
+class RationalMap:
+    """The map from a circuit's variables to `outputs`, which are numbers of its nodes.
+
+    An output may be given as a constant, which is then added to the circuit.
+    """
+
+    def __init__(self, circuit: Circuit, outputs: Sequence[int | fmpq]) -> None:
+        self.circuit = circuit
+        self.outputs = [x if isinstance(x, int) else circuit.add_constant(x) for x in outputs]
+
+    def __call__(
+        self, variables: Sequence[BallOrFraction], number: Callable[[fmpq], BallOrFraction]
+    ) -> list[BallOrFraction]:
+        nodes = self.circuit.values(variables, number, positive_ratio)
+        return [nodes[x] for x in self.outputs]
+
+
+def map_to(outputs: Sequence[int | fmpq], nodes: Sequence[Node], variables: int) -> RationalMap:
+    """Give these outputs a circuit without the gates, and so the divisions, that none needs."""
+    circuit = Circuit(nodes, variables, (x for x in outputs if isinstance(x, int)))
+    return RationalMap(circuit, [circuit.numbers[x] if isinstance(x, int) else x for x in outputs])
 
 
 def positive_ratio(is_share: bool, top: BallOrFraction, other: BallOrFraction) -> BallOrFraction:
@@ -248,7 +273,7 @@ def positive_ratio(is_share: bool, top: BallOrFraction, other: BallOrFraction) -
     return cast(BallOrFraction, x / bottom)
 
 
-def _fixed(nodes: Sequence[fmpq | Gate | None], node: int) -> fmpq | None:
+def _constant(nodes: Sequence[Node], node: int) -> fmpq | None:
     """Give the value of a node that is a constant, or ε's mixture of one, and else None."""
     if node == NOTHING:
         return fmpq(0)
@@ -256,6 +281,5 @@ def _fixed(nodes: Sequence[fmpq | Gate | None], node: int) -> fmpq | None:
         return gate if isinstance(gate, fmpq) else None
     factors = [[nodes[k] for k in side] for side in gate]
     left, right = ([x for x in side if isinstance(x, fmpq)] for side in factors)
-    return (
-        sum(map(mul, left, right), fmpq(0)) if len(left) == len(right) == len(gate.left) else None
-    )
+    is_constant = len(left) == len(right) == len(gate.left)
+    return sum(map(mul, left, right), fmpq(0)) if is_constant else None

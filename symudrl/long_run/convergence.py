@@ -63,7 +63,8 @@ class Convergence:
         if (given := self.proof.ellipsoid) and isinstance(tail, Contraction) and bits > self._bits:
             from symudrl.long_run.search.floats import Newton
 
-            self._newton = self._newton or Newton.near(tail.chart, given.centre)
+            chart = tail.chart
+            self._newton = self._newton or Newton.near(chart.step, chart.products, given.centre)
             centre = self._newton.refined(given.centre, bits)
             tail.recentre(centre)
             self.proof = replace(self.proof, ellipsoid=replace(given, centre=centre))

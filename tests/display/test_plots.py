@@ -117,3 +117,13 @@ def test_a_logarithmic_vertical_axis_marks_what_is_not_positive():
         assert axes.get_xlim()[0] <= off_axis[0] < off_axis[-1] <= axes.get_xlim()[1]
         assert curve.get_marker() == "."
         assert "≤ 0" in axes.get_legend().get_texts()[-1].get_text()
+
+
+@pytest.mark.parametrize(("kinds", "marker"), [(["phase"], "x"), (["phase", "curve"], "None")])
+def test_the_legend_explains_the_phases_of_a_cycle(kinds, marker):
+    picture = Plot()
+    for kind in kinds:
+        picture.add_points("J", [(0, 0), (1, 1)], kind)
+    legend = picture.figure().axes[0].get_legend()
+    assert [x.get_text() for x in legend.get_texts()] == ["J", "phase of a cycle"]
+    assert [x.get_marker() for x in legend.legend_handles] == [marker, "x"]

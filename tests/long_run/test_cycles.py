@@ -168,7 +168,7 @@ def test_bad_phases(nine, n, phase, period):
 def test_a_plot_marks_the_phases(tmp_path):
     J = Recursion(load("bandit"), rule=CONTRARY).objective(oo)
     traces = plot(J, over="[1/10, 1/5]", points=2, band=False).traces
-    assert [(x.kind, len(x.points)) for x in traces] == [("crosses", 2)] * 2
+    assert [(x.kind, len(x.points)) for x in traces] == [("phase", 2)] * 2
     plot(J.at_phase(1, 2), over="[1/10, 1/5]", points=2, band=False).save(tmp_path / "phase.svg")
 
 

@@ -13,11 +13,12 @@ from functools import reduce
 from flint import arb, arb_mat, fmpq, fmpz, fmpz_mat
 
 from symudrl.errors import Rejected
-from symudrl.long_run.check.chart import Chart, exact_image
+from symudrl.long_run.check.chart import Chart
 from symudrl.long_run.check.passage import Passage
-from symudrl.long_run.check.reduction import RationalMap, require_work
+from symudrl.long_run.check.ratios import exact_image
+from symudrl.long_run.check.reduction import require_work
 from symudrl.long_run.check.tail import IsolatedTail
-from symudrl.long_run.circuit import Gate, Share, Sum, positive_ratio
+from symudrl.long_run.circuit import Gate, RationalMap, Share, Sum, positive_ratio
 from symudrl.models.commands import Triple
 from symudrl.numbers.systems.algebraics import Algebraics, Residue
 from symudrl.runtime.budget import report_progress, require_within
@@ -48,7 +49,7 @@ def jacobian(step: RationalMap, box: Sequence[arb], scales: Sequence[arb]) -> li
     circuit, size = step.circuit, len(box)
     nodes = circuit.values(box, arb, positive_ratio)
     rows: list[list[arb]] = [[] for _ in box]
-    width = max(1, DERIVATIVES_AT_ONCE // circuit.size)
+    width = max(1, DERIVATIVES_AT_ONCE // len(nodes))
     for first in range(0, size, width):
         report_progress("bounding derivatives", first, size)
         columns = range(first, min(size, first + width))
@@ -66,8 +67,7 @@ def jacobian(step: RationalMap, box: Sequence[arb], scales: Sequence[arb]) -> li
                 slopes[node] = sum(terms, next(terms))
         zero = arb_mat(1, len(columns))
         for row, scale, output in zip(rows, scales, step.outputs):
-            slope = slopes.get(output, zero) if isinstance(output, int) else zero
-            row += (slope * (1 / scale)).entries()
+            row += (slopes.get(output, zero) * (1 / scale)).entries()
     return rows
 
 

@@ -33,9 +33,9 @@ class Cycle(Tail):
         self.contraction = Contraction(Chart(reduction, period=period), given)
         self.period, self.steps = period, self.contraction.steps
         # About so many bits are lost on the way round.
-        self.spare_bits = self.contraction.precision + int(
-            period * self.problem.algorithm.bits_lost
-        )
+        lost = int(period * self.problem.algorithm.bits_lost)
+        self.spare_bits = self.contraction.precision + lost
+        # The phases are kept beside the precision and the centre for which they were enclosed.
         self._phases: tuple[object, list[BallPolicy]] = None, []
         first, *others = self.phases()
         for j, other in enumerate(others, 1):

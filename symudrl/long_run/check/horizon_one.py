@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import combinations
-from typing import Protocol, Self, TypeVar
+from typing import TypeVar
 
 from flint import arb, fmpq, fmpq_mat
 
@@ -19,6 +19,7 @@ from symudrl.long_run.check.passage import Passage
 from symudrl.long_run.check.reduction import Reduction
 from symudrl.long_run.check.tail import FollowedTail, IsolatedTail
 from symudrl.models.commands import Triple
+from symudrl.numbers.chains import Arithmetic
 from symudrl.numbers.systems.algebraics import Algebraics, Residue
 from symudrl.runtime.budget import require_within
 from symudrl.runtime.precision import working_bits
@@ -26,15 +27,7 @@ from symudrl.udrl.algorithm import Algorithm
 
 MOST_BASES = 20_000
 
-
-class _Field(Protocol):
-    def __add__(self, other: Self, /) -> Self: ...
-    def __sub__(self, other: Self, /) -> Self: ...
-    def __mul__(self, other: Self, /) -> Self: ...
-    def __truediv__(self, other: Self, /) -> Self: ...
-
-
-Scalar = TypeVar("Scalar", bound=_Field)
+Scalar = TypeVar("Scalar", bound=Arithmetic)
 
 
 def _dot(row: Sequence[fmpq], vector: Sequence[Scalar], number: Callable[[fmpq], Scalar]) -> Scalar:

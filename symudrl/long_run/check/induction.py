@@ -31,7 +31,7 @@ def _corners(circuit: Circuit, lows: list[fmpq], highs: list[fmpq]) -> tuple[lis
 
     An upper bound that is not finite stands for none.
     """
-    low, high = ([*map(arb, x), *[arb(0)] * (circuit.size - len(x))] for x in (lows, highs))
+    low, high = ([*map(arb, x), *[arb(0)] * (len(circuit.nodes) - len(x))] for x in (lows, highs))
     for node, constant in circuit.constants.items():
         low[node] = high[node] = arb(constant)
     for node, gate in circuit.gates:
@@ -68,8 +68,9 @@ class InvariantBox(InducedTail):
         step = self.reduction.step
         low, high = _corners(step.circuit, self._lows, self._highs)
 
-        def end(output: int | fmpq, corner: list[arb], side: int) -> fmpq:
-            return endpoints(corner[output], BITS)[side] if isinstance(output, int) else output
+        def end(node: int, corner: list[arb], side: int) -> fmpq:
+            exact = step.circuit.constants.get(node)
+            return endpoints(corner[node], BITS)[side] if exact is None else exact
 
         return (
             [max(old, end(x, low, 0)) for old, x in zip(self._lows, step.outputs)],

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Sequence
-from itertools import count, groupby
+from itertools import groupby
 
 import numpy as np
 from flint import arb, fmpq
 
-from symudrl.long_run.check.reduction import RationalMap
-from symudrl.long_run.circuit import Share, Sum
+from symudrl.long_run.circuit import RationalMap, Share, Sum
 from symudrl.long_run.levels import Level, levels
 from symudrl.numbers.systems.arrays import OutOfRange
 from symudrl.numbers.systems.limb_loops import MOST_EXPONENT
@@ -27,23 +26,20 @@ class LimbStep:
 
     def __init__(self, step: RationalMap, limbs: int) -> None:
         circuit, grouped = step.circuit, [*levels(step.circuit.gates)]
-        fixed = [x for x in step.outputs if isinstance(x, fmpq)]
-        constants = Limbs(limbs).rounded([fmpq(1), *fixed, *circuit.constants.values()])
+        constants = Limbs(limbs).rounded([fmpq(1), *circuit.constants.values()])
         self.size, self.first_gate = circuit.variables, circuit.variables + len(constants)
-        rows = np.arange(circuit.size)
+        rows = np.arange(len(circuit.nodes))
         order = [*circuit.constants, *(node for level in grouped for node in level.nodes)]
-        rows[order] = self.size + 1 + len(fixed) + np.arange(len(order))
+        rows[order] = self.size + 1 + np.arange(len(order))
         self.levels = [
             x._replace(nodes=rows[x.nodes], left=rows[x.left], right=rows[x.right]) for x in grouped
         ]
-        fixed_rows = count(self.size + 1)
-        self.outputs = array(
-            "q", [rows[x] if isinstance(x, int) else next(fixed_rows) for x in step.outputs]
-        )
+        self.outputs = array("q", rows[step.outputs].tolist())
         self.table = constants.blank(self.first_gate + len(circuit.gates))
         self.table.words[self.size : self.first_gate] = constants.words
         # Levels of sums that follow each other are one product, whose rows read earlier rows.
-        runs = groupby(self.levels, lambda level: level.kind is Sum or level.nodes[0] + 2)
+        # A level of quotients stays alone.
+        runs = groupby(self.levels, lambda level: None if level.kind is Sum else level.nodes[0])
         self._parts = [self._part([*run]) for _, run in runs]
         roundings = np.ones(len(self.table))
         for kind, nodes, left, right, starts, longest in self.levels:

@@ -31,7 +31,10 @@ LONGEST_STRETCH, MOST_NOISE = 64, 2.0**-10
 
 
 class Stretch(NamedTuple):
-    """Some steps take their first error e to matrix·e + f, where |e| ≤ before and |f| ≤ added."""
+    """Some steps take their first error e to matrix·e + f, where |e| ≤ before and |f| ≤ added.
+
+    The proof calls these M, b and a. The stretch was joined from 2^rank short ones.
+    """
 
     rank: int
     matrix: Doubles
@@ -61,7 +64,7 @@ class Drift:
 
     def _open(self, error: Doubles) -> None:
         self._steps, self._matrix, self._before = 0, self._slopes.identity(), error
-        # Without signs: what has become of the first error, and of those that came later.
+        # The proof's columns c and g bound what has become of the first error, and of the rest.
         self._bounds = np.stack([error, np.zeros(len(error))], axis=1)
 
     def errors(self) -> Doubles:
@@ -108,7 +111,7 @@ def orbit(reduction: Reduction, bits: int) -> Iterator[Bounded]:
         point = step.rounded(balls)
         while math.isfinite(bound := drift.errors().max()):
             error = math.ceil(bound) * roundings * point.unit
-            if error * roundings >> (ERROR_BITS - NEAR):
+            if error * roundings >= 2 ** (ERROR_BITS - NEAR):
                 break
             yield Bounded(point, error)
             point = step(point)

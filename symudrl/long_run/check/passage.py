@@ -15,7 +15,7 @@ from symudrl.runtime.precision import MAY_COMPILE
 
 # The work of importing Numba and loading its loops.
 MIDPOINTS_START = 1_200_000
-# The bound on the midpoints' error usually takes fewer bits than these, and must leave these.
+# The bound on the midpoints' error usually costs under SPARE_BITS, and must leave LEAST_BITS.
 SPARE_BITS, LEAST_BITS = 112, 70
 
 
@@ -52,7 +52,7 @@ class Passage:
             return
         if not MAY_COMPILE:
             # A stored proof may ask for midpoints. Balls that allow for the worst loss do as well.
-            loss = (reduction.start + self.steps) * (reduction.problem.algorithm.bits_lost + 0.2)
+            loss = (reduction.start + self.steps) * reduction.worst_loss
             yield from reduction.orbit(self.steps, self.bits + math.ceil(loss))
             return
         # Only this needs Numba.

@@ -10,7 +10,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import count, pairwise
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from flint import arb, fmpq
@@ -19,12 +20,12 @@ from symudrl.errors import Undecided
 from symudrl.long_run.circuit import (
     BUFFER,
     BallOrFraction,
-    Circuit,
     Entry,
     Labels,
+    RationalMap,
     RecordedStep,
     Variable,
-    positive_ratio,
+    map_to,
 )
 from symudrl.long_run.problem import Problem
 from symudrl.models.commands import Triple
@@ -39,6 +40,11 @@ MOST_WORK = 3e8
 GUARD_BITS = 12
 
 PolicyRows = Mapping[Triple, Sequence[Entry]]
+
+
+def work_of_balls(products: float, bits: int) -> float:
+    """Estimate the time of so many products at this precision, in products of short balls."""
+    return products * (1 + math.pow(bits / 2800, 1.6))
 
 
 def require_work(work: float, steps: int) -> None:
@@ -120,19 +126,6 @@ def _stages(problem: Problem, first: PolicyRows[fmpq]) -> list[_Stage]:
             return [*earlier, here]
 
 
-class RationalMap:
-    """The map x ↦ `outputs`, each of which is a node of the circuit or a constant."""
-
-    def __init__(self, circuit: Circuit, outputs: Sequence[int | fmpq]) -> None:
-        self.circuit, self.outputs = circuit, outputs
-
-    def __call__(
-        self, variables: Sequence[BallOrFraction], number: Callable[[fmpq], BallOrFraction]
-    ) -> list[BallOrFraction]:
-        nodes = self.circuit.values(variables, number, positive_ratio)
-        return [nodes[x] if isinstance(x, int) else number(x) for x in self.outputs]
-
-
 class StepMap(RationalMap):
     """One recorded step, as a map to the variables of the next policy's pattern."""
 
@@ -159,6 +152,8 @@ class Reduction:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
+        # The bits that a step of balls loses at the worst.
+        self.worst_loss = problem.algorithm.bits_lost + 0.2
         first = {
             x: [sum(shares, fmpq(0)) for shares in problem.initial(x)] for x in problem.commands
         }
@@ -168,8 +163,17 @@ class Reduction:
         self.labels, _, circuit = stages[-1]
         self.size, self.start = circuit.variables, len(stages) - 1
         self.step = StepMap(circuit, self.labels)
+        # The products of balls in a step, with as many more as its other work is worth.
+        self.products = circuit.products + 8 * self.size + 50
         self._first = _variables_of(first, stages[0].pattern)
         self._early = [StepMap(old.circuit, new.pattern) for old, new in pairwise(stages)]
+
+    @cached_property
+    def objective(self) -> RationalMap:
+        """The map from the variables to J. It is a polynomial, so it holds at the limit too."""
+        circuit = self.step.circuit
+        output = fmpq(0) if circuit.objective is None else circuit.objective
+        return map_to([output], circuit.nodes, self.size)
 
     def entry(self, number: Callable[[fmpq], BallOrFraction]) -> list[BallOrFraction]:
         """Compute the variables of iterate `start`."""
@@ -180,8 +184,7 @@ class Reduction:
 
     def work(self, steps: int, bits: int) -> float:
         """Estimate the products of balls in an orbit whose precision falls from `bits`."""
-        products = self.step.circuit.products + 8 * self.size + 50
-        return steps * products * (1 + math.pow(bits / 2800, 1.6))
+        return work_of_balls(steps * self.products, bits)
 
     def require_time_for(self, steps: int, bits: int) -> None:
         require_work(self.work(steps, bits), steps)
@@ -191,14 +194,13 @@ class Reduction:
         self.require_time_for(steps, bits)
         with working_precision(bits):
             variables = self.entry(arb)
-        for n in count():
+        for n in range(steps):
             yield variables
-            if n == steps:
-                return
             report_progress("following the orbit", n, steps)
             accuracy = min(map(arb.rel_accuracy_bits, variables), default=bits)
             with working_precision(max(64, min(bits, accuracy + GUARD_BITS))):
                 variables = self.step(variables, arb)
+        yield variables
 
     def variables(self, policy: PolicyRows[arb]) -> list[arb]:
         """Give the variables of a policy. One that only a buffer holds may be any number."""

@@ -15,9 +15,10 @@ from itertools import pairwise
 from flint import arb, arb_mat, fmpq
 
 from symudrl.errors import Rejected
-from symudrl.long_run.check.chart import Chart, Ratio, Ratios, exact_image
+from symudrl.long_run.check.chart import Chart
 from symudrl.long_run.check.contraction import MOST_VARIABLES, jacobian
 from symudrl.long_run.check.passage import Passage
+from symudrl.long_run.check.ratios import Ratio, Ratios, exact_image
 from symudrl.long_run.check.reduction import MOST_WORK
 from symudrl.long_run.check.tail import FollowedTail
 from symudrl.models.commands import Triple

@@ -42,15 +42,16 @@ class Slopes:
 
     def __init__(self, step: LimbStep) -> None:
         self._step, one = step, step.size
-        moves = np.arange(len(step.table)) < step.size
+        # The row `one` holds 1. A node moves if it depends on a variable, and only those get edges.
+        is_moving = np.arange(len(step.table)) < step.size
         parts = [np.zeros((6, 0), np.int64)]
         for kind, nodes, left, right, starts, _ in step.levels:
             gate = nodes.repeat(np.diff(starts, append=len(left)))
             factors = {Sum: (left, right, gate), Share: (right, gate, left)}.get(kind, [one] * 3)
             for operand, sign in (left, 1), (right, 1 if kind is Sum else -1):
                 edges = np.array(np.broadcast_arrays(gate, operand, *factors, sign))
-                parts.append(edges[:, moves[operand]])
-                moves[parts[-1][0]] = True
+                parts.append(edges[:, is_moving[operand]])
+                is_moving[parts[-1][0]] = True
         edges = np.hstack(parts)
         edges = edges[:, edges[0].argsort(kind="stable")]
         self._starts = edges[0].searchsorted(np.arange(step.first_gate, len(step.table) + 1))

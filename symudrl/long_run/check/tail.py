@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 from flint import arb, fmpq
 
 from symudrl.long_run.check.reduction import Reduction
-from symudrl.long_run.circuit import positive_ratio
 from symudrl.long_run.problem import Limits
 from symudrl.models.commands import Triple
 from symudrl.numbers.systems.algebraics import Algebraics, Residue
@@ -45,13 +44,7 @@ class Tail(ABC):
 
     def _value(self, policy: dict[Triple, list[arb]]) -> arb:
         """Enclose J under every policy within these balls."""
-        circuit = self.reduction.step.circuit
-        if circuit.objective is None:
-            return arb(0)
-        # J is a polynomial, while the step may divide by zero at the limit.
-        pruned = circuit.only([circuit.objective])
-        nodes = pruned.values(self.reduction.variables(policy), arb, positive_ratio)
-        return nodes[pruned.numbers[circuit.objective]]
+        return self.reduction.objective(self.reduction.variables(policy), arb)[0]
 
 
 class FollowedTail(Tail):

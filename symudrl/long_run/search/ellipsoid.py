@@ -14,7 +14,7 @@ from symudrl.errors import Undecided
 from symudrl.long_run.check.chart import Chart
 from symudrl.long_run.check.contraction import MOST_VARIABLES, Ellipsoid
 from symudrl.long_run.search.floats import FLOAT_STEP, FloatMap, Floats, Newton, Passages, Unsettled
-from symudrl.long_run.search.swings import LONGEST_STRETCH, Swings
+from symudrl.long_run.search.swings import LONGEST_WINDOW, Swings
 from symudrl.numbers.floats import nearest_float
 from symudrl.numbers.parsing import to_rational
 from symudrl.runtime.budget import RAISE_IT, report_progress, require_within
@@ -43,8 +43,7 @@ class FloatOrbit:
         self.reduction, self.passages = chart.reduction, Passages(chart.reduction)
         (balls,) = deque(chart.orbit(self.passages.of_balls(head, 192, cautious=True)), maxlen=1)
         self.first = np.array([*map(float, balls)])
-        # Whether to stop as soon as the floats seem to have a period.
-        self.is_eager = True
+        self.stops_at_a_period = True
         self.swings: Swings | None = None
 
     def may_repeat(self) -> bool:
@@ -61,7 +60,7 @@ class FloatOrbit:
     def settled(self) -> tuple[Floats, int]:
         """Where floats stop moving, and after how many steps."""
         point, n, swings = self.first, self.head, None
-        stretch = deque[Floats](maxlen=LONGEST_STRETCH)
+        window = deque[Floats](maxlen=LONGEST_WINDOW)
         for rounds in count(1):
             if rounds % 16 == 1 and not self.passages.is_affordable(n, 0, FLOAT_STEP):
                 break
@@ -73,9 +72,9 @@ class FloatOrbit:
                 return following, n
             if rounds % 256 == 0:
                 report_progress("guessing the limit", n, 2 * n)
-            stretch.append(point := following)
+            window.append(point := following)
             if rounds >= FIRST_LOOK and rounds.bit_count() == 1 and self.chart.period == 1:
-                self.swings = swings = Swings(np.array(stretch)[-rounds // 2 :], n, swings)
+                self.swings = swings = Swings(np.array(window)[-rounds // 2 :], n, swings)
                 if self._has_seen_enough(swings, n):
                     break
         self.refuse_if_swinging()
@@ -89,7 +88,7 @@ class FloatOrbit:
             raise self.swings.refusal(self.reduction)
 
     def _has_seen_enough(self, swings: Swings, steps: int) -> bool:
-        if self.is_eager and swings.are_lasting and swings.periods():
+        if self.stops_at_a_period and swings.are_lasting and swings.periods():
             return True
         is_early = self.passages.is_affordable(int(steps / PATIENCE), 0, FLOAT_STEP)
         return swings.are_final and not is_early
@@ -106,14 +105,15 @@ class FloatOrbit:
         return float(abs(np.linalg.eigvals(self.jacobian)).max())
 
     @cached_property
-    def fixed(self) -> tuple[list[fmpq], Floats, Floats, float]:
-        """The fixed point as fractions and as floats, the Jacobian, and its spectral radius."""
+    def fixed(self) -> tuple[list[fmpq], Floats, Floats]:
+        """The fixed point as fractions and as floats, and the Jacobian there."""
         (point, _), jacobian = self.settled, self.jacobian
         if (radius := self.spectral_radius) > 1 - LEAST_GAP:
             raise Undecided(f"where floats settle, the step has an eigenvalue of size {radius:.7g}")
-        centre = Newton(self.chart, jacobian).refined([to_rational(str(x)) for x in point], 192)
+        newton = Newton(self.chart.step, self.chart.products, jacobian)
+        centre = newton.refined([to_rational(str(x)) for x in point], 192)
         point = np.array([*map(nearest_float, centre)])
-        return centre, point, self.step.jacobian(point), radius
+        return centre, point, self.step.jacobian(point)
 
     def steps_to(self, distance: float, scales: Floats) -> int:
         """Count the steps until the orbit is within `distance` of the fixed point.
@@ -121,14 +121,14 @@ class FloatOrbit:
         A start that does not excite the slowest direction is faster than the spectral radius says.
         That rate serves only beyond what floats can see.
         """
-        (_, fixed, _, spectral), (_, last) = self.fixed, self.settled
+        (_, fixed, _), (_, last) = self.fixed, self.settled
         point = self.first
         for n in range(self.head, last + 1, self.chart.period):
             away = max(float(np.linalg.norm((point - fixed) / scales)), 1e-15 / scales.min())
             if away <= distance:
                 return n
             point = self.step(point)
-        rounds = math.ceil(math.log(distance / away) / math.log(max(spectral, 0.3)))
+        rounds = math.ceil(math.log(distance / away) / math.log(max(self.spectral_radius, 0.3)))
         return last + rounds * self.chart.period
 
 
@@ -149,8 +149,9 @@ def rate_above(radius: float) -> fmpq:
 
 
 def ellipsoid(orbit: FloatOrbit, cautious: bool) -> Ellipsoid:
-    centre, point, jacobian, spectral = orbit.fixed
-    rate, positive = rate_above(spectral), point > 1e-45
+    """Guess a certificate of contraction. A `cautious` one has a smaller box and more steps."""
+    centre, point, jacobian = orbit.fixed
+    rate, positive = rate_above(orbit.spectral_radius), point > 1e-45
     relative = np.where(positive, point, point[positive].min(initial=1))
     options = []
     # Entries of very different sizes are better measured relative to themselves.

@@ -12,7 +12,8 @@ import numpy as np
 from flint import arb, fmpq_mpoly
 
 from symudrl.errors import Rejected, Undecided
-from symudrl.long_run.check.chart import Chart, cancelled, coordinates, divided, factors
+from symudrl.long_run.check.chart import Chart, coordinates, divided, step_in_lowest_terms
+from symudrl.long_run.check.ratios import factors
 from symudrl.long_run.check.reduction import Reduction
 from symudrl.long_run.check.skew import Face
 from symudrl.long_run.search.ellipsoid import LEAST_GAP, NOT_SMOOTH, rate_above
@@ -79,7 +80,7 @@ class Probe:
         try:
             self.reduction.step(limit, arb)
         except Rejected:
-            functions = cancelled(self.reduction)
+            functions = step_in_lowest_terms(self.reduction)
         else:
             return Chart(self.reduction)
         for _ in range(MOST_QUOTIENTS):

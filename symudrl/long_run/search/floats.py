@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import count
-from typing import Protocol
 
 import numpy as np
 from flint import arb, fmpq
@@ -14,8 +12,8 @@ from numpy.typing import NDArray
 
 from symudrl.errors import Undecided
 from symudrl.long_run.check.passage import Passage
-from symudrl.long_run.check.reduction import MOST_WORK, RationalMap, Reduction
-from symudrl.long_run.circuit import Share, Sum
+from symudrl.long_run.check.reduction import MOST_WORK, Reduction, require_work, work_of_balls
+from symudrl.long_run.circuit import RationalMap, Share, Sum
 from symudrl.long_run.levels import levels
 from symudrl.numbers.floats import nearest_float
 from symudrl.numbers.systems.balls import endpoints
@@ -26,21 +24,16 @@ COLUMNS = 32
 # The work of a step in floats, in products of short balls.
 FLOAT_STEP = 1200
 
-
 Floats = NDArray[np.float64]
 
 
 class FloatMap:
+    """A map and its Jacobian in floats, with no bound on their errors."""
+
     def __init__(self, step: RationalMap) -> None:
-        circuit = step.circuit
-        # One more node for each output that is a constant.
-        fixed = [x for x in step.outputs if isinstance(x, fmpq)]
-        extra = count(circuit.size)
-        self._outputs = np.array([x if isinstance(x, int) else next(extra) for x in step.outputs])
-        self._blank = np.zeros(circuit.size + len(fixed))
-        self._blank[[*circuit.constants, *range(circuit.size, len(self._blank))]] = [
-            *map(nearest_float, [*circuit.constants.values(), *fixed])
-        ]
+        circuit, self._outputs = step.circuit, np.array(step.outputs)
+        self._blank = np.zeros(len(circuit.nodes))
+        self._blank[[*circuit.constants]] = [*map(nearest_float, circuit.constants.values())]
         self._levels = [*levels(circuit.gates)]
 
     def _nodes(self, point: Floats) -> Floats:
@@ -91,30 +84,27 @@ class FloatMap:
         return self._slopes(point + widths, 1, np.nan_to_num(least)) - self._slopes(point, 1)
 
 
-class Iteration(Protocol):
-    """A map that refuses more steps than the budget allows, as a chart does."""
-
-    step: RationalMap
-
-    def require_time_for(self, steps: int, bits: int) -> None: ...
-
-
 class Newton:
-    """Newton's method with residuals in balls and one Jacobian in floats: ten digits a round."""
+    """Newton's method with residuals in balls and one Jacobian in floats: ten digits a round.
 
-    def __init__(self, chart: Iteration, jacobian: Floats) -> None:
-        self._chart, self._inverse = chart, np.linalg.inv(np.eye(len(jacobian)) - jacobian)
+    The budget counts a step as so many `products` of balls.
+    """
+
+    def __init__(self, step: RationalMap, products: float, jacobian: Floats) -> None:
+        self._step, self._products = step, products
+        self._inverse = np.linalg.inv(np.eye(len(jacobian)) - jacobian)
 
     @staticmethod
-    def near(chart: Iteration, centre: Sequence[fmpq]) -> Newton:
-        return Newton(chart, FloatMap(chart.step).jacobian(np.array([*map(nearest_float, centre)])))
+    def near(step: RationalMap, products: float, centre: Sequence[fmpq]) -> Newton:
+        point = np.array([*map(nearest_float, centre)])
+        return Newton(step, products, FloatMap(step).jacobian(point))
 
     def refined(self, centre: Sequence[fmpq], bits: int) -> list[fmpq]:
-        self._chart.require_time_for(bits // 20, bits)
+        require_work(work_of_balls((rounds := bits // 20) * self._products, bits), rounds)
         with working_precision(bits + 32):
             point, last = [arb(x).mid() for x in centre], arb(1)
             while True:
-                misses = [(y - x).mid() for x, y in zip(point, self._chart.step(point, arb))]
+                misses = [(y - x).mid() for x, y in zip(point, self._step(point, arb))]
                 size = max(map(abs, misses)).mid()
                 if size < arb(2) ** -bits or not size < last * 0.9:
                     return [max(fmpq(0), endpoints(x, bits + 32)[0]) for x in point]
@@ -131,17 +121,16 @@ class Passages:
 
     def __init__(self, reduction: Reduction) -> None:
         self.reduction = reduction
-        self._worst_loss = reduction.problem.algorithm.bits_lost + 0.2
 
     @cached_property
     def _loss(self) -> float:
         """The bits that a step of balls loses, as measured on the first few steps."""
         balls = deque(self.reduction.orbit(24, 512 + 16 * self.reduction.start), maxlen=17)
         before, after = (min(map(arb.rel_accuracy_bits, balls[k]), default=0) for k in (0, -1))
-        return min(max(0.1, (before - after) / 16) * 1.12, self._worst_loss)
+        return min(max(0.1, (before - after) / 16) * 1.12, self.reduction.worst_loss)
 
     def of_balls(self, steps: int, bits: int, cautious: bool) -> Passage:
-        loss = self._worst_loss if cautious else self._loss
+        loss = self.reduction.worst_loss if cautious else self._loss
         return Passage(steps, int((steps + self.reduction.start) * loss) + bits + 64)
 
     def cheapest(self, steps: int, bits: int, cautious: bool = False) -> Passage:

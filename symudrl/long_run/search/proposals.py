@@ -37,7 +37,6 @@ SKEW_SIZES = ((24, 72), (56, 192))
 # Bits beyond those that are asked for.
 EXTRA_BITS = 32
 
-
 Checked = tuple[Proof, Tail]
 
 
@@ -96,10 +95,10 @@ def _limit_or_cycle(orbit: FloatOrbit) -> Checked:
         for period in oscillation.periods:
             with suppress(Rejected, Undecided):
                 return _contraction(FloatOrbit(Chart(orbit.reduction, period=period)))
-        if not (oscillation.periods and orbit.is_eager):
+        if not (oscillation.periods and orbit.stops_at_a_period):
             raise
     # The orbit may only have passed a cycle that repels.
-    orbit.is_eager = False
+    orbit.stops_at_a_period = False
     return _limit_or_cycle(orbit)
 
 

@@ -1,6 +1,6 @@
 """Watch an orbit in floats that goes back and forth. What it shows only proposes, or is reported.
 
-A *stretch* has a row for each of some consecutive iterates, and a column for each variable.
+A *window* has a row for each of some consecutive iterates, and a column for each variable.
 """
 
 from __future__ import annotations
@@ -9,18 +9,17 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from flint import fmpq
 
-from symudrl.long_run.check.reduction import RationalMap, Reduction
+from symudrl.long_run.check.reduction import Reduction
 from symudrl.long_run.search.floats import FloatMap, Floats, Unsettled
 from symudrl.runtime.budget import RAISE_IT
 
-LONGEST_STRETCH, LONGEST_PERIOD = 4096, 256
+LONGEST_WINDOW, LONGEST_PERIOD = 4096, 256
 # A variable swings if it travels its range so often, and the range is more than rounding.
 TRAVELS, LEAST_RANGE = 8, 1e-8
-# An orbit has come back if it is within this share of its range, and nearly so within that one.
+# The shares of its range within which an orbit has come back to a point, or nearly so.
 BACK, NEARLY_BACK = 1e-6, 1e-2
-# Swings that keep this share of their size from one stretch to the next are taken to last.
+# Swings that keep this share of their size from one window to the next are taken to last.
 LASTING = 0.99
 # Fewer steps than these say little of what more would show.
 LEAST_PATIENCE = 1024
@@ -35,15 +34,15 @@ class Oscillating(Unsettled):
 
 
 class Swings:
-    """What the stretch that ends after `steps` steps shows, beside an `earlier` one."""
+    """What the window that ends after `steps` steps shows, beside an `earlier` one."""
 
-    def __init__(self, stretch: Floats, steps: int, earlier: Swings | None) -> None:
-        self._stretch, self._steps = stretch, steps
-        self.low, self.high = low, high = stretch.min(0), stretch.max(0)
-        travelled = abs(np.diff(stretch, axis=0)).sum(0)
+    def __init__(self, window: Floats, steps: int, earlier: Swings | None) -> None:
+        self._window, self._steps = window, steps
+        self.low, self.high = low, high = window.min(0), window.max(0)
+        travelled = abs(np.diff(window, axis=0)).sum(0)
         self.swinging = (travelled > TRAVELS * (high - low)) & (high - low > LEAST_RANGE)
-        lately = stretch[: -LONGEST_PERIOD - 2 : -1, self.swinging]
-        # How far the last point is from that of so many steps before.
+        lately = window[: -LONGEST_PERIOD - 2 : -1, self.swinging]
+        # gaps[k] is how far the last point is from that of k steps before, as a share of the range.
         self.gaps = (abs(lately - lately[0]) / (high - low)[self.swinging]).max(1, initial=0)
         self.are_lasting, self.are_final = False, False
         # A tiny variable that grows has the orbit still ahead of it.
@@ -65,13 +64,12 @@ class Swings:
 
     def refusal(self, reduction: Reduction) -> Oscillating:
         """Describe the swings, and advise more steps only if they may show a limit or a period."""
-        stretch, circuit = self._stretch, reduction.step.circuit
+        window = self._window
         widest = np.argmax((self.high - self.low) * self.swinging)
-        is_above = stretch[:, widest] > (self.low[widest] + self.high[widest]) / 2
+        is_above = window[:, widest] > (self.low[widest] + self.high[widest]) / 2
         rises = np.flatnonzero(is_above[1:] & ~is_above[:-1])
-        period = np.diff(rises).mean() if len(rises) > 1 else len(stretch)
-        output = fmpq(0) if circuit.objective is None else circuit.objective
-        objectives = np.array([*map(FloatMap(RationalMap(circuit, [output])), stretch)])
+        period = np.diff(rises).mean() if len(rises) > 1 else len(window)
+        objectives = np.array([*map(FloatMap(reduction.objective), window)])
         least, most = objectives.min(), objectives.max()
         places = 2 - math.floor(math.log10(max(most - least, 1e-12)))
         seen = (
@@ -82,6 +80,5 @@ class Swings:
         periods = self.periods() if self.are_lasting else []
         if self.are_final:
             return Oscillating(f"{seen}, and the swings do not shrink", periods)
-        return Oscillating(
-            f"{seen}. The swings may yet settle; to follow them, {RAISE_IT}", periods
-        )
+        advice = f"The swings may yet settle; to follow them, {RAISE_IT}"
+        return Oscillating(f"{seen}. {advice}", periods)

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from symudrl.errors import TooLarge
-from symudrl.long_run.check.chart import Ratio, Ratios, polynomial_writer
-from symudrl.long_run.circuit import Circuit, Recorder, Sum
+from symudrl.long_run.check.ratios import Ratio, Ratios, polynomial_writer
+from symudrl.long_run.circuit import Circuit, RationalMap, Recorder, Sum, map_to
 from symudrl.runtime.budget import meter, metered
 
 # The share of the budget for one circuit. Quotients that it does not reach stay as they are.
@@ -20,14 +20,11 @@ GLANCE = 0.02
 MOST_SYMBOLS = 400
 
 
-def cancelled(
-    circuit: Circuit, leaves: Sequence[int], outputs: Sequence[int]
-) -> tuple[Circuit, list[int]]:
-    """Give a circuit whose variables are the leaves, with the same outputs for positive leaves."""
+def cancelled(circuit: Circuit, leaves: Sequence[int], outputs: Sequence[int]) -> RationalMap:
+    """Give a map whose variables are the leaves, with the same outputs for positive leaves."""
     recorder, symbols = Recorder({}, len(leaves)), [*range(len(leaves))]
-    new = dict(zip(leaves, symbols)) | {
-        k: recorder.constant(x) for k, x in circuit.constants.items()
-    }
+    new = dict(zip(leaves, symbols))
+    new |= {node: recorder.constant(x) for node, x in circuit.constants.items()}
     polynomial, lowest = polynomial_writer(recorder, symbols), _lowest_terms(circuit, leaves)
     for node, gate in circuit.gates:
         if isinstance(gate, Sum):
@@ -40,8 +37,7 @@ def cancelled(
         new[node] = len(recorder.nodes)
         recorder.nodes.append(type(gate)(*pair))
         symbols.append(new[node])
-    result = Circuit(recorder.nodes, len(leaves), [new[x] for x in outputs])
-    return result, [result.numbers[new[x]] for x in outputs]
+    return map_to([new[x] for x in outputs], recorder.nodes, len(leaves))
 
 
 def _lowest_terms(circuit: Circuit, leaves: Sequence[int]) -> dict[int, Ratio]:

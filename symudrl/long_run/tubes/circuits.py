@@ -14,8 +14,17 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq, fmpq_poly
 
-from symudrl.long_run.check.reduction import RationalMap
-from symudrl.long_run.circuit import NOTHING, Circuit, Division, Gate, Recorder, Share, Sum
+from symudrl.long_run.circuit import (
+    NOTHING,
+    Circuit,
+    Division,
+    Gate,
+    RationalMap,
+    Recorder,
+    Share,
+    Sum,
+    map_to,
+)
 from symudrl.long_run.levels import Level, levels
 from symudrl.long_run.tubes.cancelling import cancelled
 from symudrl.numbers.functions import ONE, RationalFunction, Values
@@ -52,28 +61,29 @@ class Disc:
         """Give the t at which the parameter is `alpha`."""
         return (alpha - self.centre) / self.radius if self.radius else fmpq(0)
 
-    def _split(self, polynomial: fmpq_poly) -> tuple[int, fmpq_poly]:
+    def _split(self, function: RationalFunction) -> tuple[int, fmpq_poly, fmpq_poly]:
+        """Write a function as w^order · top / bottom, with two polynomials in t."""
+        top, bottom = (fmpq_poly(dense(x)) for x in (function.numerator, function.denominator))
         order = 0
-        while self.factor and polynomial and not polynomial % self.factor:
-            order, polynomial = order + 1, polynomial // self.factor
-        return order, polynomial(self._alpha)
+        while self.factor and top and not top % self.factor:
+            order, top = order + 1, top // self.factor
+        while self.factor and not bottom % self.factor:
+            order, bottom = order - 1, bottom // self.factor
+        return order, top(self._alpha), bottom(self._alpha)
 
     def leading_term(self, function: RationalFunction) -> tuple[int, fmpq]:
         """Write a function as w^order times u, and give the order and u at the centre."""
-        above, top = self._split(fmpq_poly(dense(function.numerator)))
-        below, bottom = self._split(fmpq_poly(dense(function.denominator)))
-        return above - below, top[0] / bottom[0]
+        order, top, bottom = self._split(function)
+        return order, top[0] / bottom[0]
 
     def inputs(self, functions: Sequence[RationalFunction]) -> tuple[tuple[int, ...], Models]:
         """Write each function as w^order times a model, and give the orders and the models."""
         if (key := tuple(functions)) not in self._inputs:
             orders, tops, bottoms = [], [], []
-            for function in functions:
-                above, top = self._split(fmpq_poly(dense(function.numerator)))
-                below, bottom = self._split(fmpq_poly(dense(function.denominator)))
+            for order, top, bottom in map(self._split, functions):
                 if not bottom[0]:
                     raise Imprecise
-                orders.append(above - below)
+                orders.append(order)
                 tops.append(top / bottom[0])
                 bottoms.append(bottom / bottom[0])
             models = Models.rounded(tops, self.length)
@@ -124,7 +134,8 @@ class TaylorCircuit:
         del inputs[numbers[recorder.one]]
         given = [*range(recorder.variables), *inputs]
         roots = [numbers[node] for node in (recorder.one, *outputs)]
-        circuit, (self._one, *self._outputs) = cancelled(circuit, given, roots)
+        lowest = cancelled(circuit, given, roots)
+        circuit, (self._one, *self._outputs) = lowest.circuit, lowest.outputs
         constants = map(RationalFunction.constant, circuit.constants.values())
         self._gates, self._functions = circuit.gates, (*inputs.values(), *constants)
         self._given = [*range(len(given)), *circuit.constants]
@@ -177,9 +188,8 @@ class TaylorCircuit:
         input_orders, terms = zip(*map(disc.leading_term, self._functions))
         layout = self._layout(orders + input_orders, caps)
         w = (disc.factor or fmpq_poly([1]))(disc.centre)
-        outputs = [*map(int, layout.outputs)]
-        circuit = Circuit([*[None] * len(orders), *terms, w, *layout.gates], len(orders), outputs)
-        return layout.orders, RationalMap(circuit, [circuit.numbers[x] for x in outputs])
+        nodes = [*[None] * len(orders), *terms, w, *layout.gates]
+        return layout.orders, map_to(layout.outputs.tolist(), nodes, len(orders))
 
     def __call__(
         self, disc: Disc, orders: Orders, variables: Models, caps: Orders = ()

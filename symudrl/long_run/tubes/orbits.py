@@ -30,7 +30,7 @@ MOST_WORK = 6e10
 LONG = 2e9
 # Failures to trap a tube that has stopped moving.
 MOST_ATTEMPTS = 3
-# The least half-width of a rounded tube, as a share of the greatest.
+# The least half-width of a widened tube, as a share of the greatest.
 LEAST_WIDTH = 2.0**-10
 
 
@@ -76,7 +76,7 @@ def wrapped(models: Models) -> Models:
     return _tube(models, shape)
 
 
-def _rounded(tube: Models) -> Models:
+def _widened(tube: Models) -> Models:
     """Widen a tube where an entry has died out, since slopes across 10^-100 are all rounding."""
     scales = _scales(tube)
     least = LEAST_WIDTH * (tube.radii() / scales).max() * scales
@@ -107,10 +107,7 @@ def _trap(
     """Guess a trap around a tube, and give it only if it is shown to be one."""
     tube, scales = here.models, _scales(here.models)
     first, parts = tube.terms[:, 1:, 0], _parts(_offsets(image, tube))
-    try:
-        shape = search.trap_shape(disc, first, parts, scales, rounds)
-    except (Imprecise, np.linalg.LinAlgError):
-        return None
+    shape = search.trap_shape(disc, first, parts, scales, rounds)
     trap = _tube(tube, shape)
     if ellipsoids.covers(shape, [first], scales) and is_trap(disc, step, here.orders, trap):
         return here._replace(models=trap, step=step)
@@ -123,8 +120,8 @@ class _Trapping:
     def __init__(self, disc: Disc, wanted: Collection[float], aim: float) -> None:
         self._disc, self._wanted, self._aim, self._last = disc, wanted, aim, max(wanted)
         self._next_attempt = self._failures = 0
-        # Attempts take turns, as a tiny denominator needs the tube as thin as it is.
-        self._is_rounded = False
+        # Only every other attempt widens the tube, as a tiny denominator needs it thin.
+        self._is_widened = False
 
     def attempt(
         self, n: int, step: TaylorCircuit, here: Section, image: Models, is_needed: bool
@@ -136,10 +133,10 @@ class _Trapping:
         excess = (moves - image.radii()).max()
         # An iterate that is wanted soon is worth reaching, as a trap is wider.
         if excess <= self._aim and not any(n < k <= n + FREE_STEPS for k in self._wanted):
-            self._is_rounded = not self._is_rounded
-            with suppress(Imprecise):
-                if self._is_rounded:
-                    here = here._replace(models=_rounded(here.models))
+            self._is_widened = not self._is_widened
+            with suppress(Imprecise, np.linalg.LinAlgError):
+                if self._is_widened:
+                    here = here._replace(models=_widened(here.models))
                     _, image = step(self._disc, here.orders, here.models, here.orders)
                 if trap := _trap(self._disc, step, here, image, 4 * n + 24):
                     return trap

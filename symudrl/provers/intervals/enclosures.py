@@ -238,16 +238,16 @@ class _Evaluator:
                 )
 
     def leaves(self, source: Source, positions: Sequence[Position]) -> list[Enclosed]:
-        field, disc = self.field, self.field.disc
+        field, disc, recordings = self.field, self.field.disc, self._shared.recordings
         if source.n is None:
             formulas = (self._shared.optimal[source, position] for position in positions)
             return [field.embed(formula.right_of(self._inside)) for formula in formulas]
-        form, orders, models = (
+        pattern, orders, models = (
             self._sections[source.iterates][source.n - 1][:3]
             if source.n
             else (None, (), Models.blank(0, 0, disc.length))
         )
-        reading = reading_of(self._shared.recordings[source.iterates], form, source.kind, positions)
+        reading = reading_of(recordings[source.iterates], pattern, source.kind, positions)
         orders, models = reading.circuit(disc, orders, models)
         models = models.without_symbols()
         numbers = [Enclosed(field, order, models[k : k + 1]) for k, order in enumerate(orders)]

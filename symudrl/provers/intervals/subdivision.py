@@ -92,11 +92,8 @@ class Subdivision(ABC, Generic[Goal, Finding]):
             self._cover(pending, workers, stack)
 
     def _cover(self, pending: list[tuple[Piece, Goal]], workers: Workers, stack: ExitStack) -> None:
-        work, executor, is_first = (
-            Meter.allowing(MOST_WORK * self.enclosures.share),
-            workers.executor,
-            True,
-        )
+        work = Meter.allowing(MOST_WORK * self.enclosures.share)
+        executor, is_first = workers.executor, True
         uncovered, reason = sum((piece.width for piece, _ in pending), fmpq(0)), OUT_OF_WORK
         while pending and work.remaining > 0:
             # The first piece is examined here, so that the workers get the recorded circuits.
