@@ -6,10 +6,10 @@ import gc
 import proofs_check
 import symudrl
 from symudrl.claims.runner import ALLOCATIONS_PER_COLLECTION
-from symudrl.evaluation import precision
+from symudrl.evaluation import costs
 
 # Which system a test runs in must not depend on the tests that ran before it.
-precision.waive_start()
+costs.waive_start()
 gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
 
 

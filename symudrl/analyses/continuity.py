@@ -16,8 +16,7 @@ from flint import fmpq
 
 from symudrl.errors import InputError, Refusal, TooLarge, Undecided, brief
 from symudrl.evaluation.evaluators import supports
-from symudrl.evaluation.exact_limits import has_long_run
-from symudrl.evaluation.expression import Expression, Source, leaf
+from symudrl.evaluation.expression import Expression, Source, has_long_run, leaf
 from symudrl.evaluation.limits import Limit, SeriesTerm
 from symudrl.evaluation.requests import At, Enclose, Formula, Request
 from symudrl.models.commands import ByCommand, Command, Triple

@@ -15,10 +15,8 @@ from symudrl.display.answers import show_answer
 from symudrl.display.terminal import console, print_settings, progress_bar
 from symudrl.errors import InputError, Undecided
 from symudrl.evaluation import long_run
-from symudrl.evaluation.evaluators import relevant
-from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.exclusions import excluded_texts
-from symudrl.evaluation.expression import Expression
+from symudrl.evaluation.expression import Expression, has_long_run
 from symudrl.evaluation.limits import Limit, Series
 from symudrl.evaluation.long_run import FOREVER, OnACycle
 from symudrl.evaluation.requests import Accumulation, At, Enclose, Formula, Request, point_of
@@ -123,7 +121,7 @@ def _how_proved(
     options: argparse.Namespace, run: Recursion, expression: Expression, request: Request[object]
 ) -> dict[str, str]:
     """Give the method and the rate of a long run's proof, and save its certificate if asked."""
-    point = relevant(point_of(expression, request.given), run.iterates)
+    point = run.iterates.relevant(point_of(expression, request.given))
     for source, nodes in expression.sources.items():
         if source.n == FOREVER:
             convergence = long_run.proof_for(source, [node.position for node in nodes], point)

@@ -12,9 +12,8 @@ from flint import fmpq
 
 from symudrl.errors import InputError, Refusal, TooLarge, Undecided, brief, place
 from symudrl.evaluation.evaluators import OnlyEnclosed, free_names
-from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.exclusions import vanishing_points
-from symudrl.evaluation.expression import Expression
+from symudrl.evaluation.expression import Expression, has_long_run
 from symudrl.evaluation.limits import Limit
 from symudrl.evaluation.long_run import phases
 from symudrl.evaluation.precision import enclosure

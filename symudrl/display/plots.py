@@ -17,8 +17,7 @@ from symudrl.display.curves import Sample, Trace
 from symudrl.display.labels import Math, in_terms_of_n, setting
 from symudrl.display.panels import Panel, checked_colour, colours_by_label, label_text
 from symudrl.errors import InputError, Undecided, brief_repr, unknown
-from symudrl.evaluation.exact_limits import has_long_run
-from symudrl.evaluation.expression import Expression
+from symudrl.evaluation.expression import Expression, has_long_run
 from symudrl.models.labels import text_of
 from symudrl.models.reading import members
 from symudrl.models.task import Task

@@ -10,9 +10,8 @@ from flint import fmpz_poly
 
 from symudrl.errors import Refusal, TooLarge, Undecided, place
 from symudrl.evaluation.evaluators import FieldEvaluator, exact
-from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.exclusions import exclusions
-from symudrl.evaluation.expression import Expression
+from symudrl.evaluation.expression import Expression, has_long_run
 from symudrl.evaluation.pieces import Pieces, has_pieces
 from symudrl.evaluation.requests import At, Enclose, Formula, Undefined, defined
 from symudrl.numbers.box import Box

@@ -34,11 +34,6 @@ class OnlyEnclosed(TooLarge):
         )
 
 
-def relevant(values: Values, iterates: Iterates) -> dict[str, RationalFunction]:
-    """Keep the values of the parameters that this recursion uses, sorted by name."""
-    return {name: values[name] for name in sorted(iterates.names) if name in values}
-
-
 def free_names(names: frozenset[str], values: Values) -> list[str]:
     """List the parameters that are left once the values are put in."""
     return sorted({x for name in names for x in (values[name].names if name in values else [name])})
@@ -75,7 +70,7 @@ class OrbitEvaluator(ABC, Generic[T, S]):
     def lift(self, scalar: S, system: System[S]) -> T: ...
 
     def _family(self, iterates: Iterates) -> Hashable:
-        return self.kind, *relevant(self.field.values, iterates).items()
+        return self.kind, *iterates.relevant(self.field.values).items()
 
     @exclusively()
     def precision_held(self, iterates: Iterates) -> int:
@@ -83,11 +78,12 @@ class OrbitEvaluator(ABC, Generic[T, S]):
         family = self._family(iterates)
         return max((bits for bits, kind in iterates.kept if kind == family), default=0)
 
-    def recent(self, iterates: Iterates) -> Recent[S]:
-        def build() -> Recent[S]:
-            return Recent(Orbit(iterates.plans.at(self.field.values), self.system(iterates)))
+    def new_orbit(self, iterates: Iterates) -> Orbit[S]:
+        return Orbit(iterates.plans.at(self.field.values), self.system(iterates))
 
-        return iterates.keep((self.bits, self._family(iterates)), build)
+    def recent(self, iterates: Iterates) -> Recent[S]:
+        key = self.bits, self._family(iterates)
+        return iterates.keep(key, lambda: Recent(self.new_orbit(iterates)))
 
     def optimal(self, iterates: Iterates) -> ValueSolver[T]:
         field = self.field
@@ -148,10 +144,9 @@ class BallEvaluator(FieldEvaluator[arb]):
         self.accumulating = accumulating
 
     def leaves(self, source: Source, positions: Sequence[Position]) -> list[arb]:
-        if source.n != long_run.FOREVER:
+        if not source.is_long_run:
             return super().leaves(source, positions)
-        values = relevant(self.field.values, source.iterates)
-        return long_run.leaves(source, positions, self.field, values, self.accumulating)
+        return long_run.leaves(source, positions, self.field, self.accumulating)
 
     @exclusively()
     def vector(self, source: Source, positions: Sequence[Position]) -> Sequence[arb]:

@@ -15,7 +15,7 @@ from flint import arb, fmpq
 
 from symudrl.errors import Refusal, Rejected, TooLarge, Undecided
 from symudrl.evaluation import long_run
-from symudrl.evaluation.evaluators import FieldEvaluator, exact, relevant
+from symudrl.evaluation.evaluators import FieldEvaluator, exact
 from symudrl.evaluation.expression import Expression, Position, Source
 from symudrl.long_run.check.checker import Repetition
 from symudrl.long_run.check.induction import Diagonal
@@ -43,10 +43,6 @@ class NoExactForm(Undecided):
         super().__init__(
             f"the limit exists, but no exact form of it is proved: {reason}; ask `enclose`"
         )
-
-
-def has_long_run(expression: Expression) -> bool:
-    return any(source.n == long_run.FOREVER for source in expression.sources)
 
 
 def _isolated(tail: Tail) -> IsolatedTail:
@@ -86,9 +82,9 @@ class ExactLimits(FieldEvaluator[Residue]):
         self._proofs: dict[Source, Convergence] = {}
         self._bounds: dict[Source, long_run.Ends] = {}
         for source, nodes in expression.sources.items():
-            if source.n == long_run.FOREVER:
+            if source.is_long_run:
                 kind, positions = source.kind, [node.position for node in nodes]
-                proof = long_run.proof_for(source, positions, relevant(values, source.iterates))
+                proof = long_run.proof_for(source, positions, values)
                 if not long_run.needs_limit_policy(proof.tail, kind):
                     self._bounds[source] = long_run.by_induction(proof, kind, positions)
                 elif kind in long_run.BY_INDUCTION:
@@ -108,7 +104,7 @@ class ExactLimits(FieldEvaluator[Residue]):
     @exclusively()
     def leaves(self, source: Source, positions: Sequence[Position]) -> list[Residue]:
         field = self.field
-        if source.n != long_run.FOREVER:
+        if not source.is_long_run:
             return [*map(field.number, exact(field.values).leaves(source, positions))]
         if source in self._bounds:
             return [field.number(low) for low, _ in self._bounds[source]]

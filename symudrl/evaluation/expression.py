@@ -17,7 +17,7 @@ from typing import NamedTuple, Protocol, TypeVar, cast
 from flint import fmpq
 
 from symudrl.numbers.box import Box
-from symudrl.numbers.functions import ONE, RationalFunction
+from symudrl.numbers.functions import ONE, RationalFunction, Values
 from symudrl.numbers.parsing import divisors_of, to_function
 from symudrl.runtime.caches import Cache
 from symudrl.runtime.sequences import mapped
@@ -41,6 +41,10 @@ class Iterates:
         self.algorithm, self.box = algorithm, box
         self.names, self.plans = algorithm.names, Plans(algorithm)
         self.kept: Cache[Key, object] = Cache(MOST_ORBITS)
+
+    def relevant(self, values: Values) -> dict[str, RationalFunction]:
+        """Keep the values of the parameters that this recursion uses, sorted by name."""
+        return {name: values[name] for name in sorted(self.names) if name in values}
 
     def keep(self, key: Key, build: Callable[[], Kept]) -> Kept:
         """Return what is cached under this key, and build it if there is nothing."""
@@ -66,6 +70,10 @@ class Source(NamedTuple):
     period: int = 1
 
     @property
+    def is_long_run(self) -> bool:
+        return self.n == math.inf
+
+    @property
     def is_probability(self) -> bool:
         """Whether the leaves are at most 1. None is ever negative."""
         return self.kind not in ("numerator", "denominator")
@@ -74,7 +82,7 @@ class Source(NamedTuple):
     def operations(self) -> int:
         """Estimate the operations of a run at one point. The long run counts as 1,000 steps."""
         plan = self.iterates.plans.at({})
-        steps = 1000 if self.n == math.inf else int(self.n or 0) + 1
+        steps = 1000 if self.is_long_run else int(self.n or 0) + 1
         return steps * plan.counting(plan.dynamics.occurring).operations
 
 
@@ -237,7 +245,7 @@ class Expression:
 
         def thinned(x: Source) -> Source:
             later = x._replace(phase=x.phase + x.period * phase, period=x.period * period)
-            return later if x.n == math.inf else x
+            return later if x.is_long_run else x
 
         return self._moved(thinned)
 
@@ -301,6 +309,10 @@ class Leaves(Expression):
 
     def evaluate(self, evaluator: Evaluator[T]) -> list[T]:
         return evaluator.leaves(self.source, self.positions)
+
+
+def has_long_run(expression: Expression) -> bool:
+    return any(source.is_long_run for source in expression.sources)
 
 
 def _rebuilt(

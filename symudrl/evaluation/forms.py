@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import cache
 from typing import NamedTuple
 
@@ -105,4 +104,4 @@ def is_identity(left: Node, right: Node) -> bool:
 
 def _is_defined(source: Source) -> bool:
     algorithm = source.iterates.algorithm
-    return source.n != math.inf and not (algorithm.rule.divides or algorithm.is_scheduled)
+    return not (source.is_long_run or algorithm.rule.divides or algorithm.is_scheduled)

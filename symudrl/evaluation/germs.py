@@ -7,16 +7,15 @@ docs/proofs/open-problem.md.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 from flint import arb, fmpq
 
 from symudrl.errors import brief
+from symudrl.evaluation.costs import weight_of_limbs
 from symudrl.evaluation.evaluators import OnlyEnclosed, OrbitEvaluator, S
 from symudrl.evaluation.expression import Iterates, Position, Source
-from symudrl.evaluation.precision import weight_of_limbs
 from symudrl.long_run.flow import ITERATES, failed_premise
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.systems.base import System
@@ -90,7 +89,7 @@ class GermEvaluator(OrbitEvaluator[Germ[C], S]):
         return InputGerms(field.values, field.approach, field.length, field.base, field.box)
 
     def leaves(self, source: Source, positions: Sequence[Position]) -> list[Germ[C]]:
-        if source.n != math.inf or source.kind != "objective":
+        if not source.is_long_run or source.kind != "objective":
             return super().leaves(source, positions)
         optimum = RationalFunction.constant(_optimum(source.iterates, self.field))
         return [self.field.germ(0, [self.field.base.embed(optimum)])] * len(positions)

@@ -16,9 +16,8 @@ from dataclasses import replace
 from flint import arb
 
 from symudrl.errors import Refusal, Rejected
-from symudrl.evaluation import precision
-from symudrl.evaluation.entries import Recent
-from symudrl.evaluation.evaluators import BallEvaluator, relevant
+from symudrl.evaluation import costs, precision
+from symudrl.evaluation.evaluators import BallEvaluator
 from symudrl.evaluation.expression import Expression, Iterates
 from symudrl.long_run.check.passage import MIDPOINTS_START, Passage
 from symudrl.long_run.check.reduction import Reduction, require_work
@@ -38,8 +37,8 @@ from symudrl.udrl.step import Fit
 MOST_CHOICES = 8000
 MOST_KEPT_BITS = 8 * 50_000_000
 LEAST_STEPS = 32
-# Work is counted as `Passage` counts it. For each operation of the step, this is the work of
-# recording it and of running it on short balls. The last is that of a stage's calls.
+# Work is counted as `Passage` counts it: for recording one operation of the step, for running one
+# on short balls, and for the calls that each stage of the horizon makes.
 RECORDING, OPERATION, STAGE = 4, 1 / 10, 150
 
 Numbered = tuple[int, Sequence[arb]]
@@ -116,7 +115,7 @@ class LateEvaluator(BallEvaluator):
 
     @exclusively()
     def reduction(self, iterates: Iterates) -> Reduction | None:
-        values = relevant(self.field.values, iterates)
+        values = iterates.relevant(self.field.values)
         return iterates.keep(
             (0, ("reduction", *values.items())), lambda: _reduction(iterates, values)
         )
@@ -135,28 +134,24 @@ class LateEvaluator(BallEvaluator):
         reduction = self.reduction(iterates)
         return passage.work(reduction) if reduction else math.inf
 
-    def recent(self, iterates: Iterates) -> Recent[arb]:
-        def build() -> Recent[arb]:
-            if not (reduction := self.reduction(iterates)):
-                raise Imprecise
-            plan = iterates.plans.at(self.field.values)
-            return Recent(LateOrbit(plan, self.field, reduction, self.bits))
-
-        return iterates.keep((self.bits, self._family(iterates)), build)
+    def new_orbit(self, iterates: Iterates) -> LateOrbit:
+        if not (reduction := self.reduction(iterates)):
+            raise Imprecise
+        return LateOrbit(iterates.plans.at(self.field.values), self.field, reduction, self.bits)
 
 
 def if_cheaper(expression: Expression, values: Values, digits: int) -> LateEvaluator | None:
-    """Return the evaluator of midpoints, if it is expected to cost less than a rising precision."""
-    steps = precision.last_steps(expression)
+    """Return the evaluator of midpoints, if it is expected to cost less than the usual systems."""
+    steps = costs.last_steps(expression)
     if max(steps.values(), default=0) < LEAST_STEPS:
         return None
     # Precision falls along the orbit, so about half of it is paid for.
-    limbs = (rising := precision.bits_needed(expression, digits)) / 64
-    weight = precision.weight_of_limbs(int(limbs / 2) + 1)
-    weight = weight if limbs <= MOST_LIMBS else weight_of_balls(rising // 2)
-    most = precision.operations(expression, values) * weight * OPERATION
-    most += sum(n * iterates.algorithm.task.horizon * STAGE for iterates, n in steps.items())
+    bits = precision.bits_needed(expression, digits)
+    in_limbs = bits <= 64 * MOST_LIMBS
+    weight = costs.weight_of_limbs(bits // 128 + 1) if in_limbs else weight_of_balls(bits // 2)
+    usual = costs.operations(expression, values) * weight * OPERATION
+    usual += sum(n * iterates.algorithm.task.horizon * STAGE for iterates, n in steps.items())
     # One more step gives the commands that cannot occur, and another their values.
     lost = 2 * max(iterates.algorithm.bits_lost for iterates in steps) + 24
     evaluator = LateEvaluator(values, max(64, math.ceil(digits * math.log2(10) + lost)))
-    return evaluator if sum(evaluator.work(*x, most) for x in steps.items()) < most else None
+    return evaluator if sum(evaluator.work(*x, usual) for x in steps.items()) < usual else None

@@ -16,10 +16,9 @@ from typing import Protocol
 from flint import arb, fmpq
 
 from symudrl.errors import InputError, Refusal, TooLarge, Undecided, brief, brief_repr, place
-from symudrl.evaluation import precision
+from symudrl.evaluation import costs, precision
 from symudrl.evaluation.evaluators import FormulaEvaluator, OnlyEnclosed, free_names
-from symudrl.evaluation.exact_limits import has_long_run
-from symudrl.evaluation.expression import Expression, Question
+from symudrl.evaluation.expression import Expression, Question, has_long_run
 from symudrl.evaluation.germs import (
     COMMON_LIMIT,
     InfinitesimalEvaluator,
@@ -37,7 +36,6 @@ from symudrl.evaluation.requests import (
     Enclose,
     Kind,
     defined,
-    enclosed,
     narrowed,
     values_text,
 )
@@ -47,7 +45,7 @@ from symudrl.numbers.functions import RationalFunction, Values
 from symudrl.numbers.parsing import to_count, to_rational
 from symudrl.numbers.roots import Algebraic
 from symudrl.numbers.signs import require_between
-from symudrl.numbers.systems.arrays import OutOfRange
+from symudrl.numbers.systems.arrays import MOST_LIMBS, OutOfRange
 from symudrl.numbers.systems.balls import Balls
 from symudrl.numbers.systems.base import Imprecise, System, require_number
 from symudrl.numbers.systems.germs import Approach, C, Functions, Germ, Germs, NearbyFormulas
@@ -107,7 +105,7 @@ def _number(term: Algebraic | int, digits: int | None) -> SeriesTerm | Infinite 
     if isinstance(term, int):
         return Infinite(term)
     number = term.low if term.is_rational else term
-    return number if digits is None else enclosed(number, digits)
+    return number if digits is None else precision.enclosure(number, digits)
 
 
 def _first_term(
@@ -318,12 +316,12 @@ def _cheapest(
     field = path.germs(length, Balls({}, bits))
     if length == 1:
         overhead = field.weight - field.base.weight
-        chosen = precision.cheapest(expression, path.values, bits, failed, overhead)
-        if isinstance(chosen, precision.LimbsEvaluator):
-            held = InfinitesimalEvaluator(field, 64).precision_held
-            bits = precision.reusing_limbs(expression, chosen.bits, held)
+        chosen = costs.cheapest(expression, path.values, bits, failed, overhead)
+        if isinstance(chosen, costs.LimbsEvaluator):
+            like = InfinitesimalEvaluator(field, 64)
+            bits = min(costs.reusing(expression, chosen.bits, like), 64 * MOST_LIMBS)
             return InfinitesimalEvaluator(path.germs(1, Balls({}, bits)), bits)
-    bits = precision.reusing(expression, bits, germs(field).precision_held)
+    bits = costs.reusing(expression, bits, like=germs(field))
     return germs(path.germs(length, Balls({}, bits)), bits)
 
 

@@ -104,7 +104,7 @@ def keep(iterates: Iterates, values: Values, checked: Proof, tail: Tail) -> None
 
 def proof_for(source: Source, positions: Sequence[Position], values: Values) -> Convergence:
     """Return a proof that merges actions with equal rows, unless their split is asked for."""
-    convergence = proof(source.iterates, values)
+    convergence = proof(source.iterates, values := source.iterates.relevant(values))
     problem = convergence.tail.problem
     if source.kind in ("policy", "numerator") and not problem.splits_evenly:
         asked = {(position[0], position[3]) for position in positions}
@@ -117,9 +117,8 @@ def phases(expression: Expression, values: Values) -> list[Expression]:
     """Split an expression into the fewest phases in which no leaf goes round a proved cycle."""
     count, subsequences = 1, set[tuple[int, int]]()
     for source, nodes in expression.sources.items():
-        if source.n == FOREVER:
-            point = {name: values[name] for name in sorted(source.iterates.names) if name in values}
-            period = proof_for(source, [node.position for node in nodes], point).tail.period
+        if source.is_long_run:
+            period = proof_for(source, [node.position for node in nodes], values).tail.period
             if source.period % period:
                 count = math.lcm(count, period // math.gcd(period, source.period))
                 subsequences.add((source.phase, source.period))
@@ -137,14 +136,10 @@ def _choice(problem: Problem, state: int, action: int) -> int:
 
 
 def leaves(
-    source: Source,
-    positions: Sequence[Position],
-    balls: System[arb],
-    values: Values,
-    accumulating: bool,
+    source: Source, positions: Sequence[Position], balls: System[arb], accumulating: bool
 ) -> list[arb]:
     """Enclose leaves at n = ∞ by the first that works: induction, lim π_n, or an invariant box."""
-    convergence, kind = proof_for(source, positions, values), source.kind
+    convergence, kind = proof_for(source, positions, balls.values), source.kind
     tail = convergence.tail
     if needs_limit_policy(tail, kind, accumulating) or _keeps_its_phase(tail, source):
         try:

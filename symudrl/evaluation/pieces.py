@@ -8,7 +8,6 @@ so that the piece ends where its answer may change. docs/proofs/horizon-one.md h
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -19,7 +18,7 @@ from flint import fmpq, fmpz_poly
 
 from symudrl.errors import Rejected, Undecided
 from symudrl.evaluation.entries import Iterate, ValueSolver, commands_of, optimal
-from symudrl.evaluation.evaluators import FormulaEvaluator, free_names, relevant, step_inputs
+from symudrl.evaluation.evaluators import FormulaEvaluator, free_names, step_inputs
 from symudrl.evaluation.expression import Expression, Iterates, Position, Source
 from symudrl.long_run.check.horizon_one import likelihoods, why_not_em
 from symudrl.long_run.check.moving_mixture import MovingLikelihood
@@ -51,7 +50,7 @@ WORK_OF_AN_ENTRY = 5e6
 
 def has_pieces(expression: Expression, values: Values) -> bool:
     """Say whether one parameter is free, and there are long runs, all of EM at horizon 1."""
-    runs = {x.iterates.algorithm for x in expression.sources if x.n == math.inf}
+    runs = {x.iterates.algorithm for x in expression.sources if x.is_long_run}
     if not runs or len(free_names(expression.names, values)) != 1:
         return False
     return not any(why_not_em(run, run.task.starts) for run in runs)
@@ -73,7 +72,7 @@ class PieceEvaluator(FormulaEvaluator[RationalFunction]):
 
     @exclusively()
     def leaves(self, source: Source, positions: Sequence[Position]) -> list[RationalFunction]:
-        if source.n != math.inf:
+        if not source.is_long_run:
             return super().leaves(source, positions)
         field, iterates = self.field, source.iterates
         starts = [x for x, p in iterates.algorithm.task.starts.items() if field.convert(p) != 0]
@@ -112,7 +111,7 @@ class PieceEvaluator(FormulaEvaluator[RationalFunction]):
         charge(WORK_OF_AN_ENTRY * sum(len(available[x[0]]) for x in starts))
         sample = {field.name: RationalFunction.constant(field.sample)}
         point = {name: x.substitute(sample) for name, x in field.values.items()} | sample
-        there = likelihoods(Reduction(Problem(algorithm, relevant(point, iterates), merged=False)))
+        there = likelihoods(Reduction(Problem(algorithm, iterates.relevant(point), merged=False)))
         bits = 64 + 4 * field.sample.height_bits()
         for (state, commands), fixed in zip(groupby(starts, lambda x: x[0]), there):
             rows = {x: self.leaves(first, [(*x, a) for a in available[state]]) for x in commands}

@@ -10,10 +10,10 @@ from typing import Generic, Protocol, TypeVar
 from flint import arb, fmpq
 
 from symudrl.errors import InputError, Refusal, TooLarge, Undecided, brief
-from symudrl.evaluation import late_iterates, long_run, precision
+from symudrl.evaluation import costs, late_iterates, long_run, precision
 from symudrl.evaluation.evaluators import BallEvaluator, FormulaEvaluator, exact
-from symudrl.evaluation.exact_limits import ExactLimits, NoExactForm, has_long_run
-from symudrl.evaluation.expression import Expression, Leaves, Node, Position, Source
+from symudrl.evaluation.exact_limits import ExactLimits, NoExactForm
+from symudrl.evaluation.expression import Expression, Leaves, Node, Position, Source, has_long_run
 from symudrl.evaluation.forms import ranges
 from symudrl.evaluation.pieces import Pieces, has_pieces
 from symudrl.numbers import assignments
@@ -101,28 +101,30 @@ def defined(where: str) -> Iterator[None]:
 
 
 @contextmanager
-def _told_apart(expression: Expression, values: Values) -> Iterator[None]:
+def _cycle_advice(expression: Expression, values: Values) -> Iterator[None]:
     """Let a refusal on a cycle say that there is no limit, if two phases are shown to differ."""
     try:
         yield
     except long_run.OnACycle as refusal:
-        if not has_long_run(expression):
-            # It comes from an inner question, which has said what it could.
-            raise
-        with suppress(Refusal, Undefined):
-            if len(phases := long_run.phases(expression, values)) == 1:
-                refusal.conclude("its points are only enclosed", "Ask `enclose`")
-            else:
-                by_phase = (Accumulation([values], 40).answer(x).values for x in phases)
-                if any(x.is_apart_from(y[0]) for y in zip(*by_phase) for x in y):
-                    what, advice = "the quantity", refusal.by_phase(len(phases))
-                    if len(expression.roots) > 1:
-                        what = "one of the quantities"
-                        advice = refusal.by_phase(len(phases), "each one's")
-                    if any(source.period > 1 for source in expression.sources):
-                        advice = f"Give each term one phase, as in `at_phase(j, {refusal.period})`"
-                    refusal.conclude(f"{what} has no limit", advice)
+        # Otherwise it comes from an inner question, which has said what it could.
+        if has_long_run(expression):
+            with suppress(Refusal, Undefined):
+                _compare_phases(expression, values, refusal)
         raise
+
+
+def _compare_phases(expression: Expression, values: Values, refusal: long_run.OnACycle) -> None:
+    if len(phases := long_run.phases(expression, values)) == 1:
+        refusal.conclude("its points are only enclosed", "Ask `enclose`")
+        return
+    by_root = zip(*(Accumulation([values], 40).answer(phase).values for phase in phases))
+    if any(x.is_apart_from(first) for first, *others in by_root for x in others):
+        is_one = len(expression.roots) == 1
+        advice = refusal.by_phase(len(phases), "its" if is_one else "each one's")
+        if any(source.period > 1 for source in expression.sources):
+            advice = f"Give each term one phase, as in `at_phase(j, {refusal.period})`"
+        what = "the quantity" if is_one else "one of the quantities"
+        refusal.conclude(f"{what} has no limit", advice)
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ class At:
     def answer(self, expression: Expression) -> Answers[fmpq | Algebraic]:
         """Compute exact values at a point. They are fractions, except perhaps at n = ∞."""
         values = point_of(expression, self.given)
-        with defined(where := values_text(values)), _told_apart(expression, values):
+        with defined(where := values_text(values)), _cycle_advice(expression, values):
             if has_long_run(expression):
                 limits = ExactLimits(expression, values)
                 return Answers(limits.numbers(expression), limits, where)
@@ -146,7 +148,7 @@ class Enclose:
     digits: object
 
     def answer(self, expression: Expression) -> Answers[Enclosure]:
-        """Compute in balls at rising precision, and exactly if a divisor may still be zero."""
+        """Try the midpoints of a long orbit, balls at rising precision, and then exact values."""
         values, digits = point_of(expression, self.given), precision.digit_count(self.digits)
         where = values_text(values)
         if late := late_iterates.if_cheaper(expression, values, digits):
@@ -154,15 +156,15 @@ class Enclose:
                 return Answers(_enclosures(expression, late, digits), late, where)
         bits, failed = precision.bits_needed(expression, digits), set[str]()
         for attempt in precision.attempts(bits, doublings=DOUBLINGS):
-            evaluator = precision.cheapest(expression, values, attempt.bits, failed)
-            with attempt.running(evaluator.bits), defined(where), _told_apart(expression, values):
+            evaluator = costs.cheapest(expression, values, attempt.bits, failed)
+            with attempt.running(evaluator.bits), defined(where), _cycle_advice(expression, values):
                 try:
                     return Answers(_enclosures(expression, evaluator, digits), evaluator, where)
                 except OutOfRange:
                     failed.add(evaluator.name)
         try:
             exactly = At(self.given).answer(expression)
-            bounds = [enclosed(number, digits) for number in exactly.values]
+            bounds = [precision.enclosure(number, digits) for number in exactly.values]
         except (TooLarge, NoExactForm, long_run.OnACycle):
             raise Undecided(
                 "a divisor could not be told from zero, and its exact value is out of reach"
@@ -232,13 +234,6 @@ def narrowed(answers: Sequence[Kind], expression: Expression) -> list[Kind | Enc
         x.between(*known.narrowed(*x.ends)) if isinstance(x, Enclosure) else x
         for x, known in zip(answers, ranges(expression))
     ]
-
-
-def enclosed(number: fmpq | Algebraic, digits: int) -> Enclosure:
-    if isinstance(number, fmpq):
-        return precision.enclosure(number, digits)
-    number.narrow(fmpq(1, 10) ** (digits + 4))
-    return Enclosure(number.low, number.high, digits + 1)
 
 
 @dataclass(frozen=True)

@@ -142,7 +142,7 @@ class TubeEvaluator(SeriesEvaluator[arb]):
         self._ends = ends
 
     def leaves(self, source: Source, positions: Sequence[Position]) -> list[Germ[arb]]:
-        if source.n != math.inf:
+        if not source.is_long_run:
             return super().leaves(source, positions)
         return self._ends[source.iterates].leaves(source.kind, positions, self.field)
 
@@ -151,5 +151,5 @@ def ends_of_tubes(
     expression: Expression, values: Values, approach: Approach
 ) -> dict[Iterates, EndOfTube]:
     """Trap the leading terms of each recursion whose long run the expression needs, or refuse."""
-    needed = dict.fromkeys(x.iterates for x in expression.sources if x.n == math.inf)
+    needed = dict.fromkeys(x.iterates for x in expression.sources if x.is_long_run)
     return {x: EndOfTube(recording_for(x, expression, values), approach) for x in needed}

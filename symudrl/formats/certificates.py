@@ -12,7 +12,6 @@ from flint import fmpq
 
 from symudrl.errors import InputError, Rejected, Undecided, brief, brief_repr, place
 from symudrl.evaluation import long_run
-from symudrl.evaluation.evaluators import relevant
 from symudrl.evaluation.precision import attempts, enclosure
 from symudrl.evaluation.requests import point_of
 from symudrl.formats import documents, proofs
@@ -121,8 +120,8 @@ def tells_each_action(tail: Tail) -> bool:
 
 
 def _point(run: Recursion, *given: Given) -> Values:
-    return relevant(
-        point_of(run.objective(0).expression(), [*map(as_decimals, given)]), run.iterates
+    return run.iterates.relevant(
+        point_of(run.objective(0).expression(), [*map(as_decimals, given)])
     )
 
 

@@ -12,8 +12,7 @@ from flint import fmpq
 from symudrl.errors import Refusal
 from symudrl.evaluation.comparisons import at_point, is_small, sign_there, signs_at
 from symudrl.evaluation.evaluators import OnlyEnclosed, exact
-from symudrl.evaluation.exact_limits import has_long_run
-from symudrl.evaluation.expression import Expression
+from symudrl.evaluation.expression import Expression, has_long_run
 from symudrl.evaluation.recheck import interval_sign
 from symudrl.evaluation.requests import Enclose, values_text
 from symudrl.numbers.box import Box

@@ -14,8 +14,7 @@ from flint import fmpq
 from symudrl.errors import InputError, Refusal, TooLarge
 from symudrl.evaluation import precision, recheck
 from symudrl.evaluation.comparisons import is_small, signs_at
-from symudrl.evaluation.exact_limits import has_long_run
-from symudrl.evaluation.expression import Expression, Iterates, constant
+from symudrl.evaluation.expression import Expression, Iterates, constant, has_long_run
 from symudrl.evaluation.requests import values_text
 from symudrl.numbers.box import Point, as_values
 from symudrl.numbers.functions import Values

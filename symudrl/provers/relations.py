@@ -13,9 +13,8 @@ from operator import attrgetter
 from symudrl.errors import InputError, Refusal, Undecided, brief, brief_repr, place
 from symudrl.evaluation.comparisons import at_point, cut, sign_chart
 from symudrl.evaluation.evaluators import free_names
-from symudrl.evaluation.exact_limits import has_long_run
 from symudrl.evaluation.exclusions import vanishing_points
-from symudrl.evaluation.expression import Expression, constant
+from symudrl.evaluation.expression import Expression, constant, has_long_run
 from symudrl.numbers.assignments import Given, assignment
 from symudrl.numbers.box import Box, as_values
 from symudrl.numbers.functions import Values

@@ -7,8 +7,14 @@ from functools import partial, reduce
 from typing import TYPE_CHECKING, NoReturn
 
 from symudrl.errors import InputError, WrongKind, brief, brief_repr
-from symudrl.evaluation.exact_limits import has_long_run
-from symudrl.evaluation.expression import Expression, Node, answered, combined, constant
+from symudrl.evaluation.expression import (
+    Expression,
+    Node,
+    answered,
+    combined,
+    constant,
+    has_long_run,
+)
 from symudrl.evaluation.limits import RationalQuestion
 from symudrl.models.mdp import MDP
 from symudrl.models.task import Task

@@ -25,7 +25,7 @@ from itertools import chain, islice
 from typing import Protocol, TypeVar, TypeVarTuple, runtime_checkable
 
 from symudrl.errors import InputError, Undecided, brief, brief_repr, require_extra
-from symudrl.evaluation.precision import waive_start
+from symudrl.evaluation.costs import waive_start
 from symudrl.numbers.parsing import to_count
 from symudrl.runtime.budget import meter, metered
 

@@ -13,9 +13,9 @@ from floating_checks import fraction, holds
 from random_tasks import everything, random_algorithm, random_run, together
 
 from symudrl import MDP, InputError, Recursion, Task, TooLarge, load, prove, sweep
-from symudrl.evaluation import precision
+from symudrl.evaluation import costs
+from symudrl.evaluation.costs import DoublesEvaluator, LimbsEvaluator
 from symudrl.evaluation.evaluators import BallEvaluator, exact
-from symudrl.evaluation.precision import DoublesEvaluator, LimbsEvaluator
 from symudrl.numbers.parsing import to_function
 from symudrl.numbers.systems import bounded, limb_loops, limbs
 from symudrl.numbers.systems.doubles import Doubles
@@ -43,8 +43,8 @@ def used(run):
 @pytest.fixture
 def eager(monkeypatch):
     """Small tasks take the way of large ones."""
-    monkeypatch.setattr(precision, "LIMBS_START", 0)
-    monkeypatch.setattr(precision, "DOUBLES_START", 0)
+    monkeypatch.setattr(costs, "LIMBS_START", 0)
+    monkeypatch.setattr(costs, "DOUBLES_START", 0)
 
 
 @pytest.mark.parametrize("seed", range(45))
@@ -115,8 +115,8 @@ def test_a_large_task_with_few_digits_goes_to_doubles(monkeypatch):
     ring = MDP.from_function(range(40), [1, 2], lambda s, a: {(s + a) % 40: "9/10", s: "1/10"})
     run = Recursion(Task(ring, 8))
     expression = run.objective(3).expression()
-    assert precision.cheapest(expression, {}, 54).name == "limbs"
-    monkeypatch.setattr(precision, "MAY_COMPILE", False)
+    assert costs.cheapest(expression, {}, 54).name == "limbs"
+    monkeypatch.setattr(costs, "MAY_COMPILE", False)
     box = run.objective(3).enclose(digits=6)
     assert used(run) == ["doubles"] and box.width <= Fraction(1, 10**6)
     monkeypatch.undo()
@@ -210,34 +210,34 @@ def test_ctrl_c_stops_a_product_between_its_pieces(monkeypatch):
 def test_numba_starts_once_the_jobs_add_up(monkeypatch):
     def chosen(model, n):
         expression = Recursion(load(model)).objective(n).expression()
-        return precision.cheapest(expression, {"alpha": to_function("1/10")}, 100).name
+        return costs.cheapest(expression, {"alpha": to_function("1/10")}, 100).name
 
-    monkeypatch.setattr(precision, "_unpaid_start", precision.NUMBA_START)
+    monkeypatch.setattr(costs, "_unpaid_start", costs.NUMBA_START)
     assert {chosen("boundary-a", 2) for _ in range(5)} == {"balls"}
-    assert precision._unpaid_start == precision.NUMBA_START
+    assert costs._unpaid_start == costs.NUMBA_START
     assert [chosen("grid", 40) for _ in range(5)] == ["balls"] * 3 + ["limbs"] * 2
     assert [chosen("grid", 2), chosen("boundary-a", 2)] == ["limbs", "balls"]
-    monkeypatch.setattr(precision, "_unpaid_start", precision.NUMBA_START)
+    monkeypatch.setattr(costs, "_unpaid_start", costs.NUMBA_START)
     assert chosen("grid", 200) == "limbs"
 
 
 def test_a_sweep_chooses_the_same_system_in_a_fresh_process(monkeypatch, tmp_path):
-    cheapest, names = precision.cheapest, []
+    cheapest, names = costs.cheapest, []
 
     def recording(*job):
         evaluator = cheapest(*job)
         names.append(evaluator.name)
         return evaluator
 
-    monkeypatch.setattr(precision, "cheapest", recording)
-    for unpaid in precision.NUMBA_START, 0:
-        monkeypatch.setattr(precision, "_unpaid_start", unpaid)
+    monkeypatch.setattr(costs, "cheapest", recording)
+    for unpaid in costs.NUMBA_START, 0:
+        monkeypatch.setattr(costs, "_unpaid_start", unpaid)
         sweep(load("grid"), tmp_path / f"{unpaid}.jsonl", n=[2], alpha=["1/10"], jobs=1)
     assert names == ["limbs", "limbs"]
 
 
 def test_a_lowered_budget_allows_the_same_in_a_fresh_process(monkeypatch):
-    monkeypatch.setattr(precision, "_unpaid_start", precision.NUMBA_START)
+    monkeypatch.setattr(costs, "_unpaid_start", costs.NUMBA_START)
     run = Recursion(load("grid"))
     run.objective(40).enclose(alpha="1/10", digits=6, budget=2e-4)
     assert used(run) == ["limbs"]

@@ -248,8 +248,8 @@ def test_limbs_refuse_arrays_that_do_not_fit():
 def test_a_thread_may_outlive_the_main_one():
     script = """
 import threading, symudrl
-from symudrl.evaluation import precision
-precision.waive_start()
+from symudrl.evaluation import costs
+costs.waive_start()
 J = symudrl.Recursion(symudrl.load("grid")).objective(10)
 def late():
     threading.main_thread().join()

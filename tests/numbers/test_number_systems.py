@@ -17,7 +17,7 @@ from random_tasks import (
 )
 
 from symudrl import MDP, InputError, Recursion, Task, alpha, load
-from symudrl.evaluation import precision, recheck
+from symudrl.evaluation import costs, precision, recheck
 from symudrl.evaluation.exclusions import exclusions
 from symudrl.evaluation.germs import InfinitesimalEvaluator, LeadingEvaluator
 from symudrl.evaluation.limits import Limit, Series
@@ -162,9 +162,9 @@ def in_limbs(monkeypatch):
     """Small tasks take the way of large ones."""
 
     def cheapest(expression, values, bits, failed, overhead):
-        return None if "limbs" in failed else precision.LimbsEvaluator(values, bits // 64 + 2)
+        return None if "limbs" in failed else costs.LimbsEvaluator(values, bits // 64 + 2)
 
-    monkeypatch.setattr(precision, "cheapest", cheapest)
+    monkeypatch.setattr(costs, "cheapest", cheapest)
 
 
 @pytest.mark.parametrize("seed", range(600, 640))

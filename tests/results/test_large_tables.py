@@ -9,9 +9,9 @@ from flint import fmpq
 from random_tasks import random_algorithm, random_run
 
 from symudrl import Enclosure, InputError, Recursion, Undecided, load
-from symudrl.evaluation import expression, precision
+from symudrl.evaluation import costs, expression
+from symudrl.evaluation.costs import DoublesEvaluator, LimbsEvaluator
 from symudrl.evaluation.evaluators import BallEvaluator
-from symudrl.evaluation.precision import DoublesEvaluator, LimbsEvaluator
 from symudrl.numbers.systems.arrays import ERROR_BITS
 from symudrl.numbers.systems.bounded import Bounded
 from symudrl.numbers.systems.doubles import Doubles
@@ -29,7 +29,7 @@ FIRST_TRIES = {
 @pytest.fixture(params=FIRST_TRIES)
 def system(request, monkeypatch):
     """The first try for each table is in this system, whether or not it has enough bits."""
-    cheapest, tried = precision.cheapest, []
+    cheapest, tried = costs.cheapest, []
 
     def choose(asked, values, *others):
         if asked in tried:
@@ -37,7 +37,7 @@ def system(request, monkeypatch):
         tried.append(asked)
         return FIRST_TRIES[request.param](values)
 
-    monkeypatch.setattr(precision, "cheapest", choose)
+    monkeypatch.setattr(costs, "cheapest", choose)
 
 
 @pytest.mark.parametrize("seed", range(6))

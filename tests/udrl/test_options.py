@@ -37,11 +37,11 @@ from symudrl import (
 )
 from symudrl.cli.main import main
 from symudrl.evaluation import recheck
+from symudrl.evaluation.costs import DoublesEvaluator, LimbsEvaluator
 from symudrl.evaluation.evaluators import BallEvaluator, supports
 from symudrl.evaluation.exclusions import exclusions
 from symudrl.evaluation.germs import InfinitesimalEvaluator, germs
 from symudrl.evaluation.limits import Limit
-from symudrl.evaluation.precision import DoublesEvaluator, LimbsEvaluator
 from symudrl.evaluation.requests import At, Formula
 from symudrl.numbers.parsing import to_function
 from symudrl.numbers.systems.balls import Balls

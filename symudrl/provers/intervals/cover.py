@@ -17,8 +17,7 @@ from flint import fmpq
 
 from symudrl.errors import Refusal
 from symudrl.evaluation.comparisons import at_point, is_small
-from symudrl.evaluation.exact_limits import has_long_run
-from symudrl.evaluation.expression import Expression, combined, constant
+from symudrl.evaluation.expression import Expression, combined, constant, has_long_run
 from symudrl.evaluation.forms import ranges
 from symudrl.evaluation.limits import Limit
 from symudrl.evaluation.recheck import Disagreement
