@@ -6,16 +6,17 @@ its *weight* for each operation of the step.
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import math
+from collections.abc import Callable, Collection
 
 from flint import arb
 
-from symudrl.evaluation.evaluators import BallEvaluator, OrbitEvaluator, S
+from symudrl.evaluation.evaluators import BallEvaluator
 from symudrl.evaluation.expression import Expression, Iterates, Leaves
 from symudrl.numbers.functions import Values
 from symudrl.numbers.systems.arrays import MOST_LIMBS
 from symudrl.numbers.systems.balls import HIGHEST_PRECISION, weight_of_balls
-from symudrl.numbers.systems.base import System, T
+from symudrl.numbers.systems.base import System
 from symudrl.numbers.systems.bounded import Floating
 from symudrl.runtime.budget import meter
 from symudrl.runtime.precision import MAY_COMPILE
@@ -80,9 +81,9 @@ def operations(expression: Expression, values: Values) -> float:
     return work + entries * ENTRY_OPERATIONS
 
 
-def reusing(expression: Expression, bits: int, like: OrbitEvaluator[T, S]) -> int:
-    """Return `bits` or more: the precision of a cached orbit of this kind, unless far too high."""
-    held = max((like.precision_held(source.iterates) for source in expression.sources), default=0)
+def reusing(expression: Expression, bits: int, held_by: Callable[[Iterates], int]) -> int:
+    """Return `bits` or more: the precision of a cached orbit, if that is not far too high."""
+    held = max((held_by(source.iterates) for source in expression.sources), default=0)
     if held > 16 * bits:
         return bits
     # Doubling keeps a loop over growing n linear.
@@ -112,17 +113,17 @@ def cheapest(
         # Their bounds are relative ones, which exp does not keep.
         failed = "doubles", "limbs"
     work, limbs = operations(expression, values), -(-(bits + LIMBS_SLACK) // 64)
-    costs = {"balls": work * weight_of_balls(bits)}
+    in_balls, in_doubles = work * weight_of_balls(bits), math.inf
     if bits <= DOUBLES_BITS and "doubles" not in failed:
-        costs["doubles"] = DOUBLES_START + work * DOUBLES_WEIGHT
-    name = min(costs, key=costs.__getitem__)
-    saving = costs[name] - LIMBS_START - work * weight_of_limbs(limbs)
+        in_doubles = DOUBLES_START + work * DOUBLES_WEIGHT
+    saving = min(in_balls, in_doubles) - LIMBS_START - work * weight_of_limbs(limbs)
     if saving > 0 and limbs <= MOST_LIMBS and "limbs" not in failed and MAY_COMPILE:
         _unpaid_start -= saving + work * overhead
         # A lowered budget might refuse in Arb what it allows in limbs.
         if _unpaid_start <= 0 or meter().budget < 1:
-            bits = reusing(expression, 64 * limbs, like=LimbsEvaluator(values, 1))
+            bits = reusing(expression, 64 * limbs, LimbsEvaluator(values, 1).precision_held)
             return LimbsEvaluator(values, min(bits // 64, MOST_LIMBS))
-    if name == "doubles":
+    if in_doubles < in_balls:
         return DoublesEvaluator(values)
-    return BallEvaluator(values, reusing(expression, max(64, bits), like=BallEvaluator(values, 64)))
+    bits = reusing(expression, max(64, bits), BallEvaluator(values, 64).precision_held)
+    return BallEvaluator(values, bits)

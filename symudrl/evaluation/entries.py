@@ -3,7 +3,8 @@
 A recursion has one `Iterates`, which caches its work. At given parameters, a `Plan` lays out the
 commands that can occur, and an `Orbit` computes π_0, π_1, … by that plan in one number system. An
 `Iterate` answers questions about one π_n of an orbit, and `Recent` keeps the last three of those.
-Entries are picked by the system's `take`, so a vector that is an array stays one.
+Entries are picked by the system's `take`, so a vector that is an array stays one. A `BasePoint`
+reads the critical states and the optimal actions in the same way.
 """
 
 from __future__ import annotations

@@ -22,16 +22,16 @@ from symudrl.numbers.systems.supports import Support, Supports
 from symudrl.runtime.precision import exclusively, working_precision
 from symudrl.udrl.orbit import Orbit
 
+NO_FORMULA = "the long run has no formula here"
 # The scalars of the orbits, which may differ from those of the field.
 S = TypeVar("S")
 
 
 class OnlyEnclosed(TooLarge):
-    def __init__(self, *_: object) -> None:
-        super().__init__(
-            "the long run has no formula, except for eUDRL at horizon 1 in one parameter, and does "
-            "not commute with limits in a parameter; ask `enclose` or `at` at a point"
-        )
+    """A method does not reach a leaf at n = ∞."""
+
+    def __init__(self, cause: str = NO_FORMULA, instead: str = "`enclose` at a point") -> None:
+        super().__init__(f"{cause}; ask {instead}")
 
 
 def free_names(names: frozenset[str], values: Values) -> list[str]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from symudrl.evaluation.evaluators import FormulaEvaluator, free_names, last_iterate, step_inputs
 from symudrl.evaluation.expression import Binary, Expression
-from symudrl.evaluation.limits import Nearby
+from symudrl.evaluation.paths import Nearby
 from symudrl.evaluation.pieces import Pieces, has_pieces
 from symudrl.evaluation.requests import Assigned, Formula, Request, defined, division_by_zero
 from symudrl.numbers.assignments import assignment

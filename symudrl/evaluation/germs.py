@@ -28,17 +28,8 @@ if TYPE_CHECKING:
 COMMON_LIMIT = "the common limit of liminf and limsup over n"
 
 
-class NoCommonLimit(OnlyEnclosed):
-    def __init__(self, cause: str) -> None:
-        super().__init__()
-        self.args, self.cause = (cause,), cause
-
-
-def _refusal(premise: str) -> NoCommonLimit:
-    return NoCommonLimit(
-        f"the flow bound gives the limit of the long run, but needs {premise}; ask `enclose` at a "
-        "point"
-    )
+def _refusal(premise: str) -> OnlyEnclosed:
+    return OnlyEnclosed(f"the flow bound gives the limit of the long run, but needs {premise}")
 
 
 def _optimum(iterates: Iterates, field: Germs[C]) -> fmpq:
@@ -89,8 +80,10 @@ class GermEvaluator(OrbitEvaluator[Germ[C], S]):
         return InputGerms(field.values, field.approach, field.length, field.base, field.box)
 
     def leaves(self, source: Source, positions: Sequence[Position]) -> list[Germ[C]]:
-        if not source.is_long_run or source.kind != "objective":
+        if not source.is_long_run:
             return super().leaves(source, positions)
+        if source.kind != "objective":
+            raise OnlyEnclosed("the long run need not commute with limits in a parameter")
         optimum = RationalFunction.constant(_optimum(source.iterates, self.field))
         return [self.field.germ(0, [self.field.base.embed(optimum)])] * len(positions)
 

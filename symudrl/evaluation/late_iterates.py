@@ -49,9 +49,8 @@ class LateOrbit(Orbit[arb]):
 
     def __init__(self, plan: Plan, system: System[arb], reduction: Reduction, bits: int) -> None:
         super().__init__(plan, system)
-        self._reduction = reduction
+        self._reduction, self._bits = reduction, bits
         self._passages = [Passage.of_midpoints(0, bits, cautious) for cautious in (False, True)]
-        self._bits = bits
         # The midpoints still to come, each with its number, and the latest of those that came.
         self._under_way: tuple[Iterator[Numbered], deque[Numbered]] | None = None
 

@@ -104,7 +104,8 @@ def keep(iterates: Iterates, values: Values, checked: Proof, tail: Tail) -> None
 
 def proof_for(source: Source, positions: Sequence[Position], values: Values) -> Convergence:
     """Return a proof that merges actions with equal rows, unless their split is asked for."""
-    convergence = proof(source.iterates, values := source.iterates.relevant(values))
+    values = source.iterates.relevant(values)
+    convergence = proof(source.iterates, values)
     problem = convergence.tail.problem
     if source.kind in ("policy", "numerator") and not problem.splits_evenly:
         asked = {(position[0], position[3]) for position in positions}

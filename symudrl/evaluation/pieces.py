@@ -94,9 +94,8 @@ class PieceEvaluator(FormulaEvaluator[RationalFunction]):
             self._limits[iterates].get(x) or [field.zero] * len(available[x[0]])
             for x in plan.dynamics.occurring.triples
         )
-        return Iterate(RestingOrbit(plan, field, field.join(rows)), 1).entries(
-            source.kind, positions
-        )
+        at_rest = RestingOrbit(plan, field, field.join(rows))
+        return Iterate(at_rest, 1).entries(source.kind, positions)
 
     def _limit_policy(
         self, iterates: Iterates, starts: list[Triple]
@@ -223,13 +222,13 @@ class Pieces:
 
     def series(self, approach: Approach, order: int) -> tuple[PieceEvaluator, list[Terms]]:
         """Give each root's terms up to and with this order. For the order 0, that is its limit."""
-        step = RationalFunction.variable(self.name) - RationalFunction.constant(approach.point)
+        offset = RationalFunction.variable(self.name) - RationalFunction.constant(approach.point)
 
         def taylor(field: Branches, function: RationalFunction) -> Terms:
             """Multiply a pole away, and then take the limits of the derivatives."""
             power = 0
             while isinstance(term := field.limit(function, approach.point), int) and order:
-                function, power = function * step, power - 1
+                function, power = function * offset, power - 1
             terms = {power: term}
             while power < order and not isinstance(term, int):
                 function = field.derivative(function) / RationalFunction.constant(len(terms))
@@ -255,7 +254,7 @@ class Pieces:
 
     def excluded(self) -> list[Algebraic]:
         """List the points at which the values are not shown to be continuous."""
-        pieces = self.cover(self.range, lambda *_: None)
+        pieces = self.cover(self.range, lambda field, function: None)
         if any(piece.outcome is None for piece in pieces):
             raise ZeroDivisionError
         ends = [(end, x) for x in pieces for end in (x.span.low, x.span.high)]

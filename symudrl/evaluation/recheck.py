@@ -15,7 +15,8 @@ from symudrl.errors import Undecided
 from symudrl.evaluation.entries import commands_of
 from symudrl.evaluation.evaluators import OnlyEnclosed
 from symudrl.evaluation.expression import Expression, Iterates, Position, Question, Source, leaf
-from symudrl.evaluation.limits import Limit, LimitPath, request_of
+from symudrl.evaluation.limits import Limit, request_of
+from symudrl.evaluation.paths import LimitPath
 from symudrl.evaluation.requests import Accumulation, At, point_of
 from symudrl.models.commands import Triple
 from symudrl.numbers.functions import RationalFunction, Values

@@ -11,7 +11,7 @@ from flint import arb, fmpq
 
 from symudrl.errors import InputError, Refusal, TooLarge, Undecided, brief
 from symudrl.evaluation import costs, late_iterates, long_run, precision
-from symudrl.evaluation.evaluators import BallEvaluator, FormulaEvaluator, exact
+from symudrl.evaluation.evaluators import BallEvaluator, FormulaEvaluator, OnlyEnclosed, exact
 from symudrl.evaluation.exact_limits import ExactLimits, NoExactForm
 from symudrl.evaluation.expression import Expression, Leaves, Node, Position, Source, has_long_run
 from symudrl.evaluation.forms import ranges
@@ -38,6 +38,8 @@ DOUBLINGS = 4
 
 
 class Marking(Protocol):
+    """An evaluator that can say which entries of a policy the uniform fallback gave."""
+
     def fallbacks(self, source: Source, positions: Sequence[Position]) -> list[bool]: ...
 
 
@@ -98,6 +100,22 @@ def defined(where: str) -> Iterator[None]:
         yield
     except ZeroDivisionError:
         raise division_by_zero(where) from None
+
+
+@contextmanager
+def long_run_advice(expression: Expression) -> Iterator[None]:
+    """Let a refusal of the long run name what can answer. Some options rule out the tubes."""
+    try:
+        yield
+    except OnlyEnclosed as refusal:
+        if not has_long_run(expression):
+            # It comes from an inner question, which has given its advice.
+            raise
+        orbits = (x for x in expression.sources if x.n is not None)
+        if not any(x.iterates.algorithm.beyond_one_map for x in orbits):
+            refusal.cause += ", `prove` on a range of one parameter, or `limit` with `digits`"
+        refusal.cause += ". Formulas need eUDRL at horizon 1, in one parameter"
+        raise
 
 
 @contextmanager
@@ -243,7 +261,7 @@ class Formula:
     def answer(self, expression: Expression) -> Answers[Piecewise]:
         values = assignment(expression.box, *self.given)
         evaluator = FormulaEvaluator(Formulas(values, expression.box))
-        with defined("on a whole interval"):
+        with defined("on a whole interval"), long_run_advice(expression):
             if has_pieces(expression, values):
                 formulas = Pieces(expression, values).formulas()
             else:

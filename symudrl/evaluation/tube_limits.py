@@ -17,8 +17,9 @@ from flint import arb, arb_mat, fmpq, fmpq_poly
 
 from symudrl.errors import Rejected
 from symudrl.evaluation.entries import Iterate, commands_of
+from symudrl.evaluation.evaluators import OnlyEnclosed
 from symudrl.evaluation.expression import Expression, Iterates, Position, Source
-from symudrl.evaluation.germs import NoCommonLimit, SeriesEvaluator
+from symudrl.evaluation.germs import SeriesEvaluator
 from symudrl.long_run.circuit import NOTHING, RationalMap
 from symudrl.long_run.problem import can_merge
 from symudrl.long_run.search.floats import Newton
@@ -40,12 +41,12 @@ AMPLIFICATION = 2**23
 SPARE_BITS = 512
 NOT_TRAPPED = (
     "no tube reaches the point, as the leading terms of π_n are not shown to contract there within "
-    "the steps allowed; ask `band` or `enclose` nearby"
+    "the steps allowed"
 )
 NOT_BOUNDED = (
-    "no tube reaches the point, as a denominator tends to 0 there or rounding errors grow too "
-    "fast; ask `band` or `enclose` nearby"
+    "no tube reaches the point, as a denominator tends to 0 there or rounding errors grow too fast"
 )
+NEARBY = "`band` or `enclose` nearby"
 # These do not tell apart actions that have the same row.
 OF_STATES = ("objective", "value", "visits", "denominator")
 
@@ -102,10 +103,10 @@ class EndOfTube:
         try:
             self._trap = sections(recording, self._disc, [math.inf], AIM)[math.inf]
         except NotTrapped:
-            raise NoCommonLimit(NOT_TRAPPED) from None
+            raise OnlyEnclosed(NOT_TRAPPED, NEARBY) from None
         except Imprecise:
-            raise NoCommonLimit(NOT_BOUNDED) from None
-        _, orders, _, circuit = self._trap
+            raise OnlyEnclosed(NOT_BOUNDED, NEARBY) from None
+        orders, circuit = self._trap.orders, self._trap.step
         assert circuit is not None
         _, self.step = circuit.at_centre(self._disc, orders, caps=orders)
         self._limits: dict[int, list[arb]] = {}
@@ -129,7 +130,7 @@ class EndOfTube:
             with working_precision(bits := working_bits() + SPARE_BITS):
                 terms = read(self._limit(bits), arb)
         except Rejected:
-            raise NoCommonLimit(NOT_BOUNDED) from None
+            raise OnlyEnclosed(NOT_BOUNDED, NEARBY) from None
         germs = [field.germ(order, [term]) for order, term in zip(orders, terms)]
         return [field.zero if k == NOTHING else germs[k] for k in reading.places]
 

@@ -47,6 +47,7 @@ BY_FORMULA, BY_PIECES = "root isolation", "subdivision"
 IN_A_GAP = "Leave that out with `on`, or ask at single points, where `prove` uses more digits."
 LONG_RUN_ON_A_RANGE = "Narrow the ranges with `on`, or give values to some parameters."
 LONG_RUN_AT_A_POINT = "Try a finite n, or bound each side with `accumulation`."
+LONG_RUN_WITH_PREMISES = "At no horizon is the long run proved under `premises`; leave them out."
 BY_SUPPORTS = "following the supports until they repeat"
 
 A_PREMISE = 'a relation such as "a + b <= 1"'
@@ -110,6 +111,7 @@ def prove(
             return _on_a_span(goal, workers) if names else _at_a_point(goal)
 
     for_long_run = LONG_RUN_ON_A_RANGE if names else LONG_RUN_AT_A_POINT
+    for_long_run = LONG_RUN_WITH_PREMISES if assumed else for_long_run
     next_step = for_long_run if has_long_run(whole) else ""
     return verdicts.decide(attempt, str(goal), label, prover="prove", next_step=next_step)
 

@@ -7,7 +7,7 @@ import pytest
 from flint import arb, fmpq
 from random_tasks import random_algorithm, random_run
 
-from symudrl import MDP, InputError, Recursion, Refusal, Task, alpha, load, oo
+from symudrl import MDP, InputError, Recursion, Refusal, Task, alpha, load, oo, prove
 from symudrl.evaluation.tube_limits import fixed_point
 from symudrl.long_run.search.floats import Newton
 from symudrl.long_run.tubes import orbits
@@ -72,6 +72,22 @@ def test_orders_and_finite_iterates_combine():
         ((J(oo) - J(oo) * 1) / alpha).limit(digits=3)
     with pytest.raises(Refusal, match="`limit` with `digits`"):
         J(oo).limit()
+
+
+@pytest.mark.parametrize("buffer", [0, "1/2"])
+def test_refusals_point_to_tubes_only_where_those_can_answer(buffer):
+    plain, run = (Recursion(load("cycle"), epsilon="1/10", buffer=x) for x in (0, buffer))
+    for J in run.objective(oo), plain.objective(oo) - run.objective(oo):
+        for question in (J > 0).where, J.series, J.limit:
+            with pytest.raises(Refusal, match="`enclose` at a point") as refusal:
+                question()
+            for advice in "`prove`", "`limit` with `digits`":
+                assert (advice in str(refusal.value)) == (not buffer)
+
+
+def test_premises_are_refused_at_horizon_one_too():
+    text = prove(Recursion(load("bandit")).objective(oo) >= "1/2", premises="alpha <= 1/4").text
+    assert "At no horizon" in text and "horizon 1" not in text
 
 
 def test_limits_that_do_not_commute_are_refused():

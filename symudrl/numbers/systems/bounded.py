@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Collection, Iterable, Sequence
-from itertools import chain
 from typing import cast, overload
 
 from flint import arb, fmpq
@@ -18,6 +17,7 @@ from symudrl.numbers.systems.arrays import ERROR_BITS, Array
 from symudrl.numbers.systems.base import Imprecise, Matrix, Product, System, Vector, require_number
 from symudrl.numbers.systems.patterns import Cells, Pattern, packed
 from symudrl.runtime.budget import require_within
+from symudrl.runtime.sequences import Lazy
 
 # Neighbouring blocks of a matrix become one, up to this width.
 WIDEST_MERGE = 128
@@ -84,24 +84,12 @@ def _rounded(stored: Array, error: int, roundings: int = 1) -> Bounded:
     return Bounded(stored, error + roundings * stored.unit)
 
 
-class Blocks(Sequence[Sequence[arb]]):
+class Blocks(Lazy[Sequence[arb]]):
     """A matrix as blocks side by side, each with its width. A new one need not move the others."""
 
     def __init__(self, height: int, blocks: list[tuple[int, Bounded]]) -> None:
-        self.height, self.blocks = height, blocks
-
-    def __len__(self) -> int:
-        return self.height
-
-    @overload
-    def __getitem__(self, key: int) -> Sequence[arb]: ...
-    @overload
-    def __getitem__(self, key: slice) -> Sequence[Sequence[arb]]: ...
-    def __getitem__(self, key: int | slice) -> Sequence[arb] | Sequence[Sequence[arb]]:
-        if isinstance(key, slice):
-            return [self[row] for row in range(self.height)[key]]
-        row = range(self.height)[key]
-        return [*chain.from_iterable(x[row * k : (row + 1) * k] for k, x in self.blocks)]
+        super().__init__(lambda i: [y for k, x in blocks for y in x[i * k : (i + 1) * k]], height)
+        self.blocks = blocks
 
 
 def _bounded(vector: Vector[arb]) -> Bounded:

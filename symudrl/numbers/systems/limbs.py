@@ -69,8 +69,7 @@ class Limbs(Array):
 
     def numbers(self) -> Iterator[tuple[int, int]]:
         mantissas = self.words[:, 1:].astype(">u8").view(f"V{8 * self.limbs}").ravel()
-        exponents = self.words[:, 0].view(np.int64) - 64 * self.limbs
-        return zip(map(int.from_bytes, mantissas.tolist()), exponents.data)
+        return zip(map(int.from_bytes, mantissas.tolist()), (self.exponents - 64 * self.limbs).data)
 
     def zeros(self) -> list[int]:
         positions: list[int] = np.flatnonzero(self.words[:, 1] == 0).tolist()
