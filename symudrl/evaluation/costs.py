@@ -14,7 +14,7 @@ from flint import arb
 from symudrl.evaluation.evaluators import BallEvaluator
 from symudrl.evaluation.expression import Expression, Iterates, Leaves
 from symudrl.numbers.functions import Values
-from symudrl.numbers.systems.arrays import MOST_LIMBS
+from symudrl.numbers.systems.arrays import MOST_LIMBS, limbs_for
 from symudrl.numbers.systems.balls import HIGHEST_PRECISION, weight_of_balls
 from symudrl.numbers.systems.base import System
 from symudrl.numbers.systems.bounded import Floating
@@ -122,7 +122,7 @@ def cheapest(
         # A lowered budget might refuse in Arb what it allows in limbs.
         if _unpaid_start <= 0 or meter().budget < 1:
             bits = reusing(expression, 64 * limbs, LimbsEvaluator(values, 1).precision_held)
-            return LimbsEvaluator(values, min(bits // 64, MOST_LIMBS))
+            return LimbsEvaluator(values, limbs_for(bits))
     if in_doubles < in_balls:
         return DoublesEvaluator(values)
     bits = reusing(expression, max(64, bits), BallEvaluator(values, 64).precision_held)

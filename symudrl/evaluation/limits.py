@@ -42,7 +42,7 @@ from symudrl.evaluation.requests import (
 from symudrl.numbers.functions import RationalFunction
 from symudrl.numbers.parsing import to_count
 from symudrl.numbers.roots import Algebraic
-from symudrl.numbers.systems.arrays import MOST_LIMBS, OutOfRange
+from symudrl.numbers.systems.arrays import OutOfRange, limbs_for
 from symudrl.numbers.systems.balls import Balls
 from symudrl.numbers.systems.base import Imprecise, System, require_number
 from symudrl.numbers.systems.germs import C, Functions, Germ, NearbyFormulas
@@ -155,7 +155,7 @@ class _Methods(ABC, Generic[Kind]):
             chosen = costs.cheapest(expression, path.values, bits, failed, overhead)
             if isinstance(chosen, costs.LimbsEvaluator):
                 held = InfinitesimalEvaluator(field, 64).precision_held
-                bits = min(costs.reusing(expression, chosen.bits, held), 64 * MOST_LIMBS)
+                bits = 64 * limbs_for(costs.reusing(expression, chosen.bits, held))
                 return InfinitesimalEvaluator(path.germs(1, Balls({}, bits)), bits)
         bits = costs.reusing(expression, bits, germs(field).precision_held)
         return germs(path.germs(length, Balls({}, bits)), bits)

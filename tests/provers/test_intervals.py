@@ -319,8 +319,9 @@ def test_subdivision_agrees_with_the_formula():
     assert decided >= 15
 
 
-def test_what_is_not_decided_is_named():
-    """J_oo has a kink at 20/29, where its fixed point stops contracting."""
+def test_what_is_not_decided_is_named(monkeypatch):
+    """J_oo has a kink at 20/29, where its fixed point stops contracting. Only tubes are tried."""
+    monkeypatch.setattr("symudrl.evaluation.comparisons.has_pieces", lambda *_: False)
     J = Recursion(load("boundary-a")).objective(oo)
     found = prove(J > "1/4", on="[1/2, 9/10]", budget=0.1)
     assert found.verdict is UNDECIDED

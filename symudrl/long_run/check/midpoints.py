@@ -19,7 +19,7 @@ from symudrl.errors import Rejected
 from symudrl.long_run.check.limb_step import LimbStep
 from symudrl.long_run.check.reduction import Reduction
 from symudrl.long_run.check.slopes import SLACK, TINY, UNIT, Doubles, Slopes
-from symudrl.numbers.systems.arrays import ERROR_BITS, MOST_LIMBS, OutOfRange
+from symudrl.numbers.systems.arrays import ERROR_BITS, OutOfRange, limbs_for
 from symudrl.numbers.systems.bounded import Bounded
 from symudrl.runtime.precision import working_precision
 
@@ -98,7 +98,7 @@ class Drift:
 
 def orbit(reduction: Reduction, bits: int) -> Iterator[Bounded]:
     """Enclose the variables of iterate `reduction.start` and of each later one, without end."""
-    step = LimbStep(reduction.step, limbs := min(math.ceil(bits / 64), MOST_LIMBS))
+    step = LimbStep(reduction.step, limbs := limbs_for(bits))
     slopes = Slopes(step)
     if max(step.roundings, slopes.roundings, step.size) > MOST_ROUNDINGS:
         raise Rejected("the step rounds too often for the orbit of midpoints")

@@ -18,6 +18,13 @@ from symudrl.numbers.systems.patterns import Pattern
 
 ERROR_BITS = 1024
 MOST_LIMBS = ERROR_BITS // 64
+# The loops are compiled for each number of limbs, so only these are chosen.
+LIMB_COUNTS = (1, 2, 3, 4, 6, 8, 12, MOST_LIMBS)
+
+
+def limbs_for(bits: int) -> int:
+    """Choose the least number of limbs that holds so many bits, or else the greatest."""
+    return next((limbs for limbs in LIMB_COUNTS if 64 * limbs >= bits), MOST_LIMBS)
 
 
 class OutOfRange(Imprecise):

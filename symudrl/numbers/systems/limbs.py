@@ -14,7 +14,7 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from symudrl.numbers.systems import limb_loops
-from symudrl.numbers.systems.arrays import ERROR_BITS, MOST_LIMBS, Array, OutOfRange
+from symudrl.numbers.systems.arrays import ERROR_BITS, LIMB_COUNTS, MOST_LIMBS, Array, OutOfRange
 from symudrl.numbers.systems.patterns import Pattern
 
 # The error of one rounding, for each number of limbs L: 32(L + 1) units of the last place.
@@ -108,7 +108,7 @@ class Limbs(Array):
         return np.pad(self.words, [(0, 0), (0, limbs - self.limbs)])
 
     def coarsened(self, unit: int) -> Limbs:
-        limbs = next((k for k in range(1, self.limbs) if UNITS[k] <= unit), self.limbs)
+        limbs = min([self.limbs, *(k for k in LIMB_COUNTS if UNITS[k] <= unit)])
         return Limbs(limbs, self._at(limbs))
 
     def followed_by(self, others: Sequence[Limbs]) -> Limbs:
