@@ -159,6 +159,11 @@ class Vocabulary:
             table.setdefault(normal_spelling(text), []).append(text)
         return table
 
+    def may_name(self, absent: object) -> bool:
+        """Tell whether a cell that looks absent, such as "None", is also how a label is spelled."""
+        word = str(absent).strip().lower()
+        return bool(word) and word in self._by_spelling
+
     def text(self, given: object) -> str:
         if hasattr(given, "tolist"):
             given = given.tolist()

@@ -72,17 +72,17 @@ def _id_of(row: Row) -> str | None:
 
 
 class EpisodeReader:
-    """It yields a table's episodes. If the table is an entry of a list, `only` names its one."""
+    """It yields a table's episodes. A table in a list holds only one, which is named `entry`."""
 
-    def __init__(self, table: StepTable, moves: Moves, only: object = None) -> None:
-        self._table, self._names, self._moves, self._only = table, table.names, moves, only
+    def __init__(self, table: StepTable, moves: Moves, entry: object = None) -> None:
+        self._table, self._names, self._moves, self._entry = table, table.names, moves, entry
         self._has_ids, self._has_next = "episode" in table.names, "next_state" in table.names
         self._has_numbers = "step" in table.names
         self._has_flags = not table.names.keys().isdisjoint(FLAGS)
         self._may_omit_flags = self._has_ids and not table.is_from_lists
         # These are the id of the episode that is being read, and the ids so far.
         self._id, self._ids = "", set[str]()
-        # A row that repeats these cells needs no second look at them.
+        # Flags that are all unset, and an id. A row that repeats them needs no second look.
         self._unset: tuple[object, ...] = ("", "", "")
         self._continuing_id: object = None if self._has_ids else ""
         # A line that ends an episode with an action (True), and one with a state alone (False).
@@ -91,7 +91,7 @@ class EpisodeReader:
         self._id_lines: dict[bool, int] = {}
 
     def __iter__(self) -> Iterator[Episode]:
-        rows, is_listed = self._table.rows, self._only is not None
+        rows, is_listed = self._table.rows, self._entry is not None
         if not self._has_next and not self._table.is_from_lists:
             rows = map(self._with_action_or_none, rows)
         hides_limits = self._names.keys().isdisjoint(["episode", "step", "truncated", "done"])
@@ -100,7 +100,7 @@ class EpisodeReader:
         for number, (first, second) in enumerate(pairs):
             assert first is not None
             self._id = self._new_id(first) if self._has_ids else str(number)
-            name = self._only if is_listed else self._id
+            name = self._entry if is_listed else self._id
             episode = Episode(name, first.state, first.horizon, first.goal, "reward" in self._names)
             episode.unit, episode.line = unit, first.line
             episode.may_be_several = hides_limits and not is_listed
@@ -116,7 +116,7 @@ class EpisodeReader:
             assert row is not None
             flag = None
             if has_flags and (flags := (row.terminated, row.truncated, row.done)) != self._unset:
-                flag = self._set_flag(row.line, flags)
+                flag = self._closing_flag(row.line, flags)
             if below is None or not self._continues(row, flag, below):
                 self._require_clear_end(row)
                 if row.action is NO_ACTION:
@@ -134,19 +134,19 @@ class EpisodeReader:
                 self._require_same_state(step[1], below, episode, number + 1)
 
     def _refusal(self, line: int, cause: str) -> InputError:
-        entry = "" if self._only is None else f"episode {brief(self._only)}: "
+        entry = "" if self._entry is None else f"episode {brief(self._entry)}: "
         return InputError(f"{entry}{self._table.unit} {line}: {cause}")
 
     def _continues(self, row: Row, flag: str | None, below: Row) -> bool:
         """Tell whether the row below is of the same episode. If so, it must be the next step."""
         if below.episode != row.episode and _id_of(below) not in (None, self._id):
-            if self._only is None:
+            if self._entry is None:
                 return False
             cause = "a second episode begins; give each apart, or the table without a list"
             raise self._refusal(below.line, cause)
         # Only the row of the last state may follow a flag.
         if row.action is NO_ACTION or (flag and below.action is not NO_ACTION):
-            if self._only is None and not self._has_ids:
+            if self._entry is None and not self._has_ids:
                 return False
             how = brief(self._names[flag]) if flag else "a state alone"
             raise self._goes_on(below, f"{self._table.unit} {row.line} closed it with {how}")
@@ -162,7 +162,7 @@ class EpisodeReader:
         return True
 
     def _goes_on(self, row: Row, why: str) -> InputError:
-        if self._only is not None:
+        if self._entry is not None:
             cause = f"it goes on after {why}; give each episode apart, with no steps after its end"
             return self._refusal(row.line, cause)
         advice = "and no rows after its end" if self._has_ids else "in a column episode"
@@ -202,8 +202,8 @@ class EpisodeReader:
             error.places.insert(0, episode.place(number, row.line))
             raise
 
-    def _set_flag(self, line: int, flags: tuple[object, ...]) -> str | None:
-        """Return the first of FLAGS that is set. Beside ids, a flag may be absent."""
+    def _closing_flag(self, line: int, flags: tuple[object, ...]) -> str | None:
+        """Return the first of FLAGS that is set, or None. Beside ids, a flag may be absent."""
         first = None
         for column, flag in zip(FLAGS, flags):
             try:
@@ -223,7 +223,7 @@ class EpisodeReader:
         """Put NO_ACTION in a row that holds a state alone."""
         if not _is_absent(row.action):
             return row
-        if str(row.action).strip() in self._moves.task.actions.texts:
+        if self._moves.actions.may_name(row.action):
             cause = f"{brief_repr(row.action)} may be an action, or stand for none"
             raise self._refusal(row.line, f"{cause}; {_LAST_STATE_ADVICE}")
         if any(numbers(row.reward)):
@@ -253,6 +253,6 @@ class EpisodeReader:
         if entered == "":
             entered = final.state if final else UNRECORDED
         terminated = row.terminated if "terminated" in self._names else UNRECORDED
-        if final and final.terminated != "" and self._set_flag(final.line, (final.terminated,)):
+        if final and final.terminated != "" and self._closing_flag(final.line, (final.terminated,)):
             terminated = True
         return row.action, entered, row.reward if self._moves.task.returns else None, terminated

@@ -76,7 +76,7 @@ class Moves:
             if k not in self._frontier:
                 self._expanded.setdefault(self.observed[k], k)
         self._states = Vocabulary("state", self.observed)
-        self._actions = Vocabulary("action", task.actions.texts)
+        self.actions = Vocabulary("action", task.actions.texts)
         # Most steps repeat, so each is matched once.
         self.beginning, self.is_at_rest = cache(self._beginning), cache(self._is_at_rest)
         self.known: dict[Hashable, tuple[int, int]] = {}
@@ -146,7 +146,7 @@ class Moves:
     ) -> tuple[int, list[int]]:
         """Return a step's action, and the states that fit it. `terminated` is None if unknown."""
         task, here = self.task, self.observed[state]
-        action = task.actions.position(self._actions.text(chosen))
+        action = task.actions.position(self.actions.text(chosen))
         if state in self._frontier:
             raise InputError(
                 "the episode goes past the returns that were built; build the task with its start"

@@ -133,6 +133,14 @@ def test_an_action_called_none_does_not_pass_for_a_missing_one():
         offline(task, data={"obs": [0], "act": ["none"], "done": [1]})
 
 
+@pytest.mark.parametrize("spelling", ["None", "NONE "])
+def test_no_spelling_of_an_action_called_none_parts_an_episode(spelling):
+    moves = {0: {"none": [(1, 0, 0)], "go": [(1, 1, 0)]}}
+    data = {"obs": [0, 0, 1], "act": [spelling, "go", ""], "done": [0, 1, 0]}
+    with pytest.raises(InputError, match=r"row 0: .* may be an action"):
+        offline(Environment(moves, 0, [1]).task(2), data=data)
+
+
 def timed_out(*steps):
     return dict(zip(["obs", "act", "next_obs", "terminals"], map(list, zip(*steps))))
 
