@@ -1,4 +1,7 @@
-"""Figures 6, 7 and 9 to 12: the corollaries, beside the last iterate and the proved limit."""
+"""Figures 6, 7 and 9 to 12: the corollaries, beside the last iterate and the proved limit.
+
+The numbers in the names are those of corollaries. `drawing.FIGURES` has those of the figures.
+"""
 
 from __future__ import annotations
 

@@ -112,26 +112,26 @@ class Experiment:
         return policy
 
 
-def _up_to_one(power: int, count: int) -> list[Fraction]:
+def _logspace(power: int, count: int) -> list[Fraction]:
     return exactly(np.logspace(power, 0, count))
 
 
 WALK = Experiment("cycle", exactly(np.linspace(0, 0.5, 5)), starts=10, last=20)
 BANDIT = Experiment(
     "bandit",
-    _up_to_one(-2, 40),
+    _logspace(-2, 40),
     starts=40,
     last=100,
     shown=[0, 10, 20, 30, 34],
     early=[0, 1, 2, 5, 10, 20],
 )
 REGULARISED_BANDITS = [
-    Experiment("bandit", _up_to_one(-4, 40), starts=40, last=100, epsilon=Fraction(x), earlier=k)
+    Experiment("bandit", _logspace(-4, 40), starts=40, last=100, epsilon=Fraction(x), earlier=k)
     for k, x in enumerate(["0.1", "0.02", "0.2", "0.4"])
 ]
 GRID = Experiment(
     "grid",
-    _up_to_one(-8, 40),
+    _logspace(-8, 40),
     starts=20,
     last=40,
     shown=[0, 36, 37, 38],
@@ -140,7 +140,7 @@ GRID = Experiment(
 )
 ODT = Experiment(
     "odt-grid",
-    _up_to_one(-5, 80),
+    _logspace(-5, 80),
     starts=10,
     last=20,
     shown=[0, 72, 73, 74, 75],
@@ -149,7 +149,7 @@ ODT = Experiment(
 )
 TIED_ODT = Experiment(
     "odt-grid-tied",
-    _up_to_one(-14, 40),
+    _logspace(-14, 40),
     starts=5,
     last=20,
     segments="trailing",

@@ -313,26 +313,25 @@ def _setting(
     algorithm.initial.require_valid(lambda polynomial: polynomial.substitute(point).is_zero())
     actions = range(len(base.actions))
 
-    def first(triple: Triple) -> list[fmpq]:
+    def initial_row(triple: Triple) -> list[fmpq]:
         row = algorithm.initial.row(triple)
         return [row[a].substitute(point).rational() if a in row else fmpq(0) for a in actions]
 
-    common = None
+    unmet = None
     if algorithm.failed_premise:
-        common = algorithm.failed_premise
+        unmet = algorithm.failed_premise
     elif base.mdp.has_own_actions:
-        common = "every action in every state"
+        unmet = "every action in every state"
     elif any(p != ONE for rows in base.mdp.kernel for row in rows for p in row.values()):
-        common = "a deterministic base kernel"
-    elif not run.critical_states(base):
-        common = "a critical state, and no command can succeed"
-    elif zero := next((x for x in run.task.occurring() if not all(first(x))), None):
-        common = f"π_0 > 0, which fails at {base.coordinates.text(zero)}"
-    if common:
-        return None, dict.fromkeys(COROLLARIES, common)
+        unmet = "a deterministic base kernel"
+    elif not (critical := run.critical_states(base)):
+        unmet = "a critical state, and no command can succeed"
+    elif zero := next((x for x in run.task.occurring() if not all(initial_row(x))), None):
+        unmet = f"π_0 > 0, which fails at {base.coordinates.text(zero)}"
+    if unmet:
+        return None, dict.fromkeys(COROLLARIES, unmet)
     epsilon = algorithm.epsilon.substitute(point).rational()
     starts = {triple: p.rational() for triple, p in base.starts.items()}
-    critical = run.critical_states(base)
     optimal = {
         triple: [*map(base.actions.position, run.optimal_actions(*command, base))]
         for triple, command in zip(critical.triples, critical)
@@ -345,7 +344,7 @@ def _setting(
         least_critical_start=min(starts.get(triple, fmpq(0)) for triple in optimal),
         fewest_optimal=min(map(len, optimal.values())),
         least_initial_mass=min(
-            sum((first(x)[a] for a in best), fmpq(0)) for x, best in optimal.items()
+            sum((initial_row(x)[a] for a in best), fmpq(0)) for x, best in optimal.items()
         ),
         optimum=sum((p for x, p in starts.items() if x in optimal), fmpq(0)),
         regularised_optimum=sum(

@@ -275,6 +275,8 @@ def continuity(
 
 
 class _LimitAndValue:
+    """It compares quantities in the limit along a path with their values at its end, `point`."""
+
     def __init__(self, run: Recursion, limit: Limit) -> None:
         self.run, self.limit = run, limit
         self.path = limit.path(run.objective(0).expression())

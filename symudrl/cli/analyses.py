@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from symudrl.cli.arguments import assignments
 from symudrl.cli.importing import task_of
@@ -18,7 +18,7 @@ from symudrl.evaluation.long_run import FOREVER
 from symudrl.formats.answers import fields_of
 from symudrl.formats.model_files import save, to_document
 from symudrl.numbers.assignments import assignment
-from symudrl.queries.recursion import Recursion, iteration
+from symudrl.queries.recursion import Arguments, Recursion, iteration
 from symudrl.results.enclosure import Enclosure
 from symudrl.runtime.budget import metered
 
@@ -89,14 +89,8 @@ def _at_the_point(run: Recursion, values: dict[str, str]) -> Recursion:
     task = run.task.starting_from(algorithm.initial, run.parameters).substitute(fixed)
     if task.parameters:
         raise InputError(f"--search needs a kernel; give {', '.join(task.parameters)} a value")
-    return run.on(
-        task,
-        epsilon=algorithm.epsilon.substitute(fixed),
-        rule=algorithm.rule.substitute(fixed),
-        buffer=algorithm.buffer.substitute(fixed),
-        length_discount=algorithm.length_discount.substitute(fixed),
-        parameters=None,
-    )
+    formulas = {name: x.substitute(fixed) for name, x in algorithm.formulas.items()}
+    return run.on(task, **cast(Arguments, formulas | {"parameters": None}))
 
 
 def _number(answer: object) -> object:

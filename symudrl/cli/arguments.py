@@ -51,6 +51,16 @@ OTHERS = {
     ),
     "examples": ("list the built-in models, or print one as a model file", "bandit"),
 }
+# These options go to `Recursion` as they are, under the same names. Each has its default.
+RECURSION_OPTIONS = {
+    "segments": "all",
+    "epsilon": "0",
+    "rule": "counts",
+    "buffer": "0",
+    "length_discount": "1",
+    "ignore_horizon": False,
+    "return_to_go": False,
+}
 SET = "give a parameter a value; may be repeated"
 _WITHOUT_LISTS = re.compile(r"(.+?)=([^=,]+)(?:,(?=.*=)|,?$)")
 _WITH_LISTS = re.compile(r"([^=,]+)=([^=]+?)(?:,(?=[^=,]+=)|,?$)")
@@ -118,18 +128,15 @@ def _add_task(parser: argparse.ArgumentParser, needs_model: bool) -> None:
     add("--context", metavar="K", help="the policy sees the last K states")
 
 
-def _add_recursion(
-    parser: argparse.ArgumentParser, many: bool = False, needs_model: bool = True
-) -> None:
-    _add_task(parser, needs_model)
+def _recursion_command(commands: AddParser, name: str, handler: str) -> argparse.ArgumentParser:
+    """Add a command that takes a task and a recursion. A sweep takes many initial policies."""
+    parser, many = _command(commands, name, handler), name == "sweep"
+    _add_task(parser, needs_model=name != "repl")
+    parser.set_defaults(**RECURSION_OPTIONS)
     group = parser.add_argument_group("the recursion")
     add = group.add_argument
-    add("--segments", default="all", help="all (the default), trailing or diagonal")
-    add(
-        "--epsilon",
-        default="0",
-        help="the regularisation: a number, a name or an expression, as in 1/(n+1)",
-    )
+    add("--segments", help="all (the default), trailing or diagonal")
+    add("--epsilon", help="the regularisation: a number, a name or an expression, as in 1/(n+1)")
     first = group.add_mutually_exclusive_group().add_argument
     first(
         "--data",
@@ -138,11 +145,10 @@ def _add_recursion(
     )
     first("--initial", action="append" if many else "store", default=[] if many else None,
           help="pi_0: uniform, a file of rules, or one row such as left=1/4,right=3/4")  # fmt: skip
-    add("--rule", default="counts", help='the weights of the actions, as in "(policy + update)/2"')
-    add("--buffer", default="0", help="the share of old data that each step keeps; 1 keeps all")
+    add("--rule", help='the weights of the actions, as in "(policy + update)/2"')
+    add("--buffer", help="the share of old data that each step keeps; 1 keeps all")
     add(
         "--length-discount",
-        default="1",
         metavar="DISCOUNT",
         help="a segment of l steps counts this to the power l",
     )
@@ -150,6 +156,7 @@ def _add_recursion(
         help="the range of a parameter in one of these options")  # fmt: skip
     add("--return-to-go", action="store_true", help="the policy sees the target less the return")
     add("--ignore-horizon", action="store_true", help="fit one policy for all horizons")
+    return parser
 
 
 def _add_quantity(parser: argparse.ArgumentParser) -> None:
@@ -170,8 +177,7 @@ def _add_path(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_question(commands: AddParser, name: str) -> None:
-    parser = _command(commands, name, "questions.question")
-    _add_recursion(parser)
+    parser = _recursion_command(commands, name, "questions.question")
     add = parser.add_argument
     add("-n", metavar="N", help="the iterate; 0 is the initial policy, and inf the long run")
     _add_assignments(parser, "--set", SET)
@@ -187,8 +193,7 @@ def _add_question(commands: AddParser, name: str) -> None:
 
 
 def _add_continuity(commands: AddParser) -> None:
-    parser = _command(commands, "continuity", "analyses.continuity")
-    _add_recursion(parser)
+    parser = _recursion_command(commands, "continuity", "analyses.continuity")
     add = parser.add_argument
     add("-n", metavar="N", required=True, help="the iterate, or inf")
     _add_assignments(parser, "--set", SET)
@@ -200,8 +205,7 @@ def _add_continuity(commands: AddParser) -> None:
 
 
 def _add_sweep(commands: AddParser) -> None:
-    parser = _command(commands, "sweep", "sweep.main")
-    _add_recursion(parser, many=True)
+    parser = _recursion_command(commands, "sweep", "sweep.main")
     add = parser.add_argument
     add("-n", metavar="N", required=True, help="the iterates, such as 40 or 1..10,40")
     _add_assignments(
@@ -219,8 +223,7 @@ def _add_sweep(commands: AddParser) -> None:
 
 
 def _add_export(commands: AddParser) -> None:
-    parser = _command(commands, "export", "models.export")
-    _add_recursion(parser)
+    parser = _recursion_command(commands, "export", "models.export")
     endings = ".toml or .json; .prism or .pm for the chain; .lean for the theorem J_N = p/q"
     parser.add_argument("file", metavar="FILE", help=endings)
     parser.add_argument("-n", metavar="N", help="the iterate for PRISM or Lean; by default 0")
@@ -263,11 +266,9 @@ def parser() -> argparse.ArgumentParser:
     commands = top.add_subparsers(dest="command", metavar="COMMAND").add_parser
     for name in QUESTIONS:
         _add_question(commands, name)
-    critical = _command(commands, "critical", "analyses.critical")
-    _add_recursion(critical)
+    critical = _recursion_command(commands, "critical", "analyses.critical")
     _add_assignments(critical, "--base", "give a parameter its value at the base point")
-    bounds = _command(commands, "bounds", "analyses.bounds")
-    _add_recursion(bounds)
+    bounds = _recursion_command(commands, "bounds", "analyses.bounds")
     _add_assignments(bounds, "--set", SET)
     _add_assignments(
         bounds, "--base", "the base point; by default the nearest deterministic kernel"
@@ -276,14 +277,13 @@ def parser() -> argparse.ArgumentParser:
     bounds.add_argument("--no-long-run", action="store_true", help="do not try to prove the limit")
     bounds.add_argument("--delta", help="a larger radius than the distance from the base kernel")
     bounds.add_argument("--digits", default="12", help="of enclosures; by default 12")
-    check = _command(commands, "check", "questions.check")
-    _add_recursion(check)
+    check = _recursion_command(commands, "check", "questions.check")
     check.add_argument("file", metavar="FILE", help="from enclose -n inf --certificate FILE")
     _add_assignments(check, "--set", "the point that it must be for; by default its own")
     _add_continuity(commands)
     _add_sweep(commands)
     _add_export(commands)
-    _add_recursion(_command(commands, "repl", "repl.main"), needs_model=False)
+    _recursion_command(commands, "repl", "repl.main")
     _add_hidden_state_commands(commands)
     listing = _command(commands, "examples", "models.examples")
     listing.add_argument("name", nargs="?", metavar="NAME", help="the model to print")

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from symudrl.cli.arguments import assignments, ranges
+from symudrl.cli.arguments import RECURSION_OPTIONS, assignments, ranges
 from symudrl.cli.importing import LoadedTask, is_file, policy_of, print_notes, quietly
 from symudrl.errors import InputError
 from symudrl.formats.documents import SUFFIXES, require_writable
@@ -32,19 +32,9 @@ def recursion(options: Namespace, loaded: LoadedTask, takes_coordinates: bool = 
     if options.data is not None:
         box = task.parameters & Box(declared)
         return _fine_tuning(options, task.starting_from(task.initial, box))
+    arguments = {name: getattr(options, name) for name in RECURSION_OPTIONS}
     try:
-        return Recursion(
-            task,
-            options.segments,
-            options.epsilon,
-            initial,
-            declared,
-            rule=options.rule,
-            ignore_horizon=options.ignore_horizon,
-            return_to_go=options.return_to_go,
-            buffer=options.buffer,
-            length_discount=options.length_discount,
-        )
+        return Recursion(task, initial=initial, parameters=declared, **arguments)
     except InputError as error:
         if error.places[:1] == ["initial"] and is_file(options.initial):
             error.places.insert(0, options.initial)
@@ -62,21 +52,17 @@ def _fine_tuning(options: Namespace, task: Task) -> Recursion:
         raise InputError("--seeds and --data both give pi_0; choose one")
     for name in ("save", "out", "certificate") if options.command != "export" else ["file"]:
         require_distinct_files([options.data], [given.get(name)])
+    online = {name: given[name] for name in ("epsilon", "buffer")}
+    training = {name: given[name] for name in RECURSION_OPTIONS if name not in online}
+    # Without the flag, the task decides.
+    training["return_to_go"] = options.return_to_go or None
     with quietly():
-        trained = offline(
-            task,
-            data=Path(options.data),
-            segments=options.segments,
-            rule=options.rule,
-            ignore_horizon=options.ignore_horizon,
-            return_to_go=options.return_to_go or None,
-            length_discount=options.length_discount,
-        )
+        trained = offline(task, data=Path(options.data), **training)
     print_notes(trained.task.changes[len(task.changes) :])
     if options.command == "export" and Path(options.file).suffix.lower() in SUFFIXES:
         # A model file holds the fitted policy, and the other options only said how to fit it.
-        return Recursion(trained.task, epsilon=options.epsilon, buffer=options.buffer)
-    return trained.run.on(trained.task, epsilon=options.epsilon, buffer=options.buffer)
+        return Recursion(trained.task, **online)
+    return trained.run.on(trained.task, **online)
 
 
 def settings(options: Namespace, loaded: LoadedTask, run: Recursion) -> dict[str, str]:

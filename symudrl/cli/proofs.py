@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from symudrl.cli.process import EXIT_STATUS, add_common_options, prepare_streams, print_json, run
+from symudrl.errors import InputError, require_extra
 
 if TYPE_CHECKING:
     from symudrl.claims.ledger import ClaimOutcome
@@ -59,7 +60,6 @@ def parser() -> argparse.ArgumentParser:
 
 def _run(ledger: str, figures: Figures | None, parallel: bool, options: argparse.Namespace) -> int:
     from symudrl.display.terminal import progress_bar
-    from symudrl.errors import InputError, require_extra
     from symudrl.sweeps.workers import cluster
 
     if options.figure and options.figures is None:
@@ -94,8 +94,6 @@ def _default_jobs(targets: Sequence[str], claims: int) -> int:
 
 def _split_targets(options: argparse.Namespace) -> tuple[tuple[str, ...], list[tuple[Path, Path]]]:
     """Return the targets that select claims, and a pair (project, file) for each Lean file."""
-    from symudrl.errors import InputError
-
     files = [target for target in options.targets if target.lower().endswith(".lean")]
     if files and not options.lean_project:
         raise InputError(f"these claims have no project in Lean; run proofs-check on {files[0]}")

@@ -10,6 +10,7 @@ from importlib import import_module
 from types import CodeType
 
 import symudrl
+from symudrl.cli.arguments import RECURSION_OPTIONS
 from symudrl.cli.importing import model_of, quietly, task_of
 from symudrl.cli.options import recursion
 from symudrl.display.terminal import progress_bar
@@ -25,7 +26,8 @@ def _names_and_hint(options: argparse.Namespace) -> tuple[dict[str, object], str
     names |= {"symudrl": symudrl, "instrumental": import_module("symudrl.instrumental")}
     first = 'symudrl\'s names are loaded. Try: J = Recursion(load("boundary-a")).objective(2)'
     is_hidden = options.model is not None and _is_hidden(options)
-    if (options.model is None or is_hidden) and _shapes_a_recursion(options):
+    is_changed = any(getattr(options, name) != x for name, x in RECURSION_OPTIONS.items())
+    if (options.model is None or is_hidden) and (is_changed or options.initial is not None):
         raise InputError(
             "the options of a recursion need a task: a MODEL, and for a POMDP --horizon"
         )
@@ -41,13 +43,6 @@ def _names_and_hint(options: argparse.Namespace) -> tuple[dict[str, object], str
         names |= {"task": run.task, "run": run}
         first = "`task` is your model and `run` its recursion. Try: J = run.objective(2)"
     return names, "\n".join([first, ASK, QUOTE])
-
-
-def _shapes_a_recursion(options: argparse.Namespace) -> bool:
-    chosen = options.segments, options.epsilon, options.initial, options.rule
-    has_view = bool(options.return_to_go or options.ignore_horizon)
-    has_counting = (options.buffer, options.length_discount) != ("0", "1")
-    return has_view or has_counting or chosen != ("all", "0", None, "counts")
 
 
 def _is_hidden(options: argparse.Namespace) -> bool:

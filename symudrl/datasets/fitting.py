@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from flint import fmpq
 
 from symudrl.datasets.cells import has_keys
 from symudrl.datasets.counts import Counts, require_few
-from symudrl.datasets.episodes import Episode, EpisodeReader
+from symudrl.datasets.episodes import EpisodeReader
 from symudrl.datasets.lists import known_steps, listed_episodes
 from symudrl.datasets.moves import Moves
 from symudrl.datasets.tables import listing_unread, table_of
@@ -35,23 +36,20 @@ FittedRow = dict[str, RationalFunction]
 def _counted(algorithm: Algorithm, data: object, repairs: Repairs) -> Counts:
     """Read the data, check each step against the task, and count the segments."""
     task, source = algorithm.task, Path(data) if isinstance(data, str | os.PathLike) else data
-
-    def count(episodes: Iterable[Episode], steps: int) -> Counts:
+    with place(str(source) if isinstance(source, Path) else "data"), ExitStack() as stack:
+        moves = Moves(task, repairs)
+        walker = Walker(moves, needs_goals=not algorithm.segments.any_goal)
+        if isinstance(source, Path) or has_keys(source):
+            unread = stack.enter_context(listing_unread("columns", repairs))
+            table = stack.enter_context(table_of(source, unread))
+            episodes, steps = iter(EpisodeReader(table, moves)), table.size
+        else:
+            unread = stack.enter_context(listing_unread("fields", repairs))
+            episodes, steps = listed_episodes(data, moves, unread), known_steps(data)
         require_few(steps, task)
         counts = Counts(algorithm, walker.walks(episodes), steps)
         if not counts.steps:
             raise InputError("there is no step")
-        return counts
-
-    with place(str(source) if isinstance(source, Path) else "data"):
-        moves = Moves(task, repairs)
-        walker = Walker(moves, not algorithm.segments.any_goal)
-        if isinstance(source, Path) or has_keys(source):
-            with listing_unread("columns", repairs) as unread, table_of(source, unread) as table:
-                counts = count(EpisodeReader(table, moves), table.size)
-        else:
-            with listing_unread("fields", repairs) as unread:
-                counts = count(listed_episodes(data, moves, unread), known_steps(data))
     for note in walker.notes():
         repairs.note(note)
     return counts

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import TYPE_CHECKING, TypedDict, Unpack, overload
+from typing import TYPE_CHECKING, Unpack, overload
 
 from symudrl.datasets.moves import has_pairs
 from symudrl.errors import InputError
@@ -12,7 +12,7 @@ from symudrl.models.labels import ByLabel
 from symudrl.models.task import Task, require_task
 from symudrl.queries.algorithms import in_context
 from symudrl.queries.quantity import Quantity
-from symudrl.queries.recursion import Recursion, replaying
+from symudrl.queries.recursion import Recursion, SharedOptions, replaying
 from symudrl.queries.tables import QuantityTable
 from symudrl.results.tables import CommandSet
 
@@ -22,16 +22,12 @@ if TYPE_CHECKING:
     from symudrl.datasets.counts import Counts
 
 
-class Training(TypedDict, total=False):
+class Training(SharedOptions, total=False):
     """The arguments of `offline` that say how the policy is fitted."""
 
     context: object
     segments: str
-    rule: object
-    ignore_horizon: bool
     return_to_go: bool | None
-    buffer: object
-    length_discount: object
 
 
 @overload
@@ -80,6 +76,7 @@ def offline(
     seen = in_context(require_task(task), context, behaviour)
     if return_to_go is None:
         return_to_go = data is not None and has_pairs(seen)
+    # The fit has no buffer, whose schedule need not be valid at n = 0.
     run = Recursion(
         seen,
         segments,

@@ -21,6 +21,7 @@ from symudrl.errors import InputError, SymudrlError, brief
 from symudrl.models.labels import hashable
 from symudrl.numbers.parsing import to_count
 
+# An episode's "fates" say what was made of it. Each completes a note that begins with "episodes".
 CUT = "that outlast the horizon are cut there"
 COMPLETED = "without a last state get the only one that fits"
 SHORTENED = "that stop early without ending count as shorter ones"
@@ -51,9 +52,8 @@ class Walker:
     def walks(self, episodes: Iterable[Episode]) -> Iterator[Walk]:
         episode = None
         for episode in episodes:
-            walk, fates = (
-                self._only_walk(episode) if episode.other_readings else self._walk(episode)
-            )
+            read = self._only_walk if episode.other_readings else self._walk
+            walk, fates = read(episode)
             for fate in fates:
                 self._fates[fate] += 1
             yield walk

@@ -104,4 +104,4 @@ def is_identity(left: Node, right: Node) -> bool:
 
 def _is_defined(source: Source) -> bool:
     algorithm = source.iterates.algorithm
-    return not (source.is_long_run or algorithm.rule.divides or algorithm.is_scheduled)
+    return not (source.is_long_run or algorithm.rule.divides or algorithm.schedule)

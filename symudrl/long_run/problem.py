@@ -13,10 +13,11 @@ from symudrl.models.commands import Triple, reachable, triples_of
 from symudrl.numbers.functions import ZERO, RationalFunction, Values
 from symudrl.numbers.systems.base import System, T
 from symudrl.numbers.systems.rationals import Rationals
-from symudrl.udrl.algorithm import NO_LONG_RUN_OF_A_SCHEDULE, Algorithm
+from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.dynamics import Dynamics, entries_of
 from symudrl.udrl.inputs import Inputs
 from symudrl.udrl.plans import Plan
+from symudrl.udrl.schedules import NO_LONG_RUN_OF_A_SCHEDULE
 
 # The least and the greatest probability of each choice at a command.
 Limits = tuple[Sequence[fmpq], Sequence[fmpq]]
@@ -45,7 +46,7 @@ def plan_at(algorithm: Algorithm, values: Values, merged: bool) -> Plan:
 
 def _require_one_map(algorithm: Algorithm) -> None:
     """Refuse an algorithm whose steps are not all one rational map."""
-    if algorithm.is_scheduled:
+    if algorithm.schedule:
         raise Undecided(NO_LONG_RUN_OF_A_SCHEDULE)
     if algorithm.rule.has_exp:
         raise Undecided(

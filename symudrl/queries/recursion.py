@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, partial, reduce
 from itertools import compress
-from typing import Protocol, TypedDict, Unpack, cast, overload
+from typing import TypedDict, Unpack, cast, overload
 
 from symudrl.errors import InputError, brief, place
 from symudrl.evaluation.entries import BasePoint, command_of
@@ -24,7 +24,7 @@ from symudrl.numbers.parsing import to_count, to_function
 from symudrl.queries.episodes import Trajectory, expected_return, listed
 from symudrl.queries.notation import at_labels, typeset
 from symudrl.queries.quantity import Quantity
-from symudrl.queries.tables import QuantityTable, select
+from symudrl.queries.tables import QuantityTable, by_action, by_command, select
 from symudrl.results.tables import CommandSet, Positions
 from symudrl.runtime.budget import metered
 from symudrl.udrl.algorithm import Algorithm, Recorded, segments_named
@@ -34,58 +34,26 @@ from symudrl.udrl.views import VIEWS
 TWO_MEANINGS = "n would be both a parameter and the number of the iterate; rename the parameter"
 
 
-class Options(TypedDict, total=False):
+class SharedOptions(TypedDict, total=False):
+    """The arguments that `Recursion` and `offline` take alike."""
+
+    rule: object
+    ignore_horizon: bool
+    buffer: object
+    length_discount: object
+
+
+class Options(SharedOptions, total=False):
     """The arguments of `Recursion` that a named algorithm leaves open."""
 
     epsilon: object
     initial: object
     parameters: Given
-    rule: object
-    ignore_horizon: bool
     return_to_go: bool
-    buffer: object
-    length_discount: object
 
 
 class Arguments(Options, total=False):
     segments: str
-
-
-class ByCommand(Protocol):
-    """For type checkers: a method gives one quantity if the command is whole, and else a table."""
-
-    @overload
-    def __call__(self, n: object, state: object, horizon: object, goal: object) -> Quantity: ...
-    @overload
-    def __call__(
-        self, n: object, state: object = None, horizon: object = None, goal: object = None
-    ) -> QuantityTable: ...
-
-
-class ByAction(Protocol):
-    """For type checkers: as `ByCommand`, with an action."""
-
-    @overload
-    def __call__(
-        self, n: object, state: object, horizon: object, goal: object, action: object
-    ) -> Quantity: ...
-    @overload
-    def __call__(
-        self,
-        n: object,
-        state: object = None,
-        horizon: object = None,
-        goal: object = None,
-        action: object = None,
-    ) -> QuantityTable: ...
-
-
-def _by_command(method: object) -> ByCommand:
-    return cast(ByCommand, method)
-
-
-def _by_action(method: object) -> ByAction:
-    return cast(ByAction, method)
 
 
 class Recursion:
@@ -137,18 +105,19 @@ class Recursion:
         length_discount: object = 1,
     ) -> None:
         require_task(task)
-        kind = segments_named(segments)
+        segment_space = segments_named(segments)
+        # Each option may add parameters to the box.
         with place("parameters"):
             box = task.parameters & Box(parameters)
         with place("epsilon"):
-            rate, box = read_share(epsilon, box)
+            epsilon, box = read_share(epsilon, box)
         with place("buffer"):
-            kept, box = read_share(buffer, box)
+            buffer, box = read_share(buffer, box)
         with place("length_discount"):
-            discount, box = read_share(length_discount, box, may_vary=False)
+            length_discount, box = read_share(length_discount, box, may_vary=False)
         with place("rule"):
-            update, box = read_rule(rule, box, may_vary=True)
-        is_scheduled = is_schedule({*rate.names, *kept.names, *update.names}, box)
+            rule, box = read_rule(rule, box, may_vary=True)
+        is_scheduled = is_schedule({*epsilon.names, *buffer.names, *rule.names}, box)
         policy = task.initial
         if initial is not None:
             with place("initial"):
@@ -157,8 +126,10 @@ class Recursion:
         box &= policy.parameters
         if is_scheduled and ITERATE in box:
             raise InputError(TWO_MEANINGS)
-        schedule = box if is_scheduled else None
-        algorithm = Algorithm(task, kind, policy, rate, views, update, kept, discount, schedule)
+        ranges = box if is_scheduled else None
+        algorithm = Algorithm(
+            task, segment_space, policy, epsilon, views, rule, buffer, length_discount, ranges
+        )
         self.iterates = Iterates(algorithm, box)
         self._base_point: BasePoint | None = None
         self._recorded: Recorded | None = None
@@ -197,8 +168,7 @@ class Recursion:
 
     def settings(self) -> dict[str, str]:
         """The segments, ε, the other options that are used and π_0, as text."""
-        algorithm = self.algorithm
-        return algorithm.settings() | {"initial": str(algorithm.initial)}
+        return self.algorithm.settings() | {"initial": str(self.algorithm.initial)}
 
     def on(self, task: Task, **changes: Unpack[Arguments]) -> Recursion:
         """The same kind of recursion on a task, from that task's π_0, or with other arguments.
@@ -206,19 +176,11 @@ class Recursion:
         A buffer that starts from recorded episodes still does.
         """
         algorithm = self.algorithm
-        given: Arguments = {
-            "segments": self.segments,
-            "epsilon": algorithm.epsilon,
-            "parameters": self.parameters,
-            "rule": algorithm.rule,
-            "ignore_horizon": "ignore-horizon" in algorithm.views,
-            "return_to_go": "return-to-go" in algorithm.views,
-            "buffer": algorithm.buffer,
-            "length_discount": algorithm.length_discount,
-        }
-        run = Recursion(task, **given | changes)
-        if (algorithm.is_scheduled and ITERATE in run.algorithm.names) or (
-            run.algorithm.is_scheduled and ITERATE in algorithm.names
+        views = {name.replace("-", "_"): name in algorithm.views for name in VIEWS}
+        given = {"segments": self.segments, "parameters": self.parameters, **algorithm.formulas}
+        run = Recursion(task, **cast(Arguments, given | views) | changes)
+        if (algorithm.schedule and ITERATE in run.algorithm.names) or (
+            run.algorithm.schedule and ITERATE in algorithm.names
         ):
             raise InputError(TWO_MEANINGS)
         return replaying(run, self._recorded) if self._recorded else run
@@ -230,7 +192,7 @@ class Recursion:
         """J_n: the probability of reaching the commanded goal under π_n."""
         return self._objective(iteration(n))
 
-    @_by_action
+    @by_action
     def policy(
         self,
         n: object,
@@ -246,14 +208,14 @@ class Recursion:
         """
         return self._leaves("policy", "pi", iteration(n), state, horizon, goal, action)
 
-    @_by_command
+    @by_command
     def value(
         self, n: object, state: object = None, horizon: object = None, goal: object = None
     ) -> Quantity | QuantityTable:
         """V under π_n: the probability of the goal after `horizon` steps."""
         return self._leaves("value", "V", iteration(n), state, horizon, goal)
 
-    @_by_action
+    @by_action
     def action_value(
         self,
         n: object,
@@ -265,14 +227,14 @@ class Recursion:
         """Q under π_n: the same as `value`, when the first step is `action`."""
         return self._leaves("action_value", "Q", iteration(n), state, horizon, goal, action)
 
-    @_by_command
+    @by_command
     def visits(
         self, n: object, state: object = None, horizon: object = None, goal: object = None
     ) -> Quantity | QuantityTable:
         """w under π_n: the expected number of visits to a command."""
         return self._leaves("visits", "w", iteration(n), state, horizon, goal)
 
-    @_by_command
+    @by_command
     def visitation(
         self, n: object, state: object = None, horizon: object = None, goal: object = None
     ) -> Quantity | QuantityTable:
@@ -286,7 +248,7 @@ class Recursion:
             lambda position: combined("/", leaf(source, position), steps().node),
         )
 
-    @_by_action
+    @by_action
     def numerator(
         self,
         n: object,
@@ -301,7 +263,7 @@ class Recursion:
         """
         return self._leaves("numerator", "num", iteration(n), state, horizon, goal, action)
 
-    @_by_command
+    @by_command
     def denominator(
         self, n: object, state: object = None, horizon: object = None, goal: object = None
     ) -> Quantity | QuantityTable:
@@ -506,7 +468,10 @@ class Recursion:
 
 
 def replaying(run: Recursion, recorded: Recorded) -> Recursion:
-    """Let any buffer of a new recursion, and of those that `on` makes of it, start from these."""
+    """Change a new recursion so that its buffer starts from the recorded counts, and return it.
+
+    One without a buffer keeps the counts all the same, since `on` may give it one.
+    """
 
     def counting(x: Algorithm) -> object:
         return x.task.coordinates, x.task.goal_of, x.segments, x.views, x.length_discount

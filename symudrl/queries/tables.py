@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from math import prod
-from typing import NoReturn
+from typing import NoReturn, Protocol, cast, overload
 
 from symudrl.evaluation.exclusions import excluded_texts
 from symudrl.evaluation.expression import Expression, Iterates, Leaves, Node, Source
@@ -169,3 +169,40 @@ def select(
         return quantity(())
     entries = positions, node, quantity, iterates.box, partial(leaves, source) if source else None
     return QuantityTable(described(fixed), coordinates, free, *entries)
+
+
+class AsksCommand(Protocol):
+    """For type checkers: a method that gives one quantity or a table, as `select` does."""
+
+    @overload
+    def __call__(self, n: object, state: object, horizon: object, goal: object) -> Quantity: ...
+    @overload
+    def __call__(
+        self, n: object, state: object = None, horizon: object = None, goal: object = None
+    ) -> QuantityTable: ...
+
+
+class AsksAction(Protocol):
+    """The same, with an action."""
+
+    @overload
+    def __call__(
+        self, n: object, state: object, horizon: object, goal: object, action: object
+    ) -> Quantity: ...
+    @overload
+    def __call__(
+        self,
+        n: object,
+        state: object = None,
+        horizon: object = None,
+        goal: object = None,
+        action: object = None,
+    ) -> QuantityTable: ...
+
+
+def by_command(method: object) -> AsksCommand:
+    return cast(AsksCommand, method)
+
+
+def by_action(method: object) -> AsksAction:
+    return cast(AsksAction, method)

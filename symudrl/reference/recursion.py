@@ -52,7 +52,7 @@ class Reference(Generic[N]):
         self._coefficients = cache(algorithm.coefficients)
         self._rows: dict[tuple[int, Triple], list[N]] = {}
         self._optimal: dict[Triple, N] = {}
-        self._cuts: list[dict[Hashable, N]] = []
+        self._counts: list[dict[Hashable, N]] = []
         self._buffers: dict[tuple[Triple, bool], list[list[N]]] = {}
         self._onward, self.visits = cache(self._next_states), cache(self._visits)
         self.value = cache(self._value)
@@ -148,12 +148,12 @@ class Reference(Generic[N]):
                 law = self._moved(n, law, left, goal) if left > 1 else {}
         return dict(visits)
 
-    def _cut(self, n: int) -> dict[Hashable, N]:
+    def _count_segments(self, n: int) -> dict[Hashable, N]:
         """The expected number of segments, by what the policy sees and by their first action."""
         segments, view = self.algorithm.segments, self.algorithm.view
         masses: dict[Hashable, N] = self._masses()
         discounts = [self.number(self.algorithm.length_discount)] * self.task.horizon
-        worth = [*accumulate(discounts, lambda x, y: x * y, initial=self.one)]
+        powers = [*accumulate(discounts, lambda x, y: x * y, initial=self.one)]
         for (start, horizon, goal), visits in self.visits(n).items():
             for action, chosen in enumerate(self.policy(n, (start, horizon, goal))):
                 law = {t: visits * chosen * p for t, p in self.moves(start, action) if chosen}
@@ -162,16 +162,17 @@ class Reference(Generic[N]):
                         achieved = self.task.goal_of[last]
                         if segments.any_goal or achieved == goal:
                             place, end = view.of((start, horizon - left, achieved))
-                            counted = mass * worth[horizon - left]
+                            counted = mass * powers[horizon - left]
                             masses[place, end, action] += counted
                             masses[place, action] += counted
                     law = self._moved(n, law, left, goal) if left else {}
         return dict(masses)
 
-    def _segments(self, n: int) -> dict[Hashable, N]:
-        while len(self._cuts) <= n:
-            self._cuts.append(self._cut(len(self._cuts)))
-        return self._cuts[n]
+    def _counts_under(self, n: int) -> dict[Hashable, N]:
+        # Counting in the order of n keeps Python's stack shallow.
+        while len(self._counts) <= n:
+            self._counts.append(self._count_segments(len(self._counts)))
+        return self._counts[n]
 
     def _buffer(self, n: int, command: Triple, every_end: bool) -> list[N]:
         """C_n, to which π_n is fitted: the segments under π_(n−1), and a share of C_(n−1)."""
@@ -189,10 +190,10 @@ class Reference(Generic[N]):
         return rows[n]
 
     def numerator(self, n: int, command: Triple, action: int) -> N:
-        return self._segments(n).get((*self.algorithm.view.of(command), action), self.zero)
+        return self._counts_under(n).get((*self.algorithm.view.of(command), action), self.zero)
 
     def marginal(self, n: int, command: Triple, action: int) -> N:
-        return self._segments(n).get((self.algorithm.view.of(command)[0], action), self.zero)
+        return self._counts_under(n).get((self.algorithm.view.of(command)[0], action), self.zero)
 
     def denominator(self, n: int, command: Triple) -> N:
         available = self.task.mdp.available[command[0]]

@@ -12,30 +12,20 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from flint import fmpq
 
-from symudrl.errors import InputError, Undecided, brief, place, unknown
+from symudrl.errors import InputError, unknown
 from symudrl.models.commands import Triple
 from symudrl.models.distributions import Distribution
 from symudrl.models.policy import Policy
 from symudrl.models.task import Task
 from symudrl.numbers.box import Box
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction
-from symudrl.numbers.polynomials import dense
-from symudrl.numbers.roots import all_real_roots
-from symudrl.numbers.signs import require_between, require_nonnegative, require_pole_free
-from symudrl.runtime.budget import require_within
 from symudrl.udrl.rules import ITERATE, Rule
+from symudrl.udrl.schedules import Coefficients, Schedule
 from symudrl.udrl.views import View, view_of
-
-# Of a schedule with parameters, the coefficients of so many steps are searched for zeros.
-MOST_SCHEDULED = 10_000
-NO_LONG_RUN_OF_A_SCHEDULE = (
-    "no long run is proved under a schedule: each step is another map, and the proofs need one "
-    "that repeats. Ask at a finite n"
-)
 
 
 @dataclass(frozen=True)
@@ -80,29 +70,16 @@ class Recorded(Protocol):
         """A short text that differs between different counts."""
 
     def means(self, commands: Sequence[Triple], every_end: bool = False) -> list[fmpq]:
-        """Return the count per episode for each command and action, or with `every_end` its sum
-        over all goals."""
-
-
-class Coefficients(NamedTuple):
-    """What one step reads of an algorithm that a schedule may change, and a schedule's `n`."""
-
-    rule: Rule
-    epsilon: RationalFunction
-    buffer: RationalFunction
-    n: int | None = None
-
-    @property
-    def functions(self) -> set[RationalFunction]:
-        """The inputs of the step among them."""
-        return {self.epsilon, ONE - self.epsilon, self.buffer, *self.rule.coefficients}
+        """Return each action's count per episode. With `every_end`, any goal matches."""
 
 
 @dataclass(frozen=True, eq=False)
 class Algorithm:
-    """`schedule` is None unless `n` is the iterate's number, and then holds the parameters' ranges.
+    """Everything that determines the iterates on a task.
 
-    A buffer starts from the `recorded` counts if there are any, and is otherwise empty at first.
+    `buffer` is the share of the earlier counts that is kept. They start from the `recorded` counts
+    if there are any, and else from 0. If `n` is the iterate's number, `schedule_ranges` holds the
+    ranges of the parameters, on which each step is checked; otherwise it is None.
     """
 
     task: Task
@@ -113,24 +90,20 @@ class Algorithm:
     rule: Rule = field(default_factory=Rule)
     buffer: RationalFunction = ZERO
     length_discount: RationalFunction = ONE
-    schedule: Box | None = None
+    schedule_ranges: Box | None = None
     recorded: Recorded | None = None
 
     def __post_init__(self) -> None:
         """Commands that look alike must get one row, so the rule may use nothing that differs."""
+        pooling = " with ".join(self.views)
         if not self.view.keeps_values and self.rule.uses_values:
             raise InputError(
-                f"rule: value and action_value differ between the commands that {self._pooling} "
-                "pools"
+                f"rule: value and action_value differ between the commands that {pooling} pools"
             )
         if self.views and self.rule.has_memory and not self.initial.is_uniform:
-            self._require_pooled_start()
+            self._require_pooled_start(pooling)
 
-    @property
-    def _pooling(self) -> str:
-        return " with ".join(self.views)
-
-    def _require_pooled_start(self) -> None:
+    def _require_pooled_start(self, pooling: str) -> None:
         first: dict[Hashable, tuple[Triple, Distribution]] = {}
         text = self.task.coordinates.text
         for command in filter(self.task.is_built, self.task.coordinates.triples()):
@@ -138,7 +111,7 @@ class Algorithm:
             if (known := first.setdefault(self.view.of(command), (command, row)))[1] != row:
                 raise InputError(
                     f"rule: it uses the policy, which differs between commands that "
-                    f"{self._pooling} pools: π_0 tells {text(known[0])} from {text(command)}"
+                    f"{pooling} pools: π_0 tells {text(known[0])} from {text(command)}"
                 )
 
     @cached_property
@@ -146,17 +119,22 @@ class Algorithm:
         return view_of(self.task, self.views)
 
     @cached_property
-    def names(self) -> frozenset[str]:
-        """The parameters on which iterates may depend."""
-        shares = self.epsilon, self.buffer, self.length_discount
-        names = self.rule.names.union(
-            self.task.names, self.initial.names, *(x.names for x in shares)
-        )
-        return names - {ITERATE} if self.is_scheduled else names
+    def schedule(self) -> Schedule | None:
+        if (box := self.schedule_ranges) is None:
+            return None
+        return Schedule(Coefficients(self.rule, self.epsilon, self.buffer), box)
 
     @property
-    def is_scheduled(self) -> bool:
-        return self.schedule is not None
+    def formulas(self) -> dict[str, RationalFunction | Rule]:
+        """The options that may hold parameters, by their names as arguments of `Recursion`."""
+        return {x: getattr(self, x) for x in ("epsilon", "rule", "buffer", "length_discount")}
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The parameters on which iterates may depend."""
+        names = self.task.names | self.initial.names
+        names = names.union(*(x.names for x in self.formulas.values()))
+        return names - {ITERATE} if self.schedule else names
 
     @property
     def has_buffer(self) -> bool:
@@ -179,70 +157,22 @@ class Algorithm:
             "a policy that sees the reward so far": not self.views,
             "a fit to the last batch alone, with no buffer": not self.has_buffer,
             "every segment to count once, with no length discount": self.length_discount == ONE,
-            "the same step at every n, with no schedule": not self.is_scheduled,
+            "the same step at every n, with no schedule": not self.schedule,
         }
         return next((premise for premise, holds in premises.items() if not holds), None)
 
     @property
     def beyond_one_map(self) -> str | None:
         """The option by which the steps are not all one rational map from a policy to the next."""
-        if self.is_scheduled or self.rule.has_exp:
-            return "a schedule" if self.is_scheduled else "exp"
+        if self.schedule or self.rule.has_exp:
+            return "a schedule" if self.schedule else "exp"
         return "a buffer" if self.has_buffer else None
 
     def coefficients(self, n: int | None = None) -> Coefficients:
-        """Return those of the step that makes π_n. A schedule must be valid at that n."""
-        if (box := self.schedule) is None:
-            return Coefficients(self.rule, self.epsilon, self.buffer)
-        if n is None:
-            raise InputError(
-                "n stands for the number of the iterate, and this is about any one step; use a "
-                "parameter in its place"
-            )
-        number = {ITERATE: RationalFunction.constant(n)}
-
-        def at_n(function: RationalFunction) -> RationalFunction:
-            # Putting in n may cancel a pole, as n = 1 does in alpha/(alpha + n − 1).
-            divisor = RationalFunction.polynomial(function.denominator).substitute(number)
-            if divisor.is_zero():
-                raise InputError(f"{brief(function)} divides by zero")
-            if divisor.names:
-                require_pole_free(ONE / divisor, box)
-            return function.substitute(number)
-
-        shares = []
-        for name, function in ("epsilon", self.epsilon), ("buffer", self.buffer):
-            with place(f"{name} at n = {n}"):
-                if ITERATE in function.names:
-                    require_between(function := at_n(function), fmpq(0), fmpq(1), box)
-                shares.append(function)
-        with place(f"rule at n = {n}"):
-            for function in (x for x in self.rule.coefficients if ITERATE in x.names):
-                require_nonnegative(at_n(function), box)
-        epsilon, buffer = shares
-        return Coefficients(self.rule.substitute(number), epsilon, buffer, n)
-
-    @property
-    def _scheduled(self) -> list[RationalFunction]:
-        """The inputs that change with n, and the margin that keeps the buffer within 1."""
-        functions = Coefficients(self.rule, self.epsilon, self.buffer).functions | {
-            ONE - self.buffer
-        }
-        return [x for x in functions if self.is_scheduled and ITERATE in x.names]
-
-    @property
-    def steady_from(self) -> int:
-        """An iterate after which the coefficients of every step have the same signs."""
-        if any(len(x.names) > 1 for x in self._scheduled):
-            raise Undecided(
-                "for every n, a schedule may use no parameter, even one that is given a value; "
-                "write the number into the schedule itself"
-            )
-        parts = (dense(part) for x in self._scheduled for part in (x.numerator, x.denominator))
-        roots = [root for part in parts for root in all_real_roots(part)]
-        for root in roots:
-            root.narrow(fmpq(1))
-        return max([0, *(int(root.high.floor()) for root in roots)])
+        """Return the rule, ε and the buffer of the step that makes π_n, or of every step."""
+        if self.schedule:
+            return self.schedule.at(n)
+        return Coefficients(self.rule, self.epsilon, self.buffer)
 
     @property
     def bits_lost(self) -> float:
@@ -259,7 +189,7 @@ class Algorithm:
             "buffer-start": self.recorded and self.recorded.summary,
             "length-discount": self.length_discount != ONE and self.length_discount,
             # Without this, the same text would have a parameter n.
-            "schedule": self.is_scheduled and "yes",
+            "schedule": self.schedule and "yes",
         }
         return settings | {name: str(value) for name, value in options.items() if value}
 
@@ -285,13 +215,7 @@ class Algorithm:
             rows += map(self.initial.row, commands)
         entries = {p for row in rows for p in row.values()} | {self.length_discount}
         entries |= {*task.starts.values(), *self.initial.excluded}
-        steps = 1.0
-        if any(len(x.names) > 1 for x in self._scheduled):
-            if (steps := last) == math.inf:
-                raise Undecided(NO_LONG_RUN_OF_A_SCHEDULE)
-            require_within(steps, MOST_SCHEDULED, "steps of a schedule with parameters")
-        for n in range(1, int(steps) + 1):
-            entries |= self.coefficients(n).functions
+        entries |= self.schedule.inputs(last) if self.schedule else self.coefficients().functions
         return {p for p in entries if p.names}
 
     def __reduce__(self) -> tuple[object, ...]:

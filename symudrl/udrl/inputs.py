@@ -8,9 +8,8 @@ from typing import Generic
 
 from symudrl.models.policy import Policy
 from symudrl.numbers.functions import ONE, ZERO, RationalFunction
-from symudrl.numbers.systems.base import Matrix, System, T, Vector
+from symudrl.numbers.systems.base import System, T, Vector
 from symudrl.udrl.algorithm import Algorithm
-from symudrl.udrl.counting import Counting
 from symudrl.udrl.dynamics import CommandGraph, Commands, Stage
 
 
@@ -112,17 +111,3 @@ class GraphInputs(Inputs[T]):
             else self.repeated(ZERO, len(stage.commands))
             for horizon, stage in enumerate(self.commands.stages, 1)
         ]
-
-
-class Endings(Generic[T]):
-    """For each stage: 1 where a segment that ends below it has that end goal."""
-
-    def __init__(self, system: System[T], plan: Counting) -> None:
-        self._system, self._plan = system, plan
-        self._matrices: dict[Stage, Matrix[T]] = {}
-
-    def __getitem__(self, stage: Stage) -> Matrix[T]:
-        if stage not in self._matrices:
-            plan = self._plan
-            self._matrices[stage] = self._system.indicator(plan.ending(stage), plan.width)
-        return self._matrices[stage]

@@ -101,7 +101,7 @@ class Orbit(Generic[T]):
             report_progress("iterating", n - 1, target)
             with next_iteration(works, n, left):
                 fit = self._keep(n, self._after(n - 1, previous))
-            if self.system.is_exact and fit.state == previous.state and self._is_driven_alike(n):
+            if self.system.is_exact and fit.state == previous.state and self._steps_repeat_from(n):
                 self._fixed_from = n
                 break
         return fit
@@ -116,9 +116,9 @@ class Orbit(Generic[T]):
                 flow = self._flows.get(n) or Flow(self.inputs, fit.policy)
             return self.step(flow, fit, n + 1)
 
-    def _is_driven_alike(self, n: int) -> bool:
+    def _steps_repeat_from(self, n: int) -> bool:
         """Whether every later step is the same map as the one that gave π_n."""
-        if self.algorithm.is_scheduled:
+        if self.algorithm.schedule:
             return False
         main = self._main
         return main is None or (main._fixed_from is not None and main._fixed_from <= n)
@@ -143,7 +143,8 @@ class Orbit(Generic[T]):
         orbits, seen = [self], dict[Hashable, int]()
         if self.algorithm.has_memory and triples:
             orbits.append(self.aside(self.plan.graph(triples)))
-        for n in count(self.algorithm.steady_from):
+        schedule = self.algorithm.schedule
+        for n in count(schedule.steady_from() if schedule else 0):
             self.require_time_for(n)
             state = tuple(tuple(vector) for x in orbits for vector in x[n].state)
             if (first := seen.setdefault(state, n)) < n:

@@ -226,7 +226,7 @@ def is_schedule(names: Collection[str], box: Box) -> bool:
 
 
 def read_share(given: object, box: Box, may_vary: bool = True) -> tuple[RationalFunction, Box]:
-    """Read a number in [0, 1], such as ε. If it `may_vary` with n, it is checked at each step."""
+    """Read a number in [0, 1], such as ε. If it depends on n, `Schedule` checks it instead."""
     share = to_function(given)
     varies = may_vary and is_schedule(share.names, box)
     box = with_new_parameters(box, [x for x in share.names if not (varies and x == ITERATE)])
@@ -235,7 +235,7 @@ def read_share(given: object, box: Box, may_vary: bool = True) -> tuple[Rational
     return share, box
 
 
-class _Terms(Parser[Term]):
+class _RuleParser(Parser[Term]):
     def __init__(self, text: str, box: Box, may_vary: bool) -> None:
         super().__init__(text)
         self.declared = self.box = box
@@ -314,7 +314,7 @@ def read_rule(given: object, box: Box, may_vary: bool = False) -> tuple[Rule, Bo
     if not isinstance(given, str):
         hint = "; a function cannot be printed, stored or certified" if callable(given) else ""
         raise InputError(f'expected text such as "counts**2", not {brief_repr(given)}{hint}')
-    parser = _Terms(given, box, may_vary)
+    parser = _RuleParser(given, box, may_vary)
     if len(parser.tokens) > MOST_TOKENS:
         raise TooLarge(f"a rule may have {MOST_TOKENS} names, numbers and signs, and no more")
     try:

@@ -30,10 +30,10 @@ from symudrl.errors import InputError, brief, place
 from symudrl.numbers.functions import ONE, ZERO
 from symudrl.numbers.growth import lengthening
 from symudrl.numbers.systems.base import Field, Matrix, Product, T, Vector
-from symudrl.udrl.algorithm import Algorithm, Coefficients
+from symudrl.udrl.algorithm import Algorithm
 from symudrl.udrl.counting import Counting
 from symudrl.udrl.dynamics import Stage
-from symudrl.udrl.inputs import Endings, GraphInputs, Inputs
+from symudrl.udrl.inputs import GraphInputs, Inputs
 from symudrl.udrl.rules import (
     Coefficient,
     Exponential,
@@ -44,6 +44,7 @@ from symudrl.udrl.rules import (
     Total,
     text_of,
 )
+from symudrl.udrl.schedules import Coefficients
 
 
 @dataclass(frozen=True)
@@ -112,31 +113,6 @@ class Flow(Generic[T]):
     @cached_property
     def values(self) -> ValueVectors[T]:
         return policy_values(self.inputs, self.policy)
-
-    def counts(self, algorithm: Algorithm, plan: Counting, endings: Endings[T]) -> Vector[T]:
-        """Compute num = Σ_h F_h · A_h (Lemma 3), pooled, for each choice of the plan's commands."""
-        system, factors = self.inputs.system, self._factors(algorithm, plan, endings)
-        tables = []
-        for k, (stages, cells) in enumerate(zip(plan.tables.stages, plan.cells)):
-            terms = (Product(plan.moves_by_row(k, x), F, A) for x, (F, A) in zip(stages, factors))
-            tables.append(system.sum_of_products(terms, cells))
-        return system.take(system.totals(plan.pooling, system.join(tables)), plan.to_commands)
-
-    def _factors(
-        self, algorithm: Algorithm, plan: Counting, endings: Endings[T]
-    ) -> Iterator[tuple[Vector[T], Matrix[T]]]:
-        """Yield F_h and A_h for h = 1, 2, …, so that only one R_h is held at a time."""
-        inputs, system, graph = self.inputs, self.inputs.system, self.inputs.commands
-        R: Matrix[T] = system.indicator([()] * len(graph.stages[0].below), 0)
-        for h, (stage, part) in enumerate(zip(graph.stages, graph.parts), 1):
-            w = system.take(self.visits[h - 1], stage.choices.rows)
-            w_pi = system.take(system.products(w, self.policy[part]), stage.moves.rows)
-            ends_here = algorithm.segments.may_end(h - 1)
-            A = system.beside(endings[stage], R, plan.width) if ends_here else R
-            F = system.products(w_pi, inputs.kernel(stage))
-            yield inputs.scaled(algorithm.length_discount, F), A
-            chain = inputs.scaled(algorithm.length_discount, self.chain[h - 1])
-            R = system.product(Product(stage.edges, chain, A))
 
 
 @dataclass(frozen=True)
@@ -243,30 +219,55 @@ class Step(Generic[T]):
 
     def __init__(self, algorithm: Algorithm, plan: Counting, inputs: Inputs[T]) -> None:
         self.algorithm, self.plan, self.inputs = algorithm, plan, inputs
-        self._endings = Endings(inputs.system, plan)
+        self._endings: dict[Stage, Matrix[T]] = {}
+
+    def endings(self, stage: Stage) -> Matrix[T]:
+        """Return "ends here": for each command below the stage, a 1 at the goal of its state."""
+        if stage not in self._endings:
+            columns = self.plan.ending(stage)
+            self._endings[stage] = self.inputs.system.indicator(columns, self.plan.width)
+        return self._endings[stage]
 
     def counts(self, flow: Flow[T]) -> Vector[T]:
-        return flow.counts(self.algorithm, self.plan, self._endings)
+        """Compute num = Σ_h F_h · A_h (Lemma 3), pooled, for each choice, then any marginals."""
+        system, plan, factors = flow.inputs.system, self.plan, self._factors(flow)
+        tables = []
+        for k, (stages, cells) in enumerate(zip(plan.tables.stages, plan.cells)):
+            terms = (Product(plan.moves_by_row(k, x), F, A) for x, (F, A) in zip(stages, factors))
+            tables.append(system.sum_of_products(terms, cells))
+        return system.take(system.totals(plan.pooling, system.join(tables)), plan.to_commands)
+
+    def _factors(self, flow: Flow[T]) -> Iterator[tuple[Vector[T], Matrix[T]]]:
+        """Yield F_h and A_h for h = 1, 2, …, so that only one R_h is held at a time."""
+        inputs, system, graph = flow.inputs, flow.inputs.system, flow.inputs.commands
+        R: Matrix[T] = system.indicator([()] * len(graph.stages[0].below), 0)
+        for h, (stage, part) in enumerate(zip(graph.stages, graph.parts), 1):
+            w = system.take(flow.visits[h - 1], stage.choices.rows)
+            w_pi = system.take(system.products(w, flow.policy[part]), stage.moves.rows)
+            ends_here = self.algorithm.segments.may_end(h - 1)
+            A = system.beside(self.endings(stage), R, self.plan.width) if ends_here else R
+            F = system.products(w_pi, inputs.kernel(stage))
+            yield inputs.scaled(self.algorithm.length_discount, F), A
+            chain = inputs.scaled(self.algorithm.length_discount, flow.chain[h - 1])
+            R = system.product(Product(stage.edges, chain, A))
 
     def __call__(self, flow: Flow[T], before: Fit[T], n: int | None = None) -> Fit[T]:
-        """Compute the fit number n. Only memory reads the one `before`, and only a schedule n."""
+        """Compute π_n. `before` matters only with memory, and n only under a schedule."""
         inputs, size, policy = self.inputs, len(self.inputs.commands.rows.columns), before.policy
         rows: dict[str, Vector[T]] = {"policy": policy}
-        coefficients, both = self.algorithm.coefficients(n), None
+        coefficients, buffer = self.algorithm.coefficients(n), None
         # The constants of a schedule serve one step alone, and must not pile up.
-        constants = (
-            Inputs(inputs.system, inputs.commands) if self.algorithm.is_scheduled else inputs
-        )
+        constants = inputs if coefficients.n is None else Inputs(inputs.system, inputs.commands)
         if not self.algorithm.rule.rows.isdisjoint(["counts", "update", "marginal"]):
-            both = self.counts(flow)
+            buffer = self.counts(flow)
             if before.buffer is not None:
                 kept = constants.scaled(coefficients.buffer, before.buffer)
-                both = inputs.system.sums(kept, both)
-            rows |= {"counts": both[:size], "marginal": both[size:]}
+                buffer = inputs.system.sums(kept, buffer)
+            rows |= {"counts": buffer[:size], "marginal": buffer[size:]}
         if self.algorithm.rule.uses_values:
             assert isinstance(inputs, GraphInputs)
             values = flow.values if inputs is flow.inputs else policy_values(inputs, policy)
             by_choice = inputs.system.take(values.values, inputs.commands.rows.rows)
             rows |= {"action_value": values.action_values, "value": by_choice}
         fit = update(coefficients, constants, rows.__getitem__)
-        return replace(fit, buffer=both) if self.algorithm.has_buffer else fit
+        return replace(fit, buffer=buffer) if self.algorithm.has_buffer else fit

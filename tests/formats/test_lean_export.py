@@ -17,7 +17,7 @@ from symudrl.formats.lean import OPENING
 from symudrl.provers.lean.checking import audit_file
 from symudrl.provers.lean.toolchain import Lake
 from symudrl.provers.verdicts import STANDARD_AXIOMS
-from symudrl.udrl.step import Flow
+from symudrl.udrl.step import Step
 
 # The numbers of states and actions, the horizon, ε and n.
 SHAPES = [(3, 2, 2, 0, 2), (2, 2, 3, "1/3", 1)]
@@ -83,14 +83,14 @@ def test_seeded_steps_and_the_starved_branch_agree(tmp_path):
 @pytest.mark.slow
 def test_a_fault_in_the_engine_s_step_fails(tmp_path, monkeypatch):
     skip_without_lean()
-    factors = Flow._factors
+    factors = Step._factors
 
-    def squared_flow(flow, *arguments):
-        for F, A in factors(flow, *arguments):
+    def squared_flow(step, flow):
+        for F, A in factors(step, flow):
             yield flow.inputs.system.products(F, F), A
 
     exports = {"Sound": to_lean(load("bandit"), 1, alpha="1/10")}
-    monkeypatch.setattr(Flow, "_factors", squared_flow)
+    monkeypatch.setattr(Step, "_factors", squared_flow)
     exports["Faulty"] = to_lean(load("bandit"), 1, alpha="1/10")
     require_only_the_last_step_false(joined(exports), tmp_path)
 

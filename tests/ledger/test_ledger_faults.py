@@ -24,14 +24,14 @@ def keeps_the_old_policy(patch):
 
 def with_flow(patch, change):
     """Count the segments of a flow that `change` has altered."""
-    counts = step.Flow.counts
+    counts = step.Step.counts
 
-    def altered(flow, *arguments):
+    def altered(self, flow):
         own = copy(flow)
         change(own)
-        return counts(own, *arguments)
+        return counts(self, own)
 
-    patch.setattr(step.Flow, "counts", altered)
+    patch.setattr(step.Step, "counts", altered)
 
 
 def ignores_the_visits(patch):

@@ -25,7 +25,7 @@ from symudrl.provers.support_lemmas.formulas import Atom, Inclusion, Index, Kern
 from symudrl.solver.gates import FALSE, TRUE, Bit, Gates, Literals
 from symudrl.udrl.counting import Counting
 from symudrl.udrl.dynamics import CommandGraph, Dynamics, Stage
-from symudrl.udrl.inputs import Endings, GraphInputs
+from symudrl.udrl.inputs import GraphInputs
 from symudrl.udrl.step import Fit, Flow, Step, optimal_values, policy_values
 
 CommandAction = tuple[Triple, int]
@@ -113,31 +113,21 @@ class BitInputs(GraphInputs[Bit]):
         return self.system.products(super().uniform_times(mass), self._task.available)
 
 
-class BitEndings(Endings[Bit]):
-    """The step's matrix of endings, carried from states to goals by the bits of ρ."""
-
-    def __init__(self, task: Encoding, plan: Counting) -> None:
-        super().__init__(task.system, plan)
-        self._task = task
-
-    def __getitem__(self, stage: Stage) -> Matrix[Bit]:
-        task, place = self._task, {command: k for k, command in enumerate(stage.below)}
-        entries = [(s, g, end) for s, g in stage.below for end in task.goals]
-        columns = [place[end, g] for _, g, end in entries]
-        pattern = Pattern([len(task.goals)] * len(place), columns, range(len(entries)))
-        weights = [task.goal_of(s, end) for s, _, end in entries]
-        return task.system.product(Product(pattern, weights, super().__getitem__(stage)))
-
-
 class BitStep(Step[Bit]):
     def __init__(self, task: Encoding, segments: str | None, inputs: BitInputs) -> None:
         algorithm = task.setting.algorithm(task.full, segments)
         plan = Counting(algorithm, task.graph, task.graph, "marginal" in algorithm.rule.rows)
         super().__init__(algorithm, plan, inputs)
-        self._by_goal_map = BitEndings(task, plan)
+        self._task = task
 
-    def counts(self, flow: Flow[Bit]) -> Vector[Bit]:
-        return flow.counts(self.algorithm, self.plan, self._by_goal_map)
+    def endings(self, stage: Stage) -> Matrix[Bit]:
+        """Return the step's matrix of endings, carried from states to goals by the bits of ρ."""
+        task, place = self._task, {command: k for k, command in enumerate(stage.below)}
+        entries = [(s, g, end) for s, g in stage.below for end in task.goals]
+        columns = [place[end, g] for _, g, end in entries]
+        pattern = Pattern([len(task.goals)] * len(place), columns, range(len(entries)))
+        weights = [task.goal_of(s, end) for s, _, end in entries]
+        return task.system.product(Product(pattern, weights, super().endings(stage)))
 
 
 class Encoding(Interpretation):
