@@ -321,7 +321,7 @@ def test_subdivision_agrees_with_the_formula():
 
 def test_what_is_not_decided_is_named(monkeypatch):
     """J_oo has a kink at 20/29, where its fixed point stops contracting. Only tubes are tried."""
-    monkeypatch.setattr("symudrl.evaluation.comparisons.has_pieces", lambda *_: False)
+    monkeypatch.setattr("symudrl.evaluation.pieces.why_not_em", lambda *_: "tubes are tested")
     J = Recursion(load("boundary-a")).objective(oo)
     found = prove(J > "1/4", on="[1/2, 9/10]", budget=0.1)
     assert found.verdict is UNDECIDED
