@@ -8,6 +8,7 @@ import sys
 import tempfile
 import warnings
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 
 from common import MOVES, report, seconds, side_by_side
@@ -43,8 +44,8 @@ def fresh_process(*arguments: str) -> float:
 
 
 if __name__ == "__main__":
-    pooled, plain = seconds(lambda: cliff(True), 2), seconds(lambda: cliff(False), 2)
-    measured = f"{pooled:.2f} s, and {plain:.2f} s without it"
+    first, pooled, plain = (seconds(partial(cliff, x)) for x in (True, True, False))
+    measured = f"{pooled:.2f} s, {first:.2f} s the first time, and {plain:.2f} s without it"
     report("odt with the return to go on CliffWalking, J_3", measured, "1.5 s", pooled <= 1.5)
 
     grid = noisy_grid(5, 8)

@@ -29,6 +29,8 @@ DOUBLES_WEIGHT = 1 / 50
 DOUBLES_BITS = 53
 # A rounding of limbs is bounded by about 2^this units of the last place.
 LIMBS_SLACK = 8
+# Besides its products, each move of a step costs so much in Arb, where Python lays it out.
+MOVE_IN_BALLS = 25
 # A process pays this once, to import Numba and load the loops of the limbs.
 NUMBA_START = 8_000_000
 # NUMBA_START, less what this process has lost so far by doing without limbs.
@@ -90,6 +92,11 @@ def reusing(expression: Expression, bits: int, held_by: Callable[[Iterates], int
     return held if held >= bits else max(bits, min(2 * held, HIGHEST_PRECISION))
 
 
+def _moves(expression: Expression, values: Values) -> int:
+    graphs = ((x.plans.at(values).dynamics.occurring, n) for x, n in last_steps(expression).items())
+    return sum((n + 1) * len(stage.kernel) for graph, n in graphs for stage in graph.stages)
+
+
 def waive_start() -> None:
     """Choose systems from now on as if Numba had started, and so alike in every process."""
     global _unpaid_start
@@ -118,7 +125,7 @@ def cheapest(
         in_doubles = DOUBLES_START + work * DOUBLES_WEIGHT
     saving = min(in_balls, in_doubles) - LIMBS_START - work * weight_of_limbs(limbs)
     if saving > 0 and limbs <= MOST_LIMBS and "limbs" not in failed and MAY_COMPILE:
-        _unpaid_start -= saving + work * overhead
+        _unpaid_start -= saving + work * overhead + MOVE_IN_BALLS * _moves(expression, values)
         # A lowered budget might refuse in Arb what it allows in limbs.
         if _unpaid_start <= 0 or meter().budget < 1:
             bits = reusing(expression, 64 * limbs, LimbsEvaluator(values, 1).precision_held)

@@ -41,6 +41,9 @@ class Plan:
         """Estimate the products that J takes after so many steps, without planning the counts."""
         graph, segments = self.dynamics.occurring, self.algorithm.segments
         goals = len({goal for _, goal in graph.layers}) if segments.any_goal else 1
+        if segments.any_goal and self.algorithm.view.goal:
+            # Segments that end in any goal may look like those that are commanded.
+            goals = len(self.algorithm.task.goals)
         lengths = accumulate(map(segments.may_end, range(len(graph.stages))))
         moves = [len(stage.kernel) for stage in graph.stages]
         return (steps + 1) * sum(moves) + steps * goals * sum(map(mul, moves, lengths))
