@@ -76,7 +76,7 @@ def in_floats(run: Recursion, steps: int) -> str:
 
 def transient() -> None:
     start = process_time()
-    found = certify(load("grid"), alpha="1/100", budget=4)
+    found = certify(load("grid"), alpha="1/100")
     time, memory = process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     measured = f"{found.objective} after {found.steps:,} steps, {time:.0f} s, {memory:.0f} MB"
     report("grid, α = 1/100", measured, "ten minutes, under 1 GB", time < 600 and memory < 1000)

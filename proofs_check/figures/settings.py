@@ -45,8 +45,7 @@ class Experiment:
 
     `shown` holds the positions of the values of α that they draw against n, and `early` the other
     iterates that they draw against δ. `earlier` counts the runs of the same shape that have drawn
-    from the generator before this one. `stride` is ours: where all starts would take over five
-    minutes, only every so many are drawn.
+    from the generator before this one.
     """
 
     model: str
@@ -58,7 +57,6 @@ class Experiment:
     segments: str = "all"
     epsilon: Fraction = Fraction(0)
     earlier: int = 0
-    stride: int = 1
 
     def iterates(self, position: int) -> Sequence[int]:
         return range(self.last + 1) if position in self.shown else [*self.early, self.last]
@@ -136,7 +134,6 @@ GRID = Experiment(
     last=40,
     shown=[0, 36, 37, 38],
     early=[0, 1, 2, 5, 10, 20],
-    stride=2,
 )
 ODT = Experiment(
     "odt-grid",

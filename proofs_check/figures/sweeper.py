@@ -82,7 +82,7 @@ class Sweeper:
     def orbits(self, experiment: Experiment) -> list[Point]:
         """The least optimal mass, at the iterates that the authors draw for each α."""
         if experiment not in self._orbits:
-            numbers = range(0, experiment.starts, self.stride * experiment.stride)
+            numbers = range(0, experiment.starts, self.stride)
             self._orbits[experiment] = [
                 point
                 for k in self.positions(experiment)
