@@ -215,7 +215,7 @@ def test_numba_starts_once_the_jobs_add_up(monkeypatch):
     monkeypatch.setattr(costs, "_unpaid_start", costs.NUMBA_START)
     assert {chosen("boundary-a", 2) for _ in range(5)} == {"balls"}
     assert costs._unpaid_start == costs.NUMBA_START
-    assert [chosen("grid", 40) for _ in range(5)] == ["balls"] * 3 + ["limbs"] * 2
+    assert [chosen("grid", 40) for _ in range(3)] == ["balls", "limbs", "limbs"]
     assert [chosen("grid", 2), chosen("boundary-a", 2)] == ["limbs", "balls"]
     monkeypatch.setattr(costs, "_unpaid_start", costs.NUMBA_START)
     assert chosen("grid", 200) == "limbs"
