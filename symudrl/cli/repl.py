@@ -26,8 +26,9 @@ def _names_and_hint(options: argparse.Namespace) -> tuple[dict[str, object], str
     names |= {"symudrl": symudrl, "instrumental": import_module("symudrl.instrumental")}
     first = 'symudrl\'s names are loaded. Try: J = Recursion(load("boundary-a")).objective(2)'
     is_hidden = options.model is not None and _is_hidden(options)
-    is_changed = any(getattr(options, name) != x for name, x in RECURSION_OPTIONS.items())
-    if (options.model is None or is_hidden) and (is_changed or options.initial is not None):
+    defaults = RECURSION_OPTIONS | {"initial": None, "data": None, "declare": []}
+    is_changed = any(getattr(options, name) != x for name, x in defaults.items())
+    if (options.model is None or is_hidden) and is_changed:
         raise InputError(
             "the options of a recursion need a task: a MODEL, and for a POMDP --horizon"
         )

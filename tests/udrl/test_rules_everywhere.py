@@ -174,9 +174,13 @@ def test_the_repl(case):
     assert f" {run.objective(2).at(alpha=TENTH)}\n" in done.stdout
 
 
-@pytest.mark.parametrize("line", ["--rule counts**2", "tiger --return-to-go"])
-def test_the_repl_drops_no_option(line, ask):
-    assert "need a task" in ask(f"repl {line}", 2)
+@pytest.mark.parametrize("model", ["", "tiger"])
+@pytest.mark.parametrize(
+    "option",
+    ["--rule counts**2", "--return-to-go", "--initial uniform", "--data a.csv", "--declare t=0:2"],
+)
+def test_the_repl_drops_no_option(model, option, ask):
+    assert "need a task" in ask(f"repl {model} {option}", 2)
 
 
 @pytest.mark.parametrize("suffix", ["toml", "json"])
