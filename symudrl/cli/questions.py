@@ -123,7 +123,7 @@ def _how_proved(
     """Give the method and the rate of a long run's proof, and save its certificate if asked."""
     point = run.iterates.relevant(point_of(expression, request.given))
     for source, nodes in expression.sources.items():
-        if source.n == FOREVER:
+        if source.is_long_run:
             convergence = long_run.proof_for(source, [node.position for node in nodes], point)
             tail, method = convergence.tail, convergence.proof.method
             if options.certificate:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -93,7 +92,7 @@ def moving_parameter(quantity: Quantity, parameter: object, given: Given) -> str
 
 def _share_of_a_point(expression: Expression, points: int) -> float:
     """Give the share of the budget for each point, which is less than 1 for a small long run."""
-    plans = (x.iterates.plans.at({}) for x in expression.sources if x.n == math.inf)
+    plans = (x.iterates.plans.at({}) for x in expression.sources if x.is_long_run)
     entries = max((len(x.dynamics.occurring.rows.columns) for x in plans), default=LARGE_POLICY)
     return min(1, max(BUDGETS / points, entries / LARGE_POLICY, LEAST_SHARE))
 

@@ -92,11 +92,6 @@ def reusing(expression: Expression, bits: int, held_by: Callable[[Iterates], int
     return held if held >= bits else max(bits, min(2 * held, HIGHEST_PRECISION))
 
 
-def _moves(expression: Expression, values: Values) -> int:
-    graphs = ((x.plans.at(values).dynamics.occurring, n) for x, n in last_steps(expression).items())
-    return sum((n + 1) * len(stage.kernel) for graph, n in graphs for stage in graph.stages)
-
-
 def waive_start() -> None:
     """Choose systems from now on as if Numba had started, and so alike in every process."""
     global _unpaid_start
@@ -125,7 +120,9 @@ def cheapest(
         in_doubles = DOUBLES_START + work * DOUBLES_WEIGHT
     saving = min(in_balls, in_doubles) - LIMBS_START - work * weight_of_limbs(limbs)
     if saving > 0 and limbs <= MOST_LIMBS and "limbs" not in failed and MAY_COMPILE:
-        _unpaid_start -= saving + work * overhead + MOVE_IN_BALLS * _moves(expression, values)
+        if _unpaid_start > 0:
+            moves = sum(x.plans.at(values).moves(n) for x, n in last_steps(expression).items())
+            _unpaid_start -= saving + work * overhead + MOVE_IN_BALLS * moves
         # A lowered budget might refuse in Arb what it allows in limbs.
         if _unpaid_start <= 0 or meter().budget < 1:
             bits = reusing(expression, 64 * limbs, LimbsEvaluator(values, 1).precision_held)

@@ -28,6 +28,7 @@ from symudrl.long_run.tubes.orbits import NotTrapped, sections
 from symudrl.long_run.tubes.recording import PolicyPattern, Reading, Recording
 from symudrl.models.commands import Triple
 from symudrl.numbers.functions import Values
+from symudrl.numbers.systems.balls import norm_bound
 from symudrl.numbers.systems.base import Imprecise
 from symudrl.numbers.systems.germs import Approach, Germ, Germs
 from symudrl.numbers.systems.taylor import Models, exactly
@@ -80,17 +81,12 @@ def fixed_point(step: RationalMap, trap: Models, guess: Sequence[fmpq]) -> list[
 
     def distance(other: Sequence[arb]) -> arb:
         offsets = shape.solve(arb_mat([[x - y] for x, y in zip(point, other)]), nonstop=True)
-        return _norm(offsets.entries())
+        return norm_bound(offsets.entries()).upper()
 
     if not distance([*map(arb, trap.terms[:, 0, 0].tolist())]) <= 1:
         raise Imprecise
     error = AMPLIFICATION * distance(step(point, arb))
-    return [x + arb(0, (error * _norm(row)).upper()) for x, row in zip(point, shape.tolist())]
-
-
-def _norm(vector: Sequence[arb]) -> arb:
-    """Bound the Euclidean norm from above."""
-    return sum((x.abs_upper() ** 2 for x in vector), arb(0)).upper().sqrt().upper()
+    return [x + arb(0, (error * norm_bound(row)).upper()) for x, row in zip(point, shape.tolist())]
 
 
 class EndOfTube:

@@ -37,16 +37,26 @@ class Plan:
             return CommandGraph(self.dynamics, triples)
         return Commands(self.dynamics, triples)
 
+    @cached_property
+    def _moves_by_stage(self) -> list[int]:
+        return [len(stage.kernel) for stage in self.dynamics.occurring.stages]
+
+    def moves(self, steps: int) -> int:
+        """Count the moves of all the flows that J takes after so many steps."""
+        return (steps + 1) * sum(self._moves_by_stage)
+
     def operations(self, steps: int) -> int:
         """Estimate the products that J takes after so many steps, without planning the counts."""
         graph, segments = self.dynamics.occurring, self.algorithm.segments
-        goals = len({goal for _, goal in graph.layers}) if segments.any_goal else 1
-        if segments.any_goal and self.algorithm.view.goal:
+        if not segments.any_goal:
+            goals = 1
+        elif self.algorithm.view.goal:
             # Segments that end in any goal may look like those that are commanded.
             goals = len(self.algorithm.task.goals)
+        else:
+            goals = len({goal for _, goal in graph.layers})
         lengths = accumulate(map(segments.may_end, range(len(graph.stages))))
-        moves = [len(stage.kernel) for stage in graph.stages]
-        return (steps + 1) * sum(moves) + steps * goals * sum(map(mul, moves, lengths))
+        return self.moves(steps) + steps * goals * sum(map(mul, self._moves_by_stage, lengths))
 
     def commands(self, triples: Iterable[Triple]) -> Commands:
         """Number these commands in rising order, which is quickest if they come in that order."""

@@ -21,6 +21,7 @@ from symudrl.long_run.check.tail import IsolatedTail
 from symudrl.long_run.circuit import Gate, RationalMap, Share, Sum, positive_ratio
 from symudrl.models.commands import Triple
 from symudrl.numbers.systems.algebraics import Algebraics, Residue
+from symudrl.numbers.systems.balls import norm_bound
 from symudrl.runtime.budget import report_progress, require_within
 from symudrl.runtime.precision import working_bits, working_precision
 
@@ -86,14 +87,14 @@ def _dyadic_matrix(rows: list[list[arb]], places: int) -> tuple[fmpz_mat, arb]:
     """Give an integer matrix M, and η ≥ ‖J − M / 2^places‖ for every J within the balls."""
     size, unit = len(rows), arb(2) ** places
     scaled = arb_mat(rows) * unit
-    if not _norm_bound(scaled) < size * unit * unit:
+    if not _matrix_norm(scaled) < size * unit * unit:
         raise Rejected("the derivatives are too large in the box")
     floors = map(arb.floor, scaled.mid().entries())
     middle = fmpz_mat(size, size, [x.unique_fmpz() or 0 for x in floors])
-    return middle, _norm_bound(scaled - arb_mat(middle)) / unit
+    return middle, _matrix_norm(scaled - arb_mat(middle)) / unit
 
 
-def _norm_bound(matrix: arb_mat) -> arb:
+def _matrix_norm(matrix: arb_mat) -> arb:
     """Bound the Euclidean norm, whose square is at most the product of the row and column norms."""
     size = matrix.nrows()
     sizes = arb_mat(size, size, [*map(arb.abs_upper, matrix.entries())])
@@ -158,8 +159,8 @@ class Contraction(IsolatedTail):
 
     def _distance(self, first: Sequence[arb | fmpq], second: Sequence[arb | fmpq]) -> arb:
         """Bound |first − second| from above."""
-        gaps = [((arb(x) - y) / s).abs_upper() for x, y, s in zip(first, second, self.scales)]
-        return (self._kappa * sum((gap * gap for gap in gaps), arb(0)).upper().sqrt()).upper()
+        gaps = ((arb(x) - y) / s for x, y, s in zip(first, second, self.scales))
+        return (self._kappa * norm_bound(gaps)).upper()
 
     def _residual(self, point: Sequence[fmpq]) -> arb:
         return self._distance(self.chart.step([*map(arb, point)], arb), point)

@@ -60,7 +60,7 @@ class Drift:
     def __init__(self, slopes: Slopes) -> None:
         self._slopes = slopes
         self._closed: list[Stretch] = []
-        self._open(np.ones(len(slopes.identity())))
+        self._open(np.ones(slopes.size))
 
     def _open(self, error: Doubles) -> None:
         self._steps, self._matrix, self._before = 0, self._slopes.identity(), error

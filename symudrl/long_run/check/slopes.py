@@ -41,7 +41,7 @@ class Slopes:
     """The edges of the gates, in order. Edge (x, a, b, c, s) leaves x with the weight s·a·b/c."""
 
     def __init__(self, step: LimbStep) -> None:
-        self._step, one = step, step.size
+        self._step, self.size, one = step, step.size, step.size
         # The row `one` holds 1. A node moves if it depends on a variable, and only those get edges.
         is_moving = np.arange(len(step.table)) < step.size
         parts = [np.zeros((6, 0), np.int64)]
@@ -62,8 +62,7 @@ class Slopes:
 
     def identity(self) -> Doubles:
         """Return the identity matrix, with zeros to its right that fill a group of columns."""
-        size = self._step.size
-        return np.eye(size, size + -size % COLUMNS)
+        return np.eye(self.size, self.size + -self.size % COLUMNS)
 
     def apply(self, matrix: Doubles, bounds: Doubles) -> None:
         """Multiply by the Jacobian at the point that the step last saw, in place.

@@ -7,7 +7,7 @@ pattern of a computation without subtraction is exact too.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from itertools import repeat
@@ -124,3 +124,8 @@ def endpoints(ball: arb, bits: int) -> tuple[fmpq, fmpq]:
     reach = -floor(-radius, radius_shift)
     low, high = floor(middle, shift) - reach, -floor(-middle, shift) + reach
     return fmpq(low, 1 << bits), fmpq(high, 1 << bits)
+
+
+def norm_bound(vector: Iterable[arb]) -> arb:
+    """Enclose an upper bound on the Euclidean norm of every vector within these balls."""
+    return sum((x * x for x in map(arb.abs_upper, vector)), arb(0)).upper().sqrt()

@@ -7,7 +7,6 @@ divided out: α² − α³ ≥ 0 is run at 0 itself, and shown beside 0 by the s
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -177,7 +176,7 @@ class Cover(Subdivision[Demands, Findings]):
             return self._orders[root, is_left, k]
         w = RationalFunction.variable(self.name) - RationalFunction.constant(root)
         limit = Limit([self.values], self.name, root, "-" if is_left else "+", None)
-        is_finite = all(source.n != math.inf for source in self._difference(k).sources)
+        is_finite = not has_long_run(self._difference(k))
         if is_finite and abs(order) <= 8 * DEGREE:
             power = ONE
             for _ in range(abs(order)):
